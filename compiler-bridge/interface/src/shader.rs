@@ -1,0 +1,135 @@
+//! A compiled variant, and how to launch it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::SamplerState;
+
+/// The entry point is `main`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shader {
+    pub spirv: Vec<u32>,
+    /// Descriptor set 0; the position is the binding number.
+    pub resources: Vec<Resource>,
+    /// The push constants, from offset 0.
+    pub pushed: Vec<LaunchWord>,
+    /// The contents of `Resource::Spill`.
+    pub spilled: Vec<LaunchWord>,
+    /// The argument types of each `printf` call, the format first.
+    pub printf_sites: Vec<Vec<PrintfArgument>>,
+    pub local_bytes: u32,
+    /// The pipeline must have the target's sub-group size.
+    pub uses_subgroups: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Resource {
+    /// A storage buffer: one part of a group (the only part unless it is `Extent::Spanning`). Its range must be
+    /// rounded up to a multiple of 16 bytes.
+    Buffer { group: u32, part: u8 },
+    /// A uniform buffer, padded to a multiple of 16 bytes.
+    Spill,
+    /// A read-only image argument: a sampled image or uniform texel buffer.
+    SampledImage { argument: u32 },
+    /// A write-only or read-write image argument: a storage image or storage texel buffer.
+    StorageImage { argument: u32 },
+    /// A sampler with this state. `opaque_border` chooses the border's alpha for `ADDRESS_CLAMP`.
+    Sampler { state: SamplerState, opaque_border: bool },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum BufferSource {
+    Argument(u32),
+    ProgramData,
+    /// Laid out as [`report`] says.
+    Report,
+}
+
+/// One 32-bit word that the runtime computes for a dispatch. `high` selects the upper half of a 64-bit value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum LaunchWord {
+    /// The device address; in bound mode, the place in the flat space that [`flat`] describes.
+    Address {
+        source: BufferSource,
+        high: bool,
+    },
+    /// Bound mode: the bytes from the start of the group to the pointer.
+    Offset(BufferSource),
+    /// The bytes from the pointer to the end of its buffer, at most `u32::MAX`.
+    Size(BufferSource),
+    /// Of a by-value argument, padded with zeros.
+    Argument {
+        index: u32,
+        word: u32,
+    },
+    Image {
+        argument: u32,
+        dimension: ImageDimension,
+    },
+    WorkDim,
+    GlobalOffset {
+        axis: u8,
+        high: bool,
+    },
+    /// These describe the whole enqueued range, not the dispatch.
+    GlobalSize {
+        axis: u8,
+        high: bool,
+    },
+    GroupCount {
+        axis: u8,
+        high: bool,
+    },
+    EnqueuedLocalSize {
+        axis: u8,
+    },
+    /// The id of the dispatch's first work-group.
+    FirstGroup {
+        axis: u8,
+        high: bool,
+    },
+    /// Always zero: a value that the driver's optimiser cannot see through.
+    Zero,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum ImageDimension {
+    Width,
+    Height,
+    Depth,
+    ArraySize,
+}
+
+/// Each lane takes one word of a record (zero-extended), or two if it has 8 bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum PrintfArgument {
+    Integer {
+        bytes: u8,
+        lanes: u8,
+    },
+    Float {
+        bytes: u8,
+        lanes: u8,
+    },
+    /// Two words. A string is a pointer into the program's data.
+    Pointer,
+}
+
+/// The words of the report buffer. The runtime zeroes the header before a launch.
+pub mod report {
+    /// How many record words were asked for; more than fit means that output was lost.
+    pub const USED: u32 = 0;
+    /// Not zero if a work-item hit the driver's loop cap.
+    pub const LOOP_CAP_HIT: u32 = 1;
+    /// Records follow: the index of a site, then its arguments. The first that does not fit is [`END`] instead.
+    pub const HEADER_WORDS: u32 = 4;
+    pub const END: u32 = u32::MAX;
+}
+
+/// Bound mode's 32-bit address space.
+pub mod flat {
+    pub const LOCAL: u32 = 0x0001_0000;
+    pub const PRIVATE: u32 = 0x0010_0000;
+    pub const PROGRAM_DATA: u32 = 0x0100_0000;
+    /// A launch places its buffers from here on, 128-byte aligned and with gaps. Sub-buffers keep their distance.
+    pub const BUFFERS: u32 = 0x0800_0000;
+}

@@ -1,0 +1,119 @@
+//! What a kernel declares, and what it turns out to use.
+
+use serde::{Deserialize, Serialize};
+
+use crate::BufferSource;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct KernelSignature {
+    pub name: String,
+    pub arguments: Vec<Argument>,
+    pub required_work_group_size: Option<[u32; 3]>,
+    pub work_group_size_hint: Option<[u32; 3]>,
+    pub required_subgroup_size: Option<u32>,
+    /// The text of `CL_KERNEL_ATTRIBUTES`.
+    pub attributes: String,
+    /// The language version or a build option forbids non-uniform work-groups.
+    pub uniform_work_groups: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Argument {
+    pub name: String,
+    /// The text of `CL_KERNEL_ARG_TYPE_NAME`.
+    pub type_name: String,
+    pub kind: ArgumentKind,
+    /// Of the pointee.
+    pub is_const: bool,
+    pub is_volatile: bool,
+    pub is_restrict: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ArgumentKind {
+    /// A scalar, vector, struct or union. The IR function takes an aggregate as a private pointer to its own copy.
+    Value {
+        size: u32,
+        align: u32,
+    },
+    Global,
+    Constant,
+    /// `align` is the pointee's.
+    Local {
+        align: u32,
+    },
+    Image {
+        shape: ImageShape,
+        access: ImageAccess,
+    },
+    Sampler,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum ImageShape {
+    D1,
+    D1Buffer,
+    D1Array,
+    D2,
+    D2Array,
+    D3,
+}
+
+impl ImageShape {
+    /// How many coordinates name a texel, the array layer included.
+    pub fn coordinates(self) -> usize {
+        match self {
+            Self::D1 | Self::D1Buffer => 1,
+            Self::D1Array | Self::D2 => 2,
+            Self::D2Array | Self::D3 => 3,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum ImageAccess {
+    ReadOnly,
+    WriteOnly,
+    ReadWrite,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Access {
+    pub reads: bool,
+    pub writes: bool,
+    /// The pointer's numeric value matters (it is compared, stored or made an integer).
+    pub escapes: bool,
+}
+
+impl Access {
+    pub fn is_used(self) -> bool {
+        self.reads || self.writes || self.escapes
+    }
+}
+
+/// What any variant of a kernel may touch.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct KernelUsage {
+    /// One for each argument; set for buffers, local pointers and images.
+    pub arguments: Vec<Access>,
+    pub program_data: Access,
+    /// The kernel calls `printf`, or must say whether it hit the driver's loop cap.
+    pub reports: bool,
+    /// A global pointer of unknown origin is followed, so in physical mode any buffer may be touched.
+    pub follows_unknown_pointers: bool,
+    /// Barriers, local memory, local ids, group ids or sub-groups make the work-group size observable.
+    pub observes_work_groups: bool,
+    /// Of `local` variables, without arguments.
+    pub local_bytes: u32,
+    pub private_bytes: u32,
+}
+
+impl KernelUsage {
+    pub fn access(&self, source: BufferSource) -> Access {
+        match source {
+            BufferSource::Argument(index) => self.arguments[index as usize],
+            BufferSource::ProgramData => self.program_data,
+            BufferSource::Report => Access { reads: self.reports, writes: self.reports, escapes: false },
+        }
+    }
+}

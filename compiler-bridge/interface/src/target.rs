@@ -1,0 +1,112 @@
+//! What the compiler may assume of a device.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Addressing {
+    /// Pointers are 64-bit buffer device addresses.
+    Physical,
+    /// Buffers are storage-buffer bindings in one flat 32-bit space.
+    #[default]
+    Bound,
+}
+
+/// Every flag means that the Vulkan feature is enabled. The default is Vulkan 1.0 with no optional feature.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Target {
+    pub addressing: Addressing,
+    /// The newest SPIR-V 1.x that the driver takes.
+    pub spirv_minor_version: u8,
+    pub int8: bool,
+    pub int16: bool,
+    pub int64: bool,
+    /// `storageBuffer8BitAccess`.
+    pub storage8: bool,
+    /// `storageBuffer16BitAccess`.
+    pub storage16: bool,
+    /// On both buffers and shared memory.
+    pub int64_atomics: bool,
+    /// `vulkanMemoryModel` with its device scope.
+    pub memory_model: bool,
+    pub float16: Option<FloatSupport>,
+    pub float32: FloatSupport,
+    pub float64: Option<FloatSupport>,
+    /// `None` gives sub-groups of one work-item.
+    pub subgroups: Option<Subgroups>,
+    /// The four `shaderIntegerDotProduct` forms on packed bytes.
+    pub integer_dot_product: bool,
+    pub subgroup_clock: bool,
+    pub device_clock: bool,
+    pub push_constant_bytes: u32,
+    pub local_memory_bytes: u32,
+    pub faults: DriverFaults,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct FloatSupport {
+    /// `Fma` rounds once.
+    pub fused_fma: bool,
+    /// The three float controls; each is set only if it may be requested for this width alone.
+    pub preserves_special_values: bool,
+    pub preserves_denormals: bool,
+    pub rounds_to_even: bool,
+    /// Atomic addition on both buffers and shared memory.
+    pub atomic_add: bool,
+}
+
+/// Sub-groups of a fixed size with the basic, vote, ballot, arithmetic and both shuffle operations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Subgroups {
+    pub size: u32,
+    pub clustered: bool,
+    /// `shaderSubgroupExtendedTypes`: operations on 8-, 16- and 64-bit integers and on halves.
+    pub extended_types: bool,
+}
+
+/// Driver faults that generated code must avoid. The runtime's `Workarounds` holds the reason for each.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct DriverFaults {
+    pub slow_extended_multiply: bool,
+    pub drops_float_conversions: bool,
+    pub caps_loop_iterations: bool,
+}
+
+impl Default for Target {
+    fn default() -> Self {
+        Self {
+            addressing: Addressing::Bound,
+            spirv_minor_version: 0,
+            int8: false,
+            int16: false,
+            int64: false,
+            storage8: false,
+            storage16: false,
+            int64_atomics: false,
+            memory_model: false,
+            float16: None,
+            float32: FloatSupport::default(),
+            float64: None,
+            subgroups: None,
+            integer_dot_product: false,
+            subgroup_clock: false,
+            device_clock: false,
+            push_constant_bytes: 128,
+            local_memory_bytes: 16 << 10,
+            faults: DriverFaults::default(),
+        }
+    }
+}
+
+impl Target {
+    /// The width of pointers and `size_t` in OpenCL C.
+    pub fn address_bits(&self) -> u32 {
+        match self.addressing {
+            Addressing::Physical => 64,
+            Addressing::Bound => 32,
+        }
+    }
+
+    pub fn subgroup_size(&self) -> u32 {
+        self.subgroups.map_or(1, |subgroups| subgroups.size)
+    }
+}

@@ -1,0 +1,101 @@
+//! The facts of a launch that a shader is specialised on.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Variant {
+    /// Of this dispatch: smaller than the enqueued size at the edge of a non-uniform range.
+    pub local_size: [u32; 3],
+    pub grid: Grid,
+    pub arguments: Vec<ArgumentVariant>,
+    /// Present when `KernelUsage` says that they are used.
+    pub program_data: Option<BufferVariant>,
+    pub report: Option<BufferVariant>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Grid {
+    /// Some global offset is not zero.
+    pub has_offset: bool,
+    /// The dispatch is one part of a split or non-uniform range.
+    pub is_part: bool,
+    /// Some global id or size needs more than 31 bits.
+    pub is_huge: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum ArgumentVariant {
+    /// A by-value argument, or any that the kernel does not use.
+    Plain,
+    Null,
+    Buffer(BufferVariant),
+    /// May be rounded up, so that fewer variants are made.
+    Local {
+        bytes: u32,
+    },
+    Image(ImageVariant),
+    Sampler(SamplerState),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct BufferVariant {
+    /// In both modes, two buffers that overlap share a group if either is written. In bound mode a group is one
+    /// range of one Vulkan buffer, bound as `Resource::Buffer`.
+    pub group: u32,
+    /// Of the pointer, and in bound mode of its offset in the group: a power of two up to 16.
+    pub align: u8,
+    /// Bound mode: the pointer is not at the start of its group.
+    pub has_offset: bool,
+    pub extent: Extent,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Extent {
+    /// Bound mode: the group fits one binding. Physical mode: the allocation is at most [`Extent::SMALL_BYTES`].
+    Small,
+    /// Physical mode: offsets need 64 bits.
+    Large,
+    /// Bound mode: the group spans `parts` bindings of `1 << part_bits` bytes.
+    Spanning { parts: u8, part_bits: u8 },
+}
+
+impl Extent {
+    /// A signed 32-bit offset covers this with room for a displacement on either side.
+    pub const SMALL_BYTES: u64 = (1 << 31) - (1 << 24);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct ImageVariant {
+    /// The `cl_channel_order` and `cl_channel_type`.
+    pub channel_order: u32,
+    pub channel_type: u32,
+    pub texel: TexelKind,
+    /// Written images: SPIR-V's `ImageFormat` number, or 0 (`Unknown`) where formatless access is enabled.
+    pub storage_format: u32,
+    /// Written images: for each component of the Vulkan format, the component of OpenCL's colour that it holds.
+    /// Read-only images are swizzled by their view.
+    pub storage_swizzle: [u8; 4],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum TexelKind {
+    Float,
+    Signed,
+    Unsigned,
+}
+
+/// The bits of an OpenCL C `sampler_t` constant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct SamplerState(pub u32);
+
+impl SamplerState {
+    pub const NORMALIZED: u32 = 1;
+    pub const ADDRESS_MASK: u32 = 0xe;
+    pub const ADDRESS_NONE: u32 = 0;
+    pub const ADDRESS_CLAMP_TO_EDGE: u32 = 2;
+    pub const ADDRESS_CLAMP: u32 = 4;
+    pub const ADDRESS_REPEAT: u32 = 6;
+    pub const ADDRESS_MIRRORED_REPEAT: u32 = 8;
+    pub const FILTER_NEAREST: u32 = 0x10;
+    pub const FILTER_LINEAR: u32 = 0x20;
+}
