@@ -1,0 +1,114 @@
+//! The one table of what the language offers on a device. It gives both the predefined macros and the device's answers.
+
+use clvk_interface::Target;
+
+use crate::options::Version;
+
+/// An extension or an optional feature, with its version.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Named {
+    pub name: &'static str,
+    pub version: [u32; 3],
+}
+
+type Condition = fn(&Target) -> bool;
+
+const ALWAYS: Condition = |_| true;
+const HALF: Condition = |target| target.float16.is_some();
+const DOUBLE: Condition = |target| target.float64.is_some();
+const LONG_ATOMICS: Condition = |target| target.int64_atomics;
+const DOUBLE_ATOMICS: Condition = |target| DOUBLE(target) && LONG_ATOMICS(target);
+
+const EXTENSIONS: &[(&str, [u32; 3], Condition)] = &[
+    ("cl_khr_byte_addressable_store", [1, 0, 0], ALWAYS),
+    ("cl_khr_global_int32_base_atomics", [1, 0, 0], ALWAYS),
+    ("cl_khr_global_int32_extended_atomics", [1, 0, 0], ALWAYS),
+    ("cl_khr_local_int32_base_atomics", [1, 0, 0], ALWAYS),
+    ("cl_khr_local_int32_extended_atomics", [1, 0, 0], ALWAYS),
+    ("cl_khr_int64_base_atomics", [1, 0, 0], LONG_ATOMICS),
+    ("cl_khr_int64_extended_atomics", [1, 0, 0], LONG_ATOMICS),
+    ("cl_khr_fp16", [1, 0, 0], HALF),
+    ("cl_khr_fp64", [1, 0, 0], DOUBLE),
+    ("cl_khr_3d_image_writes", [1, 0, 0], ALWAYS),
+    ("cl_khr_subgroup_extended_types", [1, 0, 0], ALWAYS),
+    ("cl_khr_subgroup_non_uniform_vote", [1, 0, 0], ALWAYS),
+    ("cl_khr_subgroup_ballot", [1, 0, 0], ALWAYS),
+    ("cl_khr_subgroup_non_uniform_arithmetic", [1, 0, 0], ALWAYS),
+    ("cl_khr_subgroup_shuffle", [1, 0, 0], ALWAYS),
+    ("cl_khr_subgroup_shuffle_relative", [1, 0, 0], ALWAYS),
+    ("cl_khr_subgroup_clustered_reduce", [1, 0, 0], ALWAYS),
+    ("cl_khr_subgroup_rotate", [1, 0, 0], ALWAYS),
+    ("cl_khr_integer_dot_product", [2, 0, 0], ALWAYS),
+    ("cl_khr_extended_bit_ops", [1, 0, 0], ALWAYS),
+    ("cl_khr_expect_assume", [1, 0, 0], ALWAYS),
+    ("cl_ext_float_atomics", [1, 0, 0], ALWAYS),
+    ("cl_khr_kernel_clock", [1, 0, 0], |target| target.subgroup_clock || target.device_clock),
+];
+
+const FEATURES: &[(&str, Condition)] = &[
+    ("__opencl_c_int64", ALWAYS),
+    ("__opencl_c_fp16", HALF),
+    ("__opencl_c_fp64", DOUBLE),
+    ("__opencl_c_images", ALWAYS),
+    ("__opencl_c_3d_image_writes", ALWAYS),
+    ("__opencl_c_read_write_images", ALWAYS),
+    ("__opencl_c_atomic_order_acq_rel", ALWAYS),
+    ("__opencl_c_atomic_order_seq_cst", ALWAYS),
+    ("__opencl_c_atomic_scope_device", ALWAYS),
+    ("__opencl_c_generic_address_space", ALWAYS),
+    ("__opencl_c_program_scope_global_variables", ALWAYS),
+    ("__opencl_c_subgroups", ALWAYS),
+    ("__opencl_c_work_group_collective_functions", ALWAYS),
+    ("__opencl_c_integer_dot_product_input_4x8bit", ALWAYS),
+    ("__opencl_c_integer_dot_product_input_4x8bit_packed", ALWAYS),
+    ("__opencl_c_ext_fp32_global_atomic_add", ALWAYS),
+    ("__opencl_c_ext_fp32_local_atomic_add", ALWAYS),
+    ("__opencl_c_ext_fp32_global_atomic_min_max", ALWAYS),
+    ("__opencl_c_ext_fp32_local_atomic_min_max", ALWAYS),
+    ("__opencl_c_ext_fp64_global_atomic_add", DOUBLE_ATOMICS),
+    ("__opencl_c_ext_fp64_local_atomic_add", DOUBLE_ATOMICS),
+    ("__opencl_c_ext_fp64_global_atomic_min_max", DOUBLE_ATOMICS),
+    ("__opencl_c_ext_fp64_local_atomic_min_max", DOUBLE_ATOMICS),
+    ("__opencl_c_kernel_clock_scope_sub_group", |target| target.subgroup_clock),
+    ("__opencl_c_kernel_clock_scope_work_group", |target| target.device_clock),
+    ("__opencl_c_kernel_clock_scope_device", |target| target.device_clock),
+];
+
+/// The versions that a device reports. `-cl-std=CL2.0` is accepted too, but lacks pipes and device-side enqueue.
+pub const VERSIONS: [Version; 5] = [Version::V1_0, Version::V1_1, Version::V1_2, Version::V3_0, Version::V3_1];
+
+pub fn extensions(target: &Target) -> impl Iterator<Item = Named> {
+    EXTENSIONS.iter().filter(|(.., offered)| offered(target)).map(|&(name, version, _)| Named { name, version })
+}
+
+pub fn optional_features(target: &Target) -> impl Iterator<Item = Named> {
+    FEATURES.iter().filter(|(_, offered)| offered(target)).map(|&(name, _)| Named { name, version: [3, 0, 0] })
+}
+
+/// Whether the extension or feature of this name is offered.
+pub fn offers(target: &Target, name: &str) -> bool {
+    extensions(target).chain(optional_features(target)).any(|offered| offered.name == name)
+}
+
+/// What changes the meaning of a program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Features {
+    pub half: bool,
+    pub double: bool,
+    pub generic_address_space: bool,
+    pub program_scope_variables: bool,
+    pub read_write_images: bool,
+}
+
+impl Features {
+    pub fn new(target: &Target, version: Version) -> Self {
+        let since_2_0 = |name| version >= Version::V2_0 && offers(target, name);
+        Self {
+            half: HALF(target),
+            double: DOUBLE(target),
+            generic_address_space: since_2_0("__opencl_c_generic_address_space"),
+            program_scope_variables: since_2_0("__opencl_c_program_scope_global_variables"),
+            read_write_images: since_2_0("__opencl_c_read_write_images"),
+        }
+    }
+}

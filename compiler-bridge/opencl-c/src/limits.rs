@@ -1,0 +1,16 @@
+//! What a program may ask of the preprocessor. `docs/language.md` lists these.
+
+/// Of the source and everything that it includes, counting a file each time it is read.
+pub const SOURCE_BYTES: usize = 64 << 20;
+pub const INCLUDE_DEPTH: usize = 200;
+pub const INCLUDES: usize = 100_000;
+/// Of macro calls inside macro arguments, and of operators in an `#if`.
+pub const MACRO_NESTING: usize = 1024;
+/// Tokens in a unit after preprocessing.
+pub const TOKENS: usize = 8 << 20;
+/// Tokens that macros may copy, rescanning included.
+pub const EXPANDED_TOKENS: usize = 32 << 20;
+/// Text that `#` and `##` may make.
+pub const PASTED_BYTES: usize = 64 << 20;
+pub const ERRORS: usize = 20;
+pub const WARNINGS: usize = 200;
