@@ -1,1 +1,93 @@
+//! OpenCL C's built-in functions, written in OpenCL C and found by name. `library/README.md` gives the notation.
 #![forbid(unsafe_code)]
+
+mod environment;
+mod index;
+mod lanewise;
+mod template;
+mod types;
+
+pub use environment::Environment;
+pub use types::*;
+
+use index::Item;
+use lanewise::Form;
+use template::Bindings;
+
+/// The built-ins of one environment. Making one costs nothing, and it caches nothing.
+#[derive(Clone, Debug)]
+pub struct Library {
+    environment: Environment,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Overload {
+    pub result: Type,
+    pub parameters: Vec<Type>,
+    item: &'static Item,
+    bindings: Bindings,
+    form: Form,
+}
+
+/// One top-level definition in OpenCL C, to be preprocessed alone with [`Library::macros`] and none of the user's.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Definition {
+    pub text: String,
+    pub file: &'static str,
+    pub line: u32,
+}
+
+impl Library {
+    pub fn new(environment: Environment) -> Self {
+        Self { environment }
+    }
+
+    /// What library code sees besides OpenCL C's predefined macros.
+    pub fn macros(&self) -> impl Iterator<Item = (&'static str, u32)> + use<> {
+        self.environment.macros().into_iter()
+    }
+
+    /// Empty if no function has this name. No two have the same parameters. Names that start with `__` are meant
+    /// for library code and the compiler.
+    pub fn overloads(&self, name: &str) -> Vec<Overload> {
+        let mut overloads = Vec::new();
+        for item in index::candidates(name).filter(|item| !item.is_table && self.environment.allows(item.conditions)) {
+            for bindings in Bindings::matching(item, name) {
+                let parse = |text| Type::parse(&bindings.expand(item, text), self.environment.target.address_bits());
+                let result = parse(item.result);
+                let parameters: Vec<_> = item.parameters.iter().map(|parameter| parse(parameter.spelling)).collect();
+                if parameters.iter().chain([&result]).all(|&ty| self.environment.has_type(ty)) {
+                    let written = Overload { result, parameters, item, bindings, form: Form::WRITTEN };
+                    overloads.extend(lanewise::derive(&written));
+                    overloads.push(written);
+                }
+            }
+        }
+        overloads
+    }
+
+    /// A function with exactly the overload's signature. Vector forms call the scalar one by name.
+    pub fn definition(&self, overload: &Overload) -> Definition {
+        let item = overload.item;
+        let text = match overload.form {
+            Form::WRITTEN => overload.bindings.expand(item, item.text).into_owned(),
+            _ => lanewise::source(overload),
+        };
+        Definition { text, file: item.file, line: item.line }
+    }
+
+    /// The declaration of a `constant` variable that library code names.
+    pub fn table(&self, name: &str) -> Option<Definition> {
+        let item = index::candidates(name).find(|item| item.is_table && item.name == name)?;
+        Some(Definition { text: item.text.to_owned(), file: item.file, line: item.line })
+    }
+
+    /// Every function name that some environment has, sorted.
+    pub fn names() -> Vec<String> {
+        let functions = index::all().filter(|item| !item.is_table);
+        let mut names: Vec<_> = functions.flat_map(Bindings::names).collect();
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+}

@@ -1,0 +1,74 @@
+//! What the library's contents depend on.
+
+use clvk_interface::{FloatSupport, Target};
+
+use crate::{Base, Scalar, Type};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Environment {
+    pub target: Target,
+    /// As in `__OPENCL_C_VERSION__`: 120, 300.
+    pub language_version: u32,
+    /// `-cl-fast-relaxed-math` or `-cl-unsafe-math-optimizations`.
+    pub relaxed_math: bool,
+    /// `-cl-fp32-correctly-rounded-divide-sqrt`.
+    pub round_divide_sqrt: bool,
+}
+
+impl Environment {
+    /// The newest language, with no options.
+    pub fn new(target: Target) -> Self {
+        Self { target, language_version: 310, relaxed_math: false, round_divide_sqrt: false }
+    }
+
+    pub(crate) fn macros(&self) -> [(&'static str, u32); 29] {
+        let target = &self.target;
+        let [half, float, double] = [target.float16, Some(target.float32), target.float64]
+            .map(|support: Option<FloatSupport>| support.unwrap_or_default());
+        [
+            ("__CLVK_OPENCL_C_2", (self.language_version >= 200).into()),
+            ("__CLVK_RELAXED_MATH", self.relaxed_math.into()),
+            ("__CLVK_ROUND_DIVIDE_SQRT", self.round_divide_sqrt.into()),
+            ("__CLVK_INT8", target.int8.into()),
+            ("__CLVK_INT16", target.int16.into()),
+            ("__CLVK_INT32", 1),
+            ("__CLVK_INT64", target.int64.into()),
+            ("__CLVK_INT64_ATOMICS", target.int64_atomics.into()),
+            ("__CLVK_FLOAT16", target.float16.is_some().into()),
+            ("__CLVK_FLOAT64", target.float64.is_some().into()),
+            ("__CLVK_FUSED_FMA16", half.fused_fma.into()),
+            ("__CLVK_FUSED_FMA32", float.fused_fma.into()),
+            ("__CLVK_FUSED_FMA64", double.fused_fma.into()),
+            ("__CLVK_DENORMALS16", half.preserves_denormals.into()),
+            ("__CLVK_DENORMALS32", float.preserves_denormals.into()),
+            ("__CLVK_DENORMALS64", double.preserves_denormals.into()),
+            ("__CLVK_ROUNDS_TO_EVEN16", half.rounds_to_even.into()),
+            ("__CLVK_SPECIAL_VALUES16", half.preserves_special_values.into()),
+            ("__CLVK_ATOMIC_ADD16", half.atomic_add.into()),
+            ("__CLVK_ATOMIC_ADD32", float.atomic_add.into()),
+            ("__CLVK_ATOMIC_ADD64", double.atomic_add.into()),
+            ("__CLVK_SUBGROUPS", target.subgroups.is_some().into()),
+            ("__CLVK_SUBGROUP_SIZE", target.subgroup_size()),
+            ("__CLVK_SUBGROUP_CLUSTERED", target.subgroups.is_some_and(|groups| groups.clustered).into()),
+            ("__CLVK_SUBGROUP_EXTENDED_TYPES", target.subgroups.is_some_and(|groups| groups.extended_types).into()),
+            ("__CLVK_INTEGER_DOT_PRODUCT", target.integer_dot_product.into()),
+            ("__CLVK_SUBGROUP_CLOCK", target.subgroup_clock.into()),
+            ("__CLVK_DEVICE_CLOCK", target.device_clock.into()),
+            ("__CLVK_DROPS_FLOAT_CONVERSIONS", target.faults.drops_float_conversions.into()),
+        ]
+    }
+
+    pub(crate) fn allows(&self, conditions: &[&str]) -> bool {
+        conditions.iter().all(|condition| self.macros().iter().any(|(name, value)| name == condition && *value != 0))
+    }
+
+    /// A pointer to scalar halves is legal everywhere, for `vload_half`.
+    pub(crate) fn has_type(&self, ty: Type) -> bool {
+        match ty.base {
+            Base::Number(Scalar::Half, 1) if ty.pointer.is_some() => true,
+            Base::Number(Scalar::Half, _) | Base::Atomic(Scalar::Half) => self.target.float16.is_some(),
+            Base::Number(Scalar::Double, _) | Base::Atomic(Scalar::Double) => self.target.float64.is_some(),
+            _ => true,
+        }
+    }
+}

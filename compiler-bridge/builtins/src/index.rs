@@ -1,0 +1,54 @@
+//! The table of definitions that the build script makes from `library/`.
+
+/// A top-level definition. Its strings may hold template variables.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Item {
+    pub name: &'static str,
+    pub is_table: bool,
+    pub result: &'static str,
+    pub parameters: &'static [Parameter],
+    pub text: &'static str,
+    pub loops: &'static [Loop],
+    pub conditions: &'static [&'static str],
+    pub lanes: Lanes,
+    pub file: &'static str,
+    pub line: u32,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Parameter {
+    /// The type, without the parameter's name.
+    pub spelling: &'static str,
+    pub shared: bool,
+}
+
+/// One `@for` line. Each row has a value for each variable.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Loop {
+    pub variables: &'static [&'static str],
+    pub rows: &'static [&'static [&'static str]],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lanes {
+    AsWritten,
+    Derived,
+    Mask,
+}
+
+// Defines `NAMED`, sorted by name, and `FAMILIES`, whose names hold variables.
+include!(concat!(env!("OUT_DIR"), "/index.rs"));
+
+/// The items that have this name or whose family may.
+pub fn candidates(name: &str) -> impl Iterator<Item = &'static Item> {
+    let first = NAMED.partition_point(|item| item.name < name);
+    let named = NAMED[first..].iter().take_while(move |item| item.name == name);
+    let families = FAMILIES.iter().filter(move |item| {
+        item.name.bytes().zip(name.bytes()).find(|(pattern, letter)| pattern != letter).is_some_and(|(b, _)| b == b'$')
+    });
+    named.chain(families)
+}
+
+pub fn all() -> impl Iterator<Item = &'static Item> {
+    NAMED.iter().chain(FAMILIES)
+}
