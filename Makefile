@@ -1,0 +1,36 @@
+# `make demo` and `make test` do all set-up on Debian or Ubuntu. docs/testing.md and docs/install.md have the rest.
+
+CARGO ?= cargo
+NEED := vendors/need-packages
+LIBRARY := target/release/libOpenCL.so
+
+# Tests run on VK_DRIVER_FILES if it is set, else on what `make lavapipe` fetched, else on the system's lavapipe.
+LAVAPIPES := $(foreach root,target/lavapipe /usr,$(root)/share/vulkan/icd.d/lvp_icd.$(shell uname -m).json) \
+	/usr/share/vulkan/icd.d/lvp_icd*.json
+ON_LAVAPIPE = VK_DRIVER_FILES="$${VK_DRIVER_FILES:-$$(realpath -eq $(LAVAPIPES) | head -n 1)}"
+
+RUN_PACKAGES := gcc libc6-dev libvulkan1 ocl-icd-libopencl1 clinfo
+TEST_PACKAGES := $(RUN_PACKAGES) mesa-vulkan-drivers vulkan-validationlayers spirv-tools
+
+.PHONY: build demo test lint lavapipe
+
+build:
+	$(CARGO) build --release
+
+# Mesa has lavapipe and the drivers for most GPUs. NVIDIA's own driver brings its Vulkan with it.
+demo:
+	@$(NEED) $(RUN_PACKAGES) $(if $(wildcard /dev/nvidiactl),,mesa-vulkan-drivers)
+	$(CARGO) build --release
+	OCL_ICD_VENDORS=vendors/ clinfo
+	OCL_ICD_VENDORS=vendors/ $(CARGO) run --quiet --package clvk-tests --example demo
+
+test:
+	@$(NEED) $(TEST_PACKAGES)
+	$(ON_LAVAPIPE) $(CARGO) test --workspace --no-fail-fast
+
+lint:
+	$(CARGO) fmt --all --check
+	$(CARGO) clippy --workspace --all-targets -- -D warnings
+
+lavapipe:
+	micromamba create --yes --prefix "$(CURDIR)/target/lavapipe" --channel conda-forge 'mesa-lavapipe>=26'

@@ -1,0 +1,103 @@
+//! The simulated devices, chosen by `CLVK_TEST_PROFILE`.
+
+use std::sync::LazyLock;
+
+use ash::vk::{API_VERSION_1_0, API_VERSION_1_1, API_VERSION_1_2, API_VERSION_1_3};
+
+#[derive(Clone, Copy)]
+pub struct Profile {
+    pub name: &'static str,
+    pub loader_version: u32,
+    pub device_version: u32,
+    /// Whether a feature, by ash's name for it, is left on.
+    pub has_feature: fn(&str) -> bool,
+    /// A phone has these limits, no extensions, and storage images in the mandatory formats only.
+    pub phone: Option<Phone>,
+    pub discrete_memory: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Phone {
+    pub storage_buffers: u32,
+    pub invocations: u32,
+    pub local_memory: u32,
+}
+
+const NEWEST: u32 = API_VERSION_1_3;
+
+const DRIVER: Profile = Profile {
+    name: "physical",
+    loader_version: NEWEST,
+    device_version: NEWEST,
+    has_feature: |_| true,
+    phone: None,
+    discrete_memory: false,
+};
+
+const ANDROID_7: &[&str] = &["robust_buffer_access"];
+const ANDROID_11: &[&str] = &["shader_int16", "variable_pointers", "variable_pointers_storage_buffer"];
+const ANDROID_14: &[&str] = &[
+    "buffer_device_address",
+    "shader_float16",
+    "shader_int8",
+    "storage_buffer16_bit_access",
+    "storage_buffer8_bit_access",
+    "timeline_semaphore",
+    // Vulkan 1.3 requires the rest.
+    "compute_full_subgroups",
+    "host_query_reset",
+    "maintenance4",
+    "pipeline_creation_cache_control",
+    "shader_integer_dot_product",
+    "shader_subgroup_extended_types",
+    "shader_zero_initialize_workgroup_memory",
+    "subgroup_broadcast_dynamic_id",
+    "subgroup_size_control",
+    "synchronization2",
+    "uniform_buffer_standard_layout",
+    "vulkan_memory_model",
+    "vulkan_memory_model_device_scope",
+];
+
+const PROFILES: &[Profile] = &[
+    DRIVER,
+    Profile { name: "bound", ..DRIVER },
+    Profile { name: "discrete", discrete_memory: true, ..DRIVER },
+    Profile {
+        name: "android7",
+        loader_version: API_VERSION_1_0,
+        device_version: API_VERSION_1_0,
+        has_feature: |name| ANDROID_7.contains(&name),
+        phone: Some(Phone { storage_buffers: 4, invocations: 128, local_memory: 16 << 10 }),
+        ..DRIVER
+    },
+    Profile {
+        name: "android11",
+        loader_version: API_VERSION_1_1,
+        device_version: API_VERSION_1_1,
+        has_feature: |name| [ANDROID_7, ANDROID_11].iter().any(|names| names.contains(&name)),
+        phone: Some(Phone { storage_buffers: 24, invocations: 512, local_memory: 16 << 10 }),
+        ..DRIVER
+    },
+    Profile {
+        name: "android14",
+        has_feature: |name| [ANDROID_7, ANDROID_11, ANDROID_14].iter().any(|names| names.contains(&name)),
+        phone: Some(Phone { storage_buffers: 31, invocations: 512, local_memory: 32 << 10 }),
+        ..DRIVER
+    },
+    Profile { name: "old-loader", loader_version: API_VERSION_1_1, device_version: API_VERSION_1_2, ..DRIVER },
+    Profile {
+        name: "no-device-address",
+        device_version: API_VERSION_1_2,
+        has_feature: |name| !name.starts_with("buffer_device_address"),
+        ..DRIVER
+    },
+];
+
+pub fn current() -> &'static Profile {
+    static CURRENT: LazyLock<&Profile> = LazyLock::new(|| {
+        let name = std::env::var("CLVK_TEST_PROFILE").expect("CLVK_TEST_PROFILE is not set");
+        PROFILES.iter().find(|profile| profile.name == name).expect("CLVK_TEST_PROFILE names no profile")
+    });
+    *CURRENT
+}
