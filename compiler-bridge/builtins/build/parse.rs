@@ -93,20 +93,26 @@ impl Section {
     fn apply(&mut self, directive: &str) -> Result<(), String> {
         match directive.split_whitespace().collect::<Vec<_>>()[..] {
             ["plain"] => {}
+            ["|", ref values @ ..] => self.loops.last_mut().ok_or("`@|` must follow `@for`")?.extend(values)?,
             ["lanewise"] => self.lanes = Lanes::Derived,
             ["lanewise", "mask"] => self.lanes = Lanes::Mask,
-            ["if", condition] => self.conditions.push(condition.into()),
+            ["if", ref terms @ ..] => self.conditions.push(terms.join(" ")),
             ["for", variables, "in", ref values @ ..] => {
-                let variables = row(variables);
-                let rows: Vec<_> = values.iter().flat_map(|value| members(value)).map(row).collect();
-                if rows.iter().any(|row| row.len() != variables.len()) {
-                    return Err("each row needs one value for each variable".into());
-                }
-                self.loops.push(Loop { variables, rows });
+                let mut each = Loop { variables: row(variables), rows: Vec::new() };
+                each.extend(values)?;
+                self.loops.push(each);
             }
             _ => return Err(format!("unknown directive `@{directive}`")),
         }
         Ok(())
+    }
+}
+
+impl Loop {
+    fn extend(&mut self, values: &[&str]) -> Result<(), String> {
+        self.rows.extend(values.iter().flat_map(|value| members(value)).map(row));
+        let is_even = self.rows.iter().all(|row| row.len() == self.variables.len());
+        if is_even { Ok(()) } else { Err("each row needs one value for each variable".into()) }
     }
 }
 
@@ -137,7 +143,8 @@ fn item(text: &str, section: &Section, file: &str, line: usize) -> Result<Item, 
     let parameters = parameters.map(|text| (declarator(&text.replace("@shared", "")).0, text.contains("@shared")));
 
     let mut used = Vec::new();
-    for reference in text.split('$').skip(1) {
+    for reference in section.conditions.iter().map(String::as_str).chain([text]).flat_map(|text| text.split('$').skip(1)) {
+        let reference = reference.trim_start_matches('{');
         let variable = &reference[..reference.bytes().take_while(u8::is_ascii_uppercase).count()];
         let variable = if variable.is_empty() { "N" } else { variable };
         let index = section.loops.iter().position(|each| each.variables.iter().any(|name| name == variable));

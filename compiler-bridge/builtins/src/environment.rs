@@ -58,8 +58,13 @@ impl Environment {
         ]
     }
 
-    pub(crate) fn allows(&self, conditions: &[&str]) -> bool {
-        conditions.iter().all(|condition| self.macros().iter().any(|(name, value)| name == condition && *value != 0))
+    /// Whether any term of an `@if` line is true: each is 0, 1 or a macro, perhaps after `!`.
+    pub(crate) fn holds(&self, condition: &str) -> bool {
+        condition.split(' ').any(|term| {
+            let name = term.trim_start_matches('!');
+            let is_set = name == "1" || self.macros().iter().any(|&(each, value)| each == name && value != 0);
+            is_set != term.starts_with('!')
+        })
     }
 
     /// A pointer to scalar halves is legal everywhere, for `vload_half`.

@@ -51,8 +51,11 @@ impl Library {
     /// for library code and the compiler.
     pub fn overloads(&self, name: &str) -> Vec<Overload> {
         let mut overloads = Vec::new();
-        for item in index::candidates(name).filter(|item| !item.is_table && self.environment.allows(item.conditions)) {
+        for item in index::candidates(name).filter(|item| !item.is_table) {
             for bindings in Bindings::matching(item, name) {
+                if !item.conditions.iter().all(|condition| self.environment.holds(&bindings.expand(item, condition))) {
+                    continue;
+                }
                 let parse = |text| Type::parse(&bindings.expand(item, text), self.environment.target.address_bits());
                 let result = parse(item.result);
                 let parameters: Vec<_> = item.parameters.iter().map(|parameter| parse(parameter.spelling)).collect();

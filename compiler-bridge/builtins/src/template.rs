@@ -83,6 +83,7 @@ impl Bindings {
                 b'#' => push(out, lane),
                 b'.' if self.value(item, "N").is_empty() => {}
                 b'.' => push(out, format_args!(".s{lane:x}")),
+                b'{' => text = &self.expand_variable(out, item, text)[1..],
                 _ => text = self.expand_variable(out, item, rest),
             }
         }
@@ -92,7 +93,7 @@ impl Bindings {
     /// Gives the text after the variable and its properties.
     fn expand_variable<'a>(self, out: &mut String, item: &Item, text: &'a str) -> &'a str {
         let (variable, mut rest) = split_variable(text);
-        let mut value = Cow::Borrowed(self.value(item, variable));
+        let mut value = self.expand(item, self.value(item, variable));
         while let Some(suffix) = rest.strip_prefix('.') {
             let length = suffix.bytes().take_while(u8::is_ascii_lowercase).count();
             let Some(derived) = property(&value, &suffix[..length]) else { break };
@@ -122,8 +123,10 @@ fn lane_count(width: &str) -> u32 {
 }
 
 fn property(value: &str, name: &str) -> Option<Cow<'static, str>> {
-    if name == "count" {
-        return Some(lane_count(value).to_string().into());
+    match name {
+        "count" => return Some(lane_count(value).to_string().into()),
+        "isempty" => return Some(u8::from(value.is_empty()).to_string().into()),
+        _ => {}
     }
     let scalar = Scalar::from_name(value)?;
     let is_signed = !scalar.is_unsigned();
@@ -142,6 +145,7 @@ fn property(value: &str, name: &str) -> Option<Cow<'static, str>> {
     let greatest = u64::MAX >> (64 - precision);
     Some(match name {
         "bits" => scalar.bits().to_string().into(),
+        "bytes" => (scalar.bits() / 8).to_string().into(),
         "precision" => precision.to_string().into(),
         "signed" => scalar.signed().name().into(),
         "unsigned" => scalar.unsigned().name().into(),

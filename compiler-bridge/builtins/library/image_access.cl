@@ -1,0 +1,136 @@
+// Image reads and writes. Samplers and formats are constants once the variant is known, so tests on them cost nothing.
+//
+// `N` counts a shape's coordinates, `GIVEN` is the width in which a program passes them, and the first `AXES` of them
+// are addressed by the sampler: the one after those is an array layer.
+
+@for IMAGE,N,GIVEN in image1d_t,-,- image1d_buffer_t,-,- image1d_array_t,2,2 image2d_t,2,2 image2d_array_t,3,4 image3d_t,3,4
+@for K,T in f,float i,int ui,uint
+@for ACCESS in read_only read_write
+// Vulkan does not say what a fetch outside the image does, so stray coordinates are brought inside.
+$T4 read_image$K($ACCESS $IMAGE image, int$GIVEN at) {
+    int$N last = __image_extent(image) - 1;
+    return __ir($T4, "image.fetch", image, $[ min((uint)at$., (uint)last$.) $]);
+}
+
+half4 read_imageh($ACCESS $IMAGE image, int$GIVEN at) { return convert_half4(read_imagef(image, at)); }
+
+@for IMAGE,N,GIVEN in image1d_t,-,- image1d_buffer_t,-,- image1d_array_t,2,2 image2d_t,2,2 image2d_array_t,3,4 image3d_t,3,4
+@for K,T in f,float i,int ui,uint
+@for ACCESS in write_only read_write
+void write_image$K($ACCESS $IMAGE image, int$GIVEN at, $T4 colour) {
+    __ir(void, "image.write", image, __fit_channels(colour, get_image_channel_data_type(image)), $[ at$. $]);
+}
+
+void write_imageh($ACCESS $IMAGE image, int$GIVEN at, half4 colour) { write_imagef(image, at, convert_float4(colour)); }
+
+@for IMAGE,N,GIVEN,AXES in image1d_t,-,-,1 image1d_array_t,2,2,1 image2d_t,2,2,2 image2d_array_t,3,4,2 image3d_t,3,4,3
+@for K,T in f,float i,int ui,uint
+$T4 __texel_$K(read_only $IMAGE image, uint sampler, int$N at) {
+    int$N last = __image_extent(image) - 1;
+    int$N nearest = (int$N)($[ __nearest_inside(at$., last$., $# < $AXES ? sampler : CLK_ADDRESS_CLAMP_TO_EDGE) $]);
+    $T4 texel = __ir($T4, "image.fetch", image, $[ nearest$. $]);
+    if (__addressing(sampler) != CLK_ADDRESS_CLAMP)
+        return texel;
+    $T4 border = ($T4)(0, 0, 0, ($T)__has_opaque_border(get_image_channel_order(image)));
+    return __any_of($[ $# < $AXES && nearest$. != at$. $]) ? border : texel;
+}
+
+$T4 read_image$K(read_only $IMAGE image, sampler_t sampler, int$GIVEN at) {
+    return __texel_$K(image, __ir(uint, "bitcast", sampler), (int$N)($[ at$. $]));
+}
+
+$T4 read_image$K(read_only $IMAGE image, sampler_t sampler, float$GIVEN at) {
+    uint state = __ir(uint, "bitcast", sampler);
+#if $T.isfloat
+    if (state & CLK_FILTER_LINEAR)
+        return __filter(image, state, (float$N)($[ at$. $]));
+#endif
+    int$N size = __image_extent(image);
+    return __texel_$K(image, state, (int$N)($[ $# < $AXES ? __nearest_index(at$., size$., state) : __layer(at$.) $]));
+}
+
+float4 __filter(read_only $IMAGE image, uint sampler, float$N at) {
+    int$N size = __image_extent(image);
+    if (__ir(bool, "image.filters", image)) {
+        // Vulkan's samplers take unnormalised coordinates only for 1D and 2D images.
+        if (($N.count > $AXES || $AXES == 3) && !(sampler & CLK_NORMALIZED_COORDS_TRUE)) {
+            at = (float$N)($[ $# < $AXES ? __ir_fast(float, "fdiv", at$., (float)size$.) : at$. $]);
+            sampler |= CLK_NORMALIZED_COORDS_TRUE;
+        }
+        return __ir(float4, "image.sample", image, sampler, $[ $# < $AXES ? at$. : __ir(float, "roundeven", at$.) $]);
+    }
+    float$N centred = (float$N)($[ __in_texels(at$., size$., sampler) $]) - 0.5f;
+    float$N first = __ir(float$N, "floor", centred), fraction = centred - first;
+    float4 sum = 0;
+    for (int corner = 0; corner < 1 << $AXES; corner++) {
+        int$N index = (int$N)($[ $# < $AXES ? __wrap(__index(first$.) + (corner >> $# & 1), size$., sampler) : __layer(at$.) $]);
+        float weight = __product_of($[ $# >= $AXES ? 1.0f : corner >> $# & 1 ? fraction$. : 1.0f - fraction$. $]);
+        sum += weight * __texel_f(image, sampler, index);
+    }
+    return sum;
+}
+
+@for IMAGE,GIVEN in image1d_t,- image1d_array_t,2 image2d_t,2 image2d_array_t,4 image3d_t,4
+@for C in int float
+half4 read_imageh(read_only $IMAGE image, sampler_t sampler, $C$GIVEN at) {
+    return convert_half4(read_imagef(image, sampler, at));
+}
+
+@for NAME,T,OPERATOR in any,bool,| product,float,*
+$T __$NAME_of($T a) { return a; }
+
+$T __$NAME_of($T a, $T b) { return a $OPERATOR b; }
+
+$T __$NAME_of($T a, $T b, $T c) { return a $OPERATOR b $OPERATOR c; }
+
+@plain
+uint __addressing(uint sampler) { return sampler & (CLK_ADDRESS_CLAMP_TO_EDGE | CLK_ADDRESS_CLAMP | CLK_ADDRESS_MIRRORED_REPEAT); }
+
+// Where any texel will do for a stray coordinate, one unsigned comparison covers both sides.
+int __nearest_inside(int at, int last, uint sampler) {
+    bool any_will_do = (__addressing(sampler) == CLK_ADDRESS_NONE) | (__addressing(sampler) == CLK_ADDRESS_CLAMP);
+    return any_will_do ? (int)min((uint)at, (uint)last) : clamp(at, 0, last);
+}
+
+float __in_texels(float at, int size, uint sampler) {
+    if (!(sampler & CLK_NORMALIZED_COORDS_TRUE))
+        return at;
+    if (__addressing(sampler) == CLK_ADDRESS_REPEAT)
+        at -= __ir(float, "floor", at);
+    if (__addressing(sampler) == CLK_ADDRESS_MIRRORED_REPEAT)
+        at = __ir(float, "fabs", at - 2.0f * __ir(float, "roundeven", 0.5f * at));
+    return at * (float)size;
+}
+
+// A whole number far outside any image must still convert to an integer on its own side.
+int __index(float whole) { return (int)clamp(whole, -0x1p30f, 0x1p30f); }
+
+int __layer(float at) { return __index(__ir(float, "roundeven", at)); }
+
+// For an index at most one step outside the image.
+int __wrap(int index, int size, uint sampler) {
+    return __addressing(sampler) != CLK_ADDRESS_REPEAT ? index : index < 0 ? size - 1 : index >= size ? 0 : index;
+}
+
+int __nearest_index(float at, int size, uint sampler) {
+    return __wrap(__index(__ir(float, "floor", __in_texels(at, size, sampler))), size, sampler);
+}
+
+bool __has_opaque_border(int order) {
+    return (order == CLK_R) | (order == CLK_RG) | (order == CLK_RGB) | (order == CLK_LUMINANCE) | (order == CLK_sRGB);
+}
+
+// Vulkan clamps normalised channels, but leaves integers that do not fit undefined.
+float4 __fit_channels(float4 colour, int type) { return colour; }
+
+int4 __fit_channels(int4 colour, int type) {
+    return type == CLK_SIGNED_INT8    ? clamp(colour, SCHAR_MIN, SCHAR_MAX)
+           : type == CLK_SIGNED_INT16 ? clamp(colour, SHRT_MIN, SHRT_MAX)
+                                      : colour;
+}
+
+uint4 __fit_channels(uint4 colour, int type) {
+    return type == CLK_UNSIGNED_INT8    ? min(colour, (uint)UCHAR_MAX)
+           : type == CLK_UNSIGNED_INT16 ? min(colour, (uint)USHRT_MAX)
+                                        : colour;
+}
