@@ -143,7 +143,9 @@ fn item(text: &str, section: &Section, file: &str, line: usize) -> Result<Item, 
     let parameters = parameters.map(|text| (declarator(&text.replace("@shared", "")).0, text.contains("@shared")));
 
     let mut used = Vec::new();
-    for reference in section.conditions.iter().map(String::as_str).chain([text]).flat_map(|text| text.split('$').skip(1)) {
+    for reference in
+        section.conditions.iter().map(String::as_str).chain([text]).flat_map(|text| text.split('$').skip(1))
+    {
         let reference = reference.trim_start_matches('{');
         let variable = &reference[..reference.bytes().take_while(u8::is_ascii_uppercase).count()];
         let variable = if variable.is_empty() { "N" } else { variable };

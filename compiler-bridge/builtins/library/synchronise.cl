@@ -19,8 +19,8 @@ void sub_group_barrier(uint flags, int scope) {
 }
 
 // OpenCL C 1.x has no scopes, and its programs use these fences to publish data to other work-groups.
-@for NAME,ORDER in -,acq_rel read_,acquire write_,release
-void ${NAME}mem_fence(uint flags) {
+@for NAME,ORDER in mem,acq_rel read_mem,acquire write_mem,release
+void $NAME_fence(uint flags) {
     int scope = flags & CLK_GLOBAL_MEM_FENCE ? memory_scope_device : memory_scope_work_group;
     __ir(void, "fence", flags, (int)memory_order_$ORDER, scope);
 }

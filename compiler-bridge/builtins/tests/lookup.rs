@@ -7,7 +7,14 @@ use clvk_interface::{FloatSupport, Target};
 
 fn full_target() -> Target {
     let floats = Some(FloatSupport::default());
-    Target { float16: floats, float64: floats, int64_atomics: true, subgroup_clock: true, device_clock: true, ..Target::default() }
+    Target {
+        float16: floats,
+        float64: floats,
+        int64_atomics: true,
+        subgroup_clock: true,
+        device_clock: true,
+        ..Target::default()
+    }
 }
 
 fn spell(overload: &Overload) -> String {

@@ -70,6 +70,8 @@ pub struct ImageVariant {
     pub channel_order: u32,
     pub channel_type: u32,
     pub texel: TexelKind,
+    /// Linear filtering may use a Vulkan sampler. Otherwise the shader fetches texels and weighs them itself.
+    pub filters: bool,
     /// Written images: SPIR-V's `ImageFormat` number, or 0 (`Unknown`) where formatless access is enabled.
     pub storage_format: u32,
     /// Written images: for each component of the Vulkan format, the component of OpenCL's colour that it holds.

@@ -344,6 +344,8 @@ named_enum!(
         ArraySize = "array_size",
         ChannelOrder = "channel_order",
         ChannelType = "channel_type",
+        /// `[image]` to a boolean: `ImageVariant::filters`.
+        Filters = "filters",
     }
 );
 
