@@ -46,6 +46,7 @@ fn sources(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
 fn literal(item: &Item) -> String {
     let Item { name, is_table, result, text, file, line, .. } = item;
     let Section { conditions, lanes, .. } = &item.section;
+    let stem = name.split('$').next().unwrap_or_default();
     let parameters = slice(&item.parameters, |(spelling, shared)| {
         format!("Parameter {{ spelling: {spelling:?}, shared: {shared} }}")
     });
@@ -53,8 +54,9 @@ fn literal(item: &Item) -> String {
         format!("Loop {{ variables: &{:?}, rows: {} }}", each.variables, slice(&each.rows, |row| format!("&{row:?}")))
     });
     format!(
-        "Item {{ name: {name:?}, is_table: {is_table}, result: {result:?}, parameters: {parameters}, text: {text:?}, \
-         loops: {loops}, conditions: &{conditions:?}, lanes: Lanes::{lanes:?}, file: {file:?}, line: {line} }}"
+        "Item {{ name: {name:?}, stem: {stem:?}, is_table: {is_table}, result: {result:?}, parameters: {parameters}, \
+         text: {text:?}, loops: {loops}, conditions: &{conditions:?}, lanes: Lanes::{lanes:?}, file: {file:?}, \
+         line: {line} }}"
     )
 }
 

@@ -1,5 +1,7 @@
 //! Splits a library file into sections and top-level definitions.
 
+use std::collections::HashMap;
+
 const SETS: [(&str, &str); 9] = [
     ("signed", "char short int long"),
     ("unsigned", "uchar ushort uint ulong"),
@@ -49,6 +51,7 @@ pub enum Lanes {
 pub fn items(file: &str, source: &str) -> Result<Vec<Item>, String> {
     let mut items = Vec::new();
     let mut section = Section::default();
+    let mut sets = Sets::standard();
     let mut in_header = false;
     let mut text = String::new();
     for (line, number) in without_comments(source).lines().map(str::trim).zip(1..) {
@@ -58,7 +61,7 @@ pub fn items(file: &str, source: &str) -> Result<Vec<Item>, String> {
                 if !std::mem::replace(&mut in_header, true) {
                     section = Section::default();
                 }
-                section.apply(directive).map_err(located)?;
+                section.apply(directive, &mut sets).map_err(located)?;
             }
             _ if text.is_empty() && line.is_empty() => {}
             _ if text.is_empty() && line.starts_with('#') => Err(located("a directive must be inside a body".into()))?,
@@ -90,17 +93,20 @@ fn without_comments(mut source: &str) -> String {
 }
 
 impl Section {
-    fn apply(&mut self, directive: &str) -> Result<(), String> {
+    fn apply(&mut self, directive: &str, sets: &mut Sets) -> Result<(), String> {
         match directive.split_whitespace().collect::<Vec<_>>()[..] {
             ["plain"] => {}
-            ["|", ref values @ ..] => self.loops.last_mut().ok_or("`@|` must follow `@for`")?.extend(values)?,
             ["lanewise"] => self.lanes = Lanes::Derived,
             ["lanewise", "mask"] => self.lanes = Lanes::Mask,
             ["if", ref terms @ ..] => self.conditions.push(terms.join(" ")),
+            ["set", name, ref values @ ..] => sets.extend(name, values.iter().copied()),
             ["for", variables, "in", ref values @ ..] => {
-                let mut each = Loop { variables: row(variables), rows: Vec::new() };
-                each.extend(values)?;
-                self.loops.push(each);
+                let variables = row(variables);
+                let rows: Vec<_> = sets.members(values.iter().copied()).iter().map(|text| row(text)).collect();
+                if rows.iter().any(|row| row.len() != variables.len()) {
+                    return Err("each row needs one value for each variable".into());
+                }
+                self.loops.push(Loop { variables, rows });
             }
             _ => return Err(format!("unknown directive `@{directive}`")),
         }
@@ -108,23 +114,29 @@ impl Section {
     }
 }
 
-impl Loop {
-    fn extend(&mut self, values: &[&str]) -> Result<(), String> {
-        self.rows.extend(values.iter().flat_map(|value| members(value)).map(row));
-        let is_even = self.rows.iter().all(|row| row.len() == self.variables.len());
-        if is_even { Ok(()) } else { Err("each row needs one value for each variable".into()) }
+struct Sets(HashMap<String, Vec<String>>);
+
+impl Sets {
+    fn standard() -> Self {
+        let mut sets = Self(HashMap::new());
+        for (name, values) in SETS {
+            sets.extend(name, values.split(' '));
+        }
+        sets
+    }
+
+    fn extend<'a>(&mut self, name: &str, values: impl Iterator<Item = &'a str>) {
+        let members = self.members(values);
+        self.0.entry(name.into()).or_default().extend(members);
+    }
+
+    fn members<'a>(&self, values: impl Iterator<Item = &'a str>) -> Vec<String> {
+        values.flat_map(|value| self.0.get(value).cloned().unwrap_or_else(|| vec![value.into()])).collect()
     }
 }
 
 fn row(text: &str) -> Vec<String> {
     text.split(',').map(|value| if value == "-" { String::new() } else { value.into() }).collect()
-}
-
-fn members(word: &str) -> Vec<&str> {
-    match SETS.iter().find(|(name, _)| *name == word) {
-        Some((_, words)) => words.split(' ').flat_map(members).collect(),
-        None => vec![word],
-    }
 }
 
 /// Splits a declaration into its type and its name.

@@ -4,7 +4,8 @@
 @for T in numbers
 @for N,COPIED in -,- 2,2 3,4 4,4 8,8 16,16
 @for TO,FROM,WRITE,READ in local,global,i,i*stride global,local,i*stride,i
-event_t async_work_group_strided_copy($TO $T$N *to, const $FROM $T$N *from, size_t count, size_t stride, event_t event) {
+event_t async_work_group_strided_copy($TO $T$N *to, const $FROM $T$N *from, size_t count, size_t stride,
+                                      event_t event) {
     for (uint i = __local_index(); i < (uint)count; i += __local_count())
 #if $T.isfloat && $T.bits == 16 && !__CLVK_FLOAT16
         (($TO ushort *)to)[$WRITE] = ((const $FROM ushort *)from)[$READ];

@@ -2,49 +2,49 @@
 
 @for T in uint ulong
 @for SPACE in global local generic
-$T __atomic_load(volatile $SPACE $T *p, int order, int scope) { return __ir($T, "atomic.load", p, order, scope); }
+$T __load_bits(volatile $SPACE $T *p, int order, int scope) { return __ir($T, "atomic.load", p, order, scope); }
 
-void __atomic_store(volatile $SPACE $T *p, $T value, int order, int scope) {
+void __store_bits(volatile $SPACE $T *p, $T value, int order, int scope) {
     __ir(void, "atomic.store", p, order, scope, value);
 }
 
-$T __atomic_exchange(volatile $SPACE $T *p, $T value, int order, int scope) {
+$T __exchange_bits(volatile $SPACE $T *p, $T value, int order, int scope) {
     return __ir($T, "atomic.xchg", p, order, scope, value);
 }
 
-$T __atomic_replace(volatile $SPACE $T *p, $T expected, $T value, int order, int scope) {
+$T __replace_bits(volatile $SPACE $T *p, $T expected, $T value, int order, int scope) {
     return __ir($T, "atomic.cmpxchg", p, order, scope, expected, value);
 }
 
 // Sixteen bits are changed through the word that holds them.
 @for SPACE in global local generic
-ushort __atomic_load(volatile $SPACE ushort *p, int order, int scope) {
+ushort __load_bits(volatile $SPACE ushort *p, int order, int scope) {
     uint is_upper = (uint)(size_t)p >> 1 & 1;
-    return __atomic_load((volatile $SPACE uint *)(p - is_upper), order, scope) >> is_upper * 16;
+    return __load_bits((volatile $SPACE uint *)(p - is_upper), order, scope) >> is_upper * 16;
 }
 
-ushort __atomic_replace(volatile $SPACE ushort *p, ushort expected, ushort value, int order, int scope) {
+ushort __replace_bits(volatile $SPACE ushort *p, ushort expected, ushort value, int order, int scope) {
     uint is_upper = (uint)(size_t)p >> 1 & 1, shift = is_upper * 16;
     volatile $SPACE uint *word = (volatile $SPACE uint *)(p - is_upper);
     uint found = (uint)expected << shift, other;
     do {
         other = found & ~(0xffffu << shift);
-        found = __atomic_replace(word, other | (uint)expected << shift, other | (uint)value << shift, order, scope);
+        found = __replace_bits(word, other | (uint)expected << shift, other | (uint)value << shift, order, scope);
     } while ((ushort)(found >> shift) == expected && (found & ~(0xffffu << shift)) != other);
     return found >> shift;
 }
 
-ushort __atomic_exchange(volatile $SPACE ushort *p, ushort value, int order, int scope) {
-    ushort found = __atomic_load(p, memory_order_relaxed, scope), expected;
+ushort __exchange_bits(volatile $SPACE ushort *p, ushort value, int order, int scope) {
+    ushort found = __load_bits(p, memory_order_relaxed, scope), expected;
     do {
         expected = found;
-        found = __atomic_replace(p, expected, value, order, scope);
+        found = __replace_bits(p, expected, value, order, scope);
     } while (found != expected);
     return found;
 }
 
-void __atomic_store(volatile $SPACE ushort *p, ushort value, int order, int scope) {
-    __atomic_exchange(p, value, order, scope);
+void __store_bits(volatile $SPACE ushort *p, ushort value, int order, int scope) {
+    __exchange_bits(p, value, order, scope);
 }
 
 @for T,WIDE in int,0 uint,0 long,1 ulong,1 half,0 float,0 double,1
@@ -54,7 +54,7 @@ void __atomic_store(volatile $SPACE ushort *p, ushort value, int order, int scop
 void atomic_init(volatile $SPACE atomic_$T *p, $T value) { *($SPACE $T *)p = value; }
 
 $T atomic_load_explicit(volatile $SPACE atomic_$T *p, int order, int scope) {
-    return as_$T(__atomic_load((volatile $SPACE $T.unsigned *)p, order, scope));
+    return as_$T(__load_bits((volatile $SPACE $T.unsigned *)p, order, scope));
 }
 
 $T atomic_load_explicit(volatile $SPACE atomic_$T *p, int order) {
@@ -64,7 +64,7 @@ $T atomic_load_explicit(volatile $SPACE atomic_$T *p, int order) {
 $T atomic_load(volatile $SPACE atomic_$T *p) { return atomic_load_explicit(p, memory_order_seq_cst); }
 
 void atomic_store_explicit(volatile $SPACE atomic_$T *p, $T value, int order, int scope) {
-    __atomic_store((volatile $SPACE $T.unsigned *)p, as_$T.unsigned(value), order, scope);
+    __store_bits((volatile $SPACE $T.unsigned *)p, as_$T.unsigned(value), order, scope);
 }
 
 void atomic_store_explicit(volatile $SPACE atomic_$T *p, $T value, int order) {
@@ -74,7 +74,7 @@ void atomic_store_explicit(volatile $SPACE atomic_$T *p, $T value, int order) {
 void atomic_store(volatile $SPACE atomic_$T *p, $T value) { atomic_store_explicit(p, value, memory_order_seq_cst); }
 
 $T atomic_exchange_explicit(volatile $SPACE atomic_$T *p, $T value, int order, int scope) {
-    return as_$T(__atomic_exchange((volatile $SPACE $T.unsigned *)p, as_$T.unsigned(value), order, scope));
+    return as_$T(__exchange_bits((volatile $SPACE $T.unsigned *)p, as_$T.unsigned(value), order, scope));
 }
 
 // The order on failure may be no stronger than that on success, which therefore serves for both.
@@ -88,7 +88,7 @@ bool atomic_compare_exchange_$KIND_explicit(volatile $SPACE atomic_$T *p, $EXPEC
                                             int failure, int scope) {
     $T.unsigned wanted = as_$T.unsigned(*expected);
     $T.unsigned found =
-        __atomic_replace((volatile $SPACE $T.unsigned *)p, wanted, as_$T.unsigned(value), success, scope);
+        __replace_bits((volatile $SPACE $T.unsigned *)p, wanted, as_$T.unsigned(value), success, scope);
     if (found != wanted)
         *expected = as_$T(found);
     return found == wanted;
@@ -119,27 +119,27 @@ $T atomic_fetch_$NAME_explicit(volatile $SPACE atomic_$T *p, $T value, int order
 @if !$WIDE __CLVK_INT64_ATOMICS
 $T atomic_fetch_$NAME_explicit(volatile $SPACE atomic_$T *p, $T value, int order, int scope) {
 #if $SUM && __CLVK_ATOMIC_ADD$T.bits
-    return __ir($T, "atomic.fadd", p, order, scope, __atomic_$NAME(($T)-0.0f, value));
+    return __ir($T, "atomic.fadd", p, order, scope, __update_$NAME(($T)-0.0f, value));
 #else
     volatile $SPACE $T.unsigned *bits = (volatile $SPACE $T.unsigned *)p;
-    $T.unsigned found = __atomic_load(bits, memory_order_relaxed, scope), expected;
+    $T.unsigned found = __load_bits(bits, memory_order_relaxed, scope), expected;
     do {
         expected = found;
-        found = __atomic_replace(bits, expected, as_$T.unsigned(__atomic_$NAME(as_$T(expected), value)), order, scope);
+        found = __replace_bits(bits, expected, as_$T.unsigned(__update_$NAME(as_$T(expected), value)), order, scope);
     } while (found != expected);
     return as_$T(found);
 #endif
 }
 
 @for T in floats
-$T __atomic_add($T a, $T b) { return a + b; }
+$T __update_add($T a, $T b) { return a + b; }
 
-$T __atomic_sub($T a, $T b) { return a - b; }
+$T __update_sub($T a, $T b) { return a - b; }
 
 // Unlike `fmin` and `fmax`, these put -0 below +0.
-$T __atomic_min($T a, $T b) { return isnan(a) | (b < a) | ((b == a) & signbit(b)) ? b : a; }
+$T __update_min($T a, $T b) { return isnan(a) | (b < a) | ((b == a) & signbit(b)) ? b : a; }
 
-$T __atomic_max($T a, $T b) { return isnan(a) | (b > a) | ((b == a) & signbit(a)) ? b : a; }
+$T __update_max($T a, $T b) { return isnan(a) | (b > a) | ((b == a) & signbit(a)) ? b : a; }
 
 @for T,WIDE in int,0 uint,0 long,1 ulong,1 half,0 float,0 double,1
 @for SPACE in global local generic
@@ -151,7 +151,9 @@ $T atomic_$NAME_explicit(volatile $SPACE atomic_$T *p, $T value, int order) {
     return atomic_$NAME_explicit(p, value, order, memory_scope_device);
 }
 
-$T atomic_$NAME(volatile $SPACE atomic_$T *p, $T value) { return atomic_$NAME_explicit(p, value, memory_order_seq_cst); }
+$T atomic_$NAME(volatile $SPACE atomic_$T *p, $T value) {
+    return atomic_$NAME_explicit(p, value, memory_order_seq_cst);
+}
 
 @for SPACE in global local generic
 @if __CLVK_OPENCL_C_2

@@ -14,10 +14,12 @@ $T __combine_$OP($T a, $T b) { return $OP(a, b); }
 $T __identity_$OP($T of_type) { return $IDENTITY; }
 
 // Narrow values are combined in 32 bits, which every device with sub-groups can do.
-@for T,WORK in char,int uchar,uint short,int ushort,uint int,int uint,uint long,long ulong,ulong
-@| half,float float,float double,double
+@set kinds reduce,reduce,UINT_MAX scan_inclusive,inclusive,lane+1 scan_exclusive,exclusive,lane
+@set widened char,int uchar,uint short,int ushort,uint int,int uint,uint long,long ulong,ulong
+@set widened half,float float,float double,double
+@for T,WORK in widened
 @for OP,CODE,BITWISE in add,add,0 mul,mul,0 min,${T.kind}min,0 max,${T.kind}max,0 and,and,1 or,or,1 xor,xor,1
-@for KIND,CODEKIND,END in reduce,reduce,__CLVK_SUBGROUP_SIZE scan_inclusive,inclusive,lane+1 scan_exclusive,exclusive,lane
+@for KIND,CODEKIND,END in kinds
 @if !$BITWISE !$T.isfloat
 $T sub_group_non_uniform_$KIND_$OP($T x) {
     uint lane = get_sub_group_local_id();

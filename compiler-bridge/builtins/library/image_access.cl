@@ -3,7 +3,8 @@
 // `N` counts a shape's coordinates, `GIVEN` is the width in which a program passes them, and the first `AXES` of them
 // are addressed by the sampler: the one after those is an array layer.
 
-@for IMAGE,N,GIVEN in image1d_t,-,- image1d_buffer_t,-,- image1d_array_t,2,2 image2d_t,2,2 image2d_array_t,3,4 image3d_t,3,4
+@set shapes image1d_t,-,-,1 image1d_array_t,2,2,1 image2d_t,2,2,2 image2d_array_t,3,4,2 image3d_t,3,4,3
+@for IMAGE,N,GIVEN,AXES in shapes image1d_buffer_t,-,-,1
 @for K,T in f,float i,int ui,uint
 @for ACCESS in read_only read_write
 // Vulkan does not say what a fetch outside the image does, so stray coordinates are brought inside.
@@ -14,7 +15,7 @@ $T4 read_image$K($ACCESS $IMAGE image, int$GIVEN at) {
 
 half4 read_imageh($ACCESS $IMAGE image, int$GIVEN at) { return convert_half4(read_imagef(image, at)); }
 
-@for IMAGE,N,GIVEN in image1d_t,-,- image1d_buffer_t,-,- image1d_array_t,2,2 image2d_t,2,2 image2d_array_t,3,4 image3d_t,3,4
+@for IMAGE,N,GIVEN,AXES in shapes image1d_buffer_t,-,-,1
 @for K,T in f,float i,int ui,uint
 @for ACCESS in write_only read_write
 void write_image$K($ACCESS $IMAGE image, int$GIVEN at, $T4 colour) {
@@ -23,7 +24,7 @@ void write_image$K($ACCESS $IMAGE image, int$GIVEN at, $T4 colour) {
 
 void write_imageh($ACCESS $IMAGE image, int$GIVEN at, half4 colour) { write_imagef(image, at, convert_float4(colour)); }
 
-@for IMAGE,N,GIVEN,AXES in image1d_t,-,-,1 image1d_array_t,2,2,1 image2d_t,2,2,2 image2d_array_t,3,4,2 image3d_t,3,4,3
+@for IMAGE,N,GIVEN,AXES in shapes
 @for K,T in f,float i,int ui,uint
 $T4 __texel_$K(read_only $IMAGE image, uint sampler, int$N at) {
     int$N last = __image_extent(image) - 1;
@@ -63,14 +64,15 @@ float4 __filter(read_only $IMAGE image, uint sampler, float$N at) {
     float$N first = __ir(float$N, "floor", centred), fraction = centred - first;
     float4 sum = 0;
     for (int corner = 0; corner < 1 << $AXES; corner++) {
-        int$N index = (int$N)($[ $# < $AXES ? __wrap(__index(first$.) + (corner >> $# & 1), size$., sampler) : __layer(at$.) $]);
+        int$N index = (int$N)($[ __wrap(__index(first$.) + (corner >> $# & 1), size$., sampler) $]);
+        index = (int$N)($[ $# < $AXES ? index$. : __layer(at$.) $]);
         float weight = __product_of($[ $# >= $AXES ? 1.0f : corner >> $# & 1 ? fraction$. : 1.0f - fraction$. $]);
         sum += weight * __texel_f(image, sampler, index);
     }
     return sum;
 }
 
-@for IMAGE,GIVEN in image1d_t,- image1d_array_t,2 image2d_t,2 image2d_array_t,4 image3d_t,4
+@for IMAGE,N,GIVEN,AXES in shapes
 @for C in int float
 half4 read_imageh(read_only $IMAGE image, sampler_t sampler, $C$GIVEN at) {
     return convert_half4(read_imagef(image, sampler, at));
@@ -84,7 +86,7 @@ $T __$NAME_of($T a, $T b) { return a $OPERATOR b; }
 $T __$NAME_of($T a, $T b, $T c) { return a $OPERATOR b $OPERATOR c; }
 
 @plain
-uint __addressing(uint sampler) { return sampler & (CLK_ADDRESS_CLAMP_TO_EDGE | CLK_ADDRESS_CLAMP | CLK_ADDRESS_MIRRORED_REPEAT); }
+uint __addressing(uint sampler) { return sampler & (CLK_ADDRESS_REPEAT | CLK_ADDRESS_MIRRORED_REPEAT); }
 
 // Where any texel will do for a stray coordinate, one unsigned comparison covers both sides.
 int __nearest_inside(int at, int last, uint sampler) {

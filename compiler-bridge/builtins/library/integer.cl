@@ -102,8 +102,9 @@ $RESULT$N bitfield_extract_$NAME($T$N base, uint offset, uint count) {
 }
 
 // Dot products of four bytes.
-@for NAME,RESULT,A,B,OP,FIRST,SECOND in uu_uint,uint,uchar,uchar,udot,a,b ss_int,int,char,char,sdot,a,b
-@| su_int,int,char,uchar,sudot,a,b us_int,int,uchar,char,sudot,b,a
+@set signs uu_uint,uint,uchar,uchar,udot,a,b ss_int,int,char,char,sdot,a,b
+@set signs su_int,int,char,uchar,sudot,a,b us_int,int,uchar,char,sudot,b,a
+@for NAME,RESULT,A,B,OP,FIRST,SECOND in signs
 $RESULT dot($A4 a, $B4 b) {
 #if __CLVK_INTEGER_DOT_PRODUCT
     return __ir($RESULT, "$OP", as_uint($FIRST), as_uint($SECOND));

@@ -54,7 +54,9 @@ uint4 sub_group_ballot(int predicate) {
 }
 
 // The bits of lanes below `end`. Words that no lane can reach are constant, so most of a ballot folds away.
-uint4 __lanes_below(uint end) { return (uint4)(__word_below(end, 0), __word_below(end, 32), __word_below(end, 64), __word_below(end, 96)); }
+uint4 __lanes_below(uint end) {
+    return (uint4)(__word_below(end, 0), __word_below(end, 32), __word_below(end, 64), __word_below(end, 96));
+}
 
 uint __word_below(uint end, uint first) {
     return (first >= __CLVK_SUBGROUP_SIZE) | (end <= first) ? 0 : UINT_MAX >> (32 - min(end - first, 32u));

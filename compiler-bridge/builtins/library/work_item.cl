@@ -1,7 +1,8 @@
 // Work-item functions.
 
-@for NAME,QUERY in global_id,global_id global_size,global_size global_offset,global_offset local_id,local_id
-@| local_size,local_size group_id,group_id num_groups,group_count
+@set queries global_id,global_id global_size,global_size global_offset,global_offset
+@set queries local_id,local_id local_size,local_size group_id,group_id num_groups,group_count
+@for NAME,QUERY in queries
 size_t get_$NAME(uint axis) { return __ir(size_t, "work_item.$QUERY", axis); }
 
 @plain

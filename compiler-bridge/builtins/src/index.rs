@@ -4,6 +4,8 @@
 #[derive(Debug, PartialEq, Eq)]
 pub struct Item {
     pub name: &'static str,
+    /// The name up to its first variable.
+    pub stem: &'static str,
     pub is_table: bool,
     pub result: &'static str,
     pub parameters: &'static [Parameter],
@@ -43,9 +45,7 @@ include!(concat!(env!("OUT_DIR"), "/index.rs"));
 pub fn candidates(name: &str) -> impl Iterator<Item = &'static Item> {
     let first = NAMED.partition_point(|item| item.name < name);
     let named = NAMED[first..].iter().take_while(move |item| item.name == name);
-    let families = FAMILIES.iter().filter(move |item| {
-        item.name.bytes().zip(name.bytes()).find(|(pattern, letter)| pattern != letter).is_some_and(|(b, _)| b == b'$')
-    });
+    let families = FAMILIES.iter().filter(move |item| name.starts_with(item.stem));
     named.chain(families)
 }
 

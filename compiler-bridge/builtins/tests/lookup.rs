@@ -35,7 +35,9 @@ fn every_overload_is_distinct_and_fully_expanded() {
     let library = Library::new(Environment::new(full_target()));
     for name in Library::names() {
         let mut seen = HashSet::new();
-        for overload in library.overloads(&name) {
+        let overloads = library.overloads(&name);
+        assert!(!overloads.is_empty() || name.contains("_sat"), "{name} is not found");
+        for overload in overloads {
             assert!(seen.insert(overload.parameters.clone()), "{name} has {} twice", spell(&overload));
             let text = library.definition(&overload).text;
             assert!(text.contains(&format!("{name}(")) && !text.contains(['$', '@']), "{text}");
