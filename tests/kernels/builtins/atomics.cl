@@ -1,0 +1,24 @@
+//! options -cl-std=CL3.0
+
+//! run legacy_atomics_respect_signs global=64 local=16
+//!   int[] 0 0 0 0 => 64 -32 31 -2016
+//!   uint[] 5 => 0xffffffff
+kernel void legacy_atomics_respect_signs(global int *s, global uint *u) {
+    int id = get_global_id(0);
+    atomic_inc(s);
+    atomic_min(s + 1, id - 32);
+    atom_max(s + 2, id - 32);
+    atomic_sub(s + 3, id);
+    atomic_max(u, id - 32);
+}
+
+kernel void a_failed_exchange_reports_the_value(CHECKS) {
+    local atomic_float cell;
+    local atomic_flag flag;
+    atomic_init(&cell, 1.5f);
+    float expected = 2;
+    CHECK(!atomic_compare_exchange_strong(&cell, &expected, 3.0f) && expected == 1.5f);
+    CHECK(atomic_compare_exchange_strong(&cell, &expected, 3.0f) && atomic_load(&cell) == 3);
+    atomic_flag_clear(&flag);
+    CHECK(!atomic_flag_test_and_set(&flag) && atomic_flag_test_and_set(&flag));
+}
