@@ -1,0 +1,53 @@
+//! The background thread that keeps cache writes off the path of a build.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::{OnceLock, mpsc};
+use std::time::Duration;
+
+type Job = Box<dyn FnOnce() + Send>;
+
+/// A hung disk must not keep a process from exiting.
+const LONGEST_WAIT: Duration = Duration::from_secs(5);
+
+struct Writer {
+    jobs: mpsc::Sender<Job>,
+    /// A forked child does not have the thread.
+    process: u32,
+}
+
+static WRITER: OnceLock<Option<Writer>> = OnceLock::new();
+
+impl Writer {
+    fn start() -> Option<Self> {
+        let (jobs, received) = mpsc::channel::<Job>();
+        // The panic hook has already logged a job that fails; the others still run.
+        let run = move || received.into_iter().for_each(|job| drop(std::panic::catch_unwind(AssertUnwindSafe(job))));
+        std::thread::Builder::new().name("clvk-cache".into()).spawn(run).ok()?;
+        // SAFETY: the library is linked with `nodelete`, so the handler stays mapped. It is registered after the
+        // Vulkan driver was loaded, so it runs before the driver's own.
+        unsafe { libc::atexit(wait_until_idle) };
+        Some(Self { jobs, process: std::process::id() })
+    }
+
+    fn send(&self, job: Job) {
+        if self.process == std::process::id() {
+            // The thread never ends, so the channel is open.
+            let _ = self.jobs.send(job);
+        }
+    }
+}
+
+pub(super) fn submit(job: Job) {
+    if let Some(writer) = WRITER.get_or_init(Writer::start) {
+        writer.send(job);
+    }
+}
+
+pub(super) extern "C" fn wait_until_idle() {
+    if let Some(Some(writer)) = WRITER.get() {
+        // Dropping the sender ends the wait, whether the job ran or was refused.
+        let (sender, dropped) = mpsc::channel::<()>();
+        writer.send(Box::new(move || drop(sender)));
+        let _ = dropped.recv_timeout(LONGEST_WAIT);
+    }
+}
