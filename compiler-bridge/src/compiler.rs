@@ -1,0 +1,173 @@
+//! Compiling, linking and building for one device.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Instant;
+
+use clvk_ir::Module;
+use clvk_opencl_c::options::{LinkOptions, Options};
+use serde::{Deserialize, Serialize};
+
+use crate::cache::{self, Cache, Key};
+use crate::program::{Compiled, StoredCompiled};
+use crate::support::LibrarySupport;
+use crate::unit::{self, Code, Observed, Unit, World};
+use crate::{Error, Program, ProgramKind, Spirv, Target, binary, link, worker};
+
+/// What the compiler needs of the process that it runs in.
+#[derive(Clone)]
+pub struct HostServices {
+    pub cache: Option<Arc<dyn Cache>>,
+    /// Runs first on each of the compiler's threads, which inherit the application's rounding and denormal modes.
+    pub reset_float_environment: fn(),
+}
+
+impl Default for HostServices {
+    fn default() -> Self {
+        Self { cache: None, reset_float_environment: || () }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Input<'a> {
+    /// `headers` are names and texts, found before any file.
+    Source { text: &'a [u8], headers: &'a [(String, Arc<[u8]>)] },
+    /// `constants` are the bits of specialisation constants, by id.
+    Spirv { module: &'a Spirv, constants: &'a BTreeMap<u32, u64> },
+}
+
+#[derive(Clone)]
+pub struct Compiler {
+    pub(crate) support: Arc<LibrarySupport>,
+    pub(crate) host: HostServices,
+    /// Of this build and the target: the root of every key.
+    pub(crate) identity: Key,
+}
+
+#[derive(Serialize, Deserialize)]
+struct CachedProgram {
+    /// Each path that the preprocessor tried, and the hash of what it found.
+    files: Vec<(String, Option<Key>)>,
+    log: String,
+    compiled: StoredCompiled,
+}
+
+fn file_hash(contents: &Option<Arc<[u8]>>) -> Option<Key> {
+    contents.as_ref().map(|contents| blake3::hash(contents).into())
+}
+
+impl CachedProgram {
+    /// The files, if none has changed, appeared or gone.
+    fn unchanged_files(&self) -> Option<Observed> {
+        let files = self.files.iter().map(|(path, hash)| {
+            let contents = unit::read_file(Path::new(path)).ok()?;
+            (file_hash(&contents) == *hash).then(|| (path.clone(), contents))
+        });
+        Some(Observed { files: files.collect::<Option<_>>()?, time: None })
+    }
+}
+
+impl Compiler {
+    pub fn new(target: Target, host: HostServices) -> Self {
+        let identity = cache::key(&[0; 32], &(env!("CLVK_COMPILER_BUILD"), &target));
+        Self { support: Arc::new(LibrarySupport::new(target)), host, identity }
+    }
+
+    pub fn target(&self) -> &Target {
+        &self.support.target
+    }
+
+    /// Makes an executable.
+    pub fn build(&self, input: Input, options: &str) -> Result<Program, Error> {
+        self.translate(input, options, ProgramKind::Executable)
+    }
+
+    /// Makes an object.
+    pub fn compile(&self, input: Input, options: &str) -> Result<Program, Error> {
+        self.translate(input, options, ProgramKind::Object)
+    }
+
+    /// Makes an executable, or with `-create-library` a library, of objects and libraries.
+    pub fn link(&self, inputs: &[&Program], options: &str) -> Result<Program, Error> {
+        let options = LinkOptions::parse(options).map_err(Error::invalid_options)?;
+        let kind = if options.create_library { ProgramKind::Library } else { ProgramKind::Executable };
+        self.run(|| {
+            let (mut units, mut modules) = (Vec::new(), Vec::new());
+            for input in inputs {
+                modules
+                    .extend_from_slice(input.modules().ok_or(Error::failed("an executable cannot be linked again"))?);
+                units.extend_from_slice(input.units());
+            }
+            let compiled = self.combine(modules, kind)?;
+            Ok(Program::new(self, kind, units, compiled, String::new()))
+        })
+    }
+
+    /// Opens what `Program::binary` gave, in this release or an earlier one, on any device.
+    pub fn load_binary(&self, bytes: &[u8]) -> Result<Program, Error> {
+        let binary::Contents { kind, mut units, compiled } = binary::read(bytes, &self.identity)?;
+        if let Some(compiled) = compiled.and_then(Compiled::restore) {
+            return Ok(Program::new(self, kind, units, compiled, String::new()));
+        }
+        self.run(|| {
+            let whole_program = kind == ProgramKind::Executable && units.len() == 1;
+            let modules =
+                units.iter_mut().map(|unit| Ok(unit.compile(self.target(), World::Recorded, whole_program)?.0));
+            let compiled = self.combine(modules.collect::<Result<_, Error>>()?, kind)?;
+            Ok(Program::new(self, kind, units, compiled, String::new()))
+        })
+    }
+
+    /// Makes an executable of a loaded binary. The options are checked; those that it was compiled with stand.
+    pub fn build_binary(&self, program: &Program, options: &str) -> Result<Program, Error> {
+        Options::parse(options).map_err(Error::invalid_options)?;
+        if program.kind() == ProgramKind::Executable { Ok(program.clone()) } else { self.link(&[program], "") }
+    }
+
+    pub(crate) fn run<T: Send>(&self, job: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
+        worker::run(self.host.reset_float_environment, job)
+    }
+
+    fn translate(&self, input: Input, options: &str, kind: ProgramKind) -> Result<Program, Error> {
+        let code = match input {
+            Input::Source { text, headers } => Code::Source { text: text.into(), headers: headers.to_vec() },
+            Input::Spirv { module, constants } => {
+                Code::Spirv { bytes: module.bytes.clone(), constants: constants.clone() }
+            }
+        };
+        let mut unit = Unit { options: options.into(), code, observed: Observed::default() };
+        let cache = self.host.cache.as_deref().map(|cache| (cache, cache::key(&self.identity, &(kind, &unit))));
+        if let Some(cached) = cache.and_then(|(cache, key)| cache::load::<CachedProgram>(cache, &key))
+            && let Some(observed) = cached.unchanged_files()
+            && let Some(compiled) = Compiled::restore(cached.compiled)
+        {
+            return Ok(Program::new(self, kind, vec![Unit { observed, ..unit }], compiled, cached.log));
+        }
+        self.run(|| {
+            let started = Instant::now();
+            let (module, log) = unit.compile(self.target(), World::Live, kind == ProgramKind::Executable)?;
+            let compiled = self.combine(vec![module], kind).map_err(|error| error.after(&log))?;
+            if let Some((cache, key)) = cache.filter(|_| unit.observed.time.is_none()) {
+                cache::keep(cache, &key, started, || CachedProgram {
+                    files: unit.observed.files.iter().map(|(path, text)| (path.clone(), file_hash(text))).collect(),
+                    log: log.clone(),
+                    compiled: compiled.store(),
+                });
+            }
+            Ok(Program::new(self, kind, vec![unit], compiled, log))
+        })
+    }
+
+    fn combine(&self, modules: Vec<Module>, kind: ProgramKind) -> Result<Compiled, Error> {
+        if kind == ProgramKind::Executable {
+            return Ok(Compiled::executable(self.backend(link::link(modules)?)?));
+        }
+        link::check_definitions(&modules)?;
+        Ok(Compiled::Linkable(modules))
+    }
+
+    pub(crate) fn backend(&self, module: Module) -> Result<crate::pending::Backend, Error> {
+        Ok(crate::pending::Backend::new(module, self.target().clone(), self.support.clone())?)
+    }
+}

@@ -1,0 +1,72 @@
+//! Library functions for the back end, compiled once for each device.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use crate::pending::{Error, Support};
+use clvk_ir::{Function, Module, Scalar, Type};
+use clvk_opencl_c::options::{Options, Version};
+use clvk_opencl_c::session::Session;
+use parking_lot::Mutex;
+
+use crate::Target;
+
+pub(crate) struct LibrarySupport {
+    pub target: Target,
+    /// By the text of their wrappers.
+    functions: Mutex<HashMap<String, Arc<Function>>>,
+}
+
+impl LibrarySupport {
+    pub fn new(target: Target) -> Self {
+        Self { target, functions: Mutex::default() }
+    }
+}
+
+impl Support for LibrarySupport {
+    fn function(&self, name: &str, params: &[Type]) -> Result<Arc<Function>, Error> {
+        let text = wrapper(name, params)?;
+        if let Some(function) = self.functions.lock().get(&text) {
+            return Ok(function.clone());
+        }
+        let module = compile_library(&text, Options::default(), self.target.clone()).map_err(Error)?;
+        let id = module.function_named("wrapper").ok_or_else(|| Error(format!("the library lacks '{name}'")))?;
+        let function = Arc::new(crate::pending::flatten(&module, id).map_err(|error| Error(error.to_string()))?);
+        self.functions.lock().insert(text, function.clone());
+        Ok(function)
+    }
+}
+
+/// Compiles text that sees the library's private names and all that the device offers.
+pub(crate) fn compile_library(text: &str, options: Options, target: Target) -> Result<Module, String> {
+    let mut session = Session::new(Options { version: Version::V3_1, ..options }, target);
+    crate::pending::compile_library(&mut session, text).ok_or_else(|| session.log())
+}
+
+fn wrapper(name: &str, params: &[Type]) -> Result<String, Error> {
+    let types = params.iter().map(|&ty| spelling(ty)).collect::<Result<Vec<_>, _>>()?;
+    let list = |item: fn(usize, &str) -> String| {
+        types.iter().enumerate().map(|(index, ty)| item(index, ty)).collect::<Vec<_>>().join(", ")
+    };
+    Ok(format!(
+        "typeof({name}({})) wrapper({}) {{ return {name}({}); }}",
+        list(|_, ty| format!("({ty})0")),
+        list(|index, ty| format!("{ty} a{index}")),
+        list(|index, _| format!("a{index}")),
+    ))
+}
+
+fn spelling(ty: Type) -> Result<String, Error> {
+    let scalar = match ty.scalar {
+        Scalar::Bool => "bool",
+        Scalar::I8 => "uchar",
+        Scalar::I16 => "ushort",
+        Scalar::I32 => "uint",
+        Scalar::I64 => "ulong",
+        Scalar::F16 => "half",
+        Scalar::F32 => "float",
+        Scalar::F64 => "double",
+        other => return Err(Error(format!("a support function cannot take {other:?}"))),
+    };
+    Ok(if ty.is_vector() { format!("{scalar}{}", ty.lanes) } else { scalar.into() })
+}
