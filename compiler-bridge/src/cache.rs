@@ -10,10 +10,10 @@ pub(crate) type Key = [u8; 32];
 /// Quicker work than this is done again sooner than it is written out and read back.
 const WORTH_KEEPING: Duration = Duration::from_millis(2);
 
-/// A store of bytes that may lose or damage any entry.
+/// A store of bytes. It may lose an entry, but must not give back a damaged one.
 pub trait Cache: Send + Sync {
     fn load(&self, key: &[u8; 32]) -> Option<Vec<u8>>;
-    fn store(&self, key: &[u8; 32], bytes: &[u8]);
+    fn store(&self, key: &[u8; 32], bytes: Vec<u8>);
 }
 
 pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
@@ -24,17 +24,13 @@ pub(crate) fn key(parent: &Key, value: &impl Serialize) -> Key {
     blake3::keyed_hash(parent, &encode(value)).into()
 }
 
-/// An entry starts with a checksum that covers its key too.
 pub(crate) fn load<T: DeserializeOwned>(cache: &dyn Cache, key: &Key) -> Option<T> {
-    let entry = cache.load(key)?;
-    let (checksum, bytes) = entry.split_first_chunk::<32>()?;
-    (blake3::keyed_hash(key, bytes) == *checksum).then(|| postcard::from_bytes(bytes).ok())?
+    postcard::from_bytes(&cache.load(key)?).ok()
 }
 
 /// Keeps the result of the work that began at `started`, if that took long enough.
 pub(crate) fn keep<T: Serialize>(cache: &dyn Cache, key: &Key, started: Instant, result: impl FnOnce() -> T) {
     if started.elapsed() >= WORTH_KEEPING {
-        let bytes = encode(&result());
-        cache.store(key, &[blake3::keyed_hash(key, &bytes).as_bytes(), &bytes[..]].concat());
+        cache.store(key, encode(&result()));
     }
 }

@@ -55,14 +55,14 @@ impl Diagnostics {
     }
 
     pub fn warning(&mut self, span: Span, message: impl Into<String>) {
-        match self.policy {
-            Warnings::Error => self.error(span, message),
-            Warnings::Ignore => self.dropped_last = true,
-            Warnings::Report => {
-                self.warnings += 1;
-                self.push(!self.stopped && self.warnings <= limits::WARNINGS, Severity::Warning, span, message);
-            }
-        }
+        if self.policy == Warnings::Error { self.error(span, message) } else { self.remark(span, message) }
+    }
+
+    /// A warning that `-Werror` leaves alone.
+    pub fn remark(&mut self, span: Span, message: impl Into<String>) {
+        let wanted = self.policy != Warnings::Ignore && !self.stopped;
+        self.warnings += usize::from(wanted);
+        self.push(wanted && self.warnings <= limits::WARNINGS, Severity::Warning, span, message);
     }
 
     /// Belongs to the last error or warning, and is dropped with it.
@@ -110,6 +110,9 @@ impl Diagnostics {
             }
             _ = writeln!(log, "{}:{}:{}: {severity}: {message}", place.file, place.line, place.offset + 1);
             render_excerpt(&mut log, &place, span.end.saturating_sub(span.start) as usize);
+            if let Some(definition) = sources.macro_expanded_at(span.start) {
+                render_macro(&mut log, sources, definition);
+            }
         }
         if self.warnings > limits::WARNINGS {
             _ = writeln!(log, "note: {} more warnings are not shown", self.warnings - limits::WARNINGS);
@@ -124,6 +127,13 @@ fn render_includers(log: &mut String, sources: &SourceMap, place: &Location) {
     let chain: Vec<_> = std::iter::successors(includer(place), includer).take(8).collect();
     for place in chain.iter().rev() {
         _ = writeln!(log, "In file included from {}:{}:", place.file, place.line);
+    }
+}
+
+fn render_macro(log: &mut String, sources: &SourceMap, definition: Span) {
+    if let Some(place) = sources.locate(definition.start) {
+        _ = writeln!(log, "{}:{}:{}: note: expanded from this macro", place.file, place.line, place.offset + 1);
+        render_excerpt(log, &place, (definition.end - definition.start) as usize);
     }
 }
 

@@ -90,6 +90,14 @@ pub fn offers(target: &Target, name: &str) -> bool {
     extensions(target).chain(optional_features(target)).any(|offered| offered.name == name)
 }
 
+/// Before OpenCL C 2.0 a program sees only the macros of features that extensions give there too.
+pub(crate) fn has_feature_macro(target: &Target, version: Version, name: &str) -> bool {
+    const IN_EVERY_VERSION: [&str; 6] =
+        ["int64", "fp", "images", "3d_image_writes", "integer_dot_product", "kernel_clock"];
+    let feature = name.trim_start_matches("__opencl_c_");
+    offers(target, name) && (version >= Version::V2_0 || IN_EVERY_VERSION.iter().any(|old| feature.starts_with(old)))
+}
+
 /// What changes the meaning of a program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Features {

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use crate::preprocess::Text;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Span {
     pub start: u32,
@@ -27,7 +29,7 @@ struct LineMark {
 
 struct File {
     base: u32,
-    text: Arc<[u8]>,
+    text: Text,
     name: Arc<str>,
     included_at: Span,
     marks: Vec<LineMark>,
@@ -47,12 +49,14 @@ pub struct Location<'a> {
 #[derive(Default)]
 pub struct SourceMap {
     files: Vec<File>,
+    /// Where a macro was used in a file, and the name in its definition.
+    expansions: Vec<(u32, Span)>,
 }
 
 impl SourceMap {
     /// Gives the position of the file's first byte.
-    pub(crate) fn add(&mut self, name: Arc<str>, text: Arc<[u8]>, included_at: Span) -> u32 {
-        let base = self.files.last().map_or(1, |file| file.base + file.text.len() as u32 + 1);
+    pub(crate) fn add(&mut self, name: Arc<str>, text: Text, included_at: Span) -> u32 {
+        let base = self.files.last().map_or(1, |file| file.base + file.text.spliced.len() as u32 + 1);
         self.files.push(File { base, text, name, included_at, marks: Vec::new(), line_starts: Default::default() });
         base
     }
@@ -60,8 +64,19 @@ impl SourceMap {
     pub(crate) fn mark_line(&mut self, position: u32, line: u32, name: Arc<str>) {
         if let Some(index) = self.file_index(position) {
             let file = &mut self.files[index];
-            file.marks.push(LineMark { offset: position - file.base, line, name });
+            file.marks.push(LineMark { offset: file.text.written_offset(position - file.base), line, name });
         }
+    }
+
+    pub(crate) fn mark_expansion(&mut self, position: u32, definition: Span) {
+        if self.expansions.last().is_none_or(|&(last, _)| last != position) {
+            self.expansions.push((position, definition));
+        }
+    }
+
+    /// The name in the definition of the macro that was expanded here.
+    pub(crate) fn macro_expanded_at(&self, position: u32) -> Option<Span> {
+        self.expansions.iter().find(|&&(used, _)| used == position).map(|&(_, definition)| definition)
     }
 
     fn file_index(&self, position: u32) -> Option<usize> {
@@ -70,11 +85,11 @@ impl SourceMap {
 
     pub fn locate(&self, position: u32) -> Option<Location<'_>> {
         let file = &self.files[self.file_index(position)?];
-        let offset = (position - file.base).min(file.text.len() as u32);
-        let starts = file.line_starts.get_or_init(|| line_starts(&file.text));
+        let offset = file.text.written_offset(position - file.base);
+        let starts = file.line_starts.get_or_init(|| line_starts(&file.text.written));
         let line_of = |offset| starts.partition_point(|&start| start <= offset) - 1;
         let line = line_of(offset);
-        let text = &file.text[starts[line] as usize..];
+        let text = &file.text.written[starts[line] as usize..];
         let mark = file.marks[..file.marks.partition_point(|mark| mark.offset <= offset)].last();
         Some(Location {
             file: mark.map_or(&file.name, |mark| &mark.name),

@@ -1,0 +1,162 @@
+//! Macros whose values are computed: `__LINE__`, `__has_include` and the like, and `_Pragma`.
+
+use super::Preprocessor;
+use super::expand::escaped;
+use crate::limits;
+use crate::token::{Token, TokenKind};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Query {
+    File,
+    Line,
+    Counter,
+    IncludeLevel,
+    Date,
+    Time,
+    Pragma,
+    HasInclude {
+        next: bool,
+    },
+    /// Whether the operand is one of these names.
+    Has(&'static [&'static str]),
+}
+
+const ATTRIBUTES: &[&str] = &[
+    "aligned",
+    "always_inline",
+    "const",
+    "ext_vector_type",
+    "fallthrough",
+    "intel_reqd_sub_group_size",
+    "noinline",
+    "opencl_unroll_hint",
+    "overloadable",
+    "packed",
+    "pure",
+    "reqd_work_group_size",
+    "unused",
+    "used",
+    "vec_type_hint",
+    "weak",
+    "work_group_size_hint",
+];
+
+const BUILTINS: &[&str] = &[
+    "__builtin_assume",
+    "__builtin_astype",
+    "__builtin_clz",
+    "__builtin_constant_p",
+    "__builtin_ctz",
+    "__builtin_expect",
+    "__builtin_inf",
+    "__builtin_inff",
+    "__builtin_nanf",
+    "__builtin_offsetof",
+    "__builtin_popcount",
+    "__builtin_unreachable",
+];
+
+const LANGUAGE_FEATURES: &[&str] =
+    &["attribute_ext_vector_type", "attribute_overloadable", "c_alignof", "c_static_assert"];
+
+impl Query {
+    pub fn named(name: &str) -> Option<Self> {
+        Some(match name.strip_prefix('_')? {
+            "_FILE__" => Self::File,
+            "_LINE__" => Self::Line,
+            "_COUNTER__" => Self::Counter,
+            "_INCLUDE_LEVEL__" => Self::IncludeLevel,
+            "_DATE__" => Self::Date,
+            "_TIME__" => Self::Time,
+            "Pragma" => Self::Pragma,
+            "_has_include" => Self::HasInclude { next: false },
+            "_has_include_next" => Self::HasInclude { next: true },
+            "_has_attribute" => Self::Has(ATTRIBUTES),
+            "_has_builtin" => Self::Has(BUILTINS),
+            "_has_feature" | "_has_extension" => Self::Has(LANGUAGE_FEATURES),
+            "_has_c_attribute" | "_has_cpp_attribute" | "_has_declspec_attribute" | "_has_warning" => Self::Has(&[]),
+            _ => return None,
+        })
+    }
+}
+
+impl Preprocessor<'_> {
+    pub(super) fn answer(&mut self, query: Query, name: Token) -> Option<Token> {
+        let span = name.span;
+        let number = |value: usize| (TokenKind::Number, value.to_string());
+        let string = |text: &str| (TokenKind::String, format!("\"{}\"", escaped(text)));
+        let (kind, spelling) = match query {
+            Query::File => string(self.session.sources.locate(span.start)?.file),
+            Query::Line => number(self.session.sources.locate(span.start)?.line as usize),
+            Query::Counter => {
+                self.counter += 1;
+                number(self.counter as usize - 1)
+            }
+            Query::IncludeLevel => number(self.files.len().saturating_sub(1)),
+            Query::Date => string(&date(self.host.now().div_euclid(86_400))),
+            Query::Time => {
+                let second = self.host.now().rem_euclid(86_400);
+                string(&format!("{:02}:{:02}:{:02}", second / 3600, second / 60 % 60, second % 60))
+            }
+            Query::Pragma => return self.pragma_operator(name),
+            Query::HasInclude { next } => {
+                let operand = self.operand(name)?;
+                let (header, angled) = self.header_name(&operand, span)?;
+                number(self.find(&header, angled, next, span).is_some().into())
+            }
+            Query::Has(known) => {
+                let operand = self.operand(name)?;
+                let asked = operand.first().map_or("", |&token| self.spelling(token));
+                let bare = asked.strip_prefix("__").and_then(|asked| asked.strip_suffix("__"));
+                number(known.contains(&bare.unwrap_or(asked)).into())
+            }
+        };
+        Some(self.make(kind, &spelling, span))
+    }
+
+    fn operand(&mut self, name: Token) -> Option<Vec<Token>> {
+        if !self.is_before_parenthesis() {
+            self.error(name.span, format!("expected '(' after '{}'", self.spelling(name)));
+            return None;
+        }
+        self.read_parenthesised(name, |_| false)
+    }
+
+    fn pragma_operator(&mut self, name: Token) -> Option<Token> {
+        let operand = self.operand(name)?;
+        let text = match self.expand_list(&operand, name.span)[..] {
+            [literal] if literal.kind == TokenKind::String => unescaped(self.spelling(literal)),
+            _ => {
+                self.error(name.span, "_Pragma takes a parenthesised string literal");
+                return None;
+            }
+        };
+        self.spend_text(text.len(), name.span);
+        if text.len() > limits::TOKENS {
+            self.exceed(name.span, limits::TOKENS, "bytes in a pragma");
+            return None;
+        }
+        let line = self.tokenise(text.as_bytes(), name.span);
+        self.pragma(&line, name.span)
+    }
+}
+
+/// Undoes `escaped`, and drops the prefix and quotes.
+fn unescaped(literal: &str) -> String {
+    let body = literal.split_once('"').and_then(|(_, rest)| rest.strip_suffix('"')).unwrap_or_default();
+    body.split("\\\\").map(|part| part.replace("\\\"", "\"")).collect::<Vec<_>>().join("\\")
+}
+
+/// As `Jan  2 1970`, from the days since the start of that year.
+fn date(days: i64) -> String {
+    const MONTHS: [&str; 12] = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
+    let (mut day, mut year, mut month) = (days.clamp(0, 3_000_000), 1970, 0);
+    loop {
+        let is_leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+        let length = [31, 28 + i64::from(is_leap), 31, 30, 31, 30, 31, 31, 30, 31, 30, 31][month];
+        if day < length {
+            return format!("{} {:2} {year}", MONTHS[month], day + 1);
+        }
+        (day, year, month) = (day - length, year + month / 11, (month + 1) % 12);
+    }
+}
