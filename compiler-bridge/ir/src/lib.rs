@@ -1,18 +1,24 @@
 //! The compiler's SSA form. Memory is bytes: types appear only at a load or store.
 #![forbid(unsafe_code)]
 
+pub mod analysis;
 mod builder;
 mod function;
 mod module;
 mod op;
+mod ssa;
+pub mod text;
 mod types;
+mod verify;
 
 pub use builder::*;
 pub use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap, entity_impl};
 pub use function::*;
 pub use module::*;
 pub use op::*;
+pub use ssa::*;
 pub use types::*;
+pub use verify::*;
 
 /// Declares a plain enum whose variants have names in the text form.
 macro_rules! named_enum {

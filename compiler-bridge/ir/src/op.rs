@@ -424,6 +424,23 @@ impl Op {
     }
 }
 
+impl Alu {
+    pub fn operands(self) -> usize {
+        use Alu::*;
+        match self {
+            Not | SAbs | LeadingZeros | TrailingZeros | PopCount | BitReverse | FNeg | FAbs | Floor | Ceil | Trunc
+            | RoundEven | Sqrt | InverseSqrt | Exp2 | Log2 | Sin | Cos => 1,
+            MulAdd | Fma => 3,
+            _ => 2,
+        }
+    }
+
+    /// The float operations are declared last.
+    pub fn is_float(self) -> bool {
+        self >= Self::FAdd
+    }
+}
+
 impl From<Alu> for Op {
     fn from(op: Alu) -> Self {
         Self::Alu(op)
