@@ -5,7 +5,7 @@ use clvk_tests::{Arg, Cl, tests};
 
 tests!(scales_and_adds_vectors, an_error_is_shown_at_its_place);
 
-fn scales_and_adds_vectors() {
+pub fn scales_and_adds_vectors() {
     let cl = Cl::open();
     let program = cl.build(
         "kernel void saxpy(global float *y, global const float *x, float a) {

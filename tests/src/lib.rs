@@ -4,9 +4,10 @@
 pub mod cl;
 pub mod harness;
 mod kernel_file;
+pub mod vulkan;
 
 pub use cl::{Arg, Buffer, Cl, Event, Image, Kernel, Program, Queue, Range, Sampler, Status};
-pub use harness::{Profile, capture_stdout, process, skip};
+pub use harness::{Profile, capture_stdout, eventually, output_of, process, skip};
 #[doc(hidden)]
 pub use inventory;
 pub use opencl_sys as sys;

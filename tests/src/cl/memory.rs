@@ -68,11 +68,21 @@ impl Cl {
     #[track_caller]
     pub fn image<T: Pod>(
         &self,
+        kind: cl_mem_object_type,
+        format: (u32, u32),
+        region: [usize; 3],
+        texels: &[T],
+    ) -> Image {
+        self.try_image(kind, format, region, texels).expect("creating an image")
+    }
+
+    pub fn try_image<T: Pod>(
+        &self,
         image_type: cl_mem_object_type,
         (order, data_type): (cl_channel_order, cl_channel_type),
         [width, height, depth]: [usize; 3],
         texels: &[T],
-    ) -> Image {
+    ) -> Result<Image, Status> {
         let format = cl_image_format { image_channel_order: order, image_channel_data_type: data_type };
         let description = cl_image_desc {
             image_type,
@@ -90,7 +100,7 @@ impl Cl {
         let made = create(|status| unsafe {
             cl!(clCreateImage)(self.context.raw(), CL_MEM_READ_WRITE, &format, &description, null_mut(), status)
         });
-        let image = Image(made.expect("clCreateImage"));
+        let image = Image(made?);
         assert_eq!(size_of_val(texels), image.size(), "the texels do not fill the image");
         let (origin, region, host) = ([0; 3], image.region(), texels.as_ptr().cast());
         // SAFETY: the write blocks, and `texels` is as large as the region.
@@ -110,8 +120,7 @@ impl Cl {
                 null_mut(),
             )
         };
-        check(status).expect("clEnqueueWriteImage");
-        image
+        check(status).map(|()| image)
     }
 
     #[track_caller]

@@ -6,8 +6,9 @@ mod worker;
 
 use std::io::{Read, Seek};
 use std::os::fd::{AsFd, AsRawFd};
-use std::process::{Command, ExitCode};
+use std::process::{Command, ExitCode, Stdio};
 use std::sync::Arc;
+use std::time::Duration;
 
 use libtest_mimic::{Arguments, Trial};
 pub use profile::Profile;
@@ -58,6 +59,25 @@ pub fn process<F: Fn()>(_function: F) -> Command {
     let mut command = this_program();
     command.args([PROCESS_FLAG, std::any::type_name::<F>()]);
     command
+}
+
+/// Runs a command that must succeed, and returns its standard output.
+#[track_caller]
+pub fn output_of(command: &mut Command) -> String {
+    let output = command.stderr(Stdio::inherit()).output().expect("starting the command");
+    let text = String::from_utf8_lossy(&output.stdout).into_owned();
+    assert!(output.status.success(), "{command:?} ended with {}:\n{text}", output.status);
+    text
+}
+
+/// Whether `condition` comes true within a time that is generous even on a busy machine.
+pub fn eventually(mut condition: impl FnMut() -> bool) -> bool {
+    (0..10_000).any(|_| {
+        condition() || {
+            std::thread::sleep(Duration::from_millis(2));
+            false
+        }
+    })
 }
 
 /// What the process writes to its standard output while `action` runs.

@@ -1,0 +1,102 @@
+//! What a host does around us: exiting with work in flight, releasing from exit handlers, and forking.
+
+use std::sync::Mutex;
+
+use clvk_tests::{Arg, Buffer, Cl, Event, Kernel, eventually, output_of, process, processes, tests};
+
+use crate::first_kernel::scales_and_adds_vectors;
+
+tests!([Physical, Android7]: exit_with_work_in_flight, release_from_an_exit_handler, a_forked_child_gets_errors);
+processes!(leave_work_in_flight, leave_objects_to_a_handler, fork_with_work_in_flight);
+
+struct Work {
+    last: Event,
+    kernel: Kernel,
+    counters: Buffer,
+    cl: Cl,
+}
+
+const LAUNCHES: u32 = 50;
+
+fn start_work() -> Work {
+    let cl = Cl::open();
+    let counters = cl.buffer(&vec![0u32; 1 << 16]);
+    let mut kernel = cl.build("kernel void count(global uint *n) { n[get_global_id(0)]++; }", "").kernel("count");
+    kernel.set_args(&[Arg::Buffer(&counters)]);
+    let launch = || cl.queue.try_launch(&kernel, 1 << 16, &[]).unwrap();
+    // The driver has compiled the kernel by the end of this one, so the rest only run.
+    launch().try_wait().unwrap();
+    let last = (1..LAUNCHES).fold(None, |_, _| Some(launch())).unwrap();
+    cl.queue.try_flush().unwrap();
+    Work { last, kernel, counters, cl }
+}
+
+impl Work {
+    fn check(&self) {
+        self.last.try_wait().unwrap();
+        assert!(self.cl.read::<u32>(&self.counters).iter().all(|&count| count == LAUNCHES));
+    }
+}
+
+fn leave_work_in_flight() {
+    let work = start_work();
+    let never = work.cl.user_event();
+    let _blocked = work.cl.queue.try_launch(&work.kernel, 1, &[&never]).unwrap();
+    println!("exiting");
+    std::process::exit(0);
+}
+
+// The validation layer's own exit handlers free its state under whoever is still using it.
+fn exit_with_work_in_flight() {
+    assert_eq!(output_of(process(leave_work_in_flight).env("CLVK_TEST_VALIDATE", "0")), "exiting\n");
+}
+
+fn leave_objects_to_a_handler() {
+    static WORK: Mutex<Option<Work>> = Mutex::new(None);
+    extern "C" fn release() {
+        let work = WORK.lock().unwrap().take().unwrap();
+        work.check();
+        drop(work);
+        println!("released");
+    }
+    // Registered before anything is loaded, so it runs after the handlers of everything that is.
+    // SAFETY: `release` is a plain function of this program.
+    assert_eq!(unsafe { libc::atexit(release) }, 0);
+    *WORK.lock().unwrap() = Some(start_work());
+}
+
+fn release_from_an_exit_handler() {
+    assert_eq!(output_of(process(leave_objects_to_a_handler).env("CLVK_TEST_VALIDATE", "0")), "released\n");
+}
+
+fn fork_with_work_in_flight() {
+    let work = start_work();
+    // SAFETY: the child makes only the OpenCL calls under test and allocates, which glibc allows, then `_exit`s.
+    let child = unsafe { libc::fork() };
+    if child == 0 {
+        let queue = &work.cl.queue;
+        let refused = [
+            queue.try_launch(&work.kernel, 1, &[]).is_err(),
+            queue.try_read::<u32>(&work.counters, 0, 1).is_err(),
+            queue.try_finish().is_err(),
+            work.cl.try_buffer(&[0u8]).is_err(),
+            Cl::try_open().is_err(),
+        ];
+        // SAFETY: this ends the child without running the parent's exit handlers.
+        unsafe { libc::_exit(refused.iter().position(|refused| !refused).map_or(0, |index| index as i32 + 1)) };
+    }
+    let mut status = 0;
+    // SAFETY: `status` is a place for the result, and the child is ours.
+    if !eventually(|| unsafe { libc::waitpid(child, &mut status, libc::WNOHANG) } == child) {
+        // SAFETY: the child is ours, and has not been reaped.
+        unsafe { libc::kill(child, libc::SIGKILL) };
+        panic!("the child hangs");
+    }
+    assert_eq!(status, 0, "call {} in the child succeeded, or it crashed", libc::WEXITSTATUS(status));
+    work.check();
+    scales_and_adds_vectors();
+}
+
+fn a_forked_child_gets_errors() {
+    output_of(&mut process(fork_with_work_in_flight));
+}

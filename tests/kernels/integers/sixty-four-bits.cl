@@ -1,0 +1,27 @@
+// Most phones have no 64-bit integers.
+
+kernel void carries_cross_the_halves(CHECKS) {
+    ulong low = OPAQUE(0xffffffffUL);
+    CHECK(low + 1 == 0x100000000 && 0x100000000 - low == 1 && -low == 0xffffffff00000001);
+    CHECK(low * low == 0xfffffffe00000001);
+    CHECK((long)(low << 32) < 0 && low << 32 > low);
+}
+
+kernel void shifts_by_any_amount(CHECKS) {
+    long value = OPAQUE((long)0x8123456789abcdef);
+    CHECK(value >> OPAQUE(0) == value && value << OPAQUE(64) == value);
+    CHECK(value >> OPAQUE(32) == (long)0xffffffff81234567 && (ulong)value >> OPAQUE(60) == 8);
+    CHECK(value << OPAQUE(36) == (long)0x9abcdef000000000 && rotate(value, OPAQUE(4L)) == 0x123456789abcdef8);
+}
+
+kernel void products_and_quotients(CHECKS) {
+    ulong most = OPAQUE(ULONG_MAX);
+    CHECK(mul_hi(most, most) == most - 1 && mul_hi(OPAQUE(LONG_MIN), OPAQUE(3L)) == -2);
+    CHECK(most / OPAQUE(10UL) == 1844674407370955161 && most % OPAQUE(0x100000001UL) == 0);
+    CHECK(OPAQUE(-7000000000000L) / OPAQUE(6000000001L) == -1166 && OPAQUE(-7000000000000L) % OPAQUE(6000000001L) == -3999998834);
+}
+
+kernel void conversions_round_once(CHECKS) {
+    CHECK((float)OPAQUE(0x1000001000000001UL) == 0x1.000002p60f && (float)OPAQUE(0x1000001000000000UL) == 0x1p60f);
+    CHECK((long)OPAQUE(-0x1.fffffep62f) == -0x7fffff8000000000);
+}
