@@ -6,6 +6,7 @@ mod error;
 mod logging;
 mod outline;
 mod printf;
+pub mod program;
 pub mod settings;
 pub mod trace;
 

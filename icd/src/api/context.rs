@@ -1,0 +1,159 @@
+//! Contexts.
+
+use std::ffi::CString;
+
+use super::prelude::*;
+use super::{Mappings, Platform, platforms};
+
+type ErrorCallback = unsafe extern "C" fn(*const c_char, *const c_void, usize, *mut c_void);
+/// Takes an object and `user_data`.
+pub type ObjectCallback = unsafe extern "C" fn(*mut c_void, *mut c_void);
+
+pub struct Context {
+    pub runtime: Arc<runtime::Context>,
+    pub device: Ref<Device>,
+    pub svm_mappings: Mappings,
+    properties: Vec<cl_context_properties>,
+    error_callback: Option<(ErrorCallback, UserData)>,
+    destructors: Mutex<Vec<runtime::Callback>>,
+}
+
+impl Kind for Context {
+    const TAG: Tag = Tag::Context;
+    const NAME: &str = "context";
+    const INVALID: cl_int = CL_INVALID_CONTEXT;
+
+    fn context(this: &Object<Self>) -> Option<Ref<Context>> {
+        Some(this.to_ref())
+    }
+}
+
+impl Context {
+    fn create(
+        device: &Object<Device>,
+        properties: Vec<cl_context_properties>,
+        error_callback: Option<(ErrorCallback, UserData)>,
+    ) -> Result<Ref<Self>> {
+        let runtime = runtime::Context::new(device.runtime)?;
+        let (svm_mappings, destructors) = Default::default();
+        Ok(device.child(Self { runtime, device: device.to_ref(), svm_mappings, properties, error_callback, destructors }))
+    }
+
+    pub fn notify(&self, message: &str) {
+        if let Some((callback, user_data)) = self.error_callback {
+            let message = CString::new(message.replace('\0', " ")).unwrap_or_default();
+            // SAFETY: the application gave this function for this purpose.
+            unsafe { callback(message.as_ptr(), std::ptr::null(), 0, user_data.pointer()) };
+        }
+    }
+
+    pub fn check_device(&self, device: &Object<Device>) -> Result {
+        ensure!(self.device.is(device), CL_INVALID_DEVICE, "the device is not the context's");
+        Ok(())
+    }
+
+    pub fn check_devices(&self, devices: &[&Object<Device>]) -> Result {
+        devices.iter().try_for_each(|device| self.check_device(device))
+    }
+
+    /// Fails unless `owner`, the context of the argument called `name`, is this one.
+    #[inline]
+    pub fn check_owns(&self, name: &str, owner: &Self) -> Result {
+        ensure!(std::ptr::eq(self, owner), CL_INVALID_CONTEXT, "{name} belongs to another context");
+        Ok(())
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        self.destructors.get_mut().drain(..).rev().for_each(|destructor| destructor());
+    }
+}
+
+/// Calls an application's function with an object's handle, which by then may only serve to tell objects apart.
+pub fn callback_for<T: Kind>(object: &Object<T>, (function, user_data): (ObjectCallback, UserData)) -> runtime::Callback {
+    let handle = UserData::new(object.handle());
+    // SAFETY: the application gave this function for this purpose.
+    Box::new(move || unsafe { function(handle.pointer(), user_data.pointer()) })
+}
+
+/// The properties, and the platform that they name.
+fn parse_properties(
+    properties: &Properties<cl_context_properties>,
+) -> Result<(Vec<cl_context_properties>, Option<&'static Ref<Platform>>)> {
+    let mut platform = None;
+    let given = properties.parse(CL_INVALID_PROPERTY, &[], |name, values| match (name, values) {
+        (CL_CONTEXT_PLATFORM, &[handle]) => {
+            platform = platforms().iter().find(|platform| platform.handle() as cl_context_properties == handle);
+            ensure!(platform.is_some(), CL_INVALID_PLATFORM, "CL_CONTEXT_PLATFORM ({handle:#x}) is not a platform");
+            Ok(true)
+        }
+        (CL_CONTEXT_INTEROP_USER_SYNC, &[value]) => {
+            ensure!(matches!(value, 0 | 1), CL_INVALID_PROPERTY, "CL_CONTEXT_INTEROP_USER_SYNC is not a cl_bool");
+            Ok(true)
+        }
+        _ => Ok(false),
+    })?;
+    Ok((given, platform))
+}
+
+#[entry_point(clCreateContext)]
+fn create_context(
+    properties: Properties<cl_context_properties>,
+    devices: Handles<Device>,
+    notify: Notify<ErrorCallback>,
+) -> Result<Ref<Context>> {
+    let (properties, platform) = parse_properties(&properties)?;
+    let (notify, devices) = (notify.optional()?, devices.required()?);
+    let device = platform.map_or(devices[0], |platform| &platform.device);
+    ensure!(devices.iter().all(|each| each.is(device)), CL_INVALID_DEVICE, "a device belongs to another platform");
+    Context::create(device, properties, notify)
+}
+
+#[entry_point(clCreateContextFromType)]
+fn create_context_from_type(
+    properties: Properties<cl_context_properties>,
+    device_type: cl_device_type,
+    notify: Notify<ErrorCallback>,
+) -> Result<Ref<Context>> {
+    let (properties, platform) = parse_properties(&properties)?;
+    let notify = notify.optional()?;
+    let candidates = platform.map_or(platforms(), std::slice::from_ref);
+    ensure!(!candidates.is_empty(), CL_INVALID_PLATFORM, "there is no platform");
+    for platform in candidates {
+        if platform.device.is_of_type(device_type)? {
+            return Context::create(&platform.device, properties, notify);
+        }
+    }
+    bail!(CL_DEVICE_NOT_FOUND, "no device is of type {device_type:#x}")
+}
+
+#[entry_point(clRetainContext)]
+fn retain_context(context: Handle<Context>) -> Result {
+    context.retain()
+}
+
+#[entry_point(clReleaseContext)]
+fn release_context(context: Handle<Context>) -> Result {
+    context.release()
+}
+
+#[entry_point(clGetContextInfo)]
+fn get_context_info(context: Handle<Context>, name: cl_context_info, info: Info) -> Result {
+    let context = context.get()?;
+    match name {
+        CL_CONTEXT_REFERENCE_COUNT => info.uint(context.reference_count()),
+        CL_CONTEXT_NUM_DEVICES => info.uint(1),
+        CL_CONTEXT_DEVICES => info.handle(&context.device),
+        CL_CONTEXT_PROPERTIES => info.list(&context.properties),
+        _ => info.unknown(name),
+    }
+}
+
+#[entry_point(clSetContextDestructorCallback)]
+fn set_context_destructor_callback(context: Handle<Context>, notify: Notify<ObjectCallback>) -> Result {
+    let context = context.get()?;
+    let destructor = callback_for(context, notify.required()?);
+    context.destructors.lock().push(destructor);
+    Ok(())
+}

@@ -1,0 +1,40 @@
+//! The extensions that a device offers: the host API's, and the compiler's.
+
+use clvk_compiler_bridge::Target;
+use clvk_compiler_bridge::language::{self, Named};
+use clvk_runtime::{Capabilities, settings};
+use opencl_sys::{CL_NAME_VERSION_MAX_NAME_SIZE, cl_name_version};
+
+type Condition = fn(&Capabilities) -> bool;
+
+const ALWAYS: Condition = |_| true;
+
+const HOST_EXTENSIONS: &[(&str, [u32; 3], Condition)] = &[
+    ("cl_khr_icd", [2, 0, 0], ALWAYS),
+    ("cl_khr_extended_versioning", [1, 0, 0], ALWAYS),
+    ("cl_khr_create_command_queue", [1, 0, 0], ALWAYS),
+    ("cl_khr_suggested_local_work_size", [1, 0, 0], ALWAYS),
+    ("cl_khr_image2d_from_buffer", [1, 0, 0], ALWAYS),
+    ("cl_khr_device_uuid", [1, 0, 0], |device| device.identity.device_uuid.is_some()),
+    ("cl_khr_pci_bus_info", [1, 0, 0], |device| device.identity.pci_address.is_some()),
+];
+
+pub fn offered(device: &Capabilities, target: &Target) -> Vec<Named> {
+    let host = HOST_EXTENSIONS.iter().filter(|(.., offered)| offered(device));
+    let all = host.map(|&(name, version, _)| Named { name, version }).chain(language::extensions(target));
+    let masked = &settings::get().device_extensions_masked;
+    all.filter(|extension| !masked.iter().any(|name| name == extension.name)).collect()
+}
+
+pub fn names(list: &[Named]) -> String {
+    list.iter().map(|named| named.name).collect::<Vec<_>>().join(" ")
+}
+
+pub fn with_versions(list: &[Named]) -> Vec<cl_name_version> {
+    let convert = |&Named { name: text, version: [major, minor, patch] }| {
+        let mut name = [0; CL_NAME_VERSION_MAX_NAME_SIZE];
+        name[..text.len()].copy_from_slice(text.as_bytes());
+        cl_name_version { version: opencl_sys::make_version(major, minor, patch), name }
+    };
+    list.iter().map(convert).collect()
+}

@@ -1,0 +1,246 @@
+//! Kernels: creation, arguments and queries.
+
+use clvk_compiler_bridge::{Argument, ArgumentKind, ImageAccess};
+use runtime::ArgumentValue;
+use runtime::program::Attachment;
+use runtime::settings::OpenClVersion;
+
+use super::prelude::*;
+use super::{Program, Sampler};
+
+pub struct Kernel {
+    pub runtime: runtime::Kernel,
+    pub context: Ref<Context>,
+    program: Ref<Program>,
+    executable: Attachment,
+}
+
+impl Kind for Kernel {
+    const TAG: Tag = Tag::Kernel;
+    const NAME: &str = "kernel";
+    const INVALID: cl_int = CL_INVALID_KERNEL;
+
+    fn context(this: &Object<Self>) -> Option<Ref<Context>> {
+        Some(this.context.clone())
+    }
+}
+
+impl Kernel {
+    fn create(program: &Object<Program>, executable: &Attachment, runtime: runtime::Kernel) -> Ref<Self> {
+        let context = program.context.clone();
+        program.child(Self { runtime, context, program: program.to_ref(), executable: executable.clone() })
+    }
+
+    #[inline]
+    pub fn argument(&self, index: cl_uint) -> Result<&Argument> {
+        let signature = self.runtime.signature();
+        let (name, count) = (&signature.name, signature.arguments.len());
+        let argument = signature.arguments.get(index as usize);
+        argument.ok_or_else(|| error!(CL_INVALID_ARG_INDEX, "arg_index is {index}, but '{name}' has {count} arguments"))
+    }
+
+    /// A null device stands for the kernel's only one.
+    fn device(&self, device: &Handle<Device>) -> Result<&Device> {
+        if !device.is_null() {
+            self.context.check_device(device.get()?)?;
+        }
+        Ok(&self.context.device)
+    }
+}
+
+#[entry_point(clCreateKernel)]
+fn create_kernel(program: Handle<Program>, kernel_name: Text) -> Result<Ref<Kernel>> {
+    let program = program.get()?;
+    let (executable, name) = (program.executable()?, kernel_name.get()?);
+    let index = executable.compiled().kernels().iter().position(|kernel| kernel.signature().name == name);
+    let index = index.ok_or_else(|| error!(CL_INVALID_KERNEL_NAME, "the program has no kernel '{name}'"))?;
+    Ok(Kernel::create(program, &executable, runtime::Kernel::new(executable.loaded(), index)))
+}
+
+#[entry_point(clCreateKernelsInProgram)]
+fn create_kernels_in_program(program: Handle<Program>, kernels: OutList<cl_kernel>) -> Result {
+    let program = program.get()?;
+    let executable = program.executable()?;
+    let count = executable.compiled().kernels().len();
+    kernels.require_room(count)?;
+    let create = |index| Kernel::create(program, &executable, runtime::Kernel::new(executable.loaded(), index));
+    kernels.write((0..count).map(create).map(Object::hand_over));
+    Ok(())
+}
+
+#[entry_point(clCloneKernel)]
+fn clone_kernel(source_kernel: Handle<Kernel>) -> Result<Ref<Kernel>> {
+    let kernel = source_kernel.get()?;
+    Ok(Kernel::create(&kernel.program, &kernel.executable, kernel.runtime.clone()))
+}
+
+#[entry_point(clRetainKernel)]
+fn retain_kernel(kernel: Handle<Kernel>) -> Result {
+    kernel.retain()
+}
+
+#[entry_point(clReleaseKernel)]
+fn release_kernel(kernel: Handle<Kernel>) -> Result {
+    kernel.release()
+}
+
+#[inline]
+fn check_size(argument: &Argument, value: &Bytes, size: usize) -> Result {
+    let Argument { name, type_name, .. } = argument;
+    ensure!(value.size == size, CL_INVALID_ARG_SIZE, "arg_size is {}, but '{type_name} {name}' takes {size}", value.size);
+    Ok(())
+}
+
+/// The handle that `value` points at; null if `value` is.
+#[inline]
+unsafe fn handle_in<T: Kind>(argument: &Argument, value: &Bytes) -> Result<Handle<T>> {
+    check_size(argument, value, size_of::<cl_mem>())?;
+    let address = if value.is_null() { 0 } else { usize::from_ne_bytes(value.integers()?[0]) };
+    // SAFETY: the caller's promise that `value` holds a handle.
+    Ok(unsafe { Handle::from_c("*arg_value", std::ptr::with_exposed_provenance_mut(address)) })
+}
+
+#[entry_point(clSetKernelArg)]
+unsafe fn set_kernel_argument(kernel: Handle<Kernel>, index: cl_uint, arg_value: Bytes) -> Result {
+    let kernel = kernel.get()?;
+    let argument = kernel.argument(index)?;
+    let name = &argument.name;
+    let set = |value: ArgumentValue| kernel.runtime.set_argument(index as usize, value);
+    match argument.kind {
+        ArgumentKind::Value { size, .. } => {
+            ensure!(!arg_value.is_null(), CL_INVALID_ARG_VALUE, "arg_value is null for the value '{name}'");
+            check_size(argument, &arg_value, size as usize)?;
+            set(ArgumentValue::Bytes(arg_value.get()?));
+        }
+        ArgumentKind::Global | ArgumentKind::Constant => {
+            // SAFETY: the application passes a handle for an argument of this kind.
+            let buffer = unsafe { handle_in::<Memory>(argument, &arg_value) }?;
+            set(if buffer.is_null() { ArgumentValue::Null } else { ArgumentValue::Buffer(buffer.buffer(&kernel.context)?.1, 0) });
+        }
+        ArgumentKind::Local { .. } => {
+            ensure!(arg_value.is_null(), CL_INVALID_ARG_VALUE, "arg_value must be null for the local pointer '{name}'");
+            let is_valid = arg_value.size != 0 || kernel.context.device.version >= OpenClVersion::new(3, 1);
+            ensure!(is_valid, CL_INVALID_ARG_SIZE, "arg_size is zero for the local pointer '{name}'");
+            set(ArgumentValue::Local(arg_value.size));
+        }
+        ArgumentKind::Image { shape, access } => {
+            // SAFETY: as for a buffer.
+            let handle = unsafe { handle_in::<Memory>(argument, &arg_value) }?;
+            let (memory, image) = handle.image(&kernel.context)?;
+            let given = image.description().shape;
+            ensure!(given == shape, CL_INVALID_MEM_OBJECT, "'{name}' is an {}, but the image is {given:?}", argument.type_name);
+            let forbidden = match access {
+                ImageAccess::ReadOnly => CL_MEM_WRITE_ONLY,
+                ImageAccess::WriteOnly => CL_MEM_READ_ONLY,
+                ImageAccess::ReadWrite => CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY,
+            };
+            ensure!(!memory.flags.has(forbidden), CL_INVALID_ARG_VALUE, "the image's flags forbid '{name}' to be {access:?}");
+            set(ArgumentValue::Image(image));
+        }
+        ArgumentKind::Sampler => {
+            // SAFETY: as for a buffer.
+            let handle = unsafe { handle_in::<Sampler>(argument, &arg_value) }?;
+            let sampler = handle.get()?;
+            kernel.context.check_owns("the sampler", &sampler.context)?;
+            set(ArgumentValue::Sampler(sampler.state));
+        }
+    }
+    Ok(())
+}
+
+#[entry_point(clGetKernelInfo)]
+fn get_kernel_info(kernel: Handle<Kernel>, name: cl_kernel_info, info: Info) -> Result {
+    let kernel = kernel.get()?;
+    let signature = kernel.runtime.signature();
+    match name {
+        CL_KERNEL_FUNCTION_NAME => info.text(&signature.name),
+        CL_KERNEL_NUM_ARGS => info.uint(signature.arguments.len() as cl_uint),
+        CL_KERNEL_REFERENCE_COUNT => info.uint(kernel.reference_count()),
+        CL_KERNEL_CONTEXT => info.handle(&kernel.context),
+        CL_KERNEL_PROGRAM => info.handle(&kernel.program),
+        CL_KERNEL_ATTRIBUTES => info.text(&signature.attributes),
+        _ => info.unknown(name),
+    }
+}
+
+#[entry_point(clGetKernelArgInfo)]
+fn get_kernel_argument_info(kernel: Handle<Kernel>, index: cl_uint, name: cl_kernel_arg_info, info: Info) -> Result {
+    let argument = kernel.get()?.argument(index)?;
+    match name {
+        CL_KERNEL_ARG_NAME => info.text(&argument.name),
+        CL_KERNEL_ARG_TYPE_NAME => info.text(&argument.type_name),
+        CL_KERNEL_ARG_ADDRESS_QUALIFIER => info.uint(match argument.kind {
+            ArgumentKind::Global | ArgumentKind::Image { .. } => CL_KERNEL_ARG_ADDRESS_GLOBAL,
+            ArgumentKind::Constant => CL_KERNEL_ARG_ADDRESS_CONSTANT,
+            ArgumentKind::Local { .. } => CL_KERNEL_ARG_ADDRESS_LOCAL,
+            ArgumentKind::Value { .. } | ArgumentKind::Sampler => CL_KERNEL_ARG_ADDRESS_PRIVATE,
+        }),
+        CL_KERNEL_ARG_ACCESS_QUALIFIER => info.uint(match argument.kind {
+            ArgumentKind::Image { access: ImageAccess::ReadOnly, .. } => CL_KERNEL_ARG_ACCESS_READ_ONLY,
+            ArgumentKind::Image { access: ImageAccess::WriteOnly, .. } => CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
+            ArgumentKind::Image { access: ImageAccess::ReadWrite, .. } => CL_KERNEL_ARG_ACCESS_READ_WRITE,
+            _ => CL_KERNEL_ARG_ACCESS_NONE,
+        }),
+        CL_KERNEL_ARG_TYPE_QUALIFIER => {
+            let qualifiers = [
+                (argument.is_const || argument.kind == ArgumentKind::Constant, CL_KERNEL_ARG_TYPE_CONST),
+                (argument.is_restrict, CL_KERNEL_ARG_TYPE_RESTRICT),
+                (argument.is_volatile, CL_KERNEL_ARG_TYPE_VOLATILE),
+            ];
+            info.ulong(qualifiers.iter().filter(|(is_set, _)| *is_set).map(|(_, bit)| bit).sum())
+        }
+        _ => info.unknown(name),
+    }
+}
+
+#[entry_point(clGetKernelWorkGroupInfo)]
+fn get_work_group_info(kernel: Handle<Kernel>, device: Handle<Device>, name: cl_kernel_work_group_info, info: Info) -> Result {
+    let kernel = kernel.get()?;
+    let (device, kernel) = (kernel.device(&device)?, &kernel.runtime);
+    match name {
+        CL_KERNEL_WORK_GROUP_SIZE => info.size(kernel.max_work_group_size() as usize),
+        CL_KERNEL_COMPILE_WORK_GROUP_SIZE => {
+            info.list(&kernel.signature().required_work_group_size.unwrap_or_default().map(|size| size as usize))
+        }
+        CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => info.size(device.capabilities().simd_width as usize),
+        CL_KERNEL_LOCAL_MEM_SIZE => info.ulong(kernel.local_bytes()?),
+        CL_KERNEL_PRIVATE_MEM_SIZE => info.ulong(kernel.usage()?.private_bytes.into()),
+        _ => info.unknown(name),
+    }
+}
+
+#[entry_point(clGetKernelSubGroupInfo, clGetKernelSubGroupInfoKHR)]
+fn get_sub_group_info(
+    kernel: Handle<Kernel>,
+    device: Handle<Device>,
+    name: cl_kernel_sub_group_info,
+    input_value: Bytes,
+    info: Info,
+) -> Result {
+    let kernel = kernel.get()?;
+    let device = kernel.device(&device)?;
+    let (lanes, max_items) = (device.target().subgroup_size() as usize, kernel.runtime.max_work_group_size() as usize);
+    let input = |most: usize| {
+        let sizes = input_value.integers()?;
+        ensure!((1..=most).contains(&sizes.len()), CL_INVALID_VALUE, "input_value_size {} is not valid", input_value.size);
+        Ok(sizes.iter().map(|&size| usize::from_ne_bytes(size)).fold(1, usize::saturating_mul))
+    };
+    match name {
+        CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => input(3).and_then(|_| info.size(lanes)),
+        CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => info.size(input(3)?.div_ceil(lanes)),
+        CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT => {
+            let (count, dimensions) = (input(1)?, (info.capacity() / size_of::<usize>()).clamp(1, 3));
+            let row = [u32::try_from(count.saturating_mul(lanes)).unwrap_or(u32::MAX), 1, 1];
+            let size = kernel.runtime.signature().required_work_group_size.unwrap_or(row).map(|size| size as usize);
+            let items: usize = size[..dimensions].iter().product();
+            let fits = count != 0
+                && items.div_ceil(lanes) == count
+                && items <= max_items
+                && size[0] <= device.capabilities().max_work_item_sizes[0] as usize;
+            info.list(&(if fits { size } else { [0; 3] })[..dimensions])
+        }
+        CL_KERNEL_MAX_NUM_SUB_GROUPS => info.size(max_items.div_ceil(lanes)),
+        CL_KERNEL_COMPILE_NUM_SUB_GROUPS => info.size(0),
+        _ => info.unknown(name),
+    }
+}

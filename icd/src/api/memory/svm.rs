@@ -1,0 +1,231 @@
+//! Coarse-grained shared virtual memory. Its commands are buffer commands on the allocation that holds the pointer.
+
+use clvk_compiler_bridge::ArgumentKind;
+use runtime::{ArgumentValue, Buffer, Command, Pattern, Place};
+
+use super::flags::KERNEL_ACCESS;
+use super::layout::Layout;
+use super::{Ends, Flags, check_migration_flags, copy, fill, fill_pattern, map_access};
+use crate::api::prelude::*;
+use crate::api::{Kernel, Request};
+
+type FreeCallback = unsafe extern "C" fn(cl_command_queue, cl_uint, *mut *mut c_void, *mut c_void);
+
+impl Context {
+    fn require_svm(&self) -> Result {
+        let is_offered = self.device.capabilities().shared_virtual_memory;
+        ensure!(is_offered, CL_INVALID_OPERATION, "the device does not offer shared virtual memory");
+        Ok(())
+    }
+
+    /// The allocation that holds `size` bytes at `pointer`, and where they are in it.
+    fn shared_range(&self, name: &'static str, pointer: *const c_void, size: usize) -> Result<(Arc<Buffer>, Layout)> {
+        let found = self.runtime.find_shared(pointer.addr());
+        let (buffer, offset) = found.ok_or_else(|| error!(CL_INVALID_VALUE, "{name} {pointer:?} is not shared memory"))?;
+        let layout = Layout::range(name, offset, size)?;
+        layout.check_fits(&buffer)?;
+        Ok((buffer, layout))
+    }
+
+    /// # Safety
+    /// As for [`Layout::in_host`], unless `pointer` is shared memory.
+    unsafe fn shared_or_host(&self, name: &'static str, pointer: *const c_void, size: usize) -> Result<Place> {
+        match self.runtime.find_shared(pointer.addr()) {
+            Some((buffer, offset)) => Layout::range(name, offset, size)?.in_buffer(&buffer),
+            // SAFETY: the caller's promise.
+            None => unsafe { Layout::range(name, 0, size)?.in_host(pointer) },
+        }
+    }
+}
+
+#[entry_point(clSVMAlloc)]
+fn svm_alloc(context: Handle<Context>, flags: cl_svm_mem_flags, size: usize, alignment: cl_uint) -> Result<Address> {
+    let context = context.get()?;
+    context.require_svm()?;
+    ensure!(flags & !KERNEL_ACCESS == 0, CL_INVALID_VALUE, "flags {flags:#x} is not valid for coarse-grained memory");
+    Flags::new(flags)?;
+    let largest = context.device.capabilities().max_allocation_bytes;
+    ensure!((1..=largest).contains(&(size as u64)), CL_INVALID_VALUE, "size {size} is not from 1 to {largest}");
+    ensure!(alignment.count_ones() <= 1, CL_INVALID_VALUE, "alignment {alignment} is not a power of two");
+    let address = context.runtime.allocate_shared(size, (alignment as usize).max(size_of::<[cl_long; 16]>()))?;
+    Ok(Address(std::ptr::with_exposed_provenance_mut(address)))
+}
+
+#[entry_point(clSVMFree)]
+fn svm_free(context: Handle<Context>, svm_pointer: *mut c_void) -> Result<Nothing> {
+    let context = context.get()?;
+    if !svm_pointer.is_null() {
+        context.runtime.free_shared(svm_pointer.addr());
+    }
+    Ok(Nothing)
+}
+
+#[entry_point(clEnqueueSVMFree)]
+unsafe fn enqueue_svm_free(
+    command_queue: Handle<Queue>,
+    count: cl_uint,
+    svm_pointers: *mut *mut c_void,
+    function: Option<FreeCallback>,
+    user_data: *mut c_void,
+    events: Events,
+) -> Result {
+    let queue = command_queue.get()?.to_ref();
+    queue.context.require_svm()?;
+    ensure!((count == 0) == svm_pointers.is_null(), CL_INVALID_VALUE, "num_svm_pointers does not agree with svm_pointers");
+    // SAFETY: the array has `count` pointers.
+    let pointers = if count == 0 { &[] } else { unsafe { array("svm_pointers", svm_pointers, count as usize) }? };
+    let pointers: Vec<_> = pointers.iter().copied().map(UserData::new).collect();
+    let (user_data, owner) = (UserData::new(user_data), queue.clone());
+    let free = move || match function {
+        Some(function) => {
+            let mut pointers: Vec<_> = pointers.iter().map(|pointer| pointer.pointer()).collect();
+            // SAFETY: the application gave this function for this purpose.
+            unsafe { function(owner.handle(), count, pointers.as_mut_ptr(), user_data.pointer()) };
+        }
+        None => pointers.iter().for_each(|pointer| owner.context.runtime.free_shared(pointer.pointer().addr())),
+    };
+    queue.enqueue_host_work(CL_COMMAND_SVM_FREE, free, &events)
+}
+
+/// # Safety
+/// Each pointer is shared memory, or has `size` bytes until the command is done.
+pub unsafe fn svm_copy(context: &Context, pointers: Ends<*const c_void>, size: usize) -> Result<Command> {
+    context.require_svm()?;
+    // SAFETY: the caller's promise.
+    let (from, to) = unsafe {
+        (context.shared_or_host("src_ptr", pointers.source, size)?, context.shared_or_host("dst_ptr", pointers.destination, size)?)
+    };
+    let distance = pointers.source.addr().abs_diff(pointers.destination.addr());
+    ensure!(distance >= size, CL_MEM_COPY_OVERLAP, "the source and the destination overlap");
+    Ok(copy(from, to, [size, 1, 1]))
+}
+
+#[entry_point(clEnqueueSVMMemcpy)]
+unsafe fn enqueue_svm_memcpy(
+    command_queue: Handle<Queue>,
+    blocking: cl_bool,
+    dst_ptr: *mut c_void,
+    src_ptr: *const c_void,
+    size: usize,
+    events: Events,
+) -> Result {
+    let queue = command_queue.get()?;
+    // SAFETY: the application keeps its memory valid until the command is done.
+    let command = unsafe { svm_copy(&queue.context, Ends::new(src_ptr, dst_ptr), size) }?;
+    queue.submit(Request::new(CL_COMMAND_SVM_MEMCPY).blocking_if(blocking), command, &events)
+}
+
+/// # Safety
+/// As for [`svm_copy`].
+pub unsafe fn svm_fill(context: &Context, svm_ptr: *mut c_void, pattern: Result<Pattern>, size: usize) -> Result<Command> {
+    context.require_svm()?;
+    // SAFETY: the caller's promise.
+    fill(unsafe { context.shared_or_host("svm_ptr", svm_ptr, size) }?, svm_ptr.addr(), size, pattern?)
+}
+
+#[entry_point(clEnqueueSVMMemFill)]
+unsafe fn enqueue_svm_fill(
+    command_queue: Handle<Queue>,
+    svm_ptr: *mut c_void,
+    pattern: *const c_void,
+    pattern_size: usize,
+    size: usize,
+    events: Events,
+) -> Result {
+    let queue = command_queue.get()?;
+    // SAFETY: the pattern has its size, and the application keeps its memory valid until the command is done.
+    let command = unsafe { svm_fill(&queue.context, svm_ptr, fill_pattern(pattern, pattern_size), size) }?;
+    queue.enqueue(CL_COMMAND_SVM_MEMFILL, command, &events)
+}
+
+#[entry_point(clEnqueueSVMMap)]
+fn enqueue_svm_map(
+    command_queue: Handle<Queue>,
+    blocking: cl_bool,
+    flags: cl_map_flags,
+    svm_ptr: *mut c_void,
+    size: usize,
+    events: Events,
+) -> Result {
+    let queue = command_queue.get()?;
+    queue.context.require_svm()?;
+    ensure!(size != 0, CL_INVALID_VALUE, "size is zero");
+    let (buffer, layout) = queue.context.shared_range("svm_ptr", svm_ptr, size)?;
+    let (request, mapping) = (Request::new(CL_COMMAND_SVM_MAP), buffer.map(layout.span(), map_access(flags)?)?);
+    queue.context.svm_mappings.map(queue, request.blocking_if(blocking), mapping, None, &events).map(drop)
+}
+
+#[entry_point(clEnqueueSVMUnmap)]
+fn enqueue_svm_unmap(command_queue: Handle<Queue>, svm_ptr: *mut c_void, events: Events) -> Result {
+    let queue = command_queue.get()?;
+    queue.context.require_svm()?;
+    queue.context.svm_mappings.unmap(queue, CL_COMMAND_SVM_UNMAP, svm_ptr, &events)
+}
+
+#[entry_point(clEnqueueSVMMigrateMem)]
+unsafe fn enqueue_svm_migrate(
+    command_queue: Handle<Queue>,
+    count: cl_uint,
+    svm_pointers: *mut *const c_void,
+    sizes: *const usize,
+    flags: cl_mem_migration_flags,
+    events: Events,
+) -> Result {
+    let queue = command_queue.get()?;
+    queue.context.require_svm()?;
+    ensure!(count != 0, CL_INVALID_VALUE, "num_svm_pointers is zero");
+    // SAFETY: both arrays have `count` elements, unless they are null.
+    let (pointers, sizes) = unsafe { (array("svm_pointers", svm_pointers, count as usize)?, array("", sizes, count as usize)) };
+    for (&pointer, &size) in pointers.iter().zip(sizes.unwrap_or_default()).filter(|(_, size)| **size != 0) {
+        queue.context.shared_range("a pointer to migrate", pointer, size)?;
+    }
+    check_migration_flags(flags)?;
+    queue.enqueue(CL_COMMAND_SVM_MIGRATE_MEM, Command::Nothing, &events)
+}
+
+/// Sets a pointer argument to a place in a buffer; `find` is asked unless the address is null.
+pub(super) fn set_pointer_argument(
+    kernel: &Kernel,
+    index: cl_uint,
+    address: u64,
+    find: impl FnOnce() -> Option<(Arc<Buffer>, usize)>,
+) -> Result {
+    let argument = kernel.argument(index)?;
+    let is_pointer = matches!(argument.kind, ArgumentKind::Global | ArgumentKind::Constant);
+    ensure!(is_pointer, CL_INVALID_ARG_VALUE, "'{}' is not a global or constant pointer", argument.name);
+    if address == 0 {
+        kernel.runtime.set_argument(index as usize, ArgumentValue::Null);
+    } else {
+        let Some((buffer, offset)) = find() else { bail!(CL_INVALID_ARG_VALUE, "{address:#x} is in no allocation") };
+        kernel.runtime.set_argument(index as usize, ArgumentValue::Buffer(&buffer, offset));
+    }
+    Ok(())
+}
+
+#[entry_point(clSetKernelArgSVMPointer)]
+fn set_svm_argument(kernel: Handle<Kernel>, index: cl_uint, pointer: *const c_void) -> Result {
+    let kernel = kernel.get()?;
+    kernel.context.require_svm()?;
+    set_pointer_argument(kernel, index, pointer.addr() as u64, || kernel.context.runtime.find_shared(pointer.addr()))
+}
+
+/// The lists of pointers are only checked: a kernel that follows a stored pointer is already ordered against all memory.
+#[entry_point(clSetKernelExecInfo)]
+fn set_kernel_exec_info(kernel: Handle<Kernel>, name: cl_kernel_exec_info, param_value: Bytes) -> Result {
+    let context = &kernel.get()?.context;
+    match name {
+        CL_KERNEL_EXEC_INFO_SVM_PTRS => {
+            context.require_svm()?;
+            if param_value.size != 0 {
+                param_value.integers::<{ size_of::<usize>() }>()?;
+            }
+        }
+        CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
+            let &[value] = param_value.integers()? else { bail!(CL_INVALID_VALUE, "param_value is not one cl_bool") };
+            let is_off = cl_bool::from_ne_bytes(value) == CL_FALSE;
+            ensure!(is_off, CL_INVALID_OPERATION, "fine-grained system memory is not supported");
+        }
+        _ => bail!(CL_INVALID_VALUE, "param_name {name:#x} is not supported"),
+    }
+    Ok(())
+}

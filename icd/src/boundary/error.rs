@@ -1,0 +1,74 @@
+//! An error code with the sentence that explains it.
+
+use std::any::Any;
+
+use opencl_sys::{CL_OUT_OF_RESOURCES, cl_int};
+
+use super::Object;
+use crate::api::Context;
+
+pub type Result<T = (), E = Error> = std::result::Result<T, E>;
+
+/// Boxed, so that a `Result` is one word on the path of a launch.
+#[derive(Debug)]
+pub struct Error(Box<(cl_int, String)>);
+
+impl Error {
+    #[cold]
+    pub fn new(code: cl_int, message: std::fmt::Arguments) -> Self {
+        Self(Box::new((code, message.to_string())))
+    }
+
+    #[cold]
+    pub(super) fn from_panic(panic: Box<dyn Any + Send>) -> Self {
+        let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        error!(CL_OUT_OF_RESOURCES, "internal error, please report it: {}", text.unwrap_or("unknown"))
+    }
+
+    pub fn code(&self) -> cl_int {
+        self.0.0
+    }
+
+    /// For a function whose specification names another code for the same fault.
+    pub fn with_code(mut self, code: cl_int) -> Self {
+        self.0.0 = code;
+        self
+    }
+
+    /// Tells the log and the context's callback, and gives the code.
+    #[cold]
+    pub fn report(self, function: &str, context: Option<&Object<Context>>) -> cl_int {
+        let (code, reason) = *self.0;
+        let message = format!("{function} failed ({code}): {reason}");
+        log::error!("{message}");
+        if let Some(context) = context {
+            context.notify(&message);
+        }
+        code
+    }
+}
+
+impl From<clvk_runtime::Error> for Error {
+    #[cold]
+    fn from(failure: clvk_runtime::Error) -> Self {
+        error!(failure.code(), "{failure}")
+    }
+}
+
+macro_rules! error_with_message {
+    ($code:expr, $($message:tt)+) => { $crate::boundary::Error::new($code, format_args!($($message)+)) };
+}
+
+macro_rules! bail_with_message {
+    ($($error:tt)+) => { return Err($crate::boundary::error!($($error)+)) };
+}
+
+macro_rules! ensure_with_message {
+    ($condition:expr, $($error:tt)+) => {
+        if !$condition {
+            $crate::boundary::bail!($($error)+);
+        }
+    };
+}
+
+pub(crate) use {bail_with_message as bail, ensure_with_message as ensure, error_with_message as error};

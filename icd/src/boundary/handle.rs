@@ -1,0 +1,226 @@
+//! The objects that `cl_*` handles point at.
+
+use std::ffi::c_void;
+use std::marker::PhantomData;
+use std::ops::Deref;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering};
+
+use opencl_sys::{CL_INVALID_VALUE, cl_int, cl_uint};
+
+use super::{Result, array, ensure, error};
+use crate::api::Context;
+use crate::dispatch;
+
+/// The values are unlikely to be found in memory that is not a live object.
+#[derive(Clone, Copy)]
+#[repr(u32)]
+pub enum Tag {
+    Released = 0,
+    Platform = 0xc1b7_5a01,
+    Device,
+    Context,
+    Queue,
+    Memory,
+    Sampler,
+    Program,
+    Kernel,
+    Event,
+    CommandBuffer,
+    Semaphore,
+}
+
+pub trait Kind: Send + Sync + Sized {
+    const TAG: Tag;
+    const NAME: &str;
+    /// The error for a handle that is not of this kind.
+    const INVALID: cl_int;
+
+    /// The context whose callback hears of errors in calls on the object.
+    fn context(_: &Object<Self>) -> Option<Ref<Context>> {
+        None
+    }
+}
+
+/// The first two fields are what `cl_khr_icd` prescribes.
+#[repr(C)]
+struct Header {
+    dispatch: &'static dispatch::Table,
+    dispatch_data: AtomicPtr<c_void>,
+    tag: AtomicU32,
+    /// The application's references. Each is also one of the `Arc`'s, which counts other objects' too.
+    references: AtomicU32,
+}
+
+/// Always inside an `Arc`.
+#[repr(C)]
+pub struct Object<T> {
+    header: Header,
+    value: T,
+}
+
+pub type Ref<T> = Arc<Object<T>>;
+
+impl<T: Kind> Object<T> {
+    /// An object that no other was made from.
+    pub fn root(value: T) -> Ref<T> {
+        Self::new(std::ptr::null_mut(), value)
+    }
+
+    /// An object of the same platform.
+    pub fn child<U: Kind>(&self, value: U) -> Ref<U> {
+        Object::new(self.header.dispatch_data.load(Ordering::Relaxed), value)
+    }
+
+    fn new(dispatch_data: *mut c_void, value: T) -> Ref<T> {
+        let (tag, references) = (AtomicU32::new(T::TAG as u32), AtomicU32::new(0));
+        let header = Header { dispatch: dispatch::table(), dispatch_data: dispatch_data.into(), tag, references };
+        Arc::new(Self { header, value })
+    }
+
+    pub fn set_dispatch_data(&self, data: *mut c_void) {
+        self.header.dispatch_data.store(data, Ordering::Relaxed);
+    }
+
+    pub fn handle(&self) -> *mut c_void {
+        let pointer = std::ptr::from_ref(self).cast_mut();
+        pointer.cast()
+    }
+
+    /// Gives the application a reference.
+    pub fn hand_over(this: Ref<T>) -> *mut c_void {
+        this.header.references.fetch_add(1, Ordering::Relaxed);
+        Arc::into_raw(this).cast_mut().cast()
+    }
+
+    pub fn to_ref(&self) -> Ref<T> {
+        // SAFETY: every object is made by `new`, inside an `Arc` that the borrow shows to be alive.
+        unsafe {
+            Arc::increment_strong_count(self);
+            Arc::from_raw(self)
+        }
+    }
+
+    pub fn reference_count(&self) -> cl_uint {
+        self.header.references.load(Ordering::Relaxed)
+    }
+
+    pub fn is(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl<T> Deref for Object<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.value
+    }
+}
+
+impl Drop for Header {
+    /// Makes a stale handle an error for as long as its memory is not reused.
+    fn drop(&mut self) {
+        // SAFETY: the field is ours. An ordinary store to memory about to be freed would be optimised away.
+        unsafe { self.tag.as_ptr().write_volatile(Tag::Released as u32) };
+    }
+}
+
+/// A handle from the application, not yet checked.
+pub struct Handle<T> {
+    name: &'static str,
+    pointer: *mut c_void,
+    kind: PhantomData<T>,
+}
+
+impl<T: Kind> Handle<T> {
+    /// # Safety
+    /// `pointer` is null or a handle of any kind that stays alive as long as the result.
+    pub unsafe fn from_c(name: &'static str, pointer: *mut c_void) -> Self {
+        Self { name, pointer, kind: PhantomData }
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    pub fn is_null(&self) -> bool {
+        self.pointer.is_null()
+    }
+
+    #[inline]
+    pub fn get(&self) -> Result<&Object<T>> {
+        // SAFETY: the promise to `from_c`.
+        unsafe { check(self.name, self.pointer) }
+    }
+
+    pub fn context(&self) -> Option<Ref<Context>> {
+        T::context(self.get().ok()?)
+    }
+
+    pub fn retain(self) -> Result {
+        Object::hand_over(self.get()?.to_ref());
+        Ok(())
+    }
+
+    pub fn release(self) -> Result {
+        let references = &self.get()?.header.references;
+        let held = references.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |count| count.checked_sub(1));
+        ensure!(held.is_ok(), T::INVALID, "{} was released more often than it was retained", self.name);
+        // SAFETY: the application held a reference, which `hand_over` made with `Arc::into_raw`.
+        drop(unsafe { Arc::from_raw(self.pointer.cast::<Object<T>>()) });
+        Ok(())
+    }
+}
+
+/// # Safety
+/// `pointer` is null or a handle of any kind that lives for `'a`.
+#[inline]
+unsafe fn check<'a, T: Kind>(name: &str, pointer: *mut c_void) -> Result<&'a Object<T>> {
+    let header = pointer.cast::<Header>();
+    // SAFETY: every kind of object starts with a header.
+    if !header.is_null() && header.is_aligned() && unsafe { (*header).tag.load(Ordering::Relaxed) } == T::TAG as u32 {
+        // SAFETY: only a live `Object<T>` has this tag.
+        return Ok(unsafe { &*pointer.cast() });
+    }
+    Err(error!(T::INVALID, "{name} ({pointer:?}) is not a valid {}", T::NAME))
+}
+
+/// A count and an array of handles.
+pub struct Handles<T> {
+    name: &'static str,
+    count: cl_uint,
+    pointers: *const *mut c_void,
+    kind: PhantomData<T>,
+}
+
+impl<T: Kind> Handles<T> {
+    /// # Safety
+    /// `pointers` is null or has `count` elements, each as [`Handle::from_c`] requires.
+    pub unsafe fn from_c(name: &'static str, count: cl_uint, pointers: *const *mut c_void) -> Self {
+        Self { name, count, pointers, kind: PhantomData }
+    }
+
+    pub fn absent() -> Self {
+        Self { name: "", count: 0, pointers: std::ptr::null(), kind: PhantomData }
+    }
+
+    /// Whether no list was given: the count is zero and the array null.
+    #[inline]
+    pub fn is_absent(&self) -> bool {
+        self.count == 0 && self.pointers.is_null()
+    }
+
+    /// The objects of a list that may be absent.
+    pub fn optional(&self) -> Result<Vec<&Object<T>>> {
+        if self.is_absent() { Ok(Vec::new()) } else { self.required() }
+    }
+
+    pub fn required(&self) -> Result<Vec<&Object<T>>> {
+        ensure!(self.count != 0, CL_INVALID_VALUE, "the count of {} is zero", self.name);
+        // SAFETY: the promise to `from_c`.
+        let pointers = unsafe { array(self.name, self.pointers, self.count as usize) }?;
+        // SAFETY: the promise to `from_c`.
+        pointers.iter().map(|&pointer| unsafe { check(self.name, pointer) }).collect()
+    }
+}
