@@ -6,6 +6,7 @@ use std::process::Command;
 
 fn main() {
     println!("cargo::rerun-if-changed=exports.map");
+    println!("cargo::rustc-check-cfg=cfg(symbol_versions)");
     // Our threads and exit handlers outlive a `dlclose`.
     link_with("-Wl,-z,nodelete");
     // Behind an ICD loader, our own references to `cl*` names must not resolve to the loader's.
@@ -20,6 +21,7 @@ fn main() {
     };
     link_with(&format!("-B{}", lld.display()));
     link_with("-fuse-ld=lld");
+    println!("cargo::rustc-cfg=symbol_versions");
     link_with(&format!("-Wl,--version-script={}/exports.map", env!("CARGO_MANIFEST_DIR")));
 }
 

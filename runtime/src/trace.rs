@@ -20,7 +20,8 @@ static OUTPUT: OnceLock<Output> = OnceLock::new();
 pub(crate) fn start(path: &Path) {
     let process = std::process::id();
     // Each process of a program that starts others can have its own file.
-    let path = path.to_str().map_or(path.into(), |text| Path::new(&text.replace("%p", &process.to_string())).to_owned());
+    let path =
+        path.to_str().map_or(path.into(), |text| Path::new(&text.replace("%p", &process.to_string())).to_owned());
     let mut file = match File::create(&path) {
         Ok(file) => BufWriter::new(file),
         Err(error) => return log::error!("cannot write the trace to {}: {error}", path.display()),

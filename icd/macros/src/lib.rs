@@ -61,6 +61,14 @@ fn stub(name: &Ident, function: &ItemFn) -> TokenStream {
     };
 
     let (body, text) = (&function.sig.ident, name.to_string());
+    // The directive is in the function's body so that it lands in the same object file as the symbol.
+    let version = symbol_version(&text).map(|version| {
+        let directive = format!(".symver {text}, {text}@@@{version}");
+        quote! {
+            #[cfg(all(symbol_versions, not(test)))]
+            unsafe { ::std::arch::asm!(#directive, options(nomem, nostack, preserves_flags)) };
+        }
+    });
     quote! {
         #[allow(non_snake_case, unused_unsafe, clippy::undocumented_unsafe_blocks)]
         pub unsafe extern "C" fn #name(#(#names: #types),*) #c_result {
@@ -75,10 +83,18 @@ fn stub(name: &Ident, function: &ItemFn) -> TokenStream {
         const _: () = {
             #[unsafe(export_name = #text)]
             unsafe extern "C" fn exported(#(#names: #types),*) #c_result {
+                #version
                 unsafe { #name(#(#names),*) }
             }
         };
     }
+}
+
+/// A version script alone is not enough, because the one that rustc writes claims every exported name first.
+fn symbol_version(name: &str) -> Option<&'static str> {
+    let mut blocks = include_str!("../../exports.map").split('}').filter_map(|block| block.split_once('{'));
+    let (heading, _) = blocks.find(|(_, names)| names.split(';').any(|listed| listed.trim() == name))?;
+    heading.split_whitespace().last()
 }
 
 /// The C parameters that a wrapper stands for.

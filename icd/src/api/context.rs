@@ -36,7 +36,14 @@ impl Context {
     ) -> Result<Ref<Self>> {
         let runtime = runtime::Context::new(device.runtime)?;
         let (svm_mappings, destructors) = Default::default();
-        Ok(device.child(Self { runtime, device: device.to_ref(), svm_mappings, properties, error_callback, destructors }))
+        Ok(device.child(Self {
+            runtime,
+            device: device.to_ref(),
+            svm_mappings,
+            properties,
+            error_callback,
+            destructors,
+        }))
     }
 
     pub fn notify(&self, message: &str) {
@@ -71,7 +78,10 @@ impl Drop for Context {
 }
 
 /// Calls an application's function with an object's handle, which by then may only serve to tell objects apart.
-pub fn callback_for<T: Kind>(object: &Object<T>, (function, user_data): (ObjectCallback, UserData)) -> runtime::Callback {
+pub fn callback_for<T: Kind>(
+    object: &Object<T>,
+    (function, user_data): (ObjectCallback, UserData),
+) -> runtime::Callback {
     let handle = UserData::new(object.handle());
     // SAFETY: the application gave this function for this purpose.
     Box::new(move || unsafe { function(handle.pointer(), user_data.pointer()) })

@@ -37,7 +37,13 @@ impl Event {
 fn create_user_event(context: Handle<Context>) -> Result<Ref<Event>> {
     let context = context.get()?;
     let runtime = runtime::Event::user(&context.runtime);
-    Ok(context.child(Event { runtime, context: context.to_ref(), queue: None, kind: CL_COMMAND_USER, is_profiled: false }))
+    Ok(context.child(Event {
+        runtime,
+        context: context.to_ref(),
+        queue: None,
+        kind: CL_COMMAND_USER,
+        is_profiled: false,
+    }))
 }
 
 #[entry_point(clSetUserEventStatus)]

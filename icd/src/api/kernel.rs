@@ -87,7 +87,12 @@ fn release_kernel(kernel: Handle<Kernel>) -> Result {
 #[inline]
 fn check_size(argument: &Argument, value: &Bytes, size: usize) -> Result {
     let Argument { name, type_name, .. } = argument;
-    ensure!(value.size == size, CL_INVALID_ARG_SIZE, "arg_size is {}, but '{type_name} {name}' takes {size}", value.size);
+    ensure!(
+        value.size == size,
+        CL_INVALID_ARG_SIZE,
+        "arg_size is {}, but '{type_name} {name}' takes {size}",
+        value.size
+    );
     Ok(())
 }
 
@@ -115,7 +120,11 @@ unsafe fn set_kernel_argument(kernel: Handle<Kernel>, index: cl_uint, arg_value:
         ArgumentKind::Global | ArgumentKind::Constant => {
             // SAFETY: the application passes a handle for an argument of this kind.
             let buffer = unsafe { handle_in::<Memory>(argument, &arg_value) }?;
-            set(if buffer.is_null() { ArgumentValue::Null } else { ArgumentValue::Buffer(buffer.buffer(&kernel.context)?.1, 0) });
+            set(if buffer.is_null() {
+                ArgumentValue::Null
+            } else {
+                ArgumentValue::Buffer(buffer.buffer(&kernel.context)?.1, 0)
+            });
         }
         ArgumentKind::Local { .. } => {
             ensure!(arg_value.is_null(), CL_INVALID_ARG_VALUE, "arg_value must be null for the local pointer '{name}'");
@@ -128,13 +137,22 @@ unsafe fn set_kernel_argument(kernel: Handle<Kernel>, index: cl_uint, arg_value:
             let handle = unsafe { handle_in::<Memory>(argument, &arg_value) }?;
             let (memory, image) = handle.image(&kernel.context)?;
             let given = image.description().shape;
-            ensure!(given == shape, CL_INVALID_MEM_OBJECT, "'{name}' is an {}, but the image is {given:?}", argument.type_name);
+            ensure!(
+                given == shape,
+                CL_INVALID_MEM_OBJECT,
+                "'{name}' is an {}, but the image is {given:?}",
+                argument.type_name
+            );
             let forbidden = match access {
                 ImageAccess::ReadOnly => CL_MEM_WRITE_ONLY,
                 ImageAccess::WriteOnly => CL_MEM_READ_ONLY,
                 ImageAccess::ReadWrite => CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY,
             };
-            ensure!(!memory.flags.has(forbidden), CL_INVALID_ARG_VALUE, "the image's flags forbid '{name}' to be {access:?}");
+            ensure!(
+                !memory.flags.has(forbidden),
+                CL_INVALID_ARG_VALUE,
+                "the image's flags forbid '{name}' to be {access:?}"
+            );
             set(ArgumentValue::Image(image));
         }
         ArgumentKind::Sampler => {
@@ -187,14 +205,19 @@ fn get_kernel_argument_info(kernel: Handle<Kernel>, index: cl_uint, name: cl_ker
                 (argument.is_restrict, CL_KERNEL_ARG_TYPE_RESTRICT),
                 (argument.is_volatile, CL_KERNEL_ARG_TYPE_VOLATILE),
             ];
-            info.ulong(qualifiers.iter().filter(|(is_set, _)| *is_set).map(|(_, bit)| bit).sum())
+            info.ulong(qualifiers.iter().filter(|(is_set, _)| *is_set).map(|&(_, bit)| cl_bitfield::from(bit)).sum())
         }
         _ => info.unknown(name),
     }
 }
 
 #[entry_point(clGetKernelWorkGroupInfo)]
-fn get_work_group_info(kernel: Handle<Kernel>, device: Handle<Device>, name: cl_kernel_work_group_info, info: Info) -> Result {
+fn get_work_group_info(
+    kernel: Handle<Kernel>,
+    device: Handle<Device>,
+    name: cl_kernel_work_group_info,
+    info: Info,
+) -> Result {
     let kernel = kernel.get()?;
     let (device, kernel) = (kernel.device(&device)?, &kernel.runtime);
     match name {
@@ -222,7 +245,12 @@ fn get_sub_group_info(
     let (lanes, max_items) = (device.target().subgroup_size() as usize, kernel.runtime.max_work_group_size() as usize);
     let input = |most: usize| {
         let sizes = input_value.integers()?;
-        ensure!((1..=most).contains(&sizes.len()), CL_INVALID_VALUE, "input_value_size {} is not valid", input_value.size);
+        ensure!(
+            (1..=most).contains(&sizes.len()),
+            CL_INVALID_VALUE,
+            "input_value_size {} is not valid",
+            input_value.size
+        );
         Ok(sizes.iter().map(|&size| usize::from_ne_bytes(size)).fold(1, usize::saturating_mul))
     };
     match name {

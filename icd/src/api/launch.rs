@@ -18,7 +18,8 @@ pub unsafe fn nd_range(
     ensure!((1..=3).contains(&work_dim), CL_INVALID_WORK_DIMENSION, "work_dim is {work_dim}, not 1, 2 or 3");
     let read = |sizes: *const usize, unused: u64| {
         // SAFETY: the caller's promise.
-        let axis = |axis| if axis < work_dim as usize { unsafe { sizes.add(axis).read_unaligned() as u64 } } else { unused };
+        let axis =
+            |axis| if axis < work_dim as usize { unsafe { sizes.add(axis).read_unaligned() as u64 } } else { unused };
         (!sizes.is_null()).then(|| std::array::from_fn(axis))
     };
     // Since OpenCL 2.1 a missing global size is an empty range.
@@ -27,7 +28,11 @@ pub unsafe fn nd_range(
     let largest = u64::MAX >> (64 - bits.min(usize::BITS));
     for (start, size) in offset.into_iter().zip(global) {
         ensure!(size <= largest, CL_INVALID_GLOBAL_WORK_SIZE, "global_work_size {size} needs more than {bits} bits");
-        ensure!(start <= largest - size, CL_INVALID_GLOBAL_OFFSET, "global ids from {start} need more than {bits} bits");
+        ensure!(
+            start <= largest - size,
+            CL_INVALID_GLOBAL_OFFSET,
+            "global ids from {start} need more than {bits} bits"
+        );
     }
     Ok(NdRange { dimensions: work_dim, offset, global, local: read(local, 1) })
 }
@@ -42,7 +47,13 @@ impl Handle<Kernel> {
 }
 
 #[inline]
-fn launch(queue: &Object<Queue>, kind: cl_command_type, kernel: &runtime::Kernel, range: &NdRange, events: &Events) -> Result {
+fn launch(
+    queue: &Object<Queue>,
+    kind: cl_command_type,
+    kernel: &runtime::Kernel,
+    range: &NdRange,
+    events: &Events,
+) -> Result {
     let request = Request { label: &kernel.signature().name, ..Request::new(kind) };
     queue.submit(request, Command::Launch(kernel.launch(range)?), events)
 }

@@ -45,7 +45,8 @@ unsafe fn create_program_with_source(
     let context = context.get()?;
     ensure!(count != 0, CL_INVALID_VALUE, "count is zero");
     // SAFETY: both arrays have `count` elements, unless they are null.
-    let (strings, lengths) = unsafe { (array("strings", strings, count as usize)?, array("", lengths, count as usize)) };
+    let (strings, lengths) =
+        unsafe { (array("strings", strings, count as usize)?, array("", lengths, count as usize)) };
     let (mut source, lengths) = (Vec::new(), lengths.unwrap_or_default());
     for (index, &string) in strings.iter().enumerate() {
         ensure!(!string.is_null(), CL_INVALID_VALUE, "strings[{index}] is null");
@@ -82,11 +83,13 @@ unsafe fn create_program_with_binary(
     let (context, devices) = (context.get()?, device_list.required()?);
     context.check_devices(&devices)?;
     // SAFETY: both arrays have an element for each device.
-    let (lengths, binaries) = unsafe { (array("lengths", lengths, devices.len())?, array("binaries", binaries, devices.len())?) };
+    let (lengths, binaries) =
+        unsafe { (array("lengths", lengths, devices.len())?, array("binaries", binaries, devices.len())?) };
     let load = |index: usize| {
         ensure!(lengths[index] != 0, CL_INVALID_VALUE, "lengths[{index}] is zero");
         // SAFETY: each binary has its length.
-        let loaded = context.device.compiler.load_binary(unsafe { array("a binary", binaries[index], lengths[index]) }?);
+        let loaded =
+            context.device.compiler.load_binary(unsafe { array("a binary", binaries[index], lengths[index]) }?);
         loaded.map_err(|reason| error!(CL_INVALID_BINARY, "binaries[{index}] cannot be loaded: {reason}"))
     };
     // The list can only repeat the context's one device.
@@ -210,7 +213,8 @@ fn link_program(
     let inputs = input_programs.required()?;
     inputs.iter().try_for_each(|input| context.check_owns("an input program", &input.context))?;
     let program = Program::create(context, Origin::Link);
-    let outcome = program.runtime.link(&inputs.iter().map(|input| &input.runtime).collect::<Vec<_>>(), &options.or_empty());
+    let outcome =
+        program.runtime.link(&inputs.iter().map(|input| &input.runtime).collect::<Vec<_>>(), &options.or_empty());
     let codes = Codes { bad_options: CL_INVALID_LINKER_OPTIONS, failed: CL_LINK_PROGRAM_FAILURE };
     let code = match conclude(&program, outcome, None, codes) {
         Ok(()) => CL_SUCCESS,
@@ -253,7 +257,8 @@ unsafe fn get_program_info(program: Handle<Program>, name: cl_program_info, info
         (CL_PROGRAM_NUM_KERNELS, _) => info.size(program.executable()?.compiled().kernels().len()),
         (CL_PROGRAM_KERNEL_NAMES, _) => {
             let executable = program.executable()?;
-            let names: Vec<_> = executable.compiled().kernels().iter().map(|kernel| &*kernel.signature().name).collect();
+            let names: Vec<_> =
+                executable.compiled().kernels().iter().map(|kernel| &*kernel.signature().name).collect();
             info.text(names.join(";"))
         }
         (CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT | CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT, _) => {
@@ -265,7 +270,12 @@ unsafe fn get_program_info(program: Handle<Program>, name: cl_program_info, info
 }
 
 #[entry_point(clGetProgramBuildInfo)]
-fn get_program_build_info(program: Handle<Program>, device: Handle<Device>, name: cl_program_build_info, info: Info) -> Result {
+fn get_program_build_info(
+    program: Handle<Program>,
+    device: Handle<Device>,
+    name: cl_program_build_info,
+    info: Info,
+) -> Result {
     let program = program.get()?;
     program.context.check_device(device.get()?)?;
     let build = program.runtime.last_build();

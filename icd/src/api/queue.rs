@@ -41,7 +41,9 @@ impl Events {
     /// As for [`Handles::from_c`] and [`Out::from_c`].
     pub unsafe fn from_c(_: &'static str, count: cl_uint, wait_list: *const cl_event, event: *mut cl_event) -> Self {
         // SAFETY: the caller's promise.
-        unsafe { Self { wait_list: Handles::from_c("event_wait_list", count, wait_list), event: Out::from_c("event", event) } }
+        unsafe {
+            Self { wait_list: Handles::from_c("event_wait_list", count, wait_list), event: Out::from_c("event", event) }
+        }
     }
 
     pub fn new(wait_list: Handles<Event>, event: Out<cl_event>) -> Self {
@@ -92,7 +94,8 @@ impl Object<Queue> {
         let wait_for = &events.to_wait_for(&self.context)?;
         let wants_event = !events.event.is_null() || self.track.is_some();
         let label = if request.label.is_empty() && self.track.is_some() { label(&command) } else { request.label };
-        let event = self.runtime.enqueue(command, Submission { wait_for, blocking: request.is_blocking, wants_event })?;
+        let event =
+            self.runtime.enqueue(command, Submission { wait_for, blocking: request.is_blocking, wants_event })?;
         if let Some(event) = event {
             if let Some(track) = self.track {
                 trace_when_complete(&event, track, label.into());
@@ -103,9 +106,15 @@ impl Object<Queue> {
     }
 
     /// A command that calls `work`, and is complete only when that has returned.
-    pub fn enqueue_host_work(&self, kind: cl_command_type, work: impl FnOnce() + Send + 'static, events: &Events) -> Result {
+    pub fn enqueue_host_work(
+        &self,
+        kind: cl_command_type,
+        work: impl FnOnce() + Send + 'static,
+        events: &Events,
+    ) -> Result {
         let enqueue = |wait_for: &[Arc<runtime::Event>]| {
-            let event = self.runtime.enqueue(Command::Nothing, Submission { wait_for, blocking: false, wants_event: true });
+            let event =
+                self.runtime.enqueue(Command::Nothing, Submission { wait_for, blocking: false, wants_event: true });
             event.map(|event| event.expect("an event was asked for"))
         };
         let ready = enqueue(&events.to_wait_for(&self.context)?)?;
@@ -166,12 +175,17 @@ fn runtime_properties(bits: cl_command_queue_properties) -> Result<QueueProperti
 
 fn create(context: &Object<Context>, bits: u64, given_properties: Vec<cl_queue_properties>) -> Result<Ref<Queue>> {
     let runtime = runtime::Queue::new(&context.runtime, runtime_properties(bits)?);
-    let track = trace::is_on().then(|| Track::new(&format!("queue on {}", context.device.capabilities().identity.name)));
+    let track =
+        trace::is_on().then(|| Track::new(&format!("queue on {}", context.device.capabilities().identity.name)));
     Ok(context.child(Queue { runtime, context: context.to_ref(), bits: bits.into(), given_properties, track }))
 }
 
 #[entry_point(clCreateCommandQueue)]
-fn create_queue(context: Handle<Context>, device: Handle<Device>, bits: cl_command_queue_properties) -> Result<Ref<Queue>> {
+fn create_queue(
+    context: Handle<Context>,
+    device: Handle<Device>,
+    bits: cl_command_queue_properties,
+) -> Result<Ref<Queue>> {
     let context = context.get()?;
     context.check_device(device.get()?)?;
     ensure!(bits & CL_QUEUE_ON_DEVICE == 0, CL_INVALID_VALUE, "this function cannot make a device-side queue");

@@ -64,11 +64,12 @@ fn create_sampler_with_properties(
     context: Handle<Context>,
     properties: Properties<cl_sampler_properties>,
 ) -> Result<Ref<Sampler>> {
-    const NAMES: [cl_sampler_info; 3] = [CL_SAMPLER_NORMALIZED_COORDS, CL_SAMPLER_ADDRESSING_MODE, CL_SAMPLER_FILTER_MODE];
+    const NAMES: [cl_sampler_info; 3] =
+        [CL_SAMPLER_NORMALIZED_COORDS, CL_SAMPLER_ADDRESSING_MODE, CL_SAMPLER_FILTER_MODE];
     let context = context.get()?;
     let mut modes = [CL_TRUE, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST];
     let given = properties.parse(CL_INVALID_VALUE, &[], |name, values| {
-        let Some(index) = NAMES.iter().position(|&known| name == known.into()) else { return Ok(false) };
+        let Some(index) = NAMES.iter().position(|&known| name == u64::from(known)) else { return Ok(false) };
         modes[index] = values[0].try_into().unwrap_or(cl_uint::MAX);
         Ok(true)
     })?;

@@ -10,7 +10,11 @@ fn not_supported<T>(code: cl_int, feature: &str) -> Result<T> {
 }
 
 #[entry_point(clCreateSubDevices)]
-fn create_sub_devices(device: Handle<Device>, _: *const cl_device_partition_property, _: OutList<cl_device_id>) -> Result {
+fn create_sub_devices(
+    device: Handle<Device>,
+    _: *const cl_device_partition_property,
+    _: OutList<cl_device_id>,
+) -> Result {
     device.get()?;
     not_supported(CL_INVALID_VALUE, "sub-devices")
 }
@@ -27,7 +31,13 @@ fn set_default_device_queue(context: Handle<Context>, device: Handle<Device>, _:
 }
 
 #[entry_point(clCreatePipe)]
-fn create_pipe(context: Handle<Context>, _: cl_mem_flags, _: cl_uint, _: cl_uint, _: *const isize) -> Result<Ref<Memory>> {
+fn create_pipe(
+    context: Handle<Context>,
+    _: cl_mem_flags,
+    _: cl_uint,
+    _: cl_uint,
+    _: *const isize,
+) -> Result<Ref<Memory>> {
     context.get()?;
     not_supported(CL_INVALID_OPERATION, "pipes")
 }
@@ -38,7 +48,11 @@ fn get_pipe_info(_: Handle<Memory>, _: cl_pipe_info, _: Info) -> Result {
 }
 
 #[entry_point(clCreateProgramWithBuiltInKernels)]
-fn create_with_built_in_kernels(context: Handle<Context>, device_list: Handles<Device>, _: Text) -> Result<Ref<Program>> {
+fn create_with_built_in_kernels(
+    context: Handle<Context>,
+    device_list: Handles<Device>,
+    _: Text,
+) -> Result<Ref<Program>> {
     context.get()?.check_devices(&device_list.required()?)?;
     not_supported(CL_INVALID_VALUE, "built-in kernels")
 }
@@ -76,7 +90,13 @@ fn create_from_gl_buffer(_: Handle<Context>, _: cl_mem_flags, _: cl_uint) -> Res
 }
 
 #[entry_point(clCreateFromGLTexture, clCreateFromGLTexture2D, clCreateFromGLTexture3D)]
-fn create_from_gl_texture(_: Handle<Context>, _: cl_mem_flags, _: cl_uint, _: cl_int, _: cl_uint) -> Result<Ref<Memory>> {
+fn create_from_gl_texture(
+    _: Handle<Context>,
+    _: cl_mem_flags,
+    _: cl_uint,
+    _: cl_int,
+    _: cl_uint,
+) -> Result<Ref<Memory>> {
     not_supported(CL_INVALID_CONTEXT, GL_OBJECTS)
 }
 

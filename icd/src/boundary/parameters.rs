@@ -128,7 +128,12 @@ impl<T: Copy + Default + PartialEq + LowerHex> Properties<T> {
     /// of values, ended by a zero. An unknown or repeated name is the error `invalid`.
     ///
     /// Returns the properties as they were given, for queries.
-    pub fn parse(&self, invalid: cl_int, lists: &[T], mut accept: impl FnMut(T, &[T]) -> Result<bool>) -> Result<Vec<T>> {
+    pub fn parse(
+        &self,
+        invalid: cl_int,
+        lists: &[T],
+        mut accept: impl FnMut(T, &[T]) -> Result<bool>,
+    ) -> Result<Vec<T>> {
         let (mut words, mut names) = (Vec::new(), Vec::new());
         let next_is_zero = |words: &mut Vec<T>| {
             // SAFETY: the promise to `from_c`: nothing is read beyond the zero that ends the properties.

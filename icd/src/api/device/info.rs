@@ -100,7 +100,9 @@ fn memory(device: &Device, name: cl_device_info, info: Info) -> Result {
         }
         CL_DEVICE_LOCAL_MEM_TYPE => info.uint(if is_cpu { CL_GLOBAL } else { CL_LOCAL }),
         CL_DEVICE_LOCAL_MEM_SIZE => info.ulong(device.target().local_memory_bytes.into()),
-        CL_DEVICE_SVM_CAPABILITIES => info.ulong(when(capabilities.shared_virtual_memory, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER)),
+        CL_DEVICE_SVM_CAPABILITIES => {
+            info.ulong(when(capabilities.shared_virtual_memory, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER))
+        }
         // Zero means a type's natural alignment.
         CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT
         | CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT
@@ -134,7 +136,10 @@ fn when(condition: bool, bits: cl_bitfield) -> cl_bitfield {
 }
 
 fn float_configuration(support: FloatSupport) -> cl_device_fp_config {
-    CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN | when(support.fused_fma, CL_FP_FMA) | when(support.preserves_denormals, CL_FP_DENORM)
+    CL_FP_ROUND_TO_NEAREST
+        | CL_FP_INF_NAN
+        | when(support.fused_fma, CL_FP_FMA)
+        | when(support.preserves_denormals, CL_FP_DENORM)
 }
 
 fn arithmetic(device: &Device, name: cl_device_info, info: Info) -> Result {
@@ -171,10 +176,14 @@ fn arithmetic(device: &Device, name: cl_device_info, info: Info) -> Result {
             device,
             &[
                 ("__opencl_c_integer_dot_product_input_4x8bit", CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT),
-                ("__opencl_c_integer_dot_product_input_4x8bit_packed", CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED),
+                (
+                    "__opencl_c_integer_dot_product_input_4x8bit_packed",
+                    CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED,
+                ),
             ],
         )),
         // Signed, unsigned and mixed, then the same with saturation.
+        #[allow(non_upper_case_globals)]
         CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT
         | CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED => {
             info.list(&[target.integer_dot_product, false].map(|is_fast| [cl_bool::from(is_fast); 3]))
@@ -206,7 +215,8 @@ fn float_atomic_capabilities(device: &Device, width: u32) -> cl_bitfield {
     let mut bits = 0;
     for (space, first_bit) in [("global", 0), ("local", 16)] {
         for (operation, bit) in ["load_store", "add", "min_max"].into_iter().zip(first_bit..) {
-            bits |= when(has_feature(device, &format!("__opencl_c_ext_fp{width}_{space}_atomic_{operation}")), 1 << bit);
+            bits |=
+                when(has_feature(device, &format!("__opencl_c_ext_fp{width}_{space}_atomic_{operation}")), 1 << bit);
         }
     }
     bits

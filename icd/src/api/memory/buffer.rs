@@ -7,7 +7,12 @@ use super::{Flags, Origin, Storage};
 use crate::api::prelude::*;
 
 #[entry_point(clCreateBuffer)]
-unsafe fn create_buffer(context: Handle<Context>, flags: cl_mem_flags, size: usize, host_ptr: *mut c_void) -> Result<Ref<Memory>> {
+unsafe fn create_buffer(
+    context: Handle<Context>,
+    flags: cl_mem_flags,
+    size: usize,
+    host_ptr: *mut c_void,
+) -> Result<Ref<Memory>> {
     // SAFETY: the same promises.
     unsafe { create_buffer_with_properties(context, Properties::none(), flags, size, host_ptr) }
 }
@@ -57,13 +62,26 @@ unsafe fn create_sub_buffer(
     let (parent, buffer) = buffer.buffer(context)?;
     ensure!(parent.origin.parent.is_none(), CL_INVALID_MEM_OBJECT, "buffer is itself a sub-buffer");
     let flags = parent.flags.derive(flags)?;
-    ensure!(create_type == CL_BUFFER_CREATE_TYPE_REGION, CL_INVALID_VALUE, "buffer_create_type {create_type:#x} is not valid");
+    ensure!(
+        create_type == CL_BUFFER_CREATE_TYPE_REGION,
+        CL_INVALID_VALUE,
+        "buffer_create_type {create_type:#x} is not valid"
+    );
     // SAFETY: this type's information is a region.
     let cl_buffer_region { origin, size } = unsafe { In::from_c("buffer_create_info", create_info.cast()) }.get()?;
     ensure!(size != 0, CL_INVALID_BUFFER_SIZE, "the region's size is zero");
     let layout = Layout::range("buffer", origin, size)?;
     layout.check_fits(buffer)?;
     let alignment = context.device.capabilities().buffer_alignment as usize;
-    ensure!(origin % alignment == 0, CL_MISALIGNED_SUB_BUFFER_OFFSET, "origin {origin} is not a multiple of {alignment}");
-    Ok(Memory::create(context, Storage::Buffer(buffer.sub_buffer(layout.span())), flags, Origin::within(parent, origin)))
+    ensure!(
+        origin % alignment == 0,
+        CL_MISALIGNED_SUB_BUFFER_OFFSET,
+        "origin {origin} is not a multiple of {alignment}"
+    );
+    Ok(Memory::create(
+        context,
+        Storage::Buffer(buffer.sub_buffer(layout.span())),
+        flags,
+        Origin::within(parent, origin),
+    ))
 }

@@ -138,12 +138,18 @@ fn copy_layouts(context: &Context, buffers: &Ends<Handle<Memory>>, layouts: Ends
     let pitches_agree = !source.is(destination) || read.pitches == written.pitches;
     ensure!(pitches_agree, CL_INVALID_VALUE, "a copy within one buffer must have the same pitches at both ends");
     let ((source, read_base), (destination, written_base)) = (source.root(), destination.root());
-    let overlaps = std::ptr::eq(source, destination) && read.moved_by(read_base).overlaps(&written.moved_by(written_base));
+    let overlaps =
+        std::ptr::eq(source, destination) && read.moved_by(read_base).overlaps(&written.moved_by(written_base));
     ensure!(!overlaps, CL_MEM_COPY_OVERLAP, "the source and the destination overlap");
     Ok(copy(from, to, read.extent))
 }
 
-pub fn copy_buffer(context: &Context, buffers: Ends<Handle<Memory>>, offsets: Ends<usize>, size: usize) -> Result<Command> {
+pub fn copy_buffer(
+    context: &Context,
+    buffers: Ends<Handle<Memory>>,
+    offsets: Ends<usize>,
+    size: usize,
+) -> Result<Command> {
     let read = Layout::range("src_buffer", offsets.source, size);
     copy_layouts(context, &buffers, Ends::new(read, Layout::range("dst_buffer", offsets.destination, size)))
 }
@@ -171,7 +177,8 @@ fn enqueue_copy_buffer(
     events: Events,
 ) -> Result {
     let queue = command_queue.get()?;
-    let command = copy_buffer(&queue.context, Ends::new(src_buffer, dst_buffer), Ends::new(src_offset, dst_offset), size)?;
+    let command =
+        copy_buffer(&queue.context, Ends::new(src_buffer, dst_buffer), Ends::new(src_offset, dst_offset), size)?;
     queue.enqueue(CL_COMMAND_COPY_BUFFER, command, &events)
 }
 
@@ -201,7 +208,11 @@ fn enqueue_copy_buffer_rect(
 /// # Safety
 /// `pattern` is null or has `size` bytes.
 pub unsafe fn fill_pattern(pattern: *const c_void, size: usize) -> Result<Pattern> {
-    ensure!(size.is_power_of_two() && size <= 128, CL_INVALID_VALUE, "pattern_size {size} is not a power of two up to 128");
+    ensure!(
+        size.is_power_of_two() && size <= 128,
+        CL_INVALID_VALUE,
+        "pattern_size {size} is not a power of two up to 128"
+    );
     // SAFETY: the caller's promise.
     unsafe { array::<u8>("pattern", pattern.cast(), size) }.map(Pattern::from_slice)
 }
@@ -210,11 +221,21 @@ pub unsafe fn fill_pattern(pattern: *const c_void, size: usize) -> Result<Patter
 pub(super) fn fill(to: Place, start: usize, size: usize, pattern: Pattern) -> Result<Command> {
     let unit = pattern.len();
     let is_whole = start.is_multiple_of(unit) && size.is_multiple_of(unit);
-    ensure!(is_whole, CL_INVALID_VALUE, "the start {start} and the size {size} must be multiples of pattern_size {unit}");
+    ensure!(
+        is_whole,
+        CL_INVALID_VALUE,
+        "the start {start} and the size {size} must be multiples of pattern_size {unit}"
+    );
     Ok(if size == 0 { Command::Nothing } else { Command::Fill { to, extent: [size, 1, 1], pattern } })
 }
 
-pub fn fill_buffer(context: &Context, buffer: Handle<Memory>, pattern: Result<Pattern>, offset: usize, size: usize) -> Result<Command> {
+pub fn fill_buffer(
+    context: &Context,
+    buffer: Handle<Memory>,
+    pattern: Result<Pattern>,
+    offset: usize,
+    size: usize,
+) -> Result<Command> {
     let (_, buffer) = buffer.buffer(context)?;
     fill(Layout::range("buffer", offset, size)?.in_buffer(buffer)?, offset, size, pattern?)
 }

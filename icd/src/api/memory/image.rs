@@ -35,11 +35,20 @@ pub(super) fn byte_extent(image: &ImageDescription, [width, height, depth]: [usi
 }
 
 /// An image's region in linear memory, from OpenCL's row and slice pitch.
-pub(super) fn pitched(name: &'static str, shape: ImageShape, extent: [usize; 3], [row, slice]: [usize; 2]) -> Result<Layout> {
+pub(super) fn pitched(
+    name: &'static str,
+    shape: ImageShape,
+    extent: [usize; 3],
+    [row, slice]: [usize; 2],
+) -> Result<Layout> {
     let pitches = match shape {
         // Layers are the second axis.
         ImageShape::D1Array if slice != 0 => {
-            ensure!(slice >= row, CL_INVALID_VALUE, "the slice pitch {slice} of {name} is less than its row pitch {row}");
+            ensure!(
+                slice >= row,
+                CL_INVALID_VALUE,
+                "the slice pitch {slice} of {name} is less than its row pitch {row}"
+            );
             [slice, 0]
         }
         ImageShape::D2Array | ImageShape::D3 => [row, slice],
@@ -95,7 +104,9 @@ fn checked_extent(device: &Device, shape: ImageShape, given: &cl_image_desc) -> 
         ImageShape::D1Buffer => ([width, 1, 1], [limits.max_buffer_texels, 1, 1]),
         ImageShape::D1Array => ([width, layers, 1], [limits.max_size_2d, limits.max_array_size, 1]),
         ImageShape::D2 => ([width, height, 1], [limits.max_size_2d, limits.max_size_2d, 1]),
-        ImageShape::D2Array => ([width, height, layers], [limits.max_size_2d, limits.max_size_2d, limits.max_array_size]),
+        ImageShape::D2Array => {
+            ([width, height, layers], [limits.max_size_2d, limits.max_size_2d, limits.max_array_size])
+        }
         ImageShape::D3 => ([width, height, given.image_depth], [limits.max_size_3d; 3]),
     };
     let fits = (0..3).all(|axis| (1..=largest[axis]).contains(&extent[axis]));
@@ -104,10 +115,19 @@ fn checked_extent(device: &Device, shape: ImageShape, given: &cl_image_desc) -> 
 }
 
 /// Checks a format and a descriptor. Only an image with memory behind it `has_pitches`.
-fn describe(device: &Device, format: ImageFormat, given: &cl_image_desc, has_pitches: bool) -> Result<(ImageDescription, Layout)> {
+fn describe(
+    device: &Device,
+    format: ImageFormat,
+    given: &cl_image_desc,
+    has_pitches: bool,
+) -> Result<(ImageDescription, Layout)> {
     const INVALID: cl_int = CL_INVALID_IMAGE_DESCRIPTOR;
     let shape = shape_of(given.image_type, INVALID)?;
-    ensure!(given.num_mip_levels == 0 && given.num_samples == 0, INVALID, "mipmaps and multisampling are not supported");
+    ensure!(
+        given.num_mip_levels == 0 && given.num_samples == 0,
+        INVALID,
+        "mipmaps and multisampling are not supported"
+    );
     let mut image = ImageDescription { shape, format, extent: checked_extent(device, shape, given)?, pitches: [0; 2] };
     let pitches = [given.image_row_pitch, given.image_slice_pitch];
     ensure!(has_pitches || pitches == [0; 2], INVALID, "pitches must be zero when host_ptr is null");
@@ -256,7 +276,8 @@ unsafe fn create_image_3d(
 fn get_image_info(image: Handle<Memory>, name: cl_image_info, info: Info) -> Result {
     let (memory, image) = image.image(&image.get()?.context)?;
     let image = image.description();
-    let ([width, second, third], [row_pitch, slice_pitch]) = (image.extent, row_and_slice_pitch(image.shape, image.pitches));
+    let ([width, second, third], [row_pitch, slice_pitch]) =
+        (image.extent, row_and_slice_pitch(image.shape, image.pitches));
     let (height, depth, layers) = match image.shape {
         ImageShape::D1 | ImageShape::D1Buffer => (0, 0, 0),
         ImageShape::D1Array => (0, 0, second),

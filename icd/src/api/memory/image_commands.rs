@@ -91,7 +91,12 @@ unsafe fn enqueue_write_image(
     queue.submit(Request::new(CL_COMMAND_WRITE_IMAGE).blocking_if(blocking), command, &events)
 }
 
-pub fn copy_image(context: &Context, images: Ends<Handle<Memory>>, origins: Ends<Triple>, region: Triple) -> Result<Command> {
+pub fn copy_image(
+    context: &Context,
+    images: Ends<Handle<Memory>>,
+    origins: Ends<Triple>,
+    region: Triple,
+) -> Result<Command> {
     let format = |handle: &Handle<Memory>| handle.image(context).map(|(_, image)| image.description().format);
     let formats_agree = format(&images.source)? == format(&images.destination)?;
     ensure!(formats_agree, CL_IMAGE_FORMAT_MISMATCH, "src_image and dst_image have different formats");
@@ -113,7 +118,8 @@ fn enqueue_copy_image(
     events: Events,
 ) -> Result {
     let queue = command_queue.get()?;
-    let command = copy_image(&queue.context, Ends::new(src_image, dst_image), Ends::new(src_origin, dst_origin), region)?;
+    let command =
+        copy_image(&queue.context, Ends::new(src_image, dst_image), Ends::new(src_origin, dst_origin), region)?;
     queue.enqueue(CL_COMMAND_COPY_IMAGE, command, &events)
 }
 
@@ -139,7 +145,8 @@ fn enqueue_copy_image_to_buffer(
     events: Events,
 ) -> Result {
     let queue = command_queue.get()?;
-    let command = copy_image_to_buffer(&queue.context, Ends::new(src_image, dst_buffer), src_origin, region, dst_offset)?;
+    let command =
+        copy_image_to_buffer(&queue.context, Ends::new(src_image, dst_buffer), src_origin, region, dst_offset)?;
     queue.enqueue(CL_COMMAND_COPY_IMAGE_TO_BUFFER, command, &events)
 }
 
@@ -165,7 +172,8 @@ fn enqueue_copy_buffer_to_image(
     events: Events,
 ) -> Result {
     let queue = command_queue.get()?;
-    let command = copy_buffer_to_image(&queue.context, Ends::new(src_buffer, dst_image), src_offset, dst_origin, region)?;
+    let command =
+        copy_buffer_to_image(&queue.context, Ends::new(src_buffer, dst_image), src_offset, dst_origin, region)?;
     queue.enqueue(CL_COMMAND_COPY_BUFFER_TO_IMAGE, command, &events)
 }
 

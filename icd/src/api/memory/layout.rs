@@ -25,10 +25,19 @@ impl Layout {
     pub fn new(name: &'static str, origin: [usize; 3], extent: [usize; 3], [row, slice]: [usize; 2]) -> Result<Self> {
         let overflow = || error!(CL_INVALID_VALUE, "the region of {name} reaches past the end of memory");
         let row = if row == 0 { extent[0] } else { row };
-        ensure!(row >= extent[0], CL_INVALID_VALUE, "the pitch {row} of {name} is less than a row's {} bytes", extent[0]);
+        ensure!(
+            row >= extent[0],
+            CL_INVALID_VALUE,
+            "the pitch {row} of {name} is less than a row's {} bytes",
+            extent[0]
+        );
         let rows = row.checked_mul(extent[1]).ok_or_else(overflow)?;
         let slice = if slice == 0 { rows } else { slice };
-        ensure!(slice >= rows, CL_INVALID_VALUE, "the slice pitch {slice} of {name} is less than a slice's {rows} bytes");
+        ensure!(
+            slice >= rows,
+            CL_INVALID_VALUE,
+            "the slice pitch {slice} of {name} is less than a slice's {rows} bytes"
+        );
         let offset = |[x, y, z]: [usize; 3]| x.checked_add(y.checked_mul(row)?)?.checked_add(z.checked_mul(slice)?);
         let start = offset(origin).ok_or_else(overflow)?;
         let end = offset([extent[0], extent[1] - 1, extent[2] - 1]).and_then(|span| start.checked_add(span));
@@ -76,7 +85,9 @@ impl Layout {
 
     fn rows(&self) -> impl Iterator<Item = Range<usize>> {
         let ([width, height, depth], [row, slice], start) = (self.extent, self.pitches, self.start);
-        (0..depth).flat_map(move |z| (0..height).map(move |y| start + z * slice + y * row)).map(move |at| at..at + width)
+        (0..depth)
+            .flat_map(move |z| (0..height).map(move |y| start + z * slice + y * row))
+            .map(move |at| at..at + width)
     }
 
     pub fn overlaps(&self, other: &Self) -> bool {

@@ -46,7 +46,13 @@ impl Mappings {
         outcome.map(|()| entry.pointer().cast())
     }
 
-    pub(super) fn unmap(&self, queue: &Object<Queue>, kind: cl_command_type, pointer: *mut c_void, events: &Events) -> Result {
+    pub(super) fn unmap(
+        &self,
+        queue: &Object<Queue>,
+        kind: cl_command_type,
+        pointer: *mut c_void,
+        events: &Events,
+    ) -> Result {
         let region = {
             let mut regions = self.0.lock();
             let index = regions.iter().rposition(|region| region.mapping.pointer() == pointer.cast());
@@ -128,7 +134,12 @@ fn enqueue_map_image(
 }
 
 #[entry_point(clEnqueueUnmapMemObject)]
-fn enqueue_unmap(command_queue: Handle<Queue>, memobj: Handle<Memory>, mapped_ptr: *mut c_void, events: Events) -> Result {
+fn enqueue_unmap(
+    command_queue: Handle<Queue>,
+    memobj: Handle<Memory>,
+    mapped_ptr: *mut c_void,
+    events: Events,
+) -> Result {
     let queue = command_queue.get()?;
     memobj.in_context(&queue.context)?.mappings.unmap(queue, CL_COMMAND_UNMAP_MEM_OBJECT, mapped_ptr, &events)
 }

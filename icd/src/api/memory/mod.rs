@@ -51,7 +51,13 @@ struct Origin {
 impl Origin {
     fn within(parent: &Object<Memory>, offset: usize) -> Self {
         let host_address = if parent.flags.has(CL_MEM_USE_HOST_PTR) { parent.origin.host_address + offset } else { 0 };
-        Self { host_address, uses_svm: parent.origin.uses_svm, parent: Some(parent.to_ref()), offset, ..Self::default() }
+        Self {
+            host_address,
+            uses_svm: parent.origin.uses_svm,
+            parent: Some(parent.to_ref()),
+            offset,
+            ..Self::default()
+        }
     }
 }
 
@@ -159,7 +165,9 @@ fn get_memory_info(memobj: Handle<Memory>, name: cl_mem_info, info: Info) -> Res
         (CL_MEM_TYPE, Storage::Buffer(_)) => info.uint(CL_MEM_OBJECT_BUFFER),
         (CL_MEM_TYPE, Storage::Image(image)) => info.uint(object_type(image.description().shape)),
         (CL_MEM_SIZE, Storage::Buffer(buffer)) => info.size(buffer.size()),
-        (CL_MEM_SIZE, Storage::Image(image)) => info.size(image.description().pitches[1] * image.description().extent[2]),
+        (CL_MEM_SIZE, Storage::Image(image)) => {
+            info.size(image.description().pitches[1] * image.description().extent[2])
+        }
         (CL_MEM_FLAGS, _) => info.ulong(memory.flags.bits()),
         (CL_MEM_HOST_PTR, _) => info.size(origin.host_address),
         (CL_MEM_MAP_COUNT, _) => info.uint(memory.mappings.count() as cl_uint),

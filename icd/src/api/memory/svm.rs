@@ -21,7 +21,8 @@ impl Context {
     /// The allocation that holds `size` bytes at `pointer`, and where they are in it.
     fn shared_range(&self, name: &'static str, pointer: *const c_void, size: usize) -> Result<(Arc<Buffer>, Layout)> {
         let found = self.runtime.find_shared(pointer.addr());
-        let (buffer, offset) = found.ok_or_else(|| error!(CL_INVALID_VALUE, "{name} {pointer:?} is not shared memory"))?;
+        let (buffer, offset) =
+            found.ok_or_else(|| error!(CL_INVALID_VALUE, "{name} {pointer:?} is not shared memory"))?;
         let layout = Layout::range(name, offset, size)?;
         layout.check_fits(&buffer)?;
         Ok((buffer, layout))
@@ -71,7 +72,11 @@ unsafe fn enqueue_svm_free(
 ) -> Result {
     let queue = command_queue.get()?.to_ref();
     queue.context.require_svm()?;
-    ensure!((count == 0) == svm_pointers.is_null(), CL_INVALID_VALUE, "num_svm_pointers does not agree with svm_pointers");
+    ensure!(
+        (count == 0) == svm_pointers.is_null(),
+        CL_INVALID_VALUE,
+        "num_svm_pointers does not agree with svm_pointers"
+    );
     // SAFETY: the array has `count` pointers.
     let pointers = if count == 0 { &[] } else { unsafe { array("svm_pointers", svm_pointers, count as usize) }? };
     let pointers: Vec<_> = pointers.iter().copied().map(UserData::new).collect();
@@ -93,7 +98,10 @@ pub unsafe fn svm_copy(context: &Context, pointers: Ends<*const c_void>, size: u
     context.require_svm()?;
     // SAFETY: the caller's promise.
     let (from, to) = unsafe {
-        (context.shared_or_host("src_ptr", pointers.source, size)?, context.shared_or_host("dst_ptr", pointers.destination, size)?)
+        (
+            context.shared_or_host("src_ptr", pointers.source, size)?,
+            context.shared_or_host("dst_ptr", pointers.destination, size)?,
+        )
     };
     let distance = pointers.source.addr().abs_diff(pointers.destination.addr());
     ensure!(distance >= size, CL_MEM_COPY_OVERLAP, "the source and the destination overlap");
@@ -117,7 +125,12 @@ unsafe fn enqueue_svm_memcpy(
 
 /// # Safety
 /// As for [`svm_copy`].
-pub unsafe fn svm_fill(context: &Context, svm_ptr: *mut c_void, pattern: Result<Pattern>, size: usize) -> Result<Command> {
+pub unsafe fn svm_fill(
+    context: &Context,
+    svm_ptr: *mut c_void,
+    pattern: Result<Pattern>,
+    size: usize,
+) -> Result<Command> {
     context.require_svm()?;
     // SAFETY: the caller's promise.
     fill(unsafe { context.shared_or_host("svm_ptr", svm_ptr, size) }?, svm_ptr.addr(), size, pattern?)
@@ -175,7 +188,8 @@ unsafe fn enqueue_svm_migrate(
     queue.context.require_svm()?;
     ensure!(count != 0, CL_INVALID_VALUE, "num_svm_pointers is zero");
     // SAFETY: both arrays have `count` elements, unless they are null.
-    let (pointers, sizes) = unsafe { (array("svm_pointers", svm_pointers, count as usize)?, array("", sizes, count as usize)) };
+    let (pointers, sizes) =
+        unsafe { (array("svm_pointers", svm_pointers, count as usize)?, array("", sizes, count as usize)) };
     for (&pointer, &size) in pointers.iter().zip(sizes.unwrap_or_default()).filter(|(_, size)| **size != 0) {
         queue.context.shared_range("a pointer to migrate", pointer, size)?;
     }
