@@ -11,9 +11,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::cache::{self, Cache, Key};
 use crate::program::{Compiled, StoredCompiled};
+use crate::spirv::with_pointer_bits;
 use crate::support::LibrarySupport;
 use crate::unit::{self, Code, Observed, Unit, World};
-use crate::{Error, Program, ProgramKind, Spirv, Target, binary, link, worker};
+use crate::{Error, Program, ProgramKind, Spirv, Target, binary, cxx, link, worker};
 
 /// What the compiler needs of the process that it runs in.
 #[derive(Clone)]
@@ -99,6 +100,7 @@ impl Compiler {
                     .extend_from_slice(input.modules().ok_or(Error::failed("an executable cannot be linked again"))?);
                 units.extend_from_slice(input.units());
             }
+            self.widen(&mut units, &mut modules)?;
             let compiled = self.combine(modules, kind)?;
             Ok(Program::new(self, kind, units, compiled, String::new()))
         })
@@ -114,7 +116,9 @@ impl Compiler {
             let whole_program = kind == ProgramKind::Executable && units.len() == 1;
             let modules =
                 units.iter_mut().map(|unit| Ok(unit.compile(self.target(), World::Recorded, whole_program)?.0));
-            let compiled = self.combine(modules.collect::<Result<_, Error>>()?, kind)?;
+            let mut modules = modules.collect::<Result<Vec<_>, Error>>()?;
+            self.widen(&mut units, &mut modules)?;
+            let compiled = self.combine(modules, kind)?;
             Ok(Program::new(self, kind, units, compiled, String::new()))
         })
     }
@@ -130,7 +134,14 @@ impl Compiler {
     }
 
     fn translate(&self, input: Input, options: &str, kind: ProgramKind) -> Result<Program, Error> {
+        let parsed = Options::parse(options).map_err(Error::invalid_options)?;
+        let mut clang_log = String::new();
         let code = match input {
+            Input::Source { text, headers } if parsed.cxx_standard.is_some() => {
+                let (module, log) = cxx::to_spirv(text, headers, &parsed, self.target())?;
+                clang_log = log;
+                Code::Spirv { bytes: module.into(), constants: BTreeMap::new() }
+            }
             Input::Source { text, headers } => Code::Source { text: text.into(), headers: headers.to_vec() },
             Input::Spirv { module, constants } => {
                 Code::Spirv { bytes: module.bytes.clone(), constants: constants.clone() }
@@ -142,7 +153,7 @@ impl Compiler {
             && let Some(observed) = cached.unchanged_files()
             && let Some(compiled) = Compiled::restore(cached.compiled)
         {
-            return Ok(Program::new(self, kind, vec![Unit { observed, ..unit }], compiled, cached.log));
+            return Ok(Program::new(self, kind, vec![Unit { observed, ..unit }], compiled, clang_log + &cached.log));
         }
         self.run(|| {
             let started = Instant::now();
@@ -155,8 +166,19 @@ impl Compiler {
                     compiled: compiled.store(),
                 });
             }
-            Ok(Program::new(self, kind, vec![unit], compiled, log))
+            Ok(Program::new(self, kind, vec![unit], compiled, clang_log + &log))
         })
+    }
+
+    /// Source that is linked with 64-bit SPIR-V on a 32-bit device is compiled again with pointers to match.
+    fn widen(&self, units: &mut [Unit], modules: &mut [Module]) -> Result<(), Error> {
+        let widest = modules.iter().map(|module| module.pointer_bits).max().unwrap_or_default();
+        for (unit, module) in units.iter_mut().zip(modules) {
+            if module.pointer_bits < widest && matches!(unit.code, Code::Source { .. }) {
+                *module = unit.compile(&with_pointer_bits(self.target(), widest), World::Recorded, false)?.0;
+            }
+        }
+        Ok(())
     }
 
     fn combine(&self, modules: Vec<Module>, kind: ProgramKind) -> Result<Compiled, Error> {

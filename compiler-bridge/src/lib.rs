@@ -7,6 +7,7 @@
 mod binary;
 mod cache;
 mod compiler;
+mod cxx;
 mod error;
 mod kernel;
 pub mod language;

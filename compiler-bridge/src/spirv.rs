@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use clvk_ir::Module;
 use clvk_opencl_c::options::Options;
+use clvk_spirv_in::Request;
 
-use crate::{Error, ErrorKind, Target};
+use crate::support::compile_library;
+use crate::{Addressing, Error, ErrorKind, Target};
 
 #[derive(Clone, Debug)]
 pub struct Spirv {
@@ -15,8 +17,10 @@ pub struct Spirv {
 }
 
 impl Spirv {
-    pub fn parse(_bytes: &[u8]) -> Result<Self, Error> {
-        Err(Error::new(ErrorKind::InvalidInput, "SPIR-V input is not supported"))
+    /// Checks the module's outline. Its instructions are checked when it is compiled.
+    pub fn parse(bytes: &[u8]) -> Result<Self, Error> {
+        let sizes = clvk_spirv_in::survey(bytes).map_err(|reason| refusal(ErrorKind::InvalidInput, &reason))?;
+        Ok(Self { bytes: bytes.into(), constant_sizes: sizes.into() })
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -29,6 +33,27 @@ impl Spirv {
     }
 }
 
-pub(crate) fn translate(_: &[u8], _: &BTreeMap<u32, u64>, _: Options, _: &Target) -> Result<Module, Error> {
-    Err(Error::failed("SPIR-V input is not supported"))
+fn refusal(kind: ErrorKind, reason: &str) -> Error {
+    Error::new(kind, format_args!("SPIR-V: {reason}"))
+}
+
+/// The target for which OpenCL C has pointers of this width. The back end takes 64-bit modules in either mode.
+pub(crate) fn with_pointer_bits(target: &Target, bits: u32) -> Target {
+    Target { addressing: if bits == 64 { Addressing::Physical } else { Addressing::Bound }, ..target.clone() }
+}
+
+pub(crate) fn translate(
+    bytes: &[u8],
+    constants: &BTreeMap<u32, u64>,
+    options: &Options,
+    target: &Target,
+) -> Result<Module, Error> {
+    let request = Request {
+        target,
+        constants,
+        float_flags: options.float_flags(),
+        uniform_work_groups: options.asked_for_uniform_work_groups,
+        compile_library: &|text, bits| compile_library(text, options.clone(), with_pointer_bits(target, bits)),
+    };
+    clvk_spirv_in::translate(bytes, &request).map_err(|reason| refusal(ErrorKind::Failed, &reason))
 }

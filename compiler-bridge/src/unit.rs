@@ -100,7 +100,7 @@ impl Unit {
                 }
             }
             Code::Spirv { bytes, constants } => {
-                Ok((crate::spirv::translate(bytes, constants, options, target)?, String::new()))
+                Ok((crate::spirv::translate(bytes, constants, &options, target)?, String::new()))
             }
         }
     }

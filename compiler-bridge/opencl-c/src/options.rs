@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use clvk_ir::FloatFlags;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Version {
     V1_0 = 100,
@@ -61,7 +63,8 @@ pub struct Options {
     pub unsafe_math: bool,
     pub finite_math_only: bool,
     pub fast_relaxed_math: bool,
-    /// `-cl-uniform-work-group-size`, or a version before 2.0.
+    pub asked_for_uniform_work_groups: bool,
+    /// Asked for, or implied by a version of OpenCL C before 2.0.
     pub uniform_work_groups: bool,
     pub kernel_arg_info: bool,
 }
@@ -98,8 +101,19 @@ impl Options {
         options.mad_enable |= options.unsafe_math;
         options.no_signed_zeros |= options.unsafe_math;
         options.denorms_are_zero |= options.unsafe_math;
-        options.uniform_work_groups |= options.version < Version::V2_0 && options.cxx_standard.is_none();
+        options.uniform_work_groups = options.asked_for_uniform_work_groups || options.version < Version::V2_0;
         Ok(options)
+    }
+
+    /// What the options allow, or demand, of every float operation.
+    pub fn float_flags(&self) -> FloatFlags {
+        let mut flags = FloatFlags::empty();
+        flags.set(FloatFlags::CONTRACT, self.mad_enable);
+        flags.set(FloatFlags::NO_SIGNED_ZERO, self.no_signed_zeros);
+        flags.set(FloatFlags::FINITE, self.finite_math_only);
+        flags.set(FloatFlags::REASSOCIATE | FloatFlags::APPROXIMATE, self.unsafe_math);
+        flags.set(FloatFlags::ROUND_CORRECTLY, self.correctly_rounded_divide_sqrt && !self.unsafe_math);
+        flags
     }
 
     fn set(&mut self, option: &str) -> Result<(), String> {
@@ -113,7 +127,7 @@ impl Options {
             "-cl-unsafe-math-optimizations" => self.unsafe_math = true,
             "-cl-finite-math-only" => self.finite_math_only = true,
             "-cl-fast-relaxed-math" => self.fast_relaxed_math = true,
-            "-cl-uniform-work-group-size" => self.uniform_work_groups = true,
+            "-cl-uniform-work-group-size" => self.asked_for_uniform_work_groups = true,
             "-cl-kernel-arg-info" => self.kernel_arg_info = true,
             "-w" => self.warnings = Warnings::Ignore,
             "-Werror" if self.warnings == Warnings::Report => self.warnings = Warnings::Error,

@@ -14,9 +14,11 @@ use crate::token::{Token, TokenFlags, TokenKind};
 #[derive(Default)]
 struct Arguments {
     tokens: Vec<Token>,
-    /// The ranges of `tokens` that hold each argument as written and, once that is needed, expanded.
-    ranges: SmallVec<[(Range<usize>, Option<Range<usize>>); 6]>,
+    ranges: SmallVec<[Ranges; 6]>,
 }
+
+/// Where `Arguments::tokens` holds an argument as written and, once that is needed, expanded.
+type Ranges = (Range<usize>, Option<Range<usize>>);
 
 impl Arguments {
     fn written(&self, parameter: usize) -> &[Token] {

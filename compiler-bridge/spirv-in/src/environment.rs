@@ -1,0 +1,83 @@
+//! What modules may declare. A device reports these same lists.
+
+use std::ops::RangeInclusive;
+
+use clvk_interface::Target;
+use rspirv::spirv::Capability;
+
+/// Of SPIR-V 1.
+pub const MINOR_VERSIONS: RangeInclusive<u32> = 0..=6;
+
+pub const INSTRUCTION_SETS: [&str; 2] = ["OpenCL.std", "OpenCL.DebugInfo.100"];
+
+/// The OpenCL extensions that only say what SPIR-V may hold.
+pub const OPENCL_EXTENSIONS: [&str; 3] =
+    ["cl_khr_spirv_extended_debug_info", "cl_khr_spirv_linkonce_odr", "cl_khr_spirv_no_integer_wrap_decoration"];
+
+fn has_clock(target: &Target) -> bool {
+    target.subgroup_clock || target.device_clock
+}
+
+pub fn extensions(target: &Target) -> impl Iterator<Item = &'static str> + use<> {
+    let always = [
+        "SPV_EXT_shader_atomic_float_add",
+        "SPV_EXT_shader_atomic_float_min_max",
+        "SPV_KHR_bit_instructions",
+        "SPV_KHR_expect_assume",
+        "SPV_KHR_integer_dot_product",
+        "SPV_KHR_linkonce_odr",
+        "SPV_KHR_no_integer_wrap_decoration",
+        "SPV_KHR_subgroup_rotate",
+    ];
+    always.into_iter().chain(has_clock(target).then_some("SPV_KHR_shader_clock"))
+}
+
+/// By their numbers in SPIR-V.
+pub fn capabilities(target: &Target) -> impl Iterator<Item = u32> + use<> {
+    use Capability::*;
+    let always = &[
+        Addresses,
+        AtomicFloat32AddEXT,
+        AtomicFloat32MinMaxEXT,
+        BitInstructions,
+        DotProduct,
+        DotProductInput4x8Bit,
+        DotProductInput4x8BitPacked,
+        ExpectAssumeKHR,
+        Float16Buffer,
+        GenericPointer,
+        GroupNonUniform,
+        GroupNonUniformArithmetic,
+        GroupNonUniformBallot,
+        GroupNonUniformClustered,
+        GroupNonUniformRotateKHR,
+        GroupNonUniformShuffle,
+        GroupNonUniformShuffleRelative,
+        GroupNonUniformVote,
+        Groups,
+        Image1D,
+        ImageBasic,
+        ImageBuffer,
+        ImageReadWrite,
+        Int8,
+        Int16,
+        Int64,
+        Kernel,
+        Linkage,
+        LiteralSampler,
+        Sampled1D,
+        SampledBuffer,
+        SubgroupDispatch,
+        UniformDecoration,
+        Vector16,
+    ];
+    let groups: [(bool, &[Capability]); 6] = [
+        (true, always),
+        (target.float16.is_some(), &[Float16]),
+        (target.float64.is_some(), &[Float64]),
+        (target.int64_atomics, &[Int64Atomics]),
+        (target.int64_atomics && target.float64.is_some(), &[AtomicFloat64AddEXT, AtomicFloat64MinMaxEXT]),
+        (has_clock(target), &[ShaderClockKHR]),
+    ];
+    groups.into_iter().filter(|&(offered, _)| offered).flat_map(|(_, group)| group).map(|&capability| capability as u32)
+}
