@@ -1,0 +1,143 @@
+//! What a queue can be asked to do.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use crate::memory::HostRect;
+use crate::{Buffer, CommandBuffer, HostMemory, Image, Launch, MapAccess, Mapping, Semaphore};
+
+/// One end of a copy. Pitches are the bytes between steps of the extent's second and third axis.
+#[derive(Clone)]
+pub enum Place {
+    /// `memory` starts at the first byte that is copied.
+    Host { memory: HostMemory, pitches: [usize; 2] },
+    Buffer { buffer: Arc<Buffer>, offset: usize, pitches: [usize; 2] },
+    /// `origin` is in texels, as OpenCL gives it.
+    Image { image: Arc<Image>, origin: [usize; 3] },
+}
+
+pub type Pattern = SmallVec<[u8; 16]>;
+
+#[derive(Clone)]
+#[expect(clippy::large_enum_variant, reason = "a launch must not allocate")]
+pub enum Command {
+    /// Every read, write and copy. `extent[0]` is in bytes, for images too; a plain range is `[size, 1, 1]`.
+    Copy { from: Place, to: Place, extent: [usize; 3] },
+    /// `extent` as for a copy. The pattern's size is a power of two.
+    Fill { to: Place, extent: [usize; 3], pattern: Pattern },
+    Map(Mapping),
+    Unmap(Mapping),
+    Launch(Launch),
+    /// With an empty wait list, it waits for all earlier commands of its queue.
+    Marker,
+    /// A marker that later commands of its queue wait for.
+    Barrier,
+    /// Waits only for its wait list: migration, acquire and release.
+    Nothing,
+    Replay(Arc<CommandBuffer>),
+    WaitSemaphores(Vec<Arc<Semaphore>>),
+    SignalSemaphores(Vec<Arc<Semaphore>>),
+}
+
+/// The bytes from the first of a box to just past its last.
+pub(crate) fn reach(pitches: [usize; 2], [width, height, depth]: [usize; 3]) -> usize {
+    width + (height - 1) * pitches[0] + (depth - 1) * pitches[1]
+}
+
+pub(crate) fn volume(extent: [usize; 3]) -> usize {
+    extent.iter().product()
+}
+
+/// Cuts a box into pieces of at most `bytes`, a power of two: whole slices, else whole rows, else parts of a row.
+pub(crate) fn pieces(extent: [usize; 3], bytes: usize) -> impl Iterator<Item = ([usize; 3], [usize; 3])> {
+    let [width, height, _] = extent;
+    let steps = [bytes, (bytes / width).max(1), (bytes / (width * height)).max(1)];
+    let along = move |axis: usize| (0..extent[axis]).step_by(steps[axis]);
+    let origins = along(2).flat_map(move |z| along(1).flat_map(move |y| along(0).map(move |x| [x, y, z])));
+    origins.map(move |origin| (origin, std::array::from_fn(|axis| steps[axis].min(extent[axis] - origin[axis]))))
+}
+
+impl Place {
+    /// A box with no gaps.
+    pub(crate) fn linear(buffer: &Arc<Buffer>, offset: usize, [width, height, _]: [usize; 3]) -> Self {
+        Self::Buffer { buffer: buffer.clone(), offset, pitches: [width, width * height] }
+    }
+
+    /// The bytes of an image's buffer, from a texel on.
+    pub(crate) fn under(image: &Image, origin: [usize; 3]) -> Option<Self> {
+        let buffer = image.buffer.clone()?;
+        Some(Self::Buffer { buffer, offset: image.offset_of(origin), pitches: image.description().pitches })
+    }
+
+    /// Moved by bytes, rows and slices.
+    pub(crate) fn at(&self, [x, y, z]: [usize; 3]) -> Self {
+        let mut moved = self.clone();
+        match &mut moved {
+            Self::Host { memory, pitches } => *memory = memory.from(x + y * pitches[0] + z * pitches[1]),
+            Self::Buffer { offset, pitches, .. } => *offset += x + y * pitches[0] + z * pitches[1],
+            Self::Image { image, origin } => *origin = [origin[0] + x / image.texel_bytes, origin[1] + y, origin[2] + z],
+        }
+        moved
+    }
+
+    /// The bytes as the host can write them.
+    pub(crate) fn on_host(&self) -> Option<HostRect> {
+        match *self {
+            Self::Host { memory, pitches } => Some(HostRect { memory, pitches }),
+            Self::Buffer { ref buffer, offset, pitches } => Some(HostRect { memory: buffer.mapped?.from(offset), pitches }),
+            Self::Image { .. } => None,
+        }
+    }
+
+    fn see_through_image(&mut self) {
+        if let Self::Image { image, origin } = self
+            && let Some(place) = Self::under(image, *origin)
+        {
+            *self = place;
+        }
+    }
+}
+
+impl Command {
+    /// Transfers to and from an image over a buffer become transfers of the buffer, and empty ones become nothing.
+    pub(crate) fn simplify(&mut self) {
+        match self {
+            Self::Copy { extent, .. } | Self::Fill { extent, .. } if extent.contains(&0) => *self = Self::Nothing,
+            Self::Launch(launch) if launch.dispatches.is_empty() => *self = Self::Nothing,
+            Self::Copy { from, to, .. } => [from, to].into_iter().for_each(Place::see_through_image),
+            Self::Fill { to, .. } => to.see_through_image(),
+            _ => {}
+        }
+    }
+
+    /// The copy that the command makes, if it makes one.
+    pub(crate) fn as_copy(&self) -> Option<(&Place, &Place, [usize; 3])> {
+        match self {
+            Self::Copy { from, to, extent } => Some((from, to, *extent)),
+            Self::Map(it) if it.access != MapAccess::Overwrite => Some((&it.source, it.copy.as_ref()?, it.extent)),
+            Self::Unmap(it) if it.access != MapAccess::Read => Some((it.copy.as_ref()?, &it.source, it.extent)),
+            _ => None,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pieces_cover_a_box_once_and_stay_small() {
+        for (extent, bytes) in [([100, 1, 1], 32), ([10, 7, 3], 32), ([4, 2, 9], 32), ([33, 2, 2], 32), ([3, 3, 3], 64)] {
+            let mut seen = vec![0; volume(extent)];
+            for ([x, y, z], size) in pieces(extent, bytes) {
+                assert!(volume(size) <= bytes);
+                for index in 0..volume(size) {
+                    let (dx, dy, dz) = (index % size[0], index / size[0] % size[1], index / size[0] / size[1]);
+                    seen[x + dx + extent[0] * (y + dy + extent[1] * (z + dz))] += 1;
+                }
+            }
+            assert!(seen.iter().all(|&count| count == 1), "{extent:?}");
+        }
+    }
+}

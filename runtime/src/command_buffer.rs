@@ -1,0 +1,27 @@
+//! Commands that are recorded once and run many times.
+
+use std::sync::Arc;
+
+use crate::stream::{Recorder, Recording};
+use crate::{Command, Context, Result};
+
+pub struct CommandBuffer {
+    /// `None` if some command needs the host each time it runs; the commands are then recorded anew.
+    pub(crate) recording: Option<Recording>,
+    pub(crate) commands: Vec<Command>,
+}
+
+impl CommandBuffer {
+    /// The commands run in this order. None may touch host memory.
+    pub fn new(context: &Arc<Context>, mut commands: Vec<Command>) -> Result<Arc<Self>> {
+        commands.iter_mut().for_each(Command::simplify);
+        let needs_host = |command: &Command| matches!(command, Command::Launch(launch) if launch.needs_host());
+        let mut recording = None;
+        if !commands.iter().any(needs_host) {
+            let mut recorder = Recorder::reusable(&context.pool);
+            commands.iter().try_for_each(|command| recorder.record(command))?;
+            recording = Some(recorder.into_recording()?);
+        }
+        Ok(Arc::new(Self { recording, commands }))
+    }
+}

@@ -1,0 +1,53 @@
+//! The devices of this process.
+
+use std::sync::OnceLock;
+
+use clvk_compiler_bridge::{ImageAccess, ImageShape};
+use parking_lot::Mutex;
+
+use crate::vulkan::{self, Adapter, Format, Gpu};
+use crate::{Capabilities, ImageFormat, Result, Workarounds, trace};
+
+pub struct Device {
+    pub(crate) adapter: Adapter,
+    gpu: Mutex<Option<&'static Gpu>>,
+}
+
+/// Every usable Vulkan device, GPUs first; each is its own platform. If there is none, the log says why.
+pub fn devices() -> &'static [Device] {
+    static DEVICES: OnceLock<Vec<Device>> = OnceLock::new();
+    DEVICES.get_or_init(|| {
+        let _span = trace::span("find devices");
+        let mut adapters = vulkan::adapters().inspect_err(|why| log::error!("{why}")).unwrap_or_default();
+        if adapters.is_empty() {
+            log::error!("there is no OpenCL platform, because no Vulkan device can run kernels");
+        }
+        adapters.sort_by_key(|adapter| adapter.capabilities.identity.kind);
+        adapters.into_iter().map(|adapter| Device { adapter, gpu: None.into() }).collect()
+    })
+}
+
+impl Device {
+    pub fn capabilities(&self) -> &Capabilities {
+        &self.adapter.capabilities
+    }
+
+    pub fn workarounds(&self) -> &Workarounds {
+        &self.adapter.workarounds
+    }
+
+    pub fn image_formats(&self, shape: ImageShape, access: ImageAccess) -> Vec<ImageFormat> {
+        let allowed = |format| Format::find(&self.adapter, format, shape).filter(|it| it.allows(&self.adapter, access));
+        ImageFormat::all().filter(|&format| allowed(format).is_some()).collect()
+    }
+
+    /// Opens the device on first use: that takes a tenth of a second, which a program that only asks about it is spared.
+    pub(crate) fn gpu(&'static self) -> Result<&'static Gpu> {
+        let mut slot = self.gpu.lock();
+        if let Some(gpu) = slot.filter(|gpu| !gpu.is_lost()) {
+            return Ok(gpu);
+        }
+        let _span = trace::span("open device");
+        Ok(slot.insert(Box::leak(Box::new(Gpu::new(&self.adapter)?))))
+    }
+}

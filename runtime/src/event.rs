@@ -1,0 +1,212 @@
+//! Events, their callbacks and their times.
+
+use std::sync::atomic::{AtomicI32, AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock, mpsc};
+
+use parking_lot::Mutex;
+
+use crate::{Callback, Context, Error, ErrorKind, Queue, Result, now};
+
+/// OpenCL's execution status: 3 (queued) down to 0 (complete), or a negative error code.
+pub type Status = i32;
+
+pub(crate) const COMPLETE: Status = 0;
+pub(crate) const SUBMITTED: Status = 2;
+const QUEUED: Status = 3;
+
+/// The serial of an event whose command is not in the stream yet.
+const UNPLACED: u64 = u64::MAX;
+
+type StatusCallback = Box<dyn FnOnce(Status) + Send>;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Times {
+    pub queued: u64,
+    pub submitted: u64,
+    pub started: u64,
+    pub ended: u64,
+}
+
+pub struct Event {
+    context: Arc<Context>,
+    /// `None` for a user event.
+    pub(crate) queue: Option<Arc<Queue>>,
+    pub(crate) is_timed: bool,
+    status: AtomicI32,
+    /// The batch that ends the command.
+    serial: AtomicU64,
+    /// The batch that a deferred command last had to wait for.
+    pub(crate) blocker: AtomicU64,
+    details: Mutex<Details>,
+}
+
+#[derive(Default)]
+struct Details {
+    callbacks: Vec<(Status, StatusCallback)>,
+    /// A time that is not known yet is zero.
+    times: Times,
+    error: Option<Error>,
+}
+
+impl Event {
+    pub fn user(context: &Arc<Context>) -> Arc<Self> {
+        Self::new(context, None, SUBMITTED)
+    }
+
+    pub(crate) fn of_command(queue: &Arc<Queue>) -> Arc<Self> {
+        Self::new(&queue.context, Some(queue), QUEUED)
+    }
+
+    fn new(context: &Arc<Context>, queue: Option<&Arc<Queue>>, status: Status) -> Arc<Self> {
+        let is_timed = queue.is_some_and(|queue| queue.properties().profiling);
+        let times = Times { queued: if is_timed { now() } else { 0 }, ..Times::default() };
+        Arc::new(Self {
+            context: context.clone(),
+            queue: queue.cloned(),
+            is_timed,
+            status: status.into(),
+            serial: UNPLACED.into(),
+            blocker: 0.into(),
+            details: Details { times, ..Details::default() }.into(),
+        })
+    }
+
+    /// Ends a user event.
+    pub fn set_status(&self, status: Status) -> Result<()> {
+        let mut callbacks = Vec::new();
+        let mut stream = self.context.stream.lock();
+        if self.has_ended() {
+            return Err(ErrorKind::InvalidOperation.because("the user event's status was already set"));
+        }
+        self.advance(status, &mut callbacks);
+        stream.note_change();
+        drop(stream);
+        callbacks.into_iter().for_each(|callback| callback());
+        Ok(())
+    }
+
+    /// Also flushes, so that a loop that polls an event ends.
+    pub fn status(&self) -> Status {
+        if let Some(serial) = self.serial().filter(|_| !self.has_ended()) {
+            self.context.stream.poll(serial);
+        }
+        self.last_status()
+    }
+
+    /// Flushes, and waits.
+    pub fn wait(&self) -> Result<()> {
+        if !self.has_ended() {
+            self.context.stream.lock().wait_for_event(self);
+        }
+        self.outcome().map_err(|why| ErrorKind::WaitListFailed.because(why.message))
+    }
+
+    /// Runs when the status is `status` or lower, with no lock held. It is given `status`, or the error code.
+    pub fn on_status(&self, status: Status, callback: Box<dyn FnOnce(Status) + Send>) {
+        let mut details = self.details.lock();
+        let current = self.last_status();
+        if current > status {
+            details.callbacks.push((status, callback));
+        } else {
+            drop(details);
+            callback(if current < COMPLETE { current } else { status });
+        }
+    }
+
+    /// Of a complete command of a profiling queue.
+    pub fn times(&self) -> Option<Times> {
+        (self.is_timed && self.status() == COMPLETE).then(|| self.details.lock().times)
+    }
+
+    pub(crate) fn last_status(&self) -> Status {
+        self.status.load(Ordering::Acquire)
+    }
+
+    pub(crate) fn has_ended(&self) -> bool {
+        self.last_status() <= COMPLETE
+    }
+
+    pub(crate) fn has_failed(&self) -> bool {
+        self.last_status() < COMPLETE
+    }
+
+    pub(crate) fn serial(&self) -> Option<u64> {
+        Some(self.serial.load(Ordering::Relaxed)).filter(|&serial| serial != UNPLACED)
+    }
+
+    pub(crate) fn place(&self, serial: u64) {
+        self.serial.store(serial, Ordering::Relaxed);
+    }
+
+    /// Of an event that has ended. The caller is told, so the queue need not tell it again.
+    pub(crate) fn outcome(&self) -> Result<()> {
+        if !self.has_failed() {
+            return Ok(());
+        }
+        if let Some((queue, serial)) = self.queue.as_ref().zip(self.serial()) {
+            queue.reported_serial.fetch_max(serial, Ordering::Relaxed);
+        }
+        let error = self.details.lock().error.clone();
+        Err(error.unwrap_or_else(|| ErrorKind::WaitListFailed.because("a user event was set to an error")))
+    }
+
+    pub(crate) fn set_times(&self, change: impl FnOnce(&mut Times)) {
+        change(&mut self.details.lock().times);
+    }
+
+    pub(crate) fn fail(&self, error: &Error, due: &mut Vec<Callback>) {
+        self.details.lock().error.get_or_insert_with(|| error.clone());
+        self.advance(error.code(), due);
+    }
+
+    /// Lowers the status, and moves the callbacks that it reaches to `due`.
+    pub(crate) fn advance(&self, status: Status, due: &mut Vec<Callback>) {
+        let mut details = self.details.lock();
+        if self.has_ended() || status >= self.last_status() {
+            return;
+        }
+        if self.is_timed {
+            details.times.fill_in(status);
+        }
+        self.status.store(status, Ordering::Release);
+        details.callbacks.sort_by_key(|&(wanted, _)| -wanted);
+        let reached = details.callbacks.partition_point(|&(wanted, _)| status <= wanted);
+        for (wanted, callback) in details.callbacks.drain(..reached) {
+            due.push(Box::new(move || callback(if status < COMPLETE { status } else { wanted })));
+        }
+    }
+}
+
+impl Times {
+    pub(crate) fn start_now(&mut self) {
+        self.started = now();
+        self.submitted = self.started;
+    }
+
+    /// What the device did not time happens now.
+    fn fill_in(&mut self, status: Status) {
+        let now = now();
+        let mut earlier = self.queued;
+        let stages = if status <= COMPLETE { 3 } else { 1 };
+        for time in [&mut self.submitted, &mut self.started, &mut self.ended].into_iter().take(stages) {
+            *time = if *time == 0 { now } else { *time }.max(earlier);
+            earlier = *time;
+        }
+    }
+}
+
+/// Callbacks of commands have a thread of their own: the thread that retires one may hold a lock that it takes.
+pub(crate) fn run_callbacks(callbacks: Vec<Callback>) {
+    static SENDER: OnceLock<mpsc::Sender<Vec<Callback>>> = OnceLock::new();
+    let sender = SENDER.get_or_init(|| {
+        let (sender, receiver) = mpsc::channel::<Vec<Callback>>();
+        let serve = move || receiver.into_iter().flatten().for_each(|callback| callback());
+        if let Err(why) = std::thread::Builder::new().name("clvk callbacks".into()).spawn(serve) {
+            log::error!("cannot start the thread for callbacks: {why}");
+        }
+        sender
+    });
+    if let Err(mpsc::SendError(callbacks)) = sender.send(callbacks) {
+        callbacks.into_iter().for_each(|callback| callback());
+    }
+}

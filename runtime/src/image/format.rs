@@ -1,0 +1,173 @@
+//! OpenCL's image formats, and how their texels are laid out.
+
+use clvk_compiler_bridge::TexelKind;
+
+use crate::Pattern;
+
+/// The values of `cl_channel_order`.
+pub(crate) mod channel_order {
+    pub const R: u32 = 0x10b0;
+    pub const A: u32 = 0x10b1;
+    pub const RG: u32 = 0x10b2;
+    pub const RA: u32 = 0x10b3;
+    pub const RGB: u32 = 0x10b4;
+    pub const RGBA: u32 = 0x10b5;
+    pub const BGRA: u32 = 0x10b6;
+    pub const ARGB: u32 = 0x10b7;
+    pub const INTENSITY: u32 = 0x10b8;
+    pub const LUMINANCE: u32 = 0x10b9;
+    pub const RX: u32 = 0x10ba;
+    pub const RGX: u32 = 0x10bb;
+    pub const RGBX: u32 = 0x10bc;
+    pub const DEPTH: u32 = 0x10bd;
+    pub const SRGB: u32 = 0x10bf;
+    pub const SRGBX: u32 = 0x10c0;
+    pub const SRGBA: u32 = 0x10c1;
+    pub const SBGRA: u32 = 0x10c2;
+    pub const ABGR: u32 = 0x10c3;
+}
+
+/// The values of `cl_channel_type`.
+pub(crate) mod channel_type {
+    pub const SNORM_INT8: u32 = 0x10d0;
+    pub const SNORM_INT16: u32 = 0x10d1;
+    pub const UNORM_INT8: u32 = 0x10d2;
+    pub const UNORM_INT16: u32 = 0x10d3;
+    pub const UNORM_SHORT_565: u32 = 0x10d4;
+    pub const UNORM_SHORT_555: u32 = 0x10d5;
+    pub const UNORM_INT_101010: u32 = 0x10d6;
+    pub const SIGNED_INT8: u32 = 0x10d7;
+    pub const SIGNED_INT16: u32 = 0x10d8;
+    pub const SIGNED_INT32: u32 = 0x10d9;
+    pub const UNSIGNED_INT8: u32 = 0x10da;
+    pub const UNSIGNED_INT16: u32 = 0x10db;
+    pub const UNSIGNED_INT32: u32 = 0x10dc;
+    pub const HALF_FLOAT: u32 = 0x10dd;
+    pub const FLOAT: u32 = 0x10de;
+    pub const UNORM_INT_101010_2: u32 = 0x10e0;
+}
+
+use channel_order::*;
+use channel_type::*;
+
+/// A `cl_channel_order` and a `cl_channel_type`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ImageFormat {
+    pub order: u32,
+    pub channel_type: u32,
+}
+
+impl ImageFormat {
+    pub(crate) fn all() -> impl Iterator<Item = Self> {
+        (R..=ABGR).flat_map(|order| (SNORM_INT8..=FLOAT).map(move |channel_type| Self { order, channel_type }))
+    }
+
+    /// For any valid OpenCL format, supported or not; `None` for an invalid one.
+    pub fn texel_bytes(self) -> Option<usize> {
+        let channel_bytes = match (self.order, self.channel_type) {
+            (RGB | RGBX, UNORM_SHORT_565 | UNORM_SHORT_555) => return Some(2),
+            (RGB | RGBX, UNORM_INT_101010) | (RGBA, UNORM_INT_101010_2) => return Some(4),
+            (_, SNORM_INT8 | UNORM_INT8 | SIGNED_INT8 | UNSIGNED_INT8) => 1,
+            (_, SNORM_INT16 | UNORM_INT16 | SIGNED_INT16 | UNSIGNED_INT16 | HALF_FLOAT) => 2,
+            (_, SIGNED_INT32 | UNSIGNED_INT32 | FLOAT) => 4,
+            _ => return None,
+        };
+        let is_valid = match self.order {
+            R | A | RG | RA | RGBA | RX | RGX => true,
+            BGRA | ARGB | ABGR => channel_bytes == 1,
+            INTENSITY | LUMINANCE => self.kind() == TexelKind::Float,
+            DEPTH => matches!(self.channel_type, UNORM_INT16 | FLOAT),
+            SRGB | SRGBX | SRGBA | SBGRA => self.channel_type == UNORM_INT8,
+            _ => false,
+        };
+        is_valid.then(|| channel_bytes * self.components().len())
+    }
+
+    pub(crate) fn kind(self) -> TexelKind {
+        match self.channel_type {
+            SIGNED_INT8 | SIGNED_INT16 | SIGNED_INT32 => TexelKind::Signed,
+            UNSIGNED_INT8 | UNSIGNED_INT16 | UNSIGNED_INT32 => TexelKind::Unsigned,
+            _ => TexelKind::Float,
+        }
+    }
+
+    /// The component of a colour that each channel holds, in memory order.
+    pub(crate) fn components(self) -> &'static [u8] {
+        match self.order {
+            R | INTENSITY | LUMINANCE | DEPTH => &[0],
+            A => &[3],
+            RG | RX => &[0, 1],
+            RA => &[0, 3],
+            RGB | RGX | SRGB => &[0, 1, 2],
+            BGRA | SBGRA => &[2, 1, 0, 3],
+            ARGB => &[3, 0, 1, 2],
+            ABGR => &[3, 2, 1, 0],
+            _ => &[0, 1, 2, 3],
+        }
+    }
+
+    /// One texel of a supported format, from a fill colour: four floats or integers, as bits.
+    pub fn encode(self, colour: [u32; 4]) -> Pattern {
+        if self.channel_type == UNORM_SHORT_565 {
+            let field = |component: usize, most| normalise(colour[component], 0.0, most) as u16;
+            return Pattern::from_slice(&(field(0, 31.0) << 11 | field(1, 63.0) << 5 | field(2, 31.0)).to_le_bytes());
+        }
+        let channel_bytes = self.texel_bytes().unwrap_or(0) / self.components().len();
+        let channel = |&component: &u8| {
+            let bits = colour[usize::from(component)];
+            let is_gamma_encoded = matches!(self.order, SRGBA | SBGRA) && component < 3;
+            let bits = if is_gamma_encoded { gamma_encode(f32::from_bits(bits)).to_bits() } else { bits };
+            encode_channel(self.channel_type, bits).to_le_bytes().into_iter().take(channel_bytes)
+        };
+        self.components().iter().flat_map(channel).collect()
+    }
+}
+
+fn normalise(bits: u32, least: f32, scale: f32) -> u32 {
+    (f32::from_bits(bits).clamp(least, 1.0) * scale).round_ties_even() as i32 as u32
+}
+
+fn gamma_encode(linear: f32) -> f32 {
+    if linear < 0.003_130_8 { 12.92 * linear } else { 1.055 * linear.powf(1.0 / 2.4) - 0.055 }
+}
+
+fn encode_channel(channel_type: u32, bits: u32) -> u32 {
+    match channel_type {
+        UNORM_INT8 => normalise(bits, 0.0, 255.0),
+        UNORM_INT16 => normalise(bits, 0.0, 65535.0),
+        // The scaled value saturates, so that the most negative code is reached.
+        SNORM_INT8 => normalise(bits, -128.0 / 127.0, 127.0),
+        SNORM_INT16 => normalise(bits, -32768.0 / 32767.0, 32767.0),
+        SIGNED_INT8 => (bits as i32).clamp(-0x80, 0x7f) as u32,
+        SIGNED_INT16 => (bits as i32).clamp(-0x8000, 0x7fff) as u32,
+        UNSIGNED_INT8 => bits.min(0xff),
+        UNSIGNED_INT16 => bits.min(0xffff),
+        HALF_FLOAT => half::f16::from_f32(f32::from_bits(bits)).to_bits().into(),
+        _ => bits,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn encoded(order: u32, channel_type: u32, colour: [f32; 4]) -> Vec<u8> {
+        ImageFormat { order, channel_type }.encode(colour.map(f32::to_bits)).to_vec()
+    }
+
+    #[test]
+    fn colours_are_ordered_rounded_and_saturated() {
+        assert_eq!(encoded(BGRA, UNORM_INT8, [1.5, 0.5, -1.0, f32::NAN]), [0, 128, 255, 0]);
+        assert_eq!(encoded(RA, SNORM_INT8, [-2.0, 0.0, 0.0, -1.0]), [0x80, 0x81]);
+        assert_eq!(encoded(A, HALF_FLOAT, [0.0, 0.0, 0.0, 1.0]), [0x00, 0x3c]);
+        assert_eq!(encoded(RGB, UNORM_SHORT_565, [1.0, 0.0, 1.0, 0.0]), [0x1f, 0xf8]);
+        assert_eq!(encoded(SRGBA, UNORM_INT8, [0.5, 0.0, 1.0, 0.5]), [188, 0, 255, 128]);
+    }
+
+    #[test]
+    fn invalid_pairs_have_no_size() {
+        assert_eq!(ImageFormat { order: RGB, channel_type: FLOAT }.texel_bytes(), None);
+        assert_eq!(ImageFormat { order: INTENSITY, channel_type: SIGNED_INT8 }.texel_bytes(), None);
+        assert_eq!(ImageFormat { order: RGBA, channel_type: HALF_FLOAT }.texel_bytes(), Some(8));
+    }
+}

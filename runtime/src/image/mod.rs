@@ -1,0 +1,205 @@
+//! Images: textures, and views of buffers.
+
+mod format;
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+use clvk_compiler_bridge::{ImageAccess, ImageDimension, ImageShape, ImageVariant};
+pub use format::ImageFormat;
+pub(crate) use format::{channel_order, channel_type};
+
+use crate::command::reach;
+use crate::memory::{Allocation, Destructors, History, HostRect, Pool, Tracked};
+use crate::vulkan::{Descriptor, Format, MemoryClass, TexelBox, TexelBuffer, Texture};
+use crate::{
+    Buffer, Callback, Contents, Context, Device, DeviceKind, ErrorKind, HostMemory, MapAccess, Mapping, Place, Result,
+};
+
+#[derive(Clone, Copy, Debug)]
+pub struct ImageDescription {
+    pub shape: ImageShape,
+    pub format: ImageFormat,
+    /// As an OpenCL region: unused axes are 1, and layers follow the last used axis.
+    pub extent: [usize; 3],
+    /// Bytes between steps of `extent[1]` and of `extent[2]` in the host memory or buffer; never zero.
+    /// So for a 1D array the first is OpenCL's slice pitch.
+    pub pitches: [usize; 2],
+}
+
+/// What a kernel reads and writes.
+enum Texels {
+    Texture { texture: Texture, _memory: Allocation },
+    Buffer(TexelBuffer),
+}
+
+pub struct Image {
+    texels: Texels,
+    destructors: Destructors,
+    /// Holds the true contents. A texture is then a shadow copy of it.
+    pub(crate) buffer: Option<Arc<Buffer>>,
+    /// The version of `buffer` that the shadow copy has.
+    pub(crate) shadowed_version: AtomicU64,
+    pool: Arc<Pool>,
+    description: ImageDescription,
+    format: Format,
+    pub(crate) texel_bytes: usize,
+    user_memory: Option<HostMemory>,
+    history: History,
+}
+
+impl Image {
+    pub fn new(context: &Arc<Context>, description: ImageDescription, contents: Contents) -> Result<Arc<Self>> {
+        let user_memory = if let Contents::Use(memory) = contents { Some(memory) } else { None };
+        let image = Self::create(context, description, None, user_memory)?;
+        if let Contents::CopyOf(memory) | Contents::Use(memory) = contents {
+            let whole = Place::Image { image: image.clone(), origin: [0; 3] };
+            let source = HostRect { memory, pitches: description.pitches };
+            context.stream.lock().upload(source, &whole, image.in_bytes(description.extent))?;
+        }
+        Ok(image)
+    }
+
+    /// A 1D buffer image, or a 2D image over a buffer.
+    pub fn over_buffer(context: &Arc<Context>, buffer: &Arc<Buffer>, description: ImageDescription) -> Result<Arc<Self>> {
+        Self::create(context, description, Some(buffer.clone()), None)
+    }
+
+    fn create(
+        context: &Context,
+        description: ImageDescription,
+        buffer: Option<Arc<Buffer>>,
+        user_memory: Option<HostMemory>,
+    ) -> Result<Arc<Self>> {
+        let ImageDescription { shape, extent, .. } = description;
+        let found = Format::find(&context.device().adapter, description.format, shape).filter(|it| it.can_sample);
+        let (format, texel_bytes) = found.zip(description.format.texel_bytes()).ok_or_else(|| {
+            ErrorKind::ImageFormatNotSupported.because(format!("the device has no {:x?}", description.format))
+        })?;
+        let bytes = extent.iter().fold(texel_bytes as u64, |bytes, &size| bytes.saturating_mul(size as u64));
+        if bytes > context.gpu.capabilities().max_allocation_bytes {
+            return Err(ErrorKind::AllocationFailure.because(format!("{bytes} bytes is more than an image may take")));
+        }
+        let texels = match &buffer {
+            Some(buffer) if shape == ImageShape::D1Buffer => {
+                Texels::Buffer(TexelBuffer::new(context.gpu, buffer.span, bytes, format)?)
+            }
+            _ => {
+                let mut texture = Texture::new(context.gpu, shape, format, extent)?;
+                let (class, bytes, align) = texture.requirements();
+                let memory = context.allocate(|| context.pool.allocate_aligned(class, bytes, align))?;
+                texture.bind(&memory.block, memory.range.start)?;
+                Texels::Texture { texture, _memory: memory }
+            }
+        };
+        let image = Arc::new(Self {
+            texels,
+            destructors: Destructors::default(),
+            buffer,
+            shadowed_version: u64::MAX.into(),
+            pool: context.pool.clone(),
+            description,
+            format,
+            texel_bytes,
+            user_memory,
+            history: History::default(),
+        });
+        context.stream.lock().recorder.initialise(&image)?;
+        Ok(image)
+    }
+
+    pub fn description(&self) -> &ImageDescription {
+        &self.description
+    }
+
+    pub fn on_destroy(&self, callback: Callback) {
+        self.destructors.push(callback);
+    }
+
+    pub fn map(self: &Arc<Self>, origin: [usize; 3], region: [usize; 3], access: MapAccess) -> Result<Mapping> {
+        let extent = self.in_bytes(region);
+        let mut pitches = self.description.pitches;
+        if let Some(buffer) = &self.buffer {
+            return buffer.map_box(self.offset_of(origin), pitches, extent, access);
+        }
+        let (memory, copy) = if let Some(user) = self.user_memory {
+            let memory = user.part(self.offset_of(origin), reach(pitches, extent));
+            (memory, Place::Host { memory, pitches })
+        } else {
+            pitches = [extent[0], extent[0] * extent[1]];
+            let buffer = Buffer::internal(&self.pool, MemoryClass::Staging, reach(pitches, extent))?;
+            (buffer.mapped.expect("staging memory is mapped"), Place::Buffer { buffer, offset: 0, pitches })
+        };
+        if self.description.shape == ImageShape::D1Array {
+            pitches[1] = pitches[0];
+        }
+        let source = Place::Image { image: self.clone(), origin };
+        Ok(Mapping { memory, pitches, access, extent, source, copy: Some(copy) })
+    }
+
+    pub(crate) fn texture(&self) -> Option<&Texture> {
+        match &self.texels {
+            Texels::Texture { texture, .. } => Some(texture),
+            Texels::Buffer(_) => None,
+        }
+    }
+
+    pub(crate) fn is_shadowed(&self) -> bool {
+        self.buffer.is_some() && self.texture().is_some()
+    }
+
+    /// Of a texel, in the host memory or buffer.
+    pub(crate) fn offset_of(&self, [x, y, z]: [usize; 3]) -> usize {
+        x * self.texel_bytes + y * self.description.pitches[0] + z * self.description.pitches[1]
+    }
+
+    pub(crate) fn in_bytes(&self, [width, height, depth]: [usize; 3]) -> [usize; 3] {
+        [width * self.texel_bytes, height, depth]
+    }
+
+    pub(crate) fn texel_box(&self, origin: [usize; 3], [bytes, height, depth]: [usize; 3]) -> TexelBox {
+        TexelBox { origin, size: [bytes / self.texel_bytes, height, depth] }
+    }
+
+    pub(crate) fn descriptor(&self, is_storage: bool) -> Descriptor {
+        match &self.texels {
+            Texels::Texture { texture, .. } => texture.descriptor(is_storage),
+            Texels::Buffer(buffer) => buffer.descriptor(is_storage),
+        }
+    }
+
+    pub(crate) fn dimension(&self, dimension: ImageDimension) -> u32 {
+        let [x, y, z] = self.description.extent.map(|size| size as u32);
+        match (dimension, self.description.shape) {
+            (ImageDimension::Width, _) => x,
+            (ImageDimension::ArraySize, ImageShape::D1Array) | (ImageDimension::Height, _) => y,
+            (ImageDimension::Depth | ImageDimension::ArraySize, _) => z,
+        }
+    }
+
+    pub(crate) fn variant(&self, device: &Device, access: ImageAccess) -> Result<ImageVariant> {
+        let format = self.description.format;
+        let mut variant = ImageVariant {
+            channel_order: format.order,
+            channel_type: format.channel_type,
+            texel: format.kind(),
+            // OpenCL wants more of a CPU's filter than the 8-bit weights of lavapipe's.
+            filters: self.format.can_filter && device.capabilities().identity.kind != DeviceKind::Cpu,
+            storage_format: 0,
+            storage_swizzle: [0, 1, 2, 3],
+        };
+        if access != ImageAccess::ReadOnly {
+            variant.storage_format = self.format.spirv_format(&device.adapter, access).ok_or_else(|| {
+                ErrorKind::ImageFormatNotSupported.because(format!("a kernel cannot have {access:?} access to {format:x?}"))
+            })?;
+            variant.storage_swizzle[..format.components().len()].copy_from_slice(format.components());
+        }
+        Ok(variant)
+    }
+}
+
+impl Tracked for Image {
+    fn history(&self) -> &History {
+        &self.history
+    }
+}

@@ -1,0 +1,241 @@
+//! Sorts a launch's buffers into groups, and in bound mode fits the groups to the device's bindings.
+
+use std::sync::Arc;
+
+use clvk_compiler_bridge::{Addressing, BufferSource, BufferVariant, Extent, flat};
+use smallvec::SmallVec;
+
+use crate::memory::Pool;
+use crate::vulkan::{Descriptor, MemoryClass, Span};
+use crate::{Buffer, Capabilities, ErrorKind, Result};
+
+/// Between buffers in the flat address space.
+const FLAT_GAP: u64 = 4096;
+
+/// A buffer that a launch can reach.
+#[derive(Clone)]
+pub(crate) struct Pointer {
+    pub buffer: Arc<Buffer>,
+    pub writes: bool,
+    source: BufferSource,
+    offset: usize,
+    group: usize,
+    /// Where the buffer starts in its group's block.
+    position: u64,
+}
+
+/// One range of one block.
+#[derive(Clone, Copy)]
+struct Group {
+    start: Span,
+    end: u64,
+}
+
+/// Part of a buffer that is copied to a shared binding for a launch, and back if the launch writes it.
+#[derive(Clone)]
+pub(crate) struct Staged {
+    pub buffer: Arc<Buffer>,
+    pub offset: usize,
+    pub stand_in: Arc<Buffer>,
+    pub stand_in_offset: usize,
+    pub bytes: usize,
+    pub writes: bool,
+}
+
+pub(super) struct Bindings {
+    device: &'static Capabilities,
+    pub pointers: SmallVec<[Pointer; 6]>,
+    groups: SmallVec<[Group; 6]>,
+    pub staged: Vec<Staged>,
+    /// Some binding covers memory that is not the launch's.
+    pub covers_others: bool,
+}
+
+impl Group {
+    fn bytes(self) -> u64 {
+        self.end - self.start.offset
+    }
+
+    fn overlaps(self, other: Self) -> bool {
+        self.start.shares_block(other.start) && self.start.offset < other.end && other.start.offset < self.end
+    }
+
+    fn joined(self, other: Self) -> Self {
+        let start = if self.start.offset < other.start.offset { self.start } else { other.start };
+        Self { start, end: self.end.max(other.end) }
+    }
+}
+
+impl Bindings {
+    pub fn new(device: &'static Capabilities) -> Self {
+        Self { device, pointers: SmallVec::new(), groups: SmallVec::new(), staged: Vec::new(), covers_others: false }
+    }
+
+    pub fn add(&mut self, source: BufferSource, buffer: Arc<Buffer>, offset: usize, writes: bool) {
+        let position = buffer.span.offset;
+        let own = Group { start: buffer.span, end: position + buffer.size() as u64 };
+        let mut group = self.groups.len();
+        self.groups.push(own);
+        self.pointers.push(Pointer { buffer, writes, source, offset, group, position });
+        for earlier in (0..group).rev() {
+            if self.groups[earlier].overlaps(own) {
+                self.join(earlier, group);
+                group = earlier;
+            }
+        }
+    }
+
+    fn join(&mut self, first: usize, second: usize) {
+        self.groups[first] = self.groups[first].joined(self.groups[second]);
+        self.renumber(second, first);
+    }
+
+    /// Removes a group, whose pointers go to an earlier one.
+    fn renumber(&mut self, removed: usize, heir: usize) {
+        self.groups.remove(removed);
+        for pointer in &mut self.pointers {
+            pointer.group = if pointer.group == removed { heir } else { pointer.group - usize::from(pointer.group > removed) };
+        }
+    }
+
+    fn is_bound(&self) -> bool {
+        self.device.target.addressing == Addressing::Bound
+    }
+
+    fn shortage(&self) -> u64 {
+        let needed: u64 = self.groups.iter().map(|group| group.bytes().div_ceil(self.device.max_storage_range)).sum();
+        needed.saturating_sub(self.device.max_storage_buffers.into())
+    }
+
+    pub fn fit(&mut self, pool: &Arc<Pool>) -> Result<()> {
+        if !self.is_bound() || self.shortage() == 0 {
+            return Ok(());
+        }
+        let apart = (self.pointers.clone(), self.groups.clone());
+        self.covers_others = self.share_blocks();
+        if !self.covers_others {
+            (self.pointers, self.groups) = apart;
+            while self.shortage() > 0 {
+                self.stage_smallest(pool)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Lets groups that lie in one block share its binding. Says whether that was enough.
+    fn share_blocks(&mut self) -> bool {
+        while self.shortage() > 0 {
+            let mut pairs = (0..self.groups.len()).rev().flat_map(|second| (0..second).rev().map(move |first| (first, second)));
+            let can_share = |&(first, second): &(usize, usize)| {
+                let (first, second) = (self.groups[first], self.groups[second]);
+                first.start.shares_block(second.start) && first.joined(second).bytes() <= self.device.max_storage_range
+            };
+            let Some((first, second)) = pairs.find(can_share) else { return false };
+            self.join(first, second);
+        }
+        true
+    }
+
+    /// Copies the smallest groups into one new buffer.
+    fn stage_smallest(&mut self, pool: &Arc<Pool>) -> Result<()> {
+        let padded = |group: Group| group.bytes().next_multiple_of(self.device.buffer_alignment.into());
+        let is_stand_in = |group: Group| self.staged.iter().any(|it| it.stand_in.span == group.start);
+        let mut chosen: Vec<_> = (0..self.groups.len()).filter(|&index| !is_stand_in(self.groups[index])).collect();
+        chosen.sort_by_key(|&index| self.groups[index].bytes());
+        chosen.truncate(self.shortage() as usize + 1);
+        let total = |chosen: &[usize]| chosen.iter().map(|&index| padded(self.groups[index])).sum::<u64>();
+        while total(&chosen) > self.device.max_storage_range {
+            chosen.pop();
+        }
+        if chosen.len() < 2 {
+            let Capabilities { max_storage_buffers: count, max_storage_range: bytes, .. } = self.device;
+            let message = format!("the kernel's buffers do not fit the device's {count} bindings of {bytes} bytes");
+            return Err(ErrorKind::OutOfResources.because(message));
+        }
+        let stand_in = Buffer::internal(pool, MemoryClass::Device, total(&chosen) as usize)?;
+        chosen.sort_unstable();
+        let mut next = 0;
+        for &index in &chosen {
+            let group = self.groups[index];
+            let mut members = self.pointers.iter_mut().filter(|pointer| pointer.group == index).peekable();
+            let buffer = members.peek().expect("a group has a pointer").buffer.root().clone();
+            let mut writes = false;
+            for pointer in members {
+                pointer.position = pointer.position - group.start.offset + stand_in.span.offset + next;
+                writes |= pointer.writes;
+            }
+            let (offset, bytes) = ((group.start.offset - buffer.span.offset) as usize, group.bytes() as usize);
+            let stand_in_offset = next as usize;
+            self.staged.push(Staged { buffer, offset, stand_in: stand_in.clone(), stand_in_offset, bytes, writes });
+            next += padded(group);
+        }
+        self.groups[chosen[0]] = Group { start: stand_in.span, end: stand_in.span.offset + next };
+        chosen[1..].iter().rev().for_each(|&index| self.renumber(index, chosen[0]));
+        Ok(())
+    }
+
+    pub fn variants(&self) -> impl Iterator<Item = (BufferSource, BufferVariant)> {
+        self.pointers.iter().map(|pointer| {
+            let parts = self.groups[pointer.group].bytes().div_ceil(self.device.max_storage_range) as u8;
+            let extent = match self.is_bound() {
+                true if parts > 1 => Extent::Spanning { parts, part_bits: self.device.max_storage_range.ilog2() as u8 },
+                false if pointer.buffer.root().size() as u64 > Extent::SMALL_BYTES => Extent::Large,
+                _ => Extent::Small,
+            };
+            let variant = BufferVariant {
+                group: pointer.group as u32,
+                align: 1 << pointer.offset.trailing_zeros().min(4),
+                has_offset: self.is_bound() && self.offset_in_group(pointer) != 0,
+                extent,
+            };
+            (pointer.source, variant)
+        })
+    }
+
+    pub fn descriptor(&self, group: u32, part: u8) -> Descriptor {
+        let group = self.groups[group as usize];
+        let skipped = u64::from(part) * self.device.max_storage_range;
+        let bytes = (group.bytes() - skipped).next_multiple_of(16).min(self.device.max_storage_range);
+        Descriptor::storage(group.start.advanced(skipped), bytes)
+    }
+
+    fn pointer(&self, source: BufferSource) -> Option<&Pointer> {
+        self.pointers.iter().find(|pointer| pointer.source == source)
+    }
+
+    fn offset_in_group(&self, pointer: &Pointer) -> u64 {
+        pointer.position + pointer.offset as u64 - self.groups[pointer.group].start.offset
+    }
+
+    pub fn offset(&self, source: BufferSource) -> u32 {
+        self.pointer(source).map_or(0, |pointer| self.offset_in_group(pointer) as u32)
+    }
+
+    pub fn size(&self, source: BufferSource) -> u32 {
+        let bytes = self.pointer(source).map_or(0, |pointer| pointer.buffer.size().saturating_sub(pointer.offset));
+        bytes.try_into().unwrap_or(u32::MAX)
+    }
+
+    pub fn address(&self, source: BufferSource) -> Result<u64> {
+        let Some(pointer) = self.pointer(source) else { return Ok(0) };
+        if !self.is_bound() {
+            return Ok(pointer.buffer.address + pointer.offset as u64);
+        }
+        if source == BufferSource::ProgramData {
+            return Ok(flat::PROGRAM_DATA.into());
+        }
+        let root = pointer.buffer.root();
+        let mut placed = SmallVec::<[&Arc<Buffer>; 8]>::new();
+        let mut base = u64::from(flat::BUFFERS);
+        for earlier in self.pointers.iter().map(|it| it.buffer.root()).take_while(|it| !Arc::ptr_eq(it, root)) {
+            if !placed.iter().any(|it| Arc::ptr_eq(it, earlier)) {
+                placed.push(earlier);
+                base += (earlier.size() as u64).next_multiple_of(FLAT_GAP) + FLAT_GAP;
+            }
+        }
+        if base + root.size() as u64 >= u32::MAX.into() {
+            return Err(ErrorKind::OutOfResources.because("the kernel's buffers do not fit a 32-bit address space"));
+        }
+        Ok(base + (pointer.buffer.offset_in_root() + pointer.offset) as u64)
+    }
+}

@@ -1,0 +1,123 @@
+//! Kernels, their arguments, and the launches made from them.
+
+mod bindings;
+mod geometry;
+mod launch;
+mod program;
+
+use std::sync::{Arc, Weak};
+
+use clvk_compiler_bridge::{ArgumentKind, KernelSignature, KernelUsage, SamplerState, Variant};
+use geometry::Geometry;
+pub use geometry::NdRange;
+pub use launch::Launch;
+pub(crate) use launch::Report;
+use parking_lot::Mutex;
+pub(crate) use program::Compiled;
+pub use program::{Executable, LoadedProgram};
+use smallvec::SmallVec;
+
+use crate::{Buffer, Capabilities, Image, Result};
+
+/// The caller has checked it against the argument's kind and size.
+pub enum ArgumentValue<'a> {
+    Bytes(&'a [u8]),
+    Null,
+    /// With an offset, which is zero except for shared memory and device addresses.
+    Buffer(&'a Arc<Buffer>, usize),
+    Local(usize),
+    Image(&'a Arc<Image>),
+    Sampler(SamplerState),
+}
+
+/// A kernel does not keep its arguments alive.
+#[derive(Clone)]
+enum Argument {
+    Unset,
+    Bytes(SmallVec<[u8; 32]>),
+    Null,
+    Buffer(Weak<Buffer>, usize),
+    Local(usize),
+    Image(Weak<Image>),
+    Sampler(SamplerState),
+}
+
+pub struct Kernel {
+    program: Arc<LoadedProgram>,
+    index: usize,
+    state: Mutex<State>,
+}
+
+#[derive(Clone, Default)]
+struct State {
+    arguments: Vec<Argument>,
+    /// Filled in anew by each launch, which so allocates nothing.
+    variant: Variant,
+    latest: Option<(Variant, Arc<Compiled>)>,
+}
+
+impl Clone for Kernel {
+    fn clone(&self) -> Self {
+        Self { program: self.program.clone(), index: self.index, state: self.state.lock().clone().into() }
+    }
+}
+
+impl Kernel {
+    pub fn new(program: &Arc<LoadedProgram>, index: usize) -> Self {
+        let arguments = vec![Argument::Unset; program.executable.signature(index).arguments.len()];
+        Self { program: program.clone(), index, state: State { arguments, ..State::default() }.into() }
+    }
+
+    pub fn signature(&self) -> &KernelSignature {
+        self.program.executable.signature(self.index)
+    }
+
+    pub fn usage(&self) -> Result<&KernelUsage> {
+        self.program.usage(self.index)
+    }
+
+    fn capabilities(&self) -> &'static Capabilities {
+        self.program.context.gpu.capabilities()
+    }
+
+    pub fn set_argument(&self, index: usize, value: ArgumentValue) {
+        self.state.lock().arguments[index] = match value {
+            ArgumentValue::Bytes(bytes) => Argument::Bytes(SmallVec::from_slice(bytes)),
+            ArgumentValue::Null => Argument::Null,
+            ArgumentValue::Buffer(buffer, offset) => Argument::Buffer(Arc::downgrade(buffer), offset),
+            ArgumentValue::Local(bytes) => Argument::Local(bytes),
+            ArgumentValue::Image(image) => Argument::Image(Arc::downgrade(image)),
+            ArgumentValue::Sampler(state) => Argument::Sampler(state),
+        };
+    }
+
+    /// Of variables and of the arguments set so far.
+    pub fn local_bytes(&self) -> Result<u64> {
+        let usage = self.usage()?;
+        Ok(self.local_bytes_with(usage, &self.state.lock().arguments, |bytes| bytes))
+    }
+
+    fn local_bytes_with(&self, usage: &KernelUsage, arguments: &[Argument], round: impl Fn(u64) -> u64) -> u64 {
+        arguments.iter().zip(&self.signature().arguments).fold(usage.local_bytes.into(), |total, pair| match pair {
+            (&Argument::Local(bytes), declared) => {
+                let align = if let ArgumentKind::Local { align } = declared.kind { align.max(1) } else { 1 };
+                total.next_multiple_of(align.into()) + round((bytes as u64).min(1 << 48))
+            }
+            _ => total,
+        })
+    }
+
+    pub fn max_work_group_size(&self) -> u32 {
+        let most = self.capabilities().max_work_group_size;
+        let required = self.signature().required_work_group_size;
+        required.map_or(most, |sizes| sizes.into_iter().fold(1, u32::saturating_mul).min(most))
+    }
+
+    /// What a launch with no local size would use.
+    pub fn suggested_local_size(&self, range: &NdRange) -> Result<[u32; 3]> {
+        let global = range.global.map(|size| size.max(1));
+        // The caller will pass it as a local size, which must then divide the range.
+        Geometry::new(self.capabilities(), self.signature(), true, &NdRange { local: None, global, ..*range })
+            .map(|geometry| geometry.local)
+    }
+}

@@ -1,0 +1,123 @@
+//! A built program in a context: its variables and its pipelines.
+
+use std::sync::{Arc, OnceLock};
+
+use clvk_compiler_bridge::{
+    Addressing, KernelSignature, KernelUsage, PrintfArgument, ProgramData, Shader, Variant, flat, report,
+};
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use crate::vulkan::{Descriptor, MemoryClass, Pipeline};
+use crate::{Buffer, Context, HostMemory, Result, settings, trace};
+
+/// A built program, as the runtime needs it. Kernels are named by index.
+pub trait Executable: Send + Sync {
+    fn kernel_count(&self) -> usize;
+    fn signature(&self, kernel: usize) -> &KernelSignature;
+    /// Asked once for each kernel, at its first use.
+    fn usage(&self, kernel: usize) -> Result<KernelUsage>;
+    /// Asked once for each variant.
+    fn shader(&self, kernel: usize, variant: &Variant) -> Result<Shader>;
+    fn program_data(&self) -> Result<&ProgramData>;
+    /// The driver's pipeline cache data that `store_pipeline` was once given for this shader, undamaged.
+    fn load_pipeline(&self, shader: &Shader) -> Option<Vec<u8>>;
+    /// Called after a miss. `data` asks the driver, so call it off the launch's path, or not at all.
+    fn store_pipeline(&self, shader: &Shader, data: Box<dyn FnOnce() -> Option<Vec<u8>> + Send>);
+    /// Prints a finished launch's records. `lost` says that more did not fit. Must not call the runtime.
+    fn print(&self, sites: &[Vec<PrintfArgument>], records: &[u32], lost: bool, program_data_address: u64);
+}
+
+/// An executable in a context. Make one for each successful build or link.
+pub struct LoadedProgram {
+    pub(super) context: Arc<Context>,
+    pub(super) executable: Arc<dyn Executable>,
+    kernels: Vec<LoadedKernel>,
+    data: OnceLock<Arc<Buffer>>,
+    /// Launches take turns with it, as they would with any buffer that they all write.
+    report: OnceLock<Arc<Buffer>>,
+}
+
+#[derive(Default)]
+struct LoadedKernel {
+    usage: OnceLock<KernelUsage>,
+    variants: Mutex<FxHashMap<Variant, Arc<Compiled>>>,
+}
+
+/// One variant of a kernel, ready to run.
+pub(crate) struct Compiled {
+    pub pipeline: Pipeline,
+    /// Without its SPIR-V.
+    pub shader: Shader,
+}
+
+fn get_or_try<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+    match cell.get() {
+        Some(value) => Ok(value),
+        None => make().map(|value| cell.get_or_init(|| value)),
+    }
+}
+
+impl LoadedProgram {
+    pub fn new(context: &Arc<Context>, executable: Arc<dyn Executable>) -> Arc<Self> {
+        let kernels = (0..executable.kernel_count()).map(|_| LoadedKernel::default()).collect();
+        Arc::new(Self { context: context.clone(), executable, kernels, data: OnceLock::new(), report: OnceLock::new() })
+    }
+
+    pub(super) fn usage(&self, kernel: usize) -> Result<&KernelUsage> {
+        get_or_try(&self.kernels[kernel].usage, || self.executable.usage(kernel))
+    }
+
+    pub(super) fn data(&self) -> Result<&Arc<Buffer>> {
+        get_or_try(&self.data, || {
+            let data = self.executable.program_data()?;
+            let buffer = Buffer::aligned(&self.context, data.bytes.len().max(1), data.align as usize)?;
+            let mut image = data.placed_at(self.address_of_data(&buffer));
+            image.resize(buffer.size(), 0);
+            HostMemory::with_bytes(&image, |image| buffer.initialise(&self.context, image))?;
+            Ok(buffer)
+        })
+    }
+
+    fn address_of_data(&self, buffer: &Buffer) -> u64 {
+        match self.context.gpu.capabilities().target.addressing {
+            Addressing::Physical => buffer.address,
+            Addressing::Bound => flat::PROGRAM_DATA.into(),
+        }
+    }
+
+    /// Where `printf` finds its strings.
+    pub(super) fn data_address(&self) -> Result<u64> {
+        self.data().map(|buffer| self.address_of_data(buffer))
+    }
+
+    pub(super) fn report(&self) -> Result<&Arc<Buffer>> {
+        let bytes = report::HEADER_WORDS as usize * 4 + (settings::get().printf_buffer_size.get() as usize & !15);
+        get_or_try(&self.report, || Buffer::internal(&self.context.pool, MemoryClass::Device, bytes))
+    }
+
+    /// `describe` gives the descriptors that a launch passes to a new shader.
+    pub(super) fn compiled<D: AsRef<[Descriptor]>>(
+        &self,
+        kernel: usize,
+        variant: &Variant,
+        describe: impl FnOnce(&Shader) -> Result<D>,
+    ) -> Result<Arc<Compiled>> {
+        let mut variants = self.kernels[kernel].variants.lock();
+        if let Some(compiled) = variants.get(variant) {
+            return Ok(compiled.clone());
+        }
+        let mut shader = self.executable.shader(kernel, variant)?;
+        let _span = trace::span("create pipeline");
+        let cached = self.executable.load_pipeline(&shader);
+        let data = cached.as_deref().unwrap_or_default();
+        let (pipeline, cache) = Pipeline::new(self.context.gpu, &shader, describe(&shader)?.as_ref(), data)?;
+        if cached.is_none() {
+            self.executable.store_pipeline(&shader, Box::new(move || cache.data()));
+        }
+        shader.spirv = Vec::new();
+        let compiled = Arc::new(Compiled { pipeline, shader });
+        variants.insert(variant.clone(), compiled.clone());
+        Ok(compiled)
+    }
+}

@@ -1,0 +1,186 @@
+//! Buffers and sub-buffers.
+
+use std::ops::Range;
+use std::os::fd::OwnedFd;
+use std::sync::{Arc, OnceLock};
+
+use super::shared::SharedPages;
+use super::{Allocation, Callback, Destructors, History, HostRect, Pool, Tracked};
+use crate::vulkan::{MemoryClass, Span};
+use crate::{Context, ErrorKind, HandleKind, HostMemory, Place, Result};
+
+/// On a discrete GPU, buffers up to this size are written through the bus with no command.
+const WINDOW_BYTES: usize = 256 << 10;
+
+/// Where a new buffer or image gets its contents.
+#[derive(Clone, Copy, Debug)]
+pub enum Contents {
+    Undefined,
+    CopyOf(HostMemory),
+    /// Maps give addresses in this memory.
+    Use(HostMemory),
+}
+
+/// Its fields are dropped in this order: the memory goes, then the callbacks run, then the parent may go.
+pub struct Buffer {
+    pub(super) pages: Option<SharedPages>,
+    allocation: Option<Allocation>,
+    destructors: Destructors,
+    parent: Option<Arc<Buffer>>,
+    pub(crate) pool: Arc<Pool>,
+    size: usize,
+    pub(crate) span: Span,
+    /// Zero in bound mode.
+    pub(crate) address: u64,
+    /// The buffer's own bytes, if the host can write them.
+    pub(crate) mapped: Option<HostMemory>,
+    /// The host reads `mapped` at full speed.
+    pub(crate) is_cached: bool,
+    /// Where maps must appear.
+    pub(super) user_memory: Option<HostMemory>,
+    /// Pinned host memory that maps of a discrete GPU's buffer share.
+    pub(super) mirror: OnceLock<Arc<Buffer>>,
+    history: History,
+}
+
+impl Buffer {
+    pub fn new(context: &Arc<Context>, size: usize, contents: Contents) -> Result<Arc<Self>> {
+        let mut buffer = Self::owning(&context.pool, context.allocate(|| Self::place(&context.pool, size))?, size);
+        if let Contents::Use(memory) = contents {
+            buffer.user_memory = Some(memory);
+        }
+        let buffer = Arc::new(buffer);
+        if let Contents::CopyOf(memory) | Contents::Use(memory) = contents {
+            buffer.initialise(context, memory)?;
+        }
+        Ok(buffer)
+    }
+
+    pub fn import(_context: &Arc<Context>, _size: usize, kind: HandleKind, _fd: OwnedFd) -> Result<Arc<Self>> {
+        Err(ErrorKind::InvalidProperty.because(format!("the device cannot import {kind:?} memory")))
+    }
+
+    /// A buffer for the runtime's own use.
+    pub(crate) fn internal(pool: &Arc<Pool>, class: MemoryClass, size: usize) -> Result<Arc<Self>> {
+        Ok(Arc::new(Self::owning(pool, pool.allocate(class, size)?, size)))
+    }
+
+    /// A buffer whose device address is a multiple of `align`.
+    pub(crate) fn aligned(context: &Context, size: usize, align: usize) -> Result<Arc<Self>> {
+        let padding = if align > context.gpu.capabilities().buffer_alignment as usize { align } else { 0 };
+        let allocation = context.allocate(|| Self::place(&context.pool, size + padding))?;
+        Ok(Arc::new(Self::aligned_in(&context.pool, allocation, size, padding.max(1))))
+    }
+
+    pub(super) fn aligned_in(pool: &Arc<Pool>, allocation: Allocation, size: usize, align: usize) -> Self {
+        let lead = allocation.address().next_multiple_of(align as u64) - allocation.address();
+        let mut buffer = Self::owning(pool, allocation, lead as usize + size);
+        buffer.size = size;
+        buffer.span = buffer.span.advanced(lead);
+        buffer.address += lead;
+        buffer.mapped = buffer.mapped.map(|memory| memory.from(lead as usize));
+        buffer
+    }
+
+    fn place(pool: &Arc<Pool>, size: usize) -> Result<Allocation> {
+        let in_window = (size <= WINDOW_BYTES).then(|| pool.allocate_in_window(size)).flatten();
+        in_window.map_or_else(|| pool.allocate(MemoryClass::Device, size), Ok)
+    }
+
+    pub(super) fn owning(pool: &Arc<Pool>, allocation: Allocation, size: usize) -> Self {
+        Self {
+            pages: None,
+            destructors: Destructors::default(),
+            parent: None,
+            pool: pool.clone(),
+            size,
+            span: allocation.span(),
+            address: allocation.address(),
+            mapped: allocation.mapped().map(|memory| memory.part(0, size)),
+            is_cached: allocation.block.is_cached,
+            user_memory: None,
+            mirror: OnceLock::new(),
+            history: History::default(),
+            allocation: Some(allocation),
+        }
+    }
+
+    /// Gives a buffer that no command has seen its first contents.
+    pub(crate) fn initialise(self: &Arc<Self>, context: &Context, contents: HostMemory) -> Result<()> {
+        let extent = [self.size, 1, 1];
+        let source = HostRect::packed(contents, extent);
+        match self.mapped {
+            Some(mapped) => HostRect::packed(mapped, extent).copy_from(source, extent),
+            None => context.stream.lock().upload(source, &Place::linear(self, 0, extent), extent)?,
+        }
+        Ok(())
+    }
+
+    /// The range starts at a multiple of the device's buffer alignment.
+    pub fn sub_buffer(self: &Arc<Self>, range: Range<usize>) -> Arc<Self> {
+        let part = |memory: HostMemory| memory.part(range.start, range.len());
+        Arc::new(Self {
+            pages: None,
+            allocation: None,
+            destructors: Destructors::default(),
+            parent: Some(self.root().clone()),
+            pool: self.pool.clone(),
+            size: range.len(),
+            span: self.span.advanced(range.start as u64),
+            address: self.device_address().map_or(0, |address| address + range.start as u64),
+            mapped: self.mapped.map(part),
+            is_cached: self.is_cached,
+            user_memory: self.user_memory.map(part),
+            mirror: OnceLock::new(),
+            history: History::default(),
+        })
+    }
+
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    /// In physical mode.
+    pub fn device_address(&self) -> Option<u64> {
+        (self.address != 0).then_some(self.address)
+    }
+
+    /// Runs, latest first, when the last reference goes. Commands, sub-buffers and images hold one; kernels do not.
+    pub fn on_destroy(&self, callback: Callback) {
+        self.destructors.push(callback);
+    }
+
+    pub(crate) fn root(self: &Arc<Self>) -> &Arc<Self> {
+        self.parent.as_ref().unwrap_or(self)
+    }
+
+    pub(crate) fn offset_in_root(self: &Arc<Self>) -> usize {
+        (self.span.offset - self.root().span.offset) as usize
+    }
+
+    /// The host may read it in place, so a device's writes must be made visible to the host.
+    pub(crate) fn is_shared_with_host(&self) -> bool {
+        let root = self.parent.as_deref().unwrap_or(self);
+        root.allocation.as_ref().is_some_and(|it| it.block.is_shared_with_host)
+    }
+}
+
+impl Tracked for Buffer {
+    fn history(&self) -> &History {
+        &self.history
+    }
+
+    fn root_history(&self) -> &History {
+        &self.parent.as_deref().unwrap_or(self).history
+    }
+}
+
+impl Context {
+    /// Released objects keep their memory until the device is done with them, so a failure waits and tries again.
+    pub(crate) fn allocate<T>(&self, attempt: impl Fn() -> Result<T>) -> Result<T> {
+        attempt().or_else(|_| {
+            self.stream.lock().drain();
+            attempt()
+        })
+    }
+}

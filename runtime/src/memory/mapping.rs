@@ -1,0 +1,88 @@
+//! Where a mapped region appears, and the copy that puts it there.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::command::reach;
+use crate::vulkan::MemoryClass;
+use crate::{Buffer, HostMemory, Place, Result};
+
+/// Up to this size a buffer's maps share one mirror, so that their addresses stay the same.
+const ALWAYS_MIRRORED_BYTES: usize = 64 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MapAccess {
+    Read,
+    Write,
+    Overwrite,
+}
+
+/// A mapped region. The caller keeps it for `Command::Unmap`.
+#[derive(Clone)]
+pub struct Mapping {
+    pub(crate) memory: HostMemory,
+    pub(crate) pitches: [usize; 2],
+    pub(crate) access: MapAccess,
+    pub(crate) extent: [usize; 3],
+    pub(crate) source: Place,
+    /// `None` if `memory` is the source itself.
+    pub(crate) copy: Option<Place>,
+}
+
+impl Mapping {
+    pub fn pointer(&self) -> *mut u8 {
+        self.memory.pointer()
+    }
+
+    /// Row and slice pitch of a mapped image. For a 1D array both are the distance between layers.
+    pub fn pitches(&self) -> [usize; 2] {
+        self.pitches
+    }
+}
+
+impl Buffer {
+    /// Chooses the address; `Command::Map` makes the contents appear there.
+    pub fn map(self: &Arc<Self>, range: Range<usize>, access: MapAccess) -> Result<Mapping> {
+        self.map_box(range.start, [range.len(); 2], [range.len(), 1, 1], access)
+    }
+
+    pub(crate) fn map_box(
+        self: &Arc<Self>,
+        offset: usize,
+        pitches: [usize; 2],
+        extent: [usize; 3],
+        access: MapAccess,
+    ) -> Result<Mapping> {
+        let len = reach(pitches, extent);
+        let own = self.mapped.filter(|_| self.is_shared_with_host());
+        let (memory, copy) = match (own, self.user_memory) {
+            (Some(own), user) if user.is_none_or(|user| user.pointer() == own.pointer()) => (own.from(offset), None),
+            (_, Some(user)) => {
+                let memory = user.part(offset, len);
+                (memory, Some(Place::Host { memory, pitches }))
+            }
+            _ => {
+                let (buffer, offset) = self.mirror_of(offset, len)?;
+                (buffer.mapped.expect("a mirror is host memory").from(offset), Some(Place::Buffer { buffer, offset, pitches }))
+            }
+        };
+        let source = Place::Buffer { buffer: self.clone(), offset, pitches };
+        Ok(Mapping { memory: memory.part(0, len), pitches, access, extent, source, copy })
+    }
+
+    /// Pinned memory for a range, and the range's offset in it.
+    fn mirror_of(self: &Arc<Self>, offset: usize, len: usize) -> Result<(Arc<Self>, usize)> {
+        let root = self.root();
+        let offset = self.offset_in_root() + offset;
+        if let Some(mirror) = root.mirror.get() {
+            return Ok((mirror.clone(), offset));
+        }
+        if root.size() <= ALWAYS_MIRRORED_BYTES || len >= root.size() / 2 {
+            let mirror = Self::internal(&self.pool, MemoryClass::Staging, root.size())?;
+            return Ok((root.mirror.get_or_init(|| mirror).clone(), offset));
+        }
+        // The address keeps the alignment that it has in the buffer.
+        let lead = offset % 256;
+        Ok((Self::internal(&self.pool, MemoryClass::Staging, lead + len)?, lead))
+    }
+}

@@ -1,0 +1,154 @@
+//! Sub-allocates device memory, since a Vulkan allocation is slow and a device allows few.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use parking_lot::Mutex;
+use range_alloc::RangeAllocator;
+
+use crate::vulkan::{Block, Gpu, MemoryClass, Span};
+use crate::{ErrorKind, HostMemory, Result, settings, trace};
+
+const MIB: u64 = 1 << 20;
+/// The largest offset alignment that Vulkan lets a device ask of a buffer.
+const GRANULE: u64 = 256;
+
+pub(crate) struct Pool {
+    pub gpu: &'static Gpu,
+    /// A larger block holds one allocation.
+    shared_block_bytes: u64,
+    /// How much may stay in empty blocks.
+    spare_bytes: AtomicU64,
+    has_window: bool,
+    slabs: Mutex<Vec<Slab>>,
+}
+
+struct Slab {
+    class: MemoryClass,
+    block: Arc<Block>,
+    free: RangeAllocator<u64>,
+}
+
+pub(crate) struct Allocation {
+    pool: Arc<Pool>,
+    pub block: Arc<Block>,
+    pub range: Range<u64>,
+}
+
+impl Pool {
+    pub fn new(gpu: &'static Gpu) -> Arc<Self> {
+        let capabilities = gpu.capabilities();
+        let (shared_block_bytes, spare_share) = if capabilities.unified_memory { (32 * MIB, 64) } else { (64 * MIB, 16) };
+        let spare_bytes = (capabilities.memory_bytes / spare_share).max(2 * shared_block_bytes).into();
+        let has_window = gpu.has_window() && settings::get().mapped_device_memory;
+        Arc::new(Self { gpu, shared_block_bytes, spare_bytes, has_window, slabs: Mutex::default() })
+    }
+
+    pub fn allocate(self: &Arc<Self>, class: MemoryClass, bytes: usize) -> Result<Allocation> {
+        self.allocate_aligned(class, bytes as u64, GRANULE)
+    }
+
+    /// `None` if the device has no window, or it is full.
+    pub fn allocate_in_window(self: &Arc<Self>, bytes: usize) -> Option<Allocation> {
+        self.has_window.then(|| self.allocate(MemoryClass::Window, bytes).ok())?
+    }
+
+    /// For what the host writes once and kernels read.
+    pub fn allocate_constants(self: &Arc<Self>, bytes: usize) -> Result<Allocation> {
+        self.allocate_in_window(bytes).map_or_else(|| self.allocate(MemoryClass::Staging, bytes), Ok)
+    }
+
+    pub fn allocate_aligned(self: &Arc<Self>, class: MemoryClass, bytes: u64, align: u64) -> Result<Allocation> {
+        let bytes = bytes.max(1).next_multiple_of(GRANULE);
+        let take = |slab: &mut Slab| {
+            let range = slab.free.allocate_range_aligned(bytes, align).ok()?;
+            Some(Allocation { pool: self.clone(), block: slab.block.clone(), range })
+        };
+        let mut slabs = self.slabs.lock();
+        let suits = |size: u64| size <= self.shared_block_bytes || bytes >= size - size / 4;
+        if let Some(found) = slabs.iter_mut().filter(|slab| slab.class == class && suits(slab.block.size)).find_map(take) {
+            return Ok(found);
+        }
+        let held = slabs.iter().filter(|slab| slab.class == class).map(|slab| slab.block.size).sum();
+        drop(slabs);
+        let block = self.new_block(class, bytes, held)?;
+        let mut slab = Slab { class, free: RangeAllocator::new(0..block.size), block: Arc::new(block) };
+        let allocation = take(&mut slab).expect("a new block holds what it was made for");
+        self.slabs.lock().push(slab);
+        Ok(allocation)
+    }
+
+    /// Blocks start small and double, so that a small program stays small.
+    fn new_block(&self, class: MemoryClass, bytes: u64, held: u64) -> Result<Block> {
+        let _span = trace::span("allocate block");
+        let is_shared = bytes <= self.shared_block_bytes / 2;
+        let roomy = held.max(2 * bytes).next_power_of_two().clamp(2 * MIB, self.shared_block_bytes);
+        Block::new(self.gpu, class, if is_shared { roomy } else { bytes })
+            .or_else(|_| {
+                self.trim(0);
+                Block::new(self.gpu, class, bytes)
+            })
+            .map_err(|why| ErrorKind::AllocationFailure.because(format!("cannot allocate {bytes} bytes: {why}")))
+    }
+
+    /// Takes a block that came from outside, and is not reused.
+    pub fn adopt(self: &Arc<Self>, block: Block, range: Range<u64>) -> Allocation {
+        Allocation { pool: self.clone(), block: Arc::new(block), range }
+    }
+
+    /// From now on no empty block is kept.
+    pub fn close(&self) {
+        self.spare_bytes.store(0, Relaxed);
+        self.trim(0);
+    }
+
+    /// Gives back empty blocks, keeping the oldest that fit in `keep` bytes.
+    pub fn trim(&self, mut keep: u64) {
+        let mut released = Vec::new();
+        self.slabs.lock().retain(|slab| {
+            if slab.free.is_empty() {
+                match keep.checked_sub(slab.block.size) {
+                    Some(left) => keep = left,
+                    None => {
+                        released.push(slab.block.clone());
+                        return false;
+                    }
+                }
+            }
+            true
+        });
+    }
+}
+
+impl Allocation {
+    pub fn span(&self) -> Span {
+        self.block.span(self.range.start)
+    }
+
+    /// Zero in bound mode.
+    pub fn address(&self) -> u64 {
+        if self.block.address == 0 { 0 } else { self.block.address + self.range.start }
+    }
+
+    pub fn mapped(&self) -> Option<HostMemory> {
+        Some(self.block.mapped?.part(self.range.start as usize, (self.range.end - self.range.start) as usize))
+    }
+
+    /// Of staging or window memory, which is always mapped.
+    pub fn host(&self) -> HostMemory {
+        self.mapped().expect("the class is host-visible")
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        let mut slabs = self.pool.slabs.lock();
+        let Some(slab) = slabs.iter_mut().find(|slab| Arc::ptr_eq(&slab.block, &self.block)) else { return };
+        slab.free.free_range(self.range.clone());
+        if slab.free.is_empty() {
+            drop(slabs);
+            self.pool.trim(self.pool.spare_bytes.load(Relaxed));
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Coarse-grained shared virtual memory: buffers that have one address on the host and on the device.
+
+use std::sync::Arc;
+
+use super::Buffer;
+use crate::vulkan::MemoryClass;
+use crate::{Context, ErrorKind, HostMemory, Result};
+
+/// How many device addresses are tried before giving up on one that the host has free.
+const ATTEMPTS: usize = 8;
+
+/// Host pages at a buffer's device address. Maps copy the buffer to them.
+pub(super) struct SharedPages(HostMemory);
+
+impl SharedPages {
+    fn at(address: usize, len: usize) -> Option<Self> {
+        let (access, kind) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+        // SAFETY: without MAP_FIXED the address is a hint, so no mapping is replaced. The pages last until we drop.
+        let pages = unsafe {
+            let start = libc::mmap(address as *mut _, len, access, kind, -1, 0);
+            (start != libc::MAP_FAILED).then(|| Self(HostMemory::new(start.cast(), len)))?
+        };
+        (pages.0.addresses().start == address).then_some(pages)
+    }
+}
+
+impl Drop for SharedPages {
+    fn drop(&mut self) {
+        // SAFETY: we mapped these pages, and their buffer is going.
+        unsafe { libc::munmap(self.0.pointer().cast(), self.0.addresses().len()) };
+    }
+}
+
+fn page_bytes() -> usize {
+    // SAFETY: this has no preconditions.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
+}
+
+impl Context {
+    /// Allocates shared virtual memory, and gives its address.
+    pub fn allocate_shared(self: &Arc<Self>, size: usize, align: usize) -> Result<usize> {
+        let align = align.max(page_bytes());
+        // Kept until the end, so that each attempt gets another address.
+        let mut refused = Vec::new();
+        for attempt in 0..ATTEMPTS {
+            let stride = if attempt == 0 { 0 } else { 1 << (20 + attempt) };
+            let padded = size.next_multiple_of(page_bytes()) + align + stride;
+            let allocation = self.allocate(|| self.pool.allocate(MemoryClass::Device, padded))?;
+            let mut buffer = Buffer::aligned_in(&self.pool, allocation, size, align);
+            let address = buffer.address as usize;
+            let is_shared_already = buffer.mapped.is_some_and(|own| own.addresses().start == address);
+            if !is_shared_already {
+                buffer.pages = SharedPages::at(address, size);
+                buffer.user_memory = buffer.pages.as_ref().map(|pages| pages.0);
+            }
+            if is_shared_already || buffer.pages.is_some() {
+                self.shared.write().insert(address, Arc::new(buffer));
+                return Ok(address);
+            }
+            refused.push(buffer);
+        }
+        Err(ErrorKind::AllocationFailure.because("the host has no free addresses where the device has"))
+    }
+
+    pub fn free_shared(&self, address: usize) {
+        let freed = self.shared.write().remove(&address);
+        drop(freed);
+    }
+
+    /// The shared allocation that holds an address, and the offset in it. Its commands are buffer commands.
+    pub fn find_shared(&self, address: usize) -> Option<(Arc<Buffer>, usize)> {
+        let shared = self.shared.read();
+        let (start, buffer) = shared.range(..=address).next_back()?;
+        (address - start < buffer.size()).then(|| (buffer.clone(), address - start))
+    }
+}

@@ -1,0 +1,110 @@
+//! One submission: its commands, what they keep alive, and what the host does after them.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::kernel::Report;
+use crate::memory::{Allocation, HostRect};
+use crate::vulkan::{CommandList, Fence, Gpu, Timestamps};
+use crate::{Error, Event, HostMemory, Result};
+
+pub(super) type Held = Arc<dyn Send + Sync>;
+
+pub(super) enum Completion {
+    Download { from: HostMemory, to: HostRect, extent: [usize; 3] },
+    /// Its failure is that of the next event, if the launch has one.
+    Report { report: Arc<Report>, copy: HostMemory },
+    Timestamp { event: Arc<Event>, index: usize, is_end: bool },
+    /// The event fails if one of `after` has. `covers` counts the completions before it that are its command's.
+    Event { event: Arc<Event>, after: Vec<Arc<Event>>, covers: usize },
+}
+
+pub(super) struct Batch {
+    pub serial: u64,
+    pub list: CommandList,
+    /// Shared with threads that wait for it.
+    pub fence: Arc<Fence>,
+    pub timestamps: Option<Timestamps>,
+    /// The list has been begun, and the fence reset.
+    is_prepared: bool,
+    pub held: Vec<Held>,
+    pub staging: Vec<Allocation>,
+    pub staged_bytes: usize,
+    pub completions: Vec<Completion>,
+    /// Host memory that does not have its contents until the batch is done.
+    pub unwritten: AddressSet,
+    pub host_reads_results: bool,
+    /// Roughly how long it runs, in small launches.
+    pub weight: u64,
+    pub submitted_at: u64,
+    /// Why the batch never reached the device.
+    pub error: Option<Error>,
+}
+
+impl Batch {
+    pub fn new(gpu: &'static Gpu, is_reusable: bool) -> Result<Box<Self>> {
+        Ok(Box::new(Self {
+            serial: 0,
+            list: CommandList::new(gpu, is_reusable)?,
+            fence: Arc::new(Fence::new(gpu)?),
+            timestamps: None,
+            is_prepared: false,
+            held: Vec::new(),
+            staging: Vec::new(),
+            staged_bytes: 0,
+            completions: Vec::new(),
+            unwritten: AddressSet::default(),
+            host_reads_results: false,
+            weight: 0,
+            submitted_at: 0,
+            error: None,
+        }))
+    }
+
+    pub fn prepare(&mut self, gpu: &'static Gpu) -> Result<()> {
+        if !self.is_prepared {
+            match Arc::get_mut(&mut self.fence) {
+                Some(fence) => fence.reset()?,
+                None => self.fence = Arc::new(Fence::new(gpu)?),
+            }
+            self.list.begin()?;
+            self.is_prepared = true;
+        }
+        Ok(())
+    }
+
+    /// Readies a retired batch to be prepared again. Its owner has taken what it held.
+    pub fn clear(&mut self) {
+        self.is_prepared = false;
+        self.staging.clear();
+        self.staged_bytes = 0;
+        self.unwritten.clear();
+        self.host_reads_results = false;
+        self.weight = 0;
+        self.timestamps.iter_mut().for_each(Timestamps::clear);
+    }
+}
+
+#[derive(Default)]
+pub(super) struct AddressSet {
+    ranges: Vec<Range<usize>>,
+    hull: Range<usize>,
+}
+
+impl AddressSet {
+    pub fn add(&mut self, range: Range<usize>) {
+        let hull = if self.ranges.is_empty() { &range } else { &self.hull };
+        self.hull = hull.start.min(range.start)..hull.end.max(range.end);
+        self.ranges.push(range);
+    }
+
+    pub fn overlaps(&self, other: &Range<usize>) -> bool {
+        let overlaps = |range: &Range<usize>| range.start < other.end && other.start < range.end;
+        overlaps(&self.hull) && self.ranges.iter().any(overlaps)
+    }
+
+    fn clear(&mut self) {
+        self.ranges.clear();
+        self.hull = 0..0;
+    }
+}

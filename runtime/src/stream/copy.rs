@@ -1,0 +1,116 @@
+//! Records copies among buffers, images and staging memory.
+
+use std::sync::Arc;
+
+use super::Recorder;
+use crate::command::{pieces, reach, volume};
+use crate::vulkan::{MemoryClass, Region, Span, Texture};
+use crate::{Buffer, ErrorKind, Image, Place, Result};
+
+/// Of the buffer that a copy goes through when Vulkan cannot make it directly.
+const DETOUR_BYTES: usize = 16 << 20;
+
+/// One end of a copy, whose access has been noted.
+#[derive(Clone, Copy)]
+pub(super) enum End<'a> {
+    Linear { start: Span, pitches: [usize; 2] },
+    Texels { image: &'a Image, texture: &'a Texture, origin: [usize; 3] },
+}
+
+impl End<'_> {
+    pub fn packed(start: Span, [width, height, _]: [usize; 3]) -> Self {
+        Self::Linear { start, pitches: [width, width * height] }
+    }
+}
+
+/// Whether Vulkan can copy between an image and bytes that lie like this.
+fn suits_image(image: &Image, offset: usize, pitches: [usize; 2], [_, height, depth]: [usize; 3]) -> bool {
+    offset.is_multiple_of(image.texel_bytes.max(4))
+        && (height == 1 || (pitches[0].is_multiple_of(image.texel_bytes) && pitches[0] <= i32::MAX as usize))
+        && (depth == 1 || (height > 1 && pitches[1] == pitches[0] * height))
+}
+
+fn is_direct(from: &Place, to: &Place, extent: [usize; 3]) -> bool {
+    match (from, to) {
+        (Place::Image { image, .. }, Place::Image { image: other, .. }) => {
+            image.description().shape == other.description().shape
+        }
+        (Place::Image { image, .. }, &Place::Buffer { offset, pitches, .. })
+        | (&Place::Buffer { offset, pitches, .. }, Place::Image { image, .. }) => {
+            let is_packed = pitches == [extent[0], extent[0] * extent[1]];
+            suits_image(image, offset, pitches, if is_packed { [extent[0], 1, 1] } else { extent })
+        }
+        _ => true,
+    }
+}
+
+/// The longest runs that are contiguous at both ends.
+fn runs(from: [usize; 2], to: [usize; 2], [mut width, mut height, mut depth]: [usize; 3]) -> impl Iterator<Item = Region> {
+    if height == 1 || [from[0], to[0]] == [width; 2] {
+        (width, height) = (width * height, 1);
+        if [from[1], to[1]] == [width; 2] {
+            (width, depth) = (width * depth, 1);
+        }
+    }
+    (0..depth).flat_map(move |z| {
+        (0..height).map(move |y| Region {
+            from: (y * from[0] + z * from[1]) as u64,
+            to: (y * to[0] + z * to[1]) as u64,
+            bytes: width as u64,
+        })
+    })
+}
+
+impl Recorder {
+    pub(super) fn copy(&mut self, from: &Place, to: &Place, extent: [usize; 3]) -> Result<()> {
+        if is_direct(from, to, extent) {
+            let (from, to) = (self.end(from, extent, false)?, self.end(to, extent, true)?);
+            return self.copy_ends(from, to, extent);
+        }
+        let detour = self.scratch(volume(extent).min(DETOUR_BYTES))?;
+        pieces(extent, DETOUR_BYTES).try_for_each(|(origin, size)| {
+            let middle = Place::linear(&detour, 0, size);
+            self.copy(&from.at(origin), &middle, size)?;
+            self.copy(&middle, &to.at(origin), size)
+        })
+    }
+
+    /// It is held by the batch once it is touched.
+    pub(super) fn scratch(&self, bytes: usize) -> Result<Arc<Buffer>> {
+        Buffer::internal(&self.pool, MemoryClass::Device, bytes)
+    }
+
+    pub(super) fn end<'a>(&mut self, place: &'a Place, extent: [usize; 3], writes: bool) -> Result<End<'a>> {
+        match *place {
+            Place::Buffer { ref buffer, offset, pitches } => {
+                Ok(End::Linear { start: self.touch_buffer(buffer, offset, reach(pitches, extent), writes)?, pitches })
+            }
+            Place::Image { ref image, origin } => {
+                self.touch_image(image, writes)?;
+                let texture = image.texture().expect("a texel buffer is copied as a buffer");
+                Ok(End::Texels { image, texture, origin })
+            }
+            Place::Host { .. } => Err(ErrorKind::InvalidValue.because("a recorded command cannot touch host memory")),
+        }
+    }
+
+    pub(super) fn copy_ends(&mut self, from: End, to: End, extent: [usize; 3]) -> Result<()> {
+        let list = self.begin_transfer(volume(extent))?;
+        let row_texels = |image: &Image, pitch| if extent[1] > 1 { (pitch / image.texel_bytes) as u32 } else { 0 };
+        match (from, to) {
+            (End::Linear { start: from, pitches }, End::Linear { start: to, pitches: to_pitches }) => {
+                list.copy(from, to, runs(pitches, to_pitches, extent));
+            }
+            (End::Linear { start, pitches }, End::Texels { image, texture, origin }) => {
+                list.copy_to_texture(start, row_texels(image, pitches[0]), texture, image.texel_box(origin, extent));
+            }
+            (End::Texels { image, texture, origin }, End::Linear { start, pitches }) => {
+                list.copy_from_texture(texture, image.texel_box(origin, extent), start, row_texels(image, pitches[0]));
+            }
+            (End::Texels { image, texture, origin }, End::Texels { texture: to, origin: to_origin, .. }) => {
+                list.copy_texture(texture, image.texel_box(origin, extent), to, to_origin);
+            }
+        }
+        Ok(())
+    }
+}

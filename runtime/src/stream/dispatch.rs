@@ -1,0 +1,101 @@
+//! Records launches, with the copies that some need before and after.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::Recorder;
+use super::batch::Completion;
+use super::copy::End;
+use crate::kernel::Report;
+use crate::memory::Tracked;
+use crate::vulkan::Stages;
+use crate::{Image, Launch, Place, Result};
+
+/// So many work-items take about as long as launching does.
+const WORK_ITEMS_OF_UNIT_WEIGHT: u64 = 8192;
+
+impl Recorder {
+    pub(super) fn launch(&mut self, launch: &Launch) -> Result<()> {
+        if let Some(report) = &launch.report {
+            self.fill_range(&report.buffer, 0, Report::HEADER_BYTES, &[0])?;
+        }
+        for used in launch.images.iter().filter(|used| used.image.is_shadowed()) {
+            if used.image.shadowed_version.load(Relaxed) != self.buffer_version(&used.image) {
+                self.copy_shadow(&used.image, true)?;
+            }
+        }
+        self.copy_staged(launch, true)?;
+        self.dispatch(launch)?;
+        self.copy_staged(launch, false)?;
+        for used in launch.images.iter().filter(|used| used.writes && used.image.is_shadowed()) {
+            self.copy_shadow(&used.image, false)?;
+        }
+        launch.report.as_ref().map_or(Ok(()), |report| self.fetch_report(report))
+    }
+
+    fn dispatch(&mut self, launch: &Launch) -> Result<()> {
+        for pointer in &launch.pointers {
+            self.touch_buffer(&pointer.buffer, 0, pointer.buffer.size(), pointer.writes)?;
+        }
+        for staged in &launch.staged {
+            self.touch_buffer(&staged.stand_in, 0, staged.stand_in.size(), true)?;
+        }
+        for used in &launch.images {
+            self.touch_image(&used.image, used.writes)?;
+            if let Some(buffer) = used.image.buffer.as_ref().filter(|_| !used.image.is_shadowed()) {
+                self.touch_buffer(buffer, 0, buffer.size(), used.writes)?;
+            }
+        }
+        if launch.is_unbounded {
+            self.touch_anything()?;
+        }
+        self.begin_with(Stages::COMPUTE, launch.is_unbounded)?;
+        let batch = self.batch()?;
+        batch.weight = batch.weight.saturating_add(1 + launch.work_items / WORK_ITEMS_OF_UNIT_WEIGHT);
+        for dispatch in &launch.dispatches {
+            let pipeline = &dispatch.compiled.pipeline;
+            if !batch.list.has_bound(pipeline) {
+                batch.held.push(dispatch.compiled.clone());
+            }
+            if let Some(spill) = &dispatch.spill {
+                batch.held.push(spill.clone());
+            }
+            batch.list.dispatch(pipeline, &dispatch.descriptors, &dispatch.pushed, dispatch.groups)?;
+        }
+        Ok(())
+    }
+
+    fn copy_staged(&mut self, launch: &Launch, inwards: bool) -> Result<()> {
+        launch.staged.iter().filter(|staged| inwards || staged.writes).try_for_each(|staged| {
+            let extent = [staged.bytes, 1, 1];
+            let own = Place::linear(&staged.buffer, staged.offset, extent);
+            let stand_in = Place::linear(&staged.stand_in, staged.stand_in_offset, extent);
+            if inwards { self.copy(&own, &stand_in, extent) } else { self.copy(&stand_in, &own, extent) }
+        })
+    }
+
+    /// Changes whenever the image's buffer may have.
+    fn buffer_version(&self, image: &Image) -> u64 {
+        self.anything.version() + image.buffer.as_ref().map_or(0, |buffer| buffer.root_history().version())
+    }
+
+    fn copy_shadow(&mut self, image: &Arc<Image>, inwards: bool) -> Result<()> {
+        let own = Place::under(image, [0; 3]).expect("a shadowed image has a buffer");
+        let shadow = Place::Image { image: image.clone(), origin: [0; 3] };
+        let extent = image.in_bytes(image.description().extent);
+        if inwards { self.copy(&own, &shadow, extent) } else { self.copy(&shadow, &own, extent) }?;
+        image.shadowed_version.store(self.buffer_version(image), Relaxed);
+        Ok(())
+    }
+
+    fn fetch_report(&mut self, report: &Arc<Report>) -> Result<()> {
+        let extent = [report.bytes(), 1, 1];
+        let (staged, copy) = self.stage(extent[0])?;
+        let from = self.touch_buffer(&report.buffer, 0, extent[0], false)?;
+        self.copy_ends(End::packed(from, extent), End::packed(staged, extent), extent)?;
+        let batch = self.batch()?;
+        batch.host_reads_results = true;
+        batch.completions.push(Completion::Report { report: report.clone(), copy });
+        Ok(())
+    }
+}

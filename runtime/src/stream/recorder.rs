@@ -1,0 +1,204 @@
+//! Records commands into the open batch, with the barriers that they need.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::batch::{Batch, Held};
+use super::hazards::{Hazards, Touch};
+use crate::memory::{History, Pool, Tracked};
+use crate::vulkan::{CommandList, MemoryClass, Span, Stages};
+use crate::{Buffer, Command, CommandBuffer, HostMemory, Image, Result};
+
+/// A transfer of this size takes about as long as a small launch.
+const BYTES_OF_UNIT_WEIGHT: usize = 64 << 10;
+
+type Footprint = FxHashMap<usize, (Arc<dyn Tracked>, bool)>;
+
+pub(crate) struct Recorder {
+    pub(super) pool: Arc<Pool>,
+    /// That of the open batch, or of the next to be opened. Serials start at 1.
+    pub(super) serial: u64,
+    pub(super) open: Option<Box<Batch>>,
+    #[expect(clippy::vec_box, reason = "batches move between lists")]
+    pub(super) spare: Vec<Box<Batch>>,
+    pub(super) hazards: Hazards,
+    /// What the next command touches.
+    touches: Vec<Touch>,
+    /// Stands for every buffer, in launches that follow unknown pointers.
+    pub(super) anything: History,
+    /// Of all batches that have not retired.
+    pub(super) staged_bytes: usize,
+    /// Of a command buffer: what it touches, which is noted when it runs and not now.
+    footprint: Option<Footprint>,
+}
+
+/// A command buffer's commands, as Vulkan holds them.
+pub(crate) struct Recording {
+    batch: Box<Batch>,
+    footprint: Vec<(Arc<dyn Tracked>, bool)>,
+    is_unbounded: bool,
+}
+
+impl Recorder {
+    pub(super) fn new(pool: &Arc<Pool>) -> Self {
+        Self {
+            pool: pool.clone(),
+            serial: 1,
+            open: None,
+            spare: Vec::new(),
+            hazards: Hazards::default(),
+            touches: Vec::new(),
+            anything: History::default(),
+            staged_bytes: 0,
+            footprint: None,
+        }
+    }
+
+    pub fn reusable(pool: &Arc<Pool>) -> Self {
+        Self { footprint: Some(Footprint::default()), ..Self::new(pool) }
+    }
+
+    pub fn into_recording(mut self) -> Result<Recording> {
+        self.batch()?.list.end()?;
+        Ok(Recording {
+            batch: self.open.expect("a batch was just opened"),
+            footprint: self.footprint.into_iter().flat_map(Footprint::into_values).collect(),
+            is_unbounded: self.anything.version() > 0,
+        })
+    }
+
+    pub(super) fn batch(&mut self) -> Result<&mut Batch> {
+        let batch = match self.open.take() {
+            Some(batch) => batch,
+            None => self.open_batch()?,
+        };
+        Ok(self.open.insert(batch))
+    }
+
+    fn open_batch(&mut self) -> Result<Box<Batch>> {
+        let gpu = self.pool.gpu;
+        let mut batch = self.spare.pop().map_or_else(|| Batch::new(gpu, self.footprint.is_some()), Ok)?;
+        batch.prepare(gpu)?;
+        batch.serial = self.serial;
+        Ok(batch)
+    }
+
+    /// Any command that needs nothing of the host.
+    pub fn record(&mut self, command: &Command) -> Result<()> {
+        match command {
+            Command::Launch(launch) => self.launch(launch),
+            Command::Fill { to, extent, pattern } => self.fill(to, *extent, pattern),
+            Command::Replay(commands) => self.replay(commands),
+            _ => command.as_copy().map_or(Ok(()), |(from, to, extent)| self.copy(from, to, extent)),
+        }
+    }
+
+    fn replay(&mut self, commands: &Arc<CommandBuffer>) -> Result<()> {
+        let Some(recording) = &commands.recording else {
+            return commands.commands.iter().try_for_each(|command| self.record(command));
+        };
+        self.hold(commands.clone())?;
+        for (memory, writes) in &recording.footprint {
+            // The command buffer holds the memory for this batch.
+            memory.root_history().note(self.serial, *writes);
+        }
+        if recording.is_unbounded {
+            self.anything.note(self.serial, true);
+        }
+        let batch = self.batch()?;
+        batch.host_reads_results |= recording.batch.host_reads_results;
+        batch.weight += recording.batch.weight;
+        self.begin_with(Stages::DEVICE, true)?.run(&recording.batch.list);
+        Ok(())
+    }
+
+    pub fn initialise(&mut self, image: &Arc<Image>) -> Result<()> {
+        if let Some(texture) = image.texture() {
+            self.note_use(image, false)?;
+            self.batch()?.list.initialise(texture);
+        }
+        Ok(())
+    }
+
+    pub(super) fn hold(&mut self, object: Held) -> Result<()> {
+        self.batch()?.held.push(object);
+        Ok(())
+    }
+
+    /// Keeps memory alive and busy until the batch is done.
+    fn note_use<T: Tracked + 'static>(&mut self, memory: &Arc<T>, writes: bool) -> Result<()> {
+        if let Some(footprint) = &mut self.footprint {
+            footprint.entry(Arc::as_ptr(memory) as usize).or_insert_with(|| (memory.clone(), false)).1 |= writes;
+            return Ok(());
+        }
+        if !memory.history().is_used_by(self.serial) {
+            self.hold(memory.clone())?;
+            memory.history().note(self.serial, false);
+        }
+        memory.root_history().note(self.serial, writes);
+        Ok(())
+    }
+
+    fn touch<T: Tracked + 'static>(&mut self, memory: &Arc<T>, range: Range<usize>, writes: bool) -> Result<()> {
+        self.note_use(memory, writes)?;
+        self.touches.push(Touch { memory: std::ptr::from_ref(memory.root_history()) as usize, range, writes });
+        Ok(())
+    }
+
+    pub(super) fn touch_buffer(&mut self, buffer: &Arc<Buffer>, offset: usize, bytes: usize, writes: bool) -> Result<Span> {
+        self.batch()?.host_reads_results |= writes && buffer.is_shared_with_host();
+        // A kernel may update a whole word to store one byte.
+        let start = buffer.offset_in_root() + offset;
+        self.touch(buffer, start & !3..(start + bytes).next_multiple_of(4), writes)?;
+        Ok(buffer.span.advanced(offset as u64))
+    }
+
+    pub(super) fn touch_image(&mut self, image: &Arc<Image>, writes: bool) -> Result<()> {
+        self.touch(image, 0..1, writes)
+    }
+
+    pub(super) fn touch_anything(&mut self) -> Result<()> {
+        self.anything.note(self.serial, true);
+        self.batch()?.host_reads_results |= self.pool.gpu.capabilities().unified_memory;
+        Ok(())
+    }
+
+    /// Starts a transfer that makes the accesses that were just noted.
+    pub(super) fn begin_transfer(&mut self, bytes: usize) -> Result<&mut CommandList> {
+        self.batch()?.weight += 1 + (bytes / BYTES_OF_UNIT_WEIGHT) as u64;
+        self.begin_with(Stages::TRANSFER, false)
+    }
+
+    pub(super) fn begin_with(&mut self, stage: Stages, is_unbounded: bool) -> Result<&mut CommandList> {
+        self.batch()?;
+        let barrier = self.hazards.add(stage, &self.touches, is_unbounded);
+        self.touches.clear();
+        let list = &mut self.batch()?.list;
+        if let Some((earlier, later)) = barrier {
+            list.barrier(earlier, later);
+        }
+        Ok(list)
+    }
+
+    /// Makes everything after this wait for everything before.
+    pub(super) fn separate(&mut self) -> Result<()> {
+        if let Some(earlier) = self.hazards.unsettled() {
+            self.batch()?.list.barrier(earlier, Stages::DEVICE);
+            self.hazards.clear();
+        }
+        Ok(())
+    }
+
+    /// Host memory that the device can reach until the batch retires.
+    pub(super) fn stage(&mut self, bytes: usize) -> Result<(Span, HostMemory)> {
+        let allocation = self.pool.allocate(MemoryClass::Staging, bytes)?;
+        let staged = (allocation.span(), allocation.host().part(0, bytes));
+        let batch = self.batch()?;
+        batch.staging.push(allocation);
+        batch.staged_bytes += bytes;
+        self.staged_bytes += bytes;
+        Ok(staged)
+    }
+}

@@ -1,0 +1,249 @@
+//! Decides when a command enters the stream, and when its event ends.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use smallvec::SmallVec;
+
+use super::batch::Completion;
+use super::retire::wait_list_failed;
+use super::transfer::Route;
+use super::{Locked, State, Stream};
+use crate::event::SUBMITTED;
+use crate::{Command, Event, Queue, Result, Submission, Times, now};
+
+/// An application that is further ahead of the device than this is made to wait, so that memory stays bounded.
+const MAX_BATCHES_IN_FLIGHT: usize = 128;
+
+pub(super) struct Deferred {
+    queue: Arc<Queue>,
+    command: Command,
+    wait_for: Vec<Arc<Event>>,
+    event: Arc<Event>,
+}
+
+#[derive(Clone, Copy)]
+struct Job<'a> {
+    queue: &'a Queue,
+    command: &'a Command,
+    wait_for: &'a [Arc<Event>],
+    event: Option<&'a Arc<Event>>,
+}
+
+enum Attempt {
+    /// The command is in the stream, and ends with this batch.
+    Placed(u64),
+    /// It waits for this batch, or if that is zero for something else.
+    NotYet(u64),
+    WaitListFailed,
+}
+
+impl Job<'_> {
+    /// Whether it must stay behind its queue's deferred commands, given whether one of those is a barrier.
+    fn keeps_order(&self, behind_barrier: bool) -> bool {
+        let waits_for_all = matches!(self.command, Command::Marker | Command::Barrier) && self.wait_for.is_empty();
+        !self.queue.properties().out_of_order || behind_barrier || waits_for_all
+    }
+}
+
+impl Stream {
+    pub fn enqueue(
+        self: &Arc<Self>,
+        queue: &Arc<Queue>,
+        mut command: Command,
+        Submission { wait_for, blocking, wants_event }: Submission,
+    ) -> Result<Option<Arc<Event>>> {
+        command.simplify();
+        let event = wants_event.then(|| Event::of_command(queue));
+        let mut stream = self.lock();
+        stream.check_device()?;
+        let job = Job { queue, command: &command, wait_for, event: event.as_ref() };
+        let is_held = queue.deferred.load(Relaxed) > 0 && job.keeps_order(queue.deferred_barriers.load(Relaxed) > 0);
+        match if is_held { Attempt::NotYet(0) } else { stream.attempt(job)? } {
+            Attempt::Placed(serial) if blocking => stream.wait_for_batch(serial),
+            Attempt::Placed(_) => stream.keep_pace(),
+            Attempt::WaitListFailed if blocking => return Err(wait_list_failed()),
+            Attempt::WaitListFailed => {
+                event.iter().for_each(|event| event.fail(&wait_list_failed(), &mut stream.aftermath.callbacks));
+            }
+            Attempt::NotYet(blocker) => {
+                let event = event.clone().unwrap_or_else(|| Event::of_command(queue));
+                event.blocker.store(blocker, Relaxed);
+                stream.defer(Deferred { queue: queue.clone(), command, wait_for: wait_for.to_vec(), event: event.clone() });
+                if blocking {
+                    stream.wait_for_event(&event);
+                }
+                stream.aftermath.released.push(event.clone());
+                if blocking {
+                    event.outcome()?;
+                }
+            }
+        }
+        if blocking {
+            stream.report_failure(queue)?;
+        }
+        Ok(event)
+    }
+}
+
+impl Locked<'_> {
+    fn keep_pace(&mut self) {
+        self.submit_if_heavy();
+        if self.in_flight.len() > MAX_BATCHES_IN_FLIGHT {
+            self.wait_for_batch(self.completed + 1);
+        }
+    }
+}
+
+impl State {
+    fn report_failure(&self, queue: &Queue) -> Result<()> {
+        match &self.failure {
+            Some((serial, error)) if queue.reported_serial.fetch_max(*serial, Relaxed) < *serial => Err(error.clone()),
+            _ => Ok(()),
+        }
+    }
+
+    fn defer(&mut self, deferred: Deferred) {
+        deferred.queue.deferred.fetch_add(1, Relaxed);
+        deferred.queue.deferred_barriers.fetch_add(matches!(deferred.command, Command::Barrier).into(), Relaxed);
+        self.deferred.push_back(Box::new(deferred));
+    }
+
+    /// One pass in order is enough for a chain, since a command comes after those that it waits for.
+    pub(super) fn run_deferred(&mut self) {
+        if self.deferred.is_empty() {
+            return;
+        }
+        // The queues with a command that stays, and whether one of those is a barrier.
+        let mut stuck = SmallVec::<[(*const Queue, bool); 8]>::new();
+        let mut waiting = std::mem::take(&mut self.deferred);
+        let tail = self.tail();
+        for _ in 0..waiting.len() {
+            let Some(deferred) = waiting.pop_front() else { break };
+            let Deferred { queue, command, wait_for, event } = &*deferred;
+            let job = Job { queue, command, wait_for, event: Some(event) };
+            let is_barrier = matches!(command, Command::Barrier);
+            let earlier = stuck.iter().position(|it| it.0 == Arc::as_ptr(queue));
+            let is_held = earlier.is_some_and(|index| job.keeps_order(stuck[index].1));
+            match if is_held { Ok(Attempt::NotYet(0)) } else { self.attempt(job) } {
+                Ok(Attempt::NotYet(blocker)) => {
+                    event.blocker.store(blocker, Relaxed);
+                    match earlier {
+                        Some(index) => stuck[index].1 |= is_barrier,
+                        None => stuck.push((Arc::as_ptr(queue), is_barrier)),
+                    }
+                    waiting.push_back(deferred);
+                    continue;
+                }
+                Ok(Attempt::Placed(_)) => self.submit_if_heavy(),
+                Ok(Attempt::WaitListFailed) => event.fail(&wait_list_failed(), &mut self.aftermath.callbacks),
+                Err(error) => {
+                    event.fail(&error, &mut self.aftermath.callbacks);
+                    // The call that enqueued it has returned, so the queue's next blocking call must tell.
+                    queue.reported_serial.fetch_min(self.completed.saturating_sub(1), Relaxed);
+                    self.note_failure(self.completed.max(1), &error);
+                }
+            }
+            queue.deferred.fetch_sub(1, Relaxed);
+            queue.deferred_barriers.fetch_sub(is_barrier.into(), Relaxed);
+            self.aftermath.released.push(Arc::<Deferred>::from(deferred));
+        }
+        self.deferred = waiting;
+        if self.tail() != tail || self.recorder.open.as_ref().is_some_and(|batch| !batch.completions.is_empty()) {
+            // They may have been flushed long ago.
+            self.submit();
+        }
+    }
+
+    fn attempt(&mut self, job: Job) -> Result<Attempt> {
+        if job.wait_for.iter().any(|event| event.has_failed()) {
+            return Ok(Attempt::WaitListFailed);
+        }
+        let mut after = job.queue.last_serial.load(Relaxed);
+        for event in job.wait_for.iter().filter(|event| !event.has_ended()) {
+            let Some(serial) = event.serial() else { return Ok(Attempt::NotYet(0)) };
+            after = after.max(serial);
+        }
+        if let Command::WaitSemaphores(semaphores) = job.command {
+            for semaphore in semaphores {
+                let Some(&serial) = semaphore.signals.lock().front() else { return Ok(Attempt::NotYet(0)) };
+                after = after.max(serial);
+            }
+        }
+        let timed = job.event.filter(|event| event.is_timed);
+        let mut route = self.route_in_order(job.command, timed.map_or(0, |_| after));
+        if let Route::After(serial) = route {
+            self.submit_through(serial);
+            self.retire_finished();
+            route = self.route_in_order(job.command, timed.map_or(0, |_| after));
+        }
+        let earlier_completions = self.recorder.open.as_ref().map(|batch| (batch.serial, batch.completions.len()));
+        match route {
+            Route::After(serial) => return Ok(Attempt::NotYet(serial)),
+            Route::Host => {
+                timed.inspect(|event| event.set_times(Times::start_now));
+                self.run_on_host(job.command);
+                timed.inspect(|event| event.set_times(|times| times.ended = now()));
+            }
+            Route::Device => {
+                self.record(job, timed).inspect_err(|_| self.abandon_command())?;
+                after = self.tail();
+            }
+        }
+        self.finish_placing(job, after, earlier_completions);
+        Ok(Attempt::Placed(after))
+    }
+
+    /// A timed command must not be seen to start before the batch `after` is done.
+    fn route_in_order(&self, command: &Command, after: u64) -> Route {
+        match self.route(command) {
+            Route::Host if !self.is_done(after) => match command {
+                Command::Marker | Command::Barrier => Route::Device,
+                _ => Route::After(after),
+            },
+            route => route,
+        }
+    }
+
+    fn record(&mut self, job: Job, timed: Option<&Arc<Event>>) -> Result<()> {
+        if job.queue.properties().profiling {
+            self.recorder.separate()?;
+        }
+        timed.map_or(Ok(()), |event| self.time(event, false))?;
+        self.run_on_device(job.command)?;
+        timed.map_or(Ok(()), |event| self.time(event, true))
+    }
+
+    /// What was recorded of a failed command must not touch the caller's memory after the call returns.
+    fn abandon_command(&mut self) {
+        while !self.is_done(self.tail()) {
+            self.retire_oldest();
+        }
+    }
+
+    fn finish_placing(&mut self, job: Job, serial: u64, earlier_completions: Option<(u64, usize)>) {
+        job.queue.last_serial.store(serial, Relaxed);
+        match job.command {
+            Command::Map(mapping) => {
+                self.batch_numbered(serial).into_iter().for_each(|batch| batch.unwritten.add(mapping.memory.addresses()));
+            }
+            Command::WaitSemaphores(semaphores) => semaphores.iter().for_each(|it| _ = it.signals.lock().pop_front()),
+            Command::SignalSemaphores(semaphores) => {
+                semaphores.iter().for_each(|it| it.signals.lock().push_back(serial));
+                self.has_changed = true;
+            }
+            _ => {}
+        }
+        let Some(event) = job.event else { return };
+        event.place(serial);
+        let after = job.wait_for.iter().filter(|event| event.last_status() != 0).cloned().collect();
+        let is_submitted = serial < self.recorder.serial;
+        let Some(batch) = self.batch_numbered(serial) else { return self.end_event(event.clone(), after, None) };
+        let earlier = earlier_completions.filter(|it| it.0 == serial).map_or(0, |it| it.1);
+        let covers = if is_submitted { 0 } else { batch.completions.len() - earlier };
+        batch.completions.push(Completion::Event { event: event.clone(), after, covers });
+        if is_submitted {
+            event.advance(SUBMITTED, &mut self.aftermath.callbacks);
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! Moves data between the host and the device: in place where the host can, else through staging memory.
+
+use std::ops::Range;
+
+use super::State;
+use super::batch::Completion;
+use super::copy::End;
+use crate::command::{pieces, reach, volume};
+use crate::memory::{HostRect, Tracked};
+use crate::{Command, MapAccess, Place, Result};
+
+/// While the device moves one piece, the host copies the next.
+const PIECE_BYTES: usize = 4 << 20;
+const STAGING_BYTES: usize = 32 << 20;
+/// Up to this size, copying twice costs less than waiting for the device.
+const SMALL_BYTES: usize = 64 << 10;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Route {
+    /// The host does it now; often there is nothing to do.
+    Host,
+    Device,
+    /// Not until this batch is done.
+    After(u64),
+}
+
+impl State {
+    pub(super) fn route(&self, command: &Command) -> Route {
+        let unless_waiting = |serial, route| if self.is_done(serial) { route } else { Route::After(serial) };
+        let route = match (command, command.as_copy()) {
+            (_, Some((from, to, extent))) => self.route_copy(from, to, extent),
+            (Command::Fill { to: Place::Host { memory, .. }, .. }, _) => {
+                unless_waiting(self.last_writer_of(memory.addresses()), Route::Host)
+            }
+            (Command::Launch(launch), _) => {
+                launch.report.as_ref().map_or(Route::Device, |report| self.route_staged(report.bytes()))
+            }
+            (Command::Fill { .. } | Command::Replay(_), _) => Route::Device,
+            _ => Route::Host,
+        };
+        match command {
+            // An earlier read may still be on its way into the mapped memory.
+            Command::Unmap(mapping) if mapping.access != MapAccess::Read => {
+                unless_waiting(self.last_writer_of(mapping.memory.addresses()), route)
+            }
+            _ => route,
+        }
+    }
+
+    fn route_copy(&self, from: &Place, to: &Place, extent: [usize; 3]) -> Route {
+        let (is_upload, is_download) = (matches!(from, Place::Host { .. }), matches!(to, Place::Host { .. }));
+        if !is_upload && !is_download {
+            return Route::Device;
+        }
+        let source = self.host_blocker(from, extent, false);
+        if let Some(serial) = source.filter(|&serial| is_upload && !self.is_done(serial)) {
+            return Route::After(serial);
+        }
+        match source.zip(self.host_blocker(to, extent, true)).map(|(from, to)| from.max(to)) {
+            Some(serial) if self.is_done(serial) => Route::Host,
+            Some(serial) if (is_upload && is_download) || self.must_wait(from, to, extent) => Route::After(serial),
+            _ => self.route_staged(volume(extent)),
+        }
+    }
+
+    /// Staging would cost too much, or would write old contents over a buffer that lives in the host's memory.
+    fn must_wait(&self, from: &Place, to: &Place, extent: [usize; 3]) -> bool {
+        let start = |place: &Place| place.on_host().map(|rect| rect.memory.pointer());
+        (self.gpu().capabilities().unified_memory && volume(extent) > SMALL_BYTES) || start(from) == start(to)
+    }
+
+    /// The batch that must be done before the host reaches a place directly, if it can at all.
+    fn host_blocker(&self, place: &Place, extent: [usize; 3], writes: bool) -> Option<u64> {
+        match place {
+            Place::Host { memory, pitches } => Some(self.last_writer_of(memory.part(0, reach(*pitches, extent)).addresses())),
+            Place::Buffer { buffer, .. } if buffer.mapped.is_some() && (writes || buffer.is_cached) => {
+                Some(buffer.root_history().blocker(writes).max(self.recorder.anything.blocker(writes)))
+            }
+            _ => None,
+        }
+    }
+
+    /// The last batch that fills some of this host memory, or zero.
+    fn last_writer_of(&self, addresses: Range<usize>) -> u64 {
+        let mut batches = self.in_flight.iter().chain(&self.recorder.open).rev();
+        batches.find(|batch| batch.unwritten.overlaps(&addresses)).map_or(0, |batch| batch.serial)
+    }
+
+    /// A transfer that would have to wait for staging memory is put off, rather than keep its caller.
+    fn route_staged(&self, bytes: usize) -> Route {
+        let fits = self.recorder.staged_bytes + bytes <= STAGING_BYTES;
+        if fits || self.is_done(self.tail()) { Route::Device } else { Route::After(self.tail()) }
+    }
+
+    pub(super) fn run_on_host(&mut self, command: &Command) {
+        let on_host = |place: &Place| place.on_host().expect("the route checked that the host reaches it");
+        let changed = match (command, command.as_copy()) {
+            (_, Some((from, to, extent))) => {
+                on_host(to).copy_from(on_host(from), extent);
+                to
+            }
+            (Command::Fill { to, extent, pattern }, _) => return on_host(to).memory.part(0, extent[0]).fill(pattern),
+            (Command::Unmap(mapping), _) if mapping.access != MapAccess::Read => &mapping.source,
+            // Memory that is acquired from another API may have changed.
+            (Command::Nothing, _) => return self.recorder.anything.note_change(),
+            _ => return,
+        };
+        if let Place::Buffer { buffer, .. } = changed {
+            buffer.root_history().note_change();
+        }
+    }
+
+    pub(super) fn run_on_device(&mut self, command: &Command) -> Result<()> {
+        match command.as_copy() {
+            Some((&Place::Host { memory, pitches }, to, extent)) => self.upload(HostRect { memory, pitches }, to, extent),
+            Some((from, &Place::Host { memory, pitches }, extent)) => self.download(from, HostRect { memory, pitches }, extent),
+            _ => self.recorder.record(command),
+        }
+    }
+
+    /// The source has been copied when this returns.
+    pub fn upload(&mut self, from: HostRect, to: &Place, extent: [usize; 3]) -> Result<()> {
+        self.in_pieces(extent, |state, origin, size| {
+            let (staged, memory) = state.recorder.stage(volume(size))?;
+            HostRect::packed(memory, size).copy_from(from.at(origin), size);
+            let to = to.at(origin);
+            let to = state.recorder.end(&to, size, true)?;
+            state.recorder.copy_ends(End::packed(staged, size), to, size)
+        })
+    }
+
+    fn download(&mut self, from: &Place, to: HostRect, extent: [usize; 3]) -> Result<()> {
+        self.in_pieces(extent, |state, origin, size| {
+            let (staged, memory) = state.recorder.stage(volume(size))?;
+            let (from, to) = (from.at(origin), to.at(origin));
+            let from = state.recorder.end(&from, size, false)?;
+            state.recorder.copy_ends(from, End::packed(staged, size), size)?;
+            let batch = state.recorder.batch()?;
+            batch.host_reads_results = true;
+            batch.unwritten.add(to.memory.part(0, reach(to.pitches, size)).addresses());
+            batch.completions.push(Completion::Download { from: memory, to, extent: size });
+            Ok(())
+        })
+    }
+
+    fn in_pieces(
+        &mut self,
+        extent: [usize; 3],
+        mut record: impl FnMut(&mut Self, [usize; 3], [usize; 3]) -> Result<()>,
+    ) -> Result<()> {
+        for (origin, size) in pieces(extent, PIECE_BYTES) {
+            if size != extent && origin != [0; 3] {
+                self.submit();
+            }
+            while self.recorder.staged_bytes + volume(size) > STAGING_BYTES {
+                self.retire_oldest();
+            }
+            record(self, origin, size)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,45 @@
+//! Tells the host that a submission is done.
+
+use ash::vk;
+
+use super::{Check, Gpu};
+use crate::Result;
+
+pub struct Fence {
+    gpu: &'static Gpu,
+    pub(super) raw: vk::Fence,
+}
+
+impl Fence {
+    pub fn new(gpu: &'static Gpu) -> Result<Self> {
+        // SAFETY: the default description is valid.
+        let raw = unsafe { gpu.raw.create_fence(&vk::FenceCreateInfo::default(), None) }.check("vkCreateFence")?;
+        Ok(Self { gpu, raw })
+    }
+
+    /// A lost device counts as done with everything.
+    pub fn is_signalled(&self) -> bool {
+        // SAFETY: the fence is live.
+        self.gpu.noting_loss(unsafe { self.gpu.raw.get_fence_status(self.raw) }) == Ok(true) || self.gpu.is_lost()
+    }
+
+    /// Sleeps until the fence is signalled or the driver fails. `is_signalled` tells which.
+    pub fn wait(&self) {
+        if !self.gpu.is_lost() {
+            // SAFETY: the fence is live, and cannot be reset while it is shared.
+            self.gpu.noting_loss(unsafe { self.gpu.raw.wait_for_fences(&[self.raw], true, u64::MAX) }).ok();
+        }
+    }
+
+    pub fn reset(&mut self) -> Result<()> {
+        // SAFETY: nobody else has the fence, and its submission is done.
+        unsafe { self.gpu.raw.reset_fences(&[self.raw]) }.check("vkResetFences")
+    }
+}
+
+impl Drop for Fence {
+    fn drop(&mut self) {
+        // SAFETY: its submission is done.
+        unsafe { self.gpu.raw.destroy_fence(self.raw, None) }
+    }
+}

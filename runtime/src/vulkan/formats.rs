@@ -1,0 +1,120 @@
+//! The Vulkan format that holds each OpenCL image format. Texels have the same bytes in both.
+
+use ash::vk::{self, ComponentSwizzle as From, Format as F, FormatFeatureFlags as Can};
+use clvk_compiler_bridge::{ImageAccess, ImageShape};
+
+use super::Adapter;
+use crate::image::{ImageFormat, channel_order as order, channel_type as channel};
+
+#[derive(Clone, Copy)]
+pub struct Format {
+    /// Of the image, and of a storage view.
+    pub(super) raw: F,
+    /// Of a sampled view.
+    pub(super) sampled: F,
+    pub(super) swizzle: vk::ComponentMapping,
+    pub can_sample: bool,
+    pub can_filter: bool,
+    can_store: bool,
+    is_invertible: bool,
+    /// SPIR-V's name for it, or 0 (`Unknown`) if it has none that the device takes.
+    spirv: u32,
+}
+
+/// For one, two and four channels: the Vulkan format and SPIR-V's `ImageFormat`.
+fn family(channel_type: u32) -> Option<[(F, u32); 3]> {
+    Some(match channel_type {
+        channel::UNORM_INT8 => [(F::R8_UNORM, 15), (F::R8G8_UNORM, 13), (F::R8G8B8A8_UNORM, 4)],
+        channel::SNORM_INT8 => [(F::R8_SNORM, 20), (F::R8G8_SNORM, 18), (F::R8G8B8A8_SNORM, 5)],
+        channel::UNORM_INT16 => [(F::R16_UNORM, 14), (F::R16G16_UNORM, 12), (F::R16G16B16A16_UNORM, 10)],
+        channel::SNORM_INT16 => [(F::R16_SNORM, 19), (F::R16G16_SNORM, 17), (F::R16G16B16A16_SNORM, 16)],
+        channel::SIGNED_INT8 => [(F::R8_SINT, 29), (F::R8G8_SINT, 27), (F::R8G8B8A8_SINT, 23)],
+        channel::SIGNED_INT16 => [(F::R16_SINT, 28), (F::R16G16_SINT, 26), (F::R16G16B16A16_SINT, 22)],
+        channel::SIGNED_INT32 => [(F::R32_SINT, 24), (F::R32G32_SINT, 25), (F::R32G32B32A32_SINT, 21)],
+        channel::UNSIGNED_INT8 => [(F::R8_UINT, 39), (F::R8G8_UINT, 37), (F::R8G8B8A8_UINT, 32)],
+        channel::UNSIGNED_INT16 => [(F::R16_UINT, 38), (F::R16G16_UINT, 36), (F::R16G16B16A16_UINT, 31)],
+        channel::UNSIGNED_INT32 => [(F::R32_UINT, 33), (F::R32G32_UINT, 35), (F::R32G32B32A32_UINT, 30)],
+        channel::HALF_FLOAT => [(F::R16_SFLOAT, 9), (F::R16G16_SFLOAT, 7), (F::R16G16B16A16_SFLOAT, 2)],
+        channel::FLOAT => [(F::R32_SFLOAT, 3), (F::R32G32_SFLOAT, 6), (F::R32G32B32A32_SFLOAT, 1)],
+        _ => return None,
+    })
+}
+
+/// The `ImageFormat`s that need no `StorageImageExtendedFormats`.
+const BASIC_SPIRV_FORMATS: [u32; 13] = [1, 2, 3, 4, 5, 21, 22, 23, 24, 30, 31, 32, 33];
+
+fn holder(format: ImageFormat) -> Option<(F, u32)> {
+    Some(match (format.order, format.channel_type) {
+        (order::RGB, channel::UNORM_SHORT_565) => (F::R5G6B5_UNORM_PACK16, 0),
+        (order::SRGBA | order::SBGRA, channel::UNORM_INT8) => (F::R8G8B8A8_SRGB, 0),
+        (order::R | order::A | order::INTENSITY | order::LUMINANCE, kind) => family(kind)?[0],
+        (order::RG | order::RA, kind) => family(kind)?[1],
+        (order::RGBA | order::BGRA | order::ARGB | order::ABGR, kind) => family(kind)?[2],
+        _ => return None,
+    })
+}
+
+/// Where each component of OpenCL's colour comes from, unless it is where Vulkan has it.
+fn swizzle(channel_order: u32) -> Option<[From; 4]> {
+    Some(match channel_order {
+        order::A => [From::ZERO, From::ZERO, From::ZERO, From::R],
+        order::RA => [From::R, From::ZERO, From::ZERO, From::G],
+        order::INTENSITY => [From::R; 4],
+        order::LUMINANCE => [From::R, From::R, From::R, From::ONE],
+        order::BGRA | order::SBGRA => [From::B, From::G, From::R, From::A],
+        order::ARGB => [From::G, From::B, From::A, From::R],
+        order::ABGR => [From::A, From::B, From::G, From::R],
+        _ => return None,
+    })
+}
+
+impl Format {
+    pub fn find(adapter: &Adapter, format: ImageFormat, shape: ImageShape) -> Option<Self> {
+        format.texel_bytes()?;
+        let (raw, spirv) = holder(format)?;
+        let swizzle = swizzle(format.order);
+        let is_buffer = shape == ImageShape::D1Buffer;
+        // A texel buffer's view cannot swizzle.
+        let sampled = match (swizzle, format.order, raw) {
+            (Some(_), order::BGRA, F::R8G8B8A8_UNORM) if is_buffer => F::B8G8R8A8_UNORM,
+            (Some(_), ..) if is_buffer => return None,
+            _ => raw,
+        };
+        let features = |format| {
+            // SAFETY: the device belongs to the instance.
+            let all = unsafe { adapter.instance.raw.get_physical_device_format_properties(adapter.raw, format) };
+            if is_buffer { all.buffer_features } else { all.optimal_tiling_features }
+        };
+        let is_named = adapter.capabilities.images.extended_storage_formats || BASIC_SPIRV_FORMATS.contains(&spirv);
+        let [r, g, b, a] = swizzle.unwrap_or([From::IDENTITY; 4]);
+        Some(Self {
+            raw,
+            sampled,
+            swizzle: vk::ComponentMapping { r, g, b, a },
+            can_sample: features(sampled).intersects(Can::SAMPLED_IMAGE | Can::UNIFORM_TEXEL_BUFFER),
+            can_filter: features(sampled).contains(Can::SAMPLED_IMAGE_FILTER_LINEAR),
+            can_store: spirv != 0 && features(raw).intersects(Can::STORAGE_IMAGE | Can::STORAGE_TEXEL_BUFFER),
+            is_invertible: !matches!(format.order, order::INTENSITY | order::LUMINANCE),
+            spirv: if is_named { spirv } else { 0 },
+        })
+    }
+
+    pub(super) fn is_storage(&self) -> bool {
+        self.can_store
+    }
+
+    /// What a shader declares for a storage image of this format, if it can have the access.
+    pub fn spirv_format(&self, adapter: &Adapter, access: ImageAccess) -> Option<u32> {
+        let limits = &adapter.capabilities.images;
+        let only_writes = access == ImageAccess::WriteOnly;
+        let may_omit = limits.writes_without_format && (only_writes || limits.reads_without_format);
+        (self.can_store && (only_writes || self.is_invertible) && (self.spirv != 0 || may_omit)).then_some(self.spirv)
+    }
+
+    pub fn allows(&self, adapter: &Adapter, access: ImageAccess) -> bool {
+        match access {
+            ImageAccess::ReadOnly => self.can_sample,
+            _ => self.spirv_format(adapter, access).is_some(),
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! The logical device and its one queue.
+
+use std::ffi::CStr;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use ash::prelude::VkResult;
+use ash::vk;
+use clvk_compiler_bridge::SamplerState;
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use super::instance::loader_if;
+use super::{Adapter, Check, CommandList, Fence};
+use crate::{Capabilities, Result};
+
+/// Once made it is never destroyed, since applications release objects from their own exit handlers.
+pub struct Gpu {
+    pub(super) adapter: &'static Adapter,
+    pub(super) raw: ash::Device,
+    queue: Mutex<vk::Queue>,
+    pub(super) samplers: Mutex<FxHashMap<(SamplerState, bool), vk::Sampler>>,
+    lost: AtomicBool,
+}
+
+impl Gpu {
+    pub fn new(adapter: &'static Adapter) -> Result<Self> {
+        let instance = adapter.instance.raw.fp_v1_0();
+        let version = adapter.offer.version;
+        let queues =
+            [vk::DeviceQueueCreateInfo::default().queue_family_index(adapter.queue_family).queue_priorities(&[1.0])];
+        let extensions = adapter.offer.names_to_enable();
+        let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_extension_names(&extensions);
+        let mut features = adapter.features;
+        let mut chain = features.chain(&adapter.offer);
+        let info = if version >= vk::API_VERSION_1_1 {
+            info.push_next(&mut chain)
+        } else {
+            info.enabled_features(&adapter.features.core)
+        };
+        let mut handle = vk::Device::null();
+        // SAFETY: the adapter offers these features and extensions, and `info` outlives the call.
+        unsafe { (instance.create_device)(adapter.raw, &info, std::ptr::null(), &mut handle) }
+            .result()
+            .check("vkCreateDevice")?;
+        // SAFETY: the handle is a live device, and the name ends with a null.
+        let look_up = |name: &CStr| unsafe { (instance.get_device_proc_addr)(handle, name.as_ptr()) };
+        let raw = ash::Device::from_parts_1_3(
+            handle,
+            ash::DeviceFnV1_0::load(loader_if(true, look_up)),
+            ash::DeviceFnV1_1::load(loader_if(false, look_up)),
+            ash::DeviceFnV1_2::load(loader_if(version >= vk::API_VERSION_1_2, look_up)),
+            ash::DeviceFnV1_3::load(loader_if(false, look_up)),
+        );
+        // SAFETY: the device was made with this queue.
+        let queue = Mutex::new(unsafe { raw.get_device_queue(adapter.queue_family, 0) });
+        Ok(Self { adapter, raw, queue, samplers: Mutex::default(), lost: AtomicBool::new(false) })
+    }
+
+    pub fn capabilities(&self) -> &'static Capabilities {
+        &self.adapter.capabilities
+    }
+
+    pub fn is_lost(&self) -> bool {
+        self.lost.load(Ordering::Relaxed)
+    }
+
+    /// Runs a finished list, then signals a fence that has been reset.
+    pub fn submit(&self, list: &CommandList, fence: &Fence) -> Result<()> {
+        let buffers = [list.raw];
+        let info = vk::SubmitInfo::default().command_buffers(&buffers);
+        let queue = self.queue.lock();
+        // SAFETY: the lock gives us the queue, and the caller keeps the list until the fence is signalled.
+        self.noting_loss(unsafe { self.raw.queue_submit(*queue, &[info], fence.raw) }).check("vkQueueSubmit")
+    }
+
+    pub(super) fn noting_loss<T>(&self, result: VkResult<T>) -> VkResult<T> {
+        if matches!(result, Err(vk::Result::ERROR_DEVICE_LOST)) {
+            self.lost.store(true, Ordering::Relaxed);
+        }
+        result
+    }
+}

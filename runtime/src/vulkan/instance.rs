@@ -1,0 +1,74 @@
+//! Opens the Vulkan loader at run time, and lists its devices.
+
+use std::ffi::{CStr, c_void};
+
+use ash::vk;
+
+use super::{Adapter, Check};
+use crate::{ErrorKind, Result, settings};
+
+const LOADER: &str = if cfg!(target_os = "android") { "libvulkan.so" } else { "libvulkan.so.1" };
+const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
+
+pub(super) struct Instance {
+    pub entry: ash::Entry,
+    pub raw: ash::Instance,
+    pub version: u32,
+}
+
+/// Every device that can run kernels. The instance lives as long as the process.
+pub fn adapters() -> Result<Vec<Adapter>> {
+    let instance: &'static Instance = Box::leak(Box::new(Instance::new(open_loader()?)?));
+    // SAFETY: the instance is valid.
+    let devices = unsafe { instance.raw.enumerate_physical_devices() }.check("vkEnumeratePhysicalDevices")?;
+    let usable = |device| Adapter::new(instance, device).inspect_err(|why| log::warn!("skipping a device: {why}")).ok();
+    Ok(devices.into_iter().filter_map(usable).collect())
+}
+
+fn open_loader() -> Result<ash::Entry> {
+    let missing = |error| ErrorKind::DeviceNotAvailable.because(format!("cannot open the Vulkan loader: {error}"));
+    // SAFETY: the system's Vulkan loader may be opened at any time, and this is its entry point's type. The library
+    // is never closed, so the pointer stays valid.
+    unsafe {
+        let library = Box::leak(Box::new(libloading::Library::new(LOADER).map_err(missing)?));
+        let get_instance_proc_addr = *library.get(b"vkGetInstanceProcAddr\0").map_err(missing)?;
+        Ok(ash::Entry::from_static_fn(ash::StaticFn { get_instance_proc_addr }))
+    }
+}
+
+pub(super) fn without_patch(version: u32) -> u32 {
+    vk::make_api_version(0, vk::api_version_major(version), vk::api_version_minor(version), 0)
+}
+
+/// Looks functions up only if their version is present: old drivers return pointers that crash, or log errors.
+pub(super) fn loader_if(
+    present: bool,
+    look_up: impl Fn(&CStr) -> vk::PFN_vkVoidFunction,
+) -> impl FnMut(&CStr) -> *const c_void {
+    move |name| present.then(|| look_up(name)).flatten().map_or(std::ptr::null(), |function| function as *const _)
+}
+
+impl Instance {
+    fn new(entry: ash::Entry) -> Result<Self> {
+        // SAFETY: this has no preconditions.
+        let offered = unsafe { entry.try_enumerate_instance_version() }.check("vkEnumerateInstanceVersion")?;
+        let version = without_patch(offered.unwrap_or(vk::API_VERSION_1_0)).min(vk::API_VERSION_1_3);
+        let application = vk::ApplicationInfo::default().engine_name(c"clvk-rs").api_version(version);
+        let layers: &[_] = if settings::get().validation_layers { &[VALIDATION_LAYER.as_ptr()] } else { &[] };
+        let info = vk::InstanceCreateInfo::default().application_info(&application).enabled_layer_names(layers);
+        let mut handle = vk::Instance::null();
+        // SAFETY: `info` and what it points to outlive the call.
+        unsafe { (entry.fp_v1_0().create_instance)(&info, std::ptr::null(), &mut handle) }
+            .result()
+            .check("vkCreateInstance")?;
+        // SAFETY: the handle is a live instance, and the name ends with a null.
+        let look_up = |name: &CStr| unsafe { entry.get_instance_proc_addr(handle, name.as_ptr()) };
+        let raw = ash::Instance::from_parts_1_3(
+            handle,
+            ash::InstanceFnV1_0::load(loader_if(true, look_up)),
+            ash::InstanceFnV1_1::load(loader_if(version >= vk::API_VERSION_1_1, look_up)),
+            ash::InstanceFnV1_3::load(loader_if(false, look_up)),
+        );
+        Ok(Self { entry, raw, version })
+    }
+}

@@ -1,0 +1,175 @@
+//! Device memory, in blocks that one Vulkan buffer covers.
+
+use ash::vk::{self, MemoryPropertyFlags as Is};
+use clvk_compiler_bridge::Addressing;
+
+use super::{Check, Gpu};
+use crate::{ErrorKind, HostMemory, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum MemoryClass {
+    /// The fastest for kernels. It is mapped on unified memory.
+    Device,
+    /// A discrete GPU's memory, which the host writes through the bus but reads very slowly.
+    Window,
+    /// The host's memory, which the device can copy to and from.
+    Staging,
+    /// For images that accept these memory types. Keeping them apart from buffers avoids granularity rules.
+    Image { types: u32 },
+}
+
+/// A place in a block's buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Span {
+    pub(super) buffer: vk::Buffer,
+    pub offset: u64,
+}
+
+impl Span {
+    pub fn advanced(self, bytes: u64) -> Self {
+        Self { offset: self.offset + bytes, ..self }
+    }
+
+    pub fn shares_block(self, other: Self) -> bool {
+        self.buffer == other.buffer
+    }
+}
+
+pub struct Block {
+    gpu: &'static Gpu,
+    pub(super) memory: vk::DeviceMemory,
+    buffer: vk::Buffer,
+    pub size: u64,
+    /// Coherent, and valid while the block lives.
+    pub mapped: Option<HostMemory>,
+    /// The host reads `mapped` at the speed of its own memory.
+    pub is_cached: bool,
+    /// The host may read `mapped` in place.
+    pub is_shared_with_host: bool,
+    /// Zero in bound mode.
+    pub address: u64,
+}
+
+impl Block {
+    pub fn new(gpu: &'static Gpu, class: MemoryClass, size: u64) -> Result<Self> {
+        let mut block = Self::empty(gpu, size);
+        let (types, padded) = match class {
+            MemoryClass::Image { types } => (types, size),
+            _ => block.create_buffer(vk::BufferCreateInfo::default())?,
+        };
+        let (index, flags) = choose_type(gpu, class, types)?;
+        block.allocate(vk::MemoryAllocateInfo::default().allocation_size(padded).memory_type_index(index))?;
+        let is_mapped = match class {
+            MemoryClass::Device => gpu.capabilities().unified_memory && flags.contains(MAPPABLE),
+            MemoryClass::Window | MemoryClass::Staging => true,
+            MemoryClass::Image { .. } => false,
+        };
+        if is_mapped {
+            block.map()?;
+            block.is_shared_with_host = class != MemoryClass::Window;
+            block.is_cached = block.is_shared_with_host && flags.contains(Is::HOST_CACHED);
+        }
+        Ok(block)
+    }
+
+    pub fn span(&self, offset: u64) -> Span {
+        Span { buffer: self.buffer, offset }
+    }
+
+    pub(super) fn empty(gpu: &'static Gpu, size: u64) -> Self {
+        let (memory, buffer) = (vk::DeviceMemory::null(), vk::Buffer::null());
+        Self { gpu, memory, buffer, size, mapped: None, is_cached: false, is_shared_with_host: false, address: 0 }
+    }
+
+    fn is_addressed(&self) -> bool {
+        self.gpu.capabilities().target.addressing == Addressing::Physical
+    }
+
+    pub(super) fn usage(is_addressed: bool) -> vk::BufferUsageFlags {
+        use vk::BufferUsageFlags as Use;
+        let addressed = if is_addressed { Use::SHADER_DEVICE_ADDRESS } else { Use::empty() };
+        let texels = Use::UNIFORM_TEXEL_BUFFER | Use::STORAGE_TEXEL_BUFFER;
+        Use::TRANSFER_SRC | Use::TRANSFER_DST | Use::STORAGE_BUFFER | Use::UNIFORM_BUFFER | texels | addressed
+    }
+
+    /// Gives the memory types that the buffer accepts, and the size that it needs.
+    pub(super) fn create_buffer(&mut self, info: vk::BufferCreateInfo) -> Result<(u32, u64)> {
+        let info = info.size(self.size).usage(Self::usage(self.is_addressed()));
+        // SAFETY: the description is valid, and device addresses are asked for only where they are enabled.
+        unsafe {
+            self.buffer = self.gpu.raw.create_buffer(&info, None).check("vkCreateBuffer")?;
+            let requirements = self.gpu.raw.get_buffer_memory_requirements(self.buffer);
+            Ok((requirements.memory_type_bits, requirements.size))
+        }
+    }
+
+    /// Allocates the memory, and binds the buffer if there is one.
+    pub(super) fn allocate(&mut self, info: vk::MemoryAllocateInfo) -> Result<()> {
+        let device = &self.gpu.raw;
+        let has_buffer = self.buffer != vk::Buffer::null();
+        let is_addressed = has_buffer && self.is_addressed();
+        let mut flags = vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
+        let info = if is_addressed { info.push_next(&mut flags) } else { info };
+        // SAFETY: the caller chose the type and size from the buffer's requirements, and it is not yet bound.
+        unsafe {
+            self.memory = device.allocate_memory(&info, None).check("vkAllocateMemory")?;
+            if has_buffer {
+                device.bind_buffer_memory(self.buffer, self.memory, 0).check("vkBindBufferMemory")?;
+            }
+            if is_addressed {
+                let info = vk::BufferDeviceAddressInfo::default().buffer(self.buffer);
+                self.address = device.get_buffer_device_address(&info);
+            }
+        }
+        Ok(())
+    }
+
+    fn map(&mut self) -> Result<()> {
+        // SAFETY: the memory is host-visible, and stays mapped until the block is dropped.
+        unsafe {
+            let start = self.gpu.raw.map_memory(self.memory, 0, vk::WHOLE_SIZE, vk::MemoryMapFlags::empty());
+            self.mapped = Some(HostMemory::new(start.check("vkMapMemory")?.cast(), self.size as usize));
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        // SAFETY: no running list uses them; null handles are ignored.
+        unsafe {
+            self.gpu.raw.destroy_buffer(self.buffer, None);
+            self.gpu.raw.free_memory(self.memory, None);
+        }
+    }
+}
+
+impl Gpu {
+    pub fn has_window(&self) -> bool {
+        let is_window = |it: &vk::MemoryType| it.property_flags.contains(Is::DEVICE_LOCAL | MAPPABLE);
+        !self.capabilities().unified_memory && self.adapter.memory.memory_types_as_slice().iter().any(is_window)
+    }
+}
+
+pub(super) const MAPPABLE: Is = Is::from_raw(Is::HOST_VISIBLE.as_raw() | Is::HOST_COHERENT.as_raw());
+
+/// Vulkan lists types with fewer properties first, so the first match has no unwanted ones.
+pub(super) fn choose_type(gpu: &Gpu, class: MemoryClass, types: u32) -> Result<(u32, Is)> {
+    let local = Is::DEVICE_LOCAL;
+    let preferences: &[Is] = match class {
+        MemoryClass::Device if gpu.capabilities().unified_memory => {
+            &[local | MAPPABLE | Is::HOST_CACHED, local | MAPPABLE, local, Is::empty()]
+        }
+        MemoryClass::Device | MemoryClass::Image { .. } => &[local, Is::empty()],
+        MemoryClass::Window => &[local | MAPPABLE],
+        MemoryClass::Staging => &[MAPPABLE | Is::HOST_CACHED, MAPPABLE],
+    };
+    let ordinary = local | MAPPABLE | Is::HOST_CACHED;
+    let candidates = (0u32..)
+        .zip(gpu.adapter.memory.memory_types_as_slice().iter().map(|it| it.property_flags))
+        .filter(|&(index, flags)| types >> index & 1 == 1 && ordinary.contains(flags));
+    preferences
+        .iter()
+        .find_map(|&wanted| candidates.clone().find(|(_, flags)| flags.contains(wanted)))
+        .ok_or_else(|| ErrorKind::AllocationFailure.because(format!("the device has no {class:?} memory")))
+}

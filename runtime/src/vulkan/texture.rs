@@ -1,0 +1,219 @@
+//! Images, texel buffers and samplers.
+
+use std::collections::hash_map::Entry;
+
+use ash::vk::{self, DescriptorType as Type};
+use clvk_compiler_bridge::{ImageShape, SamplerState};
+
+use super::descriptors::Referent;
+use super::{Block, Check, Descriptor, Format, Gpu, MemoryClass, Span};
+use crate::Result;
+
+/// Texels as OpenCL names them: layers follow the last axis that the shape has.
+#[derive(Clone, Copy)]
+pub struct TexelBox {
+    pub origin: [usize; 3],
+    pub size: [usize; 3],
+}
+
+pub struct Texture {
+    gpu: &'static Gpu,
+    pub(super) raw: vk::Image,
+    shape: ImageShape,
+    format: Format,
+    sampled: vk::ImageView,
+    storage: vk::ImageView,
+}
+
+/// The three spatial axes, and the layers.
+fn split_layers(shape: ImageShape, [x, y, z]: [usize; 3], unused: usize) -> ([u32; 3], u32) {
+    let (axes, layers) = match shape {
+        ImageShape::D1Array => ([x, unused, unused], y),
+        ImageShape::D2Array => ([x, y, unused], z),
+        _ => ([x, y, z], unused),
+    };
+    (axes.map(|it| it as u32), layers as u32)
+}
+
+impl Texture {
+    pub(super) const WHOLE: vk::ImageSubresourceRange = vk::ImageSubresourceRange {
+        aspect_mask: vk::ImageAspectFlags::COLOR,
+        base_mip_level: 0,
+        level_count: 1,
+        base_array_layer: 0,
+        layer_count: vk::REMAINING_ARRAY_LAYERS,
+    };
+
+    /// It needs `bind` before any use.
+    pub fn new(gpu: &'static Gpu, shape: ImageShape, format: Format, size: [usize; 3]) -> Result<Self> {
+        use vk::ImageUsageFlags as Use;
+        let ([width, height, depth], layers) = split_layers(shape, size, 1);
+        let storage = if format.is_storage() { Use::STORAGE } else { Use::empty() };
+        let info = vk::ImageCreateInfo::default()
+            .image_type(match shape {
+                ImageShape::D1 | ImageShape::D1Array | ImageShape::D1Buffer => vk::ImageType::TYPE_1D,
+                ImageShape::D2 | ImageShape::D2Array => vk::ImageType::TYPE_2D,
+                ImageShape::D3 => vk::ImageType::TYPE_3D,
+            })
+            .format(format.raw)
+            .extent(vk::Extent3D { width, height, depth })
+            .mip_levels(1)
+            .array_layers(layers)
+            .samples(vk::SampleCountFlags::TYPE_1)
+            .usage(Use::TRANSFER_SRC | Use::TRANSFER_DST | Use::SAMPLED | storage);
+        // SAFETY: the format has these uses, and the size is within the device's limits.
+        let raw = unsafe { gpu.raw.create_image(&info, None) }.check("vkCreateImage")?;
+        Ok(Self { gpu, raw, shape, format, sampled: Default::default(), storage: Default::default() })
+    }
+
+    /// The class, size and alignment of its memory.
+    pub fn requirements(&self) -> (MemoryClass, u64, u64) {
+        // SAFETY: the image is live.
+        let needs = unsafe { self.gpu.raw.get_image_memory_requirements(self.raw) };
+        (MemoryClass::Image { types: needs.memory_type_bits }, needs.size, needs.alignment)
+    }
+
+    pub fn bind(&mut self, block: &Block, offset: u64) -> Result<()> {
+        // SAFETY: the place meets the requirements, and the caller keeps it as long as the texture.
+        unsafe { self.gpu.raw.bind_image_memory(self.raw, block.memory, offset) }.check("vkBindImageMemory")?;
+        self.sampled = self.view(self.format.swizzle)?;
+        if self.format.is_storage() {
+            self.storage = self.view(vk::ComponentMapping::default())?;
+        }
+        Ok(())
+    }
+
+    fn view(&self, swizzle: vk::ComponentMapping) -> Result<vk::ImageView> {
+        let info = vk::ImageViewCreateInfo::default()
+            .image(self.raw)
+            .view_type(match self.shape {
+                ImageShape::D1 | ImageShape::D1Buffer => vk::ImageViewType::TYPE_1D,
+                ImageShape::D1Array => vk::ImageViewType::TYPE_1D_ARRAY,
+                ImageShape::D2 => vk::ImageViewType::TYPE_2D,
+                ImageShape::D2Array => vk::ImageViewType::TYPE_2D_ARRAY,
+                ImageShape::D3 => vk::ImageViewType::TYPE_3D,
+            })
+            .format(self.format.raw)
+            .components(swizzle)
+            .subresource_range(Self::WHOLE);
+        // SAFETY: the image is bound, and the view has its shape and format.
+        unsafe { self.gpu.raw.create_image_view(&info, None) }.check("vkCreateImageView")
+    }
+
+    pub fn descriptor(&self, is_storage: bool) -> Descriptor {
+        let (kind, view) = if is_storage { (Type::STORAGE_IMAGE, self.storage) } else { (Type::SAMPLED_IMAGE, self.sampled) };
+        let info = vk::DescriptorImageInfo::default().image_view(view).image_layout(vk::ImageLayout::GENERAL);
+        Descriptor(kind, Referent::Image(info))
+    }
+
+    pub(super) fn locate(&self, texels: TexelBox) -> (vk::ImageSubresourceLayers, vk::Offset3D, vk::Extent3D) {
+        let (origin, first_layer) = split_layers(self.shape, texels.origin, 0);
+        let ([width, height, depth], layers) = split_layers(self.shape, texels.size, 1);
+        let [x, y, z] = origin.map(|it| it as i32);
+        let layers = vk::ImageSubresourceLayers::default()
+            .aspect_mask(vk::ImageAspectFlags::COLOR)
+            .base_array_layer(first_layer)
+            .layer_count(layers);
+        (layers, vk::Offset3D { x, y, z }, vk::Extent3D { width, height, depth })
+    }
+
+    pub(super) fn buffer_copy(&self, start: Span, row_texels: u32, texels: TexelBox) -> vk::BufferImageCopy {
+        let (image_subresource, image_offset, image_extent) = self.locate(texels);
+        vk::BufferImageCopy {
+            buffer_offset: start.offset,
+            buffer_row_length: row_texels,
+            buffer_image_height: 0,
+            image_subresource,
+            image_offset,
+            image_extent,
+        }
+    }
+}
+
+impl Drop for Texture {
+    fn drop(&mut self) {
+        // SAFETY: no running list uses them; null handles are ignored.
+        unsafe {
+            self.gpu.raw.destroy_image_view(self.sampled, None);
+            self.gpu.raw.destroy_image_view(self.storage, None);
+            self.gpu.raw.destroy_image(self.raw, None);
+        }
+    }
+}
+
+pub struct TexelBuffer {
+    gpu: &'static Gpu,
+    sampled: vk::BufferView,
+    storage: vk::BufferView,
+}
+
+impl TexelBuffer {
+    pub fn new(gpu: &'static Gpu, start: Span, bytes: u64, format: Format) -> Result<Self> {
+        let view = |format| {
+            let info =
+                vk::BufferViewCreateInfo::default().buffer(start.buffer).offset(start.offset).range(bytes).format(format);
+            // SAFETY: the range is aligned and in the buffer, which the caller keeps as long as the view.
+            unsafe { gpu.raw.create_buffer_view(&info, None) }.check("vkCreateBufferView")
+        };
+        let mut buffer = Self { gpu, sampled: view(format.sampled)?, storage: Default::default() };
+        if format.is_storage() {
+            buffer.storage = view(format.raw)?;
+        }
+        Ok(buffer)
+    }
+
+    pub fn descriptor(&self, is_storage: bool) -> Descriptor {
+        if is_storage {
+            Descriptor(Type::STORAGE_TEXEL_BUFFER, Referent::Texels(self.storage))
+        } else {
+            Descriptor(Type::UNIFORM_TEXEL_BUFFER, Referent::Texels(self.sampled))
+        }
+    }
+}
+
+impl Drop for TexelBuffer {
+    fn drop(&mut self) {
+        // SAFETY: no running list uses them; null handles are ignored.
+        unsafe {
+            self.gpu.raw.destroy_buffer_view(self.sampled, None);
+            self.gpu.raw.destroy_buffer_view(self.storage, None);
+        }
+    }
+}
+
+impl Gpu {
+    /// Samplers are kept as long as the device: there are only a few dozen states.
+    pub fn sampler(&self, state: SamplerState, opaque_border: bool) -> Result<Descriptor> {
+        let sampler = match self.samplers.lock().entry((state, opaque_border)) {
+            Entry::Occupied(entry) => *entry.get(),
+            Entry::Vacant(entry) => *entry.insert(self.create_sampler(state, opaque_border)?),
+        };
+        Ok(Descriptor(Type::SAMPLER, Referent::Image(vk::DescriptorImageInfo::default().sampler(sampler))))
+    }
+
+    fn create_sampler(&self, SamplerState(state): SamplerState, opaque_border: bool) -> Result<vk::Sampler> {
+        use vk::SamplerAddressMode as Mode;
+        let is_normalised = state & SamplerState::NORMALIZED != 0;
+        let mode = match state & SamplerState::ADDRESS_MASK {
+            SamplerState::ADDRESS_CLAMP => Mode::CLAMP_TO_BORDER,
+            SamplerState::ADDRESS_REPEAT if is_normalised => Mode::REPEAT,
+            SamplerState::ADDRESS_MIRRORED_REPEAT if is_normalised => Mode::MIRRORED_REPEAT,
+            _ => Mode::CLAMP_TO_EDGE,
+        };
+        let filter = if state & SamplerState::FILTER_LINEAR != 0 { vk::Filter::LINEAR } else { vk::Filter::NEAREST };
+        let info = vk::SamplerCreateInfo::default()
+            .mag_filter(filter)
+            .min_filter(filter)
+            .address_mode_u(mode)
+            .address_mode_v(mode)
+            .address_mode_w(mode)
+            .border_color(if opaque_border {
+                vk::BorderColor::FLOAT_OPAQUE_BLACK
+            } else {
+                vk::BorderColor::FLOAT_TRANSPARENT_BLACK
+            })
+            .unnormalized_coordinates(!is_normalised);
+        // SAFETY: the description keeps to the rules for unnormalised coordinates.
+        unsafe { self.raw.create_sampler(&info, None) }.check("vkCreateSampler")
+    }
+}
