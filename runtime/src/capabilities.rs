@@ -100,6 +100,3 @@ pub struct Workarounds {
     /// Old lavapipe silently ends a shader's loops after 65,535 iterations.
     pub caps_loop_iterations: bool,
 }
-
-/// The size of the buffer that one launch's `printf` calls share.
-pub const PRINTF_BUFFER_BYTES: usize = 1 << 20;

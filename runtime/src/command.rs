@@ -11,10 +11,20 @@ use crate::{Buffer, CommandBuffer, HostMemory, Image, Launch, MapAccess, Mapping
 #[derive(Clone)]
 pub enum Place {
     /// `memory` starts at the first byte that is copied.
-    Host { memory: HostMemory, pitches: [usize; 2] },
-    Buffer { buffer: Arc<Buffer>, offset: usize, pitches: [usize; 2] },
+    Host {
+        memory: HostMemory,
+        pitches: [usize; 2],
+    },
+    Buffer {
+        buffer: Arc<Buffer>,
+        offset: usize,
+        pitches: [usize; 2],
+    },
     /// `origin` is in texels, as OpenCL gives it.
-    Image { image: Arc<Image>, origin: [usize; 3] },
+    Image {
+        image: Arc<Image>,
+        origin: [usize; 3],
+    },
 }
 
 pub type Pattern = SmallVec<[u8; 16]>;
@@ -23,9 +33,17 @@ pub type Pattern = SmallVec<[u8; 16]>;
 #[expect(clippy::large_enum_variant, reason = "a launch must not allocate")]
 pub enum Command {
     /// Every read, write and copy. `extent[0]` is in bytes, for images too; a plain range is `[size, 1, 1]`.
-    Copy { from: Place, to: Place, extent: [usize; 3] },
+    Copy {
+        from: Place,
+        to: Place,
+        extent: [usize; 3],
+    },
     /// `extent` as for a copy. The pattern's size is a power of two.
-    Fill { to: Place, extent: [usize; 3], pattern: Pattern },
+    Fill {
+        to: Place,
+        extent: [usize; 3],
+        pattern: Pattern,
+    },
     Map(Mapping),
     Unmap(Mapping),
     Launch(Launch),
@@ -76,7 +94,9 @@ impl Place {
         match &mut moved {
             Self::Host { memory, pitches } => *memory = memory.from(x + y * pitches[0] + z * pitches[1]),
             Self::Buffer { offset, pitches, .. } => *offset += x + y * pitches[0] + z * pitches[1],
-            Self::Image { image, origin } => *origin = [origin[0] + x / image.texel_bytes, origin[1] + y, origin[2] + z],
+            Self::Image { image, origin } => {
+                *origin = [origin[0] + x / image.texel_bytes, origin[1] + y, origin[2] + z]
+            }
         }
         moved
     }
@@ -85,7 +105,9 @@ impl Place {
     pub(crate) fn on_host(&self) -> Option<HostRect> {
         match *self {
             Self::Host { memory, pitches } => Some(HostRect { memory, pitches }),
-            Self::Buffer { ref buffer, offset, pitches } => Some(HostRect { memory: buffer.mapped?.from(offset), pitches }),
+            Self::Buffer { ref buffer, offset, pitches } => {
+                Some(HostRect { memory: buffer.mapped?.from(offset), pitches })
+            }
             Self::Image { .. } => None,
         }
     }
@@ -128,7 +150,8 @@ mod tests {
 
     #[test]
     fn pieces_cover_a_box_once_and_stay_small() {
-        for (extent, bytes) in [([100, 1, 1], 32), ([10, 7, 3], 32), ([4, 2, 9], 32), ([33, 2, 2], 32), ([3, 3, 3], 64)] {
+        for (extent, bytes) in [([100, 1, 1], 32), ([10, 7, 3], 32), ([4, 2, 9], 32), ([33, 2, 2], 32), ([3, 3, 3], 64)]
+        {
             let mut seen = vec![0; volume(extent)];
             for ([x, y, z], size) in pieces(extent, bytes) {
                 assert!(volume(size) <= bytes);

@@ -61,7 +61,11 @@ impl Image {
     }
 
     /// A 1D buffer image, or a 2D image over a buffer.
-    pub fn over_buffer(context: &Arc<Context>, buffer: &Arc<Buffer>, description: ImageDescription) -> Result<Arc<Self>> {
+    pub fn over_buffer(
+        context: &Arc<Context>,
+        buffer: &Arc<Buffer>,
+        description: ImageDescription,
+    ) -> Result<Arc<Self>> {
         Self::create(context, description, Some(buffer.clone()), None)
     }
 
@@ -190,7 +194,8 @@ impl Image {
         };
         if access != ImageAccess::ReadOnly {
             variant.storage_format = self.format.spirv_format(&device.adapter, access).ok_or_else(|| {
-                ErrorKind::ImageFormatNotSupported.because(format!("a kernel cannot have {access:?} access to {format:x?}"))
+                ErrorKind::ImageFormatNotSupported
+                    .because(format!("a kernel cannot have {access:?} access to {format:x?}"))
             })?;
             variant.storage_swizzle[..format.components().len()].copy_from_slice(format.components());
         }

@@ -94,7 +94,8 @@ impl Bindings {
     fn renumber(&mut self, removed: usize, heir: usize) {
         self.groups.remove(removed);
         for pointer in &mut self.pointers {
-            pointer.group = if pointer.group == removed { heir } else { pointer.group - usize::from(pointer.group > removed) };
+            pointer.group =
+                if pointer.group == removed { heir } else { pointer.group - usize::from(pointer.group > removed) };
         }
     }
 
@@ -125,7 +126,8 @@ impl Bindings {
     /// Lets groups that lie in one block share its binding. Says whether that was enough.
     fn share_blocks(&mut self) -> bool {
         while self.shortage() > 0 {
-            let mut pairs = (0..self.groups.len()).rev().flat_map(|second| (0..second).rev().map(move |first| (first, second)));
+            let mut pairs =
+                (0..self.groups.len()).rev().flat_map(|second| (0..second).rev().map(move |first| (first, second)));
             let can_share = |&(first, second): &(usize, usize)| {
                 let (first, second) = (self.groups[first], self.groups[second]);
                 first.start.shares_block(second.start) && first.joined(second).bytes() <= self.device.max_storage_range

@@ -36,7 +36,8 @@ pub(super) struct Segment {
 impl Geometry {
     /// A kernel that cannot observe its work-groups may be cut up in any way.
     pub fn new(device: &Capabilities, kernel: &KernelSignature, observes: bool, range: &NdRange) -> Result<Self> {
-        let mut geometry = Self { range: *range, local: [1; 3], singles: [false; 3], max_groups: device.max_group_counts };
+        let mut geometry =
+            Self { range: *range, local: [1; 3], singles: [false; 3], max_groups: device.max_group_counts };
         let required = kernel.required_work_group_size.map(|sizes| sizes.map(u64::from));
         match range.local.or(required) {
             Some(local) => {
@@ -66,7 +67,8 @@ impl Geometry {
             let most = (budget / later).max(WIDE).min(budget).min(limits[axis]);
             let size = global[axis];
             let power = power_dividing(size, most);
-            let others = (0..3).filter(|&other| other != axis).fold(1u64, |all, other| all.saturating_mul(global[other]));
+            let others =
+                (0..3).filter(|&other| other != axis).fold(1u64, |all, other| all.saturating_mul(global[other]));
             let so_far: u32 = self.local.iter().product();
             self.local[axis] = if power >= most.min(WIDE) || so_far * power >= 2 * WIDE {
                 power
@@ -101,8 +103,11 @@ impl Geometry {
     fn segments(&self, axis: usize) -> impl Iterator<Item = Segment> {
         let (size, local, most) = (self.range.global[axis], self.local[axis], self.max_groups[axis]);
         let (whole, rest) = (size / u64::from(local), (size % u64::from(local)) as u32);
-        let full = (0..whole).step_by(most as usize).map(move |first_group| {
-            Segment { first_group, groups: (whole - first_group).min(most.into()) as u32, local, enqueued_local: local }
+        let full = (0..whole).step_by(most as usize).map(move |first_group| Segment {
+            first_group,
+            groups: (whole - first_group).min(most.into()) as u32,
+            local,
+            enqueued_local: local,
         });
         let edge = if self.singles[axis] {
             Segment { first_group: size - u64::from(rest), groups: rest, local: 1, enqueued_local: 1 }
@@ -123,7 +128,8 @@ impl Geometry {
 }
 
 fn check_local_size(device: &Capabilities, kernel: &KernelSignature, range: &NdRange, local: [u64; 3]) -> Result<()> {
-    let refuse = |kind: ErrorKind, why: String| Err(kind.because(format!("{}: the local size {local:?} {why}", kernel.name)));
+    let refuse =
+        |kind: ErrorKind, why: String| Err(kind.because(format!("{}: the local size {local:?} {why}", kernel.name)));
     let wrong_size = |why| refuse(ErrorKind::InvalidWorkGroupSize, why);
     if let Some(required) = kernel.required_work_group_size.filter(|required| required.map(u64::from) != local) {
         return wrong_size(format!("is not the required {required:?}"));

@@ -106,7 +106,8 @@ impl Kernel {
         let mut state = self.state.lock();
         let State { arguments, variant, latest } = &mut *state;
         let geometry = Geometry::new(device, self.signature(), usage.observes_work_groups, range)?;
-        let mut plan = Plan { kernel: self, arguments, geometry, bindings: Bindings::new(device), images: SmallVec::new() };
+        let mut plan =
+            Plan { kernel: self, arguments, geometry, bindings: Bindings::new(device), images: SmallVec::new() };
         plan.capture_arguments(usage, variant)?;
         plan.place_buffers(usage, variant)?;
         variant.grid = plan.geometry.grid();
@@ -167,7 +168,9 @@ impl Plan<'_> {
             let access = usage.arguments[index];
             let released = || kernel.bad_argument(index, ErrorKind::InvalidMemObject, "has been released");
             variant.arguments.push(match argument {
-                Argument::Unset => return Err(kernel.bad_argument(index, ErrorKind::InvalidKernelArguments, "is not set")),
+                Argument::Unset => {
+                    return Err(kernel.bad_argument(index, ErrorKind::InvalidKernelArguments, "is not set"));
+                }
                 Argument::Null if access.is_used() => ArgumentVariant::Null,
                 Argument::Buffer(buffer, offset) if access.is_used() => {
                     let is_global = kernel.signature().arguments[index].kind == ArgumentKind::Global;
@@ -176,7 +179,9 @@ impl Plan<'_> {
                     self.bindings.add(source, buffer.upgrade().ok_or_else(released)?, *offset, writes);
                     ArgumentVariant::Plain
                 }
-                Argument::Local(bytes) if access.is_used() => ArgumentVariant::Local { bytes: round_local(*bytes as u64) as u32 },
+                Argument::Local(bytes) if access.is_used() => {
+                    ArgumentVariant::Local { bytes: round_local(*bytes as u64) as u32 }
+                }
                 Argument::Image(image) => match image.upgrade() {
                     Some(image) => self.capture_image(index, image, access.writes)?,
                     None if access.is_used() => return Err(released()),

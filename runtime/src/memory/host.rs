@@ -48,7 +48,8 @@ impl HostMemory {
     }
 
     pub(crate) fn write_words(self, words: &[u32]) {
-        self.part(0, size_of_val(words)).copy_run(Self { start: words.as_ptr().cast_mut().cast(), len: size_of_val(words) });
+        self.part(0, size_of_val(words))
+            .copy_run(Self { start: words.as_ptr().cast_mut().cast(), len: size_of_val(words) });
     }
 
     pub(crate) fn read_words(self, first: usize, count: usize) -> Vec<u32> {

@@ -63,7 +63,10 @@ impl Buffer {
             }
             _ => {
                 let (buffer, offset) = self.mirror_of(offset, len)?;
-                (buffer.mapped.expect("a mirror is host memory").from(offset), Some(Place::Buffer { buffer, offset, pitches }))
+                (
+                    buffer.mapped.expect("a mirror is host memory").from(offset),
+                    Some(Place::Buffer { buffer, offset, pitches }),
+                )
             }
         };
         let source = Place::Buffer { buffer: self.clone(), offset, pitches };

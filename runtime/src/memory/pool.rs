@@ -39,7 +39,8 @@ pub(crate) struct Allocation {
 impl Pool {
     pub fn new(gpu: &'static Gpu) -> Arc<Self> {
         let capabilities = gpu.capabilities();
-        let (shared_block_bytes, spare_share) = if capabilities.unified_memory { (32 * MIB, 64) } else { (64 * MIB, 16) };
+        let (shared_block_bytes, spare_share) =
+            if capabilities.unified_memory { (32 * MIB, 64) } else { (64 * MIB, 16) };
         let spare_bytes = (capabilities.memory_bytes / spare_share).max(2 * shared_block_bytes).into();
         let has_window = gpu.has_window() && settings::get().mapped_device_memory;
         Arc::new(Self { gpu, shared_block_bytes, spare_bytes, has_window, slabs: Mutex::default() })
@@ -67,7 +68,9 @@ impl Pool {
         };
         let mut slabs = self.slabs.lock();
         let suits = |size: u64| size <= self.shared_block_bytes || bytes >= size - size / 4;
-        if let Some(found) = slabs.iter_mut().filter(|slab| slab.class == class && suits(slab.block.size)).find_map(take) {
+        if let Some(found) =
+            slabs.iter_mut().filter(|slab| slab.class == class && suits(slab.block.size)).find_map(take)
+        {
             return Ok(found);
         }
         let held = slabs.iter().filter(|slab| slab.class == class).map(|slab| slab.block.size).sum();

@@ -11,12 +11,27 @@ use crate::{Error, Event, HostMemory, Result};
 pub(super) type Held = Arc<dyn Send + Sync>;
 
 pub(super) enum Completion {
-    Download { from: HostMemory, to: HostRect, extent: [usize; 3] },
+    Download {
+        from: HostMemory,
+        to: HostRect,
+        extent: [usize; 3],
+    },
     /// Its failure is that of the next event, if the launch has one.
-    Report { report: Arc<Report>, copy: HostMemory },
-    Timestamp { event: Arc<Event>, index: usize, is_end: bool },
+    Report {
+        report: Arc<Report>,
+        copy: HostMemory,
+    },
+    Timestamp {
+        event: Arc<Event>,
+        index: usize,
+        is_end: bool,
+    },
     /// The event fails if one of `after` has. `covers` counts the completions before it that are its command's.
-    Event { event: Arc<Event>, after: Vec<Arc<Event>>, covers: usize },
+    Event {
+        event: Arc<Event>,
+        after: Vec<Arc<Event>>,
+        covers: usize,
+    },
 }
 
 pub(super) struct Batch {

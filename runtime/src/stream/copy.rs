@@ -45,7 +45,11 @@ fn is_direct(from: &Place, to: &Place, extent: [usize; 3]) -> bool {
 }
 
 /// The longest runs that are contiguous at both ends.
-fn runs(from: [usize; 2], to: [usize; 2], [mut width, mut height, mut depth]: [usize; 3]) -> impl Iterator<Item = Region> {
+fn runs(
+    from: [usize; 2],
+    to: [usize; 2],
+    [mut width, mut height, mut depth]: [usize; 3],
+) -> impl Iterator<Item = Region> {
     if height == 1 || [from[0], to[0]] == [width; 2] {
         (width, height) = (width * height, 1);
         if [from[1], to[1]] == [width; 2] {

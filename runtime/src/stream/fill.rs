@@ -21,11 +21,18 @@ impl Recorder {
         }
         let tile = self.scratch(volume(extent).min(TILE_BYTES))?;
         self.fill_range(&tile, 0, tile.size(), pattern)?;
-        pieces(extent, TILE_BYTES).try_for_each(|(origin, size)| self.copy(&Place::linear(&tile, 0, size), &to.at(origin), size))
+        pieces(extent, TILE_BYTES)
+            .try_for_each(|(origin, size)| self.copy(&Place::linear(&tile, 0, size), &to.at(origin), size))
     }
 
     /// `offset` and `bytes` are multiples of the pattern's size.
-    pub(super) fn fill_range(&mut self, buffer: &Arc<Buffer>, offset: usize, bytes: usize, pattern: &[u8]) -> Result<()> {
+    pub(super) fn fill_range(
+        &mut self,
+        buffer: &Arc<Buffer>,
+        offset: usize,
+        bytes: usize,
+        pattern: &[u8],
+    ) -> Result<()> {
         let word: [u8; 4] = std::array::from_fn(|index| pattern[index % pattern.len()]);
         if pattern.iter().enumerate().any(|(index, &byte)| byte != word[index % 4]) {
             return self.fill_by_copying(buffer, offset, bytes, pattern);

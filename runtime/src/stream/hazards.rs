@@ -21,9 +21,12 @@ pub(super) struct Touch {
     pub writes: bool,
 }
 
+/// A range, and whether it is written.
+type Access = (Range<usize>, bool);
+
 #[derive(Default)]
 pub(super) struct Hazards {
-    touched: FxHashMap<usize, SmallVec<[(Range<usize>, bool); 2]>>,
+    touched: FxHashMap<usize, SmallVec<[Access; 2]>>,
     /// Some command since the last barrier may have touched anything.
     is_unbounded: bool,
     /// The stages that ran since the last barrier that held back both.
@@ -54,7 +57,7 @@ impl Hazards {
     }
 
     fn conflicts_with(&self, touch: &Touch) -> bool {
-        let clashes = |(range, writes): &(Range<usize>, bool)| {
+        let clashes = |(range, writes): &Access| {
             (*writes || touch.writes) && range.start < touch.range.end && touch.range.start < range.end
         };
         self.touched.get(&touch.memory).is_some_and(|ranges| ranges.len() > MAX_RANGES || ranges.iter().any(clashes))

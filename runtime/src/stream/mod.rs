@@ -79,7 +79,7 @@ pub(crate) struct Locked<'a> {
     stream: &'a Arc<Stream>,
     state: MutexGuard<'a, State>,
     /// Dropped after the guard.
-    aftermath: Option<Aftermath>,
+    afterwards: Option<Aftermath>,
 }
 
 impl Stream {
@@ -102,13 +102,13 @@ impl Stream {
     }
 
     pub fn lock<'a>(self: &'a Arc<Self>) -> Locked<'a> {
-        Locked { stream: self, state: self.state.lock(), aftermath: None }
+        Locked { stream: self, state: self.state.lock(), afterwards: None }
     }
 
     /// Moves a batch along, without waiting for it or for the lock.
     pub fn poll(self: &Arc<Self>, serial: u64) {
         if let Some(state) = self.state.try_lock() {
-            let mut locked = Locked { stream: self, state, aftermath: None };
+            let mut locked = Locked { stream: self, state, afterwards: None };
             locked.submit_through(serial);
             locked.retire_finished();
         }
@@ -192,7 +192,7 @@ impl Locked<'_> {
 impl Drop for Locked<'_> {
     fn drop(&mut self) {
         self.settle();
-        self.aftermath = self.take_aftermath();
+        self.afterwards = self.take_aftermath();
     }
 }
 

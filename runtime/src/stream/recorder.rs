@@ -147,7 +147,13 @@ impl Recorder {
         Ok(())
     }
 
-    pub(super) fn touch_buffer(&mut self, buffer: &Arc<Buffer>, offset: usize, bytes: usize, writes: bool) -> Result<Span> {
+    pub(super) fn touch_buffer(
+        &mut self,
+        buffer: &Arc<Buffer>,
+        offset: usize,
+        bytes: usize,
+        writes: bool,
+    ) -> Result<Span> {
         self.batch()?.host_reads_results |= writes && buffer.is_shared_with_host();
         // A kernel may update a whole word to store one byte.
         let start = buffer.offset_in_root() + offset;

@@ -69,7 +69,12 @@ impl Stream {
             Attempt::NotYet(blocker) => {
                 let event = event.clone().unwrap_or_else(|| Event::of_command(queue));
                 event.blocker.store(blocker, Relaxed);
-                stream.defer(Deferred { queue: queue.clone(), command, wait_for: wait_for.to_vec(), event: event.clone() });
+                stream.defer(Deferred {
+                    queue: queue.clone(),
+                    command,
+                    wait_for: wait_for.to_vec(),
+                    event: event.clone(),
+                });
                 if blocking {
                     stream.wait_for_event(&event);
                 }
@@ -225,7 +230,9 @@ impl State {
         job.queue.last_serial.store(serial, Relaxed);
         match job.command {
             Command::Map(mapping) => {
-                self.batch_numbered(serial).into_iter().for_each(|batch| batch.unwritten.add(mapping.memory.addresses()));
+                self.batch_numbered(serial)
+                    .into_iter()
+                    .for_each(|batch| batch.unwritten.add(mapping.memory.addresses()));
             }
             Command::WaitSemaphores(semaphores) => semaphores.iter().for_each(|it| _ = it.signals.lock().pop_front()),
             Command::SignalSemaphores(semaphores) => {

@@ -72,7 +72,9 @@ impl State {
     /// The batch that must be done before the host reaches a place directly, if it can at all.
     fn host_blocker(&self, place: &Place, extent: [usize; 3], writes: bool) -> Option<u64> {
         match place {
-            Place::Host { memory, pitches } => Some(self.last_writer_of(memory.part(0, reach(*pitches, extent)).addresses())),
+            Place::Host { memory, pitches } => {
+                Some(self.last_writer_of(memory.part(0, reach(*pitches, extent)).addresses()))
+            }
             Place::Buffer { buffer, .. } if buffer.mapped.is_some() && (writes || buffer.is_cached) => {
                 Some(buffer.root_history().blocker(writes).max(self.recorder.anything.blocker(writes)))
             }
@@ -112,8 +114,12 @@ impl State {
 
     pub(super) fn run_on_device(&mut self, command: &Command) -> Result<()> {
         match command.as_copy() {
-            Some((&Place::Host { memory, pitches }, to, extent)) => self.upload(HostRect { memory, pitches }, to, extent),
-            Some((from, &Place::Host { memory, pitches }, extent)) => self.download(from, HostRect { memory, pitches }, extent),
+            Some((&Place::Host { memory, pitches }, to, extent)) => {
+                self.upload(HostRect { memory, pitches }, to, extent)
+            }
+            Some((from, &Place::Host { memory, pitches }, extent)) => {
+                self.download(from, HostRect { memory, pitches }, extent)
+            }
             _ => self.recorder.record(command),
         }
     }

@@ -8,7 +8,6 @@ use super::{Locked, State};
 use crate::vulkan::Fence;
 use crate::{DeviceKind, Event, trace};
 
-
 fn poll_then_sleep(fence: &Fence, patience: Duration) {
     let start = Instant::now();
     while start.elapsed() < patience {

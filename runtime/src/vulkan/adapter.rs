@@ -5,9 +5,7 @@ use clvk_compiler_bridge::{Addressing, DriverFaults, FloatSupport, Subgroups, Ta
 
 use super::features::{self, Features, Offer, Properties};
 use super::instance::{Instance, without_patch};
-use crate::{
-    Capabilities, DeviceKind, ErrorKind, Identity, ImageLimits, PciAddress, Result, Workarounds, settings,
-};
+use crate::{Capabilities, DeviceKind, ErrorKind, Identity, ImageLimits, PciAddress, Result, Workarounds, settings};
 
 const AMD: u32 = 0x1002;
 const ARM: u32 = 0x13b5;
@@ -281,7 +279,8 @@ impl Report<'_> {
 
     fn compute_units(&self, kind: DeviceKind) -> u32 {
         let Properties { nvidia_cores, amd_cores: amd, arm_cores, .. } = self.properties;
-        let amd_cores = amd.shader_engine_count * amd.shader_arrays_per_engine_count * amd.compute_units_per_shader_array;
+        let amd_cores =
+            amd.shader_engine_count * amd.shader_arrays_per_engine_count * amd.compute_units_per_shader_array;
         let units = match kind {
             DeviceKind::Cpu => std::thread::available_parallelism().map_or(1, |count| count.get() as u32),
             _ => nvidia_cores.shader_sm_count.max(amd_cores).max(arm_cores.shader_core_count).max(1),

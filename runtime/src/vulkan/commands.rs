@@ -24,9 +24,9 @@ impl Stages {
             (Self::TRANSFER, Stage::TRANSFER, Access::TRANSFER_WRITE, Access::TRANSFER_READ),
             (Self::HOST, Stage::HOST, Access::HOST_WRITE, Access::HOST_READ),
         ];
-        all.into_iter().filter(|it| self.contains(it.0)).fold(Default::default(), |(stages, writes, reads), it| {
-            (stages | it.1, writes | it.2, reads | it.3)
-        })
+        all.into_iter()
+            .filter(|it| self.contains(it.0))
+            .fold(Default::default(), |(stages, writes, reads), it| (stages | it.1, writes | it.2, reads | it.3))
     }
 }
 

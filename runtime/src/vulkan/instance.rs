@@ -11,7 +11,6 @@ const LOADER: &str = if cfg!(target_os = "android") { "libvulkan.so" } else { "l
 const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 
 pub(super) struct Instance {
-    pub entry: ash::Entry,
     pub raw: ash::Instance,
     pub version: u32,
 }
@@ -69,6 +68,6 @@ impl Instance {
             ash::InstanceFnV1_1::load(loader_if(version >= vk::API_VERSION_1_1, look_up)),
             ash::InstanceFnV1_3::load(loader_if(false, look_up)),
         );
-        Ok(Self { entry, raw, version })
+        Ok(Self { raw, version })
     }
 }

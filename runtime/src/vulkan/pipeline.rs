@@ -33,8 +33,10 @@ impl Pipeline {
         let code = vk::ShaderModuleCreateInfo::default().code(&shader.spirv);
         // SAFETY: the compiler made this SPIR-V for the device's features.
         let module = unsafe { device.create_shader_module(&code, None) }.check("vkCreateShaderModule")?;
-        let mut stage =
-            vk::PipelineShaderStageCreateInfo::default().stage(vk::ShaderStageFlags::COMPUTE).module(module).name(c"main");
+        let mut stage = vk::PipelineShaderStageCreateInfo::default()
+            .stage(vk::ShaderStageFlags::COMPUTE)
+            .module(module)
+            .name(c"main");
         let mut subgroups = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default();
         if let Some(size) = gpu.adapter.required_subgroup_size.filter(|_| shader.uses_subgroups) {
             subgroups.required_subgroup_size = size;
@@ -53,7 +55,8 @@ impl Pipeline {
 
     fn with_layout(gpu: &'static Gpu, push_bytes: u32, example: &[Descriptor]) -> Result<Self> {
         let stages = vk::ShaderStageFlags::COMPUTE;
-        let mut pipeline = Self { gpu, raw: Default::default(), layout: Default::default(), set_layout: Default::default() };
+        let mut pipeline =
+            Self { gpu, raw: Default::default(), layout: Default::default(), set_layout: Default::default() };
         if !example.is_empty() {
             let one = vk::DescriptorSetLayoutBinding::default().descriptor_count(1).stage_flags(stages);
             let bindings: Vec<_> = (0..).zip(example).map(|(at, it)| one.binding(at).descriptor_type(it.0)).collect();

@@ -101,7 +101,8 @@ impl Texture {
     }
 
     pub fn descriptor(&self, is_storage: bool) -> Descriptor {
-        let (kind, view) = if is_storage { (Type::STORAGE_IMAGE, self.storage) } else { (Type::SAMPLED_IMAGE, self.sampled) };
+        let (kind, view) =
+            if is_storage { (Type::STORAGE_IMAGE, self.storage) } else { (Type::SAMPLED_IMAGE, self.sampled) };
         let info = vk::DescriptorImageInfo::default().image_view(view).image_layout(vk::ImageLayout::GENERAL);
         Descriptor(kind, Referent::Image(info))
     }
@@ -150,8 +151,11 @@ pub struct TexelBuffer {
 impl TexelBuffer {
     pub fn new(gpu: &'static Gpu, start: Span, bytes: u64, format: Format) -> Result<Self> {
         let view = |format| {
-            let info =
-                vk::BufferViewCreateInfo::default().buffer(start.buffer).offset(start.offset).range(bytes).format(format);
+            let info = vk::BufferViewCreateInfo::default()
+                .buffer(start.buffer)
+                .offset(start.offset)
+                .range(bytes)
+                .format(format);
             // SAFETY: the range is aligned and in the buffer, which the caller keeps as long as the view.
             unsafe { gpu.raw.create_buffer_view(&info, None) }.check("vkCreateBufferView")
         };

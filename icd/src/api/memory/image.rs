@@ -171,7 +171,7 @@ unsafe fn create(
 
     let (image, origin) = if let Some((parent, buffer)) = parent {
         layout.check_fits(buffer).map_err(|error| error.with_code(CL_INVALID_IMAGE_SIZE))?;
-        (Image::over_buffer(buffer, image)?, Origin::within(parent, 0))
+        (Image::over_buffer(&context.runtime, buffer, image)?, Origin::within(parent, 0))
     } else {
         // SAFETY: the caller's promise.
         let contents = unsafe { flags.contents(host_ptr, layout.span().len()) }?;
