@@ -1,7 +1,6 @@
 //! Stands in for the stages that are not written yet.
 #![allow(dead_code)]
 use clvk_ir::{Function, FunctionId, Module, Type};
-use clvk_opencl_c::session::Session;
 use std::sync::Arc;
 
 use crate::{KernelUsage, ProgramData, Shader, Target, Variant};
@@ -33,10 +32,4 @@ impl Backend {
 }
 pub fn flatten(_: &Module, _: FunctionId) -> Result<Function, String> {
     Err("no passes".into())
-}
-pub fn compile_library(_: &mut Session, _: &str) -> Option<Module> {
-    None
-}
-pub fn compile(_: &mut Session, _: clvk_opencl_c::preprocess::Input, _: bool) -> Option<Module> {
-    None
 }

@@ -94,7 +94,7 @@ impl Unit {
                 let mut session = Session::new(options, target.clone());
                 let host = &mut Observer { observed: &mut self.observed, world };
                 let input = Input { text: text.clone(), headers, host };
-                match crate::pending::compile(&mut session, input, whole_program) {
+                match clvk_opencl_c::compile(&mut session, input, whole_program) {
                     Some(module) => Ok((module, session.log())),
                     None => Err(Error { kind: ErrorKind::Failed, log: session.log() }),
                 }

@@ -1,4 +1,4 @@
-//! What a program may ask of the preprocessor. `docs/language.md` lists these.
+//! What a program may ask of the front end. `docs/language.md` lists these.
 
 /// Of the source and everything that it includes, counting a file each time it is read.
 pub const SOURCE_BYTES: usize = 64 << 20;
@@ -12,5 +12,13 @@ pub const TOKENS: usize = 8 << 20;
 pub const EXPANDED_TOKENS: usize = 32 << 20;
 /// Text that `#` and `##` may make.
 pub const PASTED_BYTES: usize = 64 << 20;
+/// Of brackets, statements, declarators and prefix operators inside one another.
+pub const NESTING: usize = 1024;
+/// Of an expression's tree, where `a + b + c` is two levels deep.
+pub const EXPRESSION_DEPTH: usize = 20_000;
+/// Of one variable in global or constant memory.
+pub const STATIC_BYTES: u32 = 256 << 20;
+/// Elements that GNU C's `[first ... last]` designators may set in one initialiser.
+pub const DESIGNATED_ELEMENTS: usize = 1 << 20;
 pub const ERRORS: usize = 20;
 pub const WARNINGS: usize = 200;

@@ -1,0 +1,152 @@
+//! The built-in library as the checker sees it: signatures on demand, and text only for what a kernel reaches.
+
+use std::rc::Rc;
+
+use clvk_builtins::{Base, Definition, Environment, Library, Overload};
+use clvk_ir::{Linkage, Space};
+use rustc_hash::FxHashMap;
+
+use super::{Checker, Name, Scopes};
+use crate::session::Session;
+use crate::source::Span;
+use crate::symbol::Symbol;
+use crate::token::Token;
+use crate::tree::{Function, FunctionId};
+use crate::types::{Kind, Qualifiers, Scalar, Signature, Type};
+
+pub(super) struct BuiltIns {
+    library: Library,
+    overloads: FxHashMap<Symbol, Rc<[BuiltIn]>>,
+    functions: FxHashMap<(Symbol, usize), FunctionId>,
+}
+
+pub(super) struct BuiltIn {
+    pub signature: Signature,
+    overload: Overload,
+}
+
+impl BuiltIns {
+    pub fn new(session: &Session) -> Self {
+        let options = &session.options;
+        let library = Library::new(Environment {
+            target: session.target.clone(),
+            language_version: options.version as u32,
+            relaxed_math: options.fast_relaxed_math || options.unsafe_math,
+            round_divide_sqrt: options.correctly_rounded_divide_sqrt,
+        });
+        Self { library, overloads: FxHashMap::default(), functions: FxHashMap::default() }
+    }
+}
+
+fn scalar(scalar: clvk_builtins::Scalar) -> Scalar {
+    match (scalar.is_float(), scalar.bits()) {
+        (true, 16) => Scalar::Half,
+        (true, 32) => Scalar::Float,
+        (true, _) => Scalar::Double,
+        (false, bits) => Scalar::integer(bits / 8, !scalar.is_unsigned()),
+    }
+}
+
+impl Checker<'_> {
+    /// Forgets every name read so far. From here on, source text is the library's.
+    pub fn enter_library(&mut self) {
+        (self.names, self.tags) = (Scopes::default(), Scopes::default());
+        self.user_functions.clear();
+        self.file_variables.clear();
+        if !self.in_library {
+            self.predeclared.clear();
+            (self.in_library, self.contract, self.double_literals) = (true, false, true);
+            for (name, value) in self.built_ins.library.macros() {
+                self.session.define_for_library(name, &value.to_string());
+            }
+        }
+    }
+
+    pub(super) fn built_ins_named(&mut self, name: Symbol) -> Option<Rc<[BuiltIn]>> {
+        if self.text(name).starts_with("__") && !self.in_library {
+            return None;
+        }
+        if !self.built_ins.overloads.contains_key(&name) {
+            let overloads = self.built_ins.library.overloads(self.text(name));
+            let built_ins = overloads.into_iter().map(|overload| {
+                let parameters = overload.parameters.iter().map(|&ty| self.library_type(ty)).collect();
+                BuiltIn { signature: Signature { result: self.library_type(overload.result), parameters }, overload }
+            });
+            let built_ins = built_ins.collect();
+            self.built_ins.overloads.insert(name, built_ins);
+        }
+        self.built_ins.overloads.get(&name).filter(|overloads| !overloads.is_empty()).cloned()
+    }
+
+    fn library_type(&mut self, ty: clvk_builtins::Type) -> Type {
+        let base = Type::of(match ty.base {
+            Base::Void => Kind::Void,
+            Base::Bool => Kind::Number(Scalar::Bool, 1),
+            Base::Number(element, lanes) => Kind::Number(scalar(element), lanes),
+            Base::Atomic(element) => Kind::Atomic(scalar(element)),
+            Base::Image(shape, access) => Kind::Image(shape, access),
+            Base::Sampler => Kind::Sampler,
+            Base::Event => Kind::Event,
+        });
+        let Some(pointer) = ty.pointer else { return base };
+        let mut pointee = base.in_space(match pointer.space {
+            clvk_builtins::Space::Private => Space::Private,
+            clvk_builtins::Space::Local => Space::Local,
+            clvk_builtins::Space::Global => Space::Global,
+            clvk_builtins::Space::Constant => Space::Constant,
+            clvk_builtins::Space::Generic => Space::Generic,
+        });
+        pointee.qualifiers.set(Qualifiers::CONST, pointer.is_const);
+        pointee.qualifiers.set(Qualifiers::VOLATILE, pointer.is_volatile);
+        self.pointer_to(pointee)
+    }
+
+    pub(super) fn built_in_function(&mut self, name: Symbol, overloads: &[BuiltIn], index: usize) -> FunctionId {
+        *self.built_ins.functions.entry((name, index)).or_insert_with(|| {
+            self.program.functions.push(Function {
+                name,
+                span: Span::NONE,
+                signature: self.program.types.intern_signature(overloads[index].signature.clone()),
+                linkage: Linkage::Internal,
+                overloadable: true,
+                kernel: None,
+                built_in: Some(Box::new(overloads[index].overload.clone())),
+                body: None,
+            })
+        })
+    }
+
+    /// The built-in that a program's own prototype describes.
+    pub fn built_in_like(&mut self, prototype: FunctionId) -> Option<FunctionId> {
+        let Function { name, signature, .. } = self.program.functions[prototype];
+        let overloads = self.built_ins_named(name)?;
+        let index =
+            overloads.iter().position(|built_in| built_in.signature == *self.program.types.signature(signature))?;
+        Some(self.built_in_function(name, &overloads, index))
+    }
+
+    /// The text of a built-in that has not been read yet.
+    pub fn unread_definition(&mut self, function: FunctionId) -> Option<Vec<Token>> {
+        let overload = self.program.functions[function].built_in.take()?;
+        self.enter_library();
+        let definition = self.built_ins.library.definition(&overload);
+        Some(self.library_tokens(&definition))
+    }
+
+    /// The declaration of a library table that has not been read yet. `keep_table` must follow its reading.
+    pub fn unread_table(&mut self, name: Name) -> Option<Vec<Token>> {
+        if !self.in_library || self.lookup(name.symbol).is_some() {
+            return None;
+        }
+        let definition = self.built_ins.library.table(self.text(name.symbol))?;
+        Some(self.library_tokens(&definition))
+    }
+
+    pub fn keep_table(&mut self, name: Name) {
+        self.predeclared.insert(name.symbol, self.names.get(name.symbol));
+    }
+
+    fn library_tokens(&mut self, definition: &Definition) -> Vec<Token> {
+        self.session.preprocess_library(&format!("<{}:{}>", definition.file, definition.line), &definition.text)
+    }
+}

@@ -1,0 +1,263 @@
+//! Lvalues and aggregates: where they are, how well they are aligned, and how they are read and written.
+
+use clvk_ir::{Cast, Compare, MemoryAccess, Op, Space, Value};
+use smallvec::SmallVec;
+
+use super::function::FunctionLowering;
+use crate::tree::{ExprId, ExprKind, Initialiser, Lanes, Program, Storage, VariableId};
+use crate::types::{Scalar, Type};
+
+/// Arrays are often read through pointers to wider types, up to `float4`.
+const AGGREGATE_ALIGN: u32 = 16;
+
+#[derive(Clone, Copy)]
+pub enum Place {
+    Memory(Memory),
+    /// Some lanes of the vector of this type that lies in memory.
+    Lanes(Memory, Type, Lanes),
+    /// A variable that has no slot.
+    Value(Value),
+}
+
+#[derive(Clone, Copy)]
+pub struct Memory {
+    pub pointer: Value,
+    pub access: MemoryAccess,
+}
+
+pub fn variable_align(program: &Program, id: VariableId) -> u32 {
+    let variable = &program.variables[id];
+    let by_size = 1 << program.types.bytes(variable.ty).clamp(1, AGGREGATE_ALIGN).ilog2();
+    let is_defined_here = variable.data.is_some() || variable.storage == Storage::Slot;
+    let generous = if variable.ty.is_aggregate() && is_defined_here { by_size } else { 1 };
+    program.types.align(variable.ty).max(variable.align).max(generous)
+}
+
+/// What is left of an alignment after a step of so many bytes.
+fn align_after(align: u32, bytes: u64) -> u32 {
+    1 << (u64::from(align) | bytes).trailing_zeros()
+}
+
+impl FunctionLowering<'_> {
+    pub fn whole(&self, pointer: Value, ty: Type) -> Place {
+        Place::Memory(Memory { pointer, access: MemoryAccess::aligned(self.program.types.align(ty)) })
+    }
+
+    pub fn temporary(&mut self, ty: Type) -> Memory {
+        let align = self.program.types.align(ty);
+        Memory { pointer: self.ir.slot(self.program.types.bytes(ty), align), access: MemoryAccess::aligned(align) }
+    }
+
+    fn offset(&mut self, Memory { pointer, access }: Memory, bytes: u32) -> Memory {
+        let align = align_after(access.align, bytes.into());
+        Memory { pointer: self.ir.byte_offset(pointer, bytes), access: MemoryAccess { align, ..access } }
+    }
+
+    pub fn variable(&mut self, id: VariableId) -> Place {
+        if let Some(&place) = self.locals.get(&id) {
+            return place;
+        }
+        let (variable, types) = (&self.program.variables[id], &self.program.types);
+        let align = variable_align(self.program, id);
+        let pointer = match variable.storage {
+            Storage::Value => return Place::Value(self.ir.function.undef(types.ir(variable.ty))),
+            Storage::Slot => self.ir.slot(types.bytes(variable.ty), align),
+            Storage::Static(_) => {
+                let ty = clvk_ir::Type::pointer(variable.ty.space.unwrap_or(Space::Constant));
+                self.ir.function.floating(Op::GlobalAddress(self.globals.id(id)), ty)
+            }
+        };
+        let place = Place::Memory(Memory { pointer, access: MemoryAccess::aligned(align) });
+        self.locals.insert(id, place);
+        place
+    }
+
+    /// Of an lvalue, or of an aggregate's value.
+    pub fn place(&mut self, expr: ExprId) -> Place {
+        let ty = self.program[expr].ty;
+        let mut place = match self.program[expr].kind {
+            ExprKind::Variable(variable) => self.variable(variable),
+            ExprKind::Dereference(pointer) => Place::Memory(self.pointer(pointer)),
+            ExprKind::Member(record, bytes) => {
+                let record = self.memory(record);
+                Place::Memory(self.offset(record, bytes))
+            }
+            ExprKind::Swizzle(vector, lanes) => match (self.place(vector), self.program[vector].ty) {
+                (Place::Memory(memory), whole) => Place::Lanes(memory, whole, lanes),
+                (Place::Lanes(memory, whole, outer), part) => {
+                    // The lane past the end of three is undefined, and 15 is past the end of any but the widest.
+                    let through = |lane| if lane < part.lanes() { outer.get(lane) } else { 15 };
+                    Place::Lanes(memory, whole, Lanes::new(&lanes.first(ty.lanes()).map(through).collect::<Vec<_>>()))
+                }
+                (Place::Value(vector), _) => Place::Value(self.swizzle(vector, lanes, ty.lanes())),
+            },
+            ExprKind::Temporary(value) => Place::Memory(self.private_copy(value)),
+            ExprKind::Load(place) => return self.place(place),
+            ExprKind::Assign(target, value) => {
+                let source = self.memory(value);
+                let target = self.memory(target);
+                self.copy(target, source, ty);
+                Place::Memory(target)
+            }
+            ExprKind::Comma(first, second) => {
+                self.discard(first);
+                self.place(second)
+            }
+            ExprKind::After(code, last) => {
+                self.statements(code);
+                self.place(last)
+            }
+            _ => Place::Memory(self.private_copy(expr)),
+        };
+        if let Place::Memory(memory) | Place::Lanes(memory, ..) = &mut place {
+            // No other work-item sees private memory, so `volatile` would only keep it out of registers.
+            memory.access.volatile = ty.is_volatile() && ty.space != Some(Space::Private);
+        }
+        place
+    }
+
+    pub fn memory(&mut self, expr: ExprId) -> Memory {
+        match self.place(expr) {
+            Place::Memory(memory) => memory,
+            _ => unreachable!("the checker gives memory to whatever is pointed at"),
+        }
+    }
+
+    /// A pointer's value. One that comes from a known object has that object's alignment, packed or raised.
+    pub fn pointer(&mut self, expr: ExprId) -> Memory {
+        let types = &self.program.types;
+        let ty = self.program[expr].ty;
+        let pointee = types.pointee(ty).unwrap_or(Type::VOID);
+        match self.program[expr].kind {
+            ExprKind::AddressOf(place) => self.memory(place),
+            ExprKind::PointerAdd { pointer, index, subtract } => {
+                let (base, index_value) = self.in_order(pointer, index, Self::pointer, Self::value);
+                let stride = types.bytes(pointee);
+                let steps = self.ir.function.as_constant(index_value).unwrap_or(1);
+                let index = self.index(index_value, self.program[index].ty, subtract);
+                let align = align_after(base.access.align, steps.wrapping_mul(stride.into()));
+                Memory {
+                    pointer: self.ir.pointer_add(base.pointer, index, stride),
+                    access: MemoryAccess::aligned(align),
+                }
+            }
+            _ => Memory { pointer: self.value(expr), access: MemoryAccess::aligned(types.align(pointee)) },
+        }
+    }
+
+    /// The signed `i32` or `i64` that a pointer steps by.
+    fn index(&mut self, value: Value, ty: Type, negate: bool) -> Value {
+        let is_narrow = ty == Type::INT || self.program.types.pointer_bytes == 4;
+        let index = self.ir.resize(value, if is_narrow { clvk_ir::Type::I32 } else { clvk_ir::Type::I64 }, false);
+        if negate { self.negate(index) } else { index }
+    }
+
+    /// A new slot that holds the value.
+    pub fn private_copy(&mut self, value: ExprId) -> Memory {
+        let ty = self.program[value].ty;
+        let slot = self.temporary(ty);
+        match self.program[value].kind {
+            ExprKind::Call(callee, arguments) if ty.is_aggregate() => {
+                _ = self.call(value, callee, arguments, Some(slot.pointer))
+            }
+            ExprKind::Conditional(condition, if_true, if_false) if ty.is_aggregate() => {
+                self.choose(condition, [if_true, if_false], clvk_ir::Type::VOID, |lowering, arm| {
+                    lowering.assign_to(Place::Memory(slot), arm);
+                    lowering.ir.nothing()
+                });
+            }
+            _ => self.assign_to(Place::Memory(slot), value),
+        }
+        slot
+    }
+
+    pub fn assign_to(&mut self, place: Place, value: ExprId) {
+        let ty = self.program[value].ty;
+        match place {
+            Place::Memory(target) if ty.is_aggregate() => {
+                let source = self.memory(value);
+                self.copy(target, source, ty);
+            }
+            _ => {
+                let value = self.value(value);
+                self.store(place, ty, value);
+            }
+        }
+    }
+
+    fn copy(&mut self, target: Memory, source: Memory, ty: Type) {
+        let access = MemoryAccess {
+            align: target.access.align.min(source.access.align),
+            volatile: target.access.volatile || source.access.volatile,
+        };
+        let bytes = self.program.types.bytes(ty);
+        if bytes > 0 {
+            self.ir.emit(Op::Copy { bytes, access }, clvk_ir::Type::VOID, &[target.pointer, source.pointer]);
+        }
+    }
+
+    pub fn initialise(&mut self, id: VariableId, values: &Initialiser) {
+        let (variable, types) = (&self.program.variables[id], &self.program.types);
+        let Place::Memory(memory) = self.variable(id) else {
+            let value = self.value(values[0].1);
+            self.locals.insert(id, Place::Value(value));
+            return;
+        };
+        let bytes = types.bytes(variable.ty);
+        let covered = values.iter().fold(0, |end, &(offset, value)| {
+            if offset <= end { end.max(offset + types.bytes(self.program[value].ty)) } else { end }
+        });
+        if covered < bytes {
+            self.ir.emit(Op::Zero { bytes, access: memory.access }, clvk_ir::Type::VOID, &[memory.pointer]);
+        }
+        for &(offset, value) in values {
+            if covered == bytes || !matches!(self.program[value].kind, ExprKind::Constant(0)) {
+                let part = self.offset(memory, offset);
+                self.assign_to(Place::Memory(part), value);
+            }
+        }
+    }
+
+    pub fn load(&mut self, place: Place, ty: Type) -> Value {
+        match place {
+            Place::Value(value) => value,
+            Place::Memory(Memory { pointer, access }) if ty.as_scalar() == Some(Scalar::Bool) => {
+                let byte = self.ir.load(clvk_ir::Type::I8, pointer, access);
+                self.ir.compare_with(Compare::Ne, byte, 0)
+            }
+            Place::Memory(Memory { pointer, access }) => self.ir.load(self.program.types.ir(ty), pointer, access),
+            Place::Lanes(memory, whole, lanes) => {
+                let vector = self.load(Place::Memory(memory), whole);
+                self.swizzle(vector, lanes, ty.lanes())
+            }
+        }
+    }
+
+    pub fn store(&mut self, place: Place, ty: Type, mut value: Value) {
+        match place {
+            Place::Memory(Memory { pointer, access }) => {
+                if ty.as_scalar() == Some(Scalar::Bool) {
+                    value = self.ir.cast(Cast::ZeroExtend, clvk_ir::Type::I8, value);
+                }
+                self.ir.store(pointer, value, access);
+            }
+            // Another work-item may be writing the other lanes.
+            Place::Lanes(memory, whole, lanes) => {
+                let width = self.ir.ty(value).bits() / 8;
+                for (position, lane) in (0..).zip(lanes.first(ty.lanes())).filter(|&(_, lane)| lane < whole.lanes()) {
+                    let (part, Memory { pointer, access }) =
+                        (self.ir.extract(value, position), self.offset(memory, u32::from(lane) * width));
+                    self.ir.store(pointer, part, access);
+                }
+            }
+            Place::Value(_) => unreachable!("the checker gives memory to whatever is assigned"),
+        }
+    }
+
+    pub fn swizzle(&mut self, vector: Value, lanes: Lanes, count: u8) -> Value {
+        let ty = self.ir.ty(vector);
+        let lane = |lane| if lane < ty.lanes { self.ir.extract(vector, lane) } else { self.ir.constant(ty.lane(), 0) };
+        let parts: SmallVec<[Value; 16]> = lanes.first(count).map(lane).collect();
+        self.ir.build(&parts)
+    }
+}

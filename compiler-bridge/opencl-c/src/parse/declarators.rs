@@ -1,0 +1,187 @@
+//! Declarators and type names.
+
+use clvk_ir::Space;
+use smallvec::SmallVec;
+
+use super::keywords::{Keyword, Specifier, TypeWord};
+use super::specifiers::Specifiers;
+use super::{Parsed, Parser};
+use crate::check::{Attributes, Declaration, Name, Parameter, StorageClass};
+use crate::source::Span;
+use crate::token::TokenKind;
+use crate::types::{Kind, Qualifiers, Type};
+
+/// One step from the specifiers' type towards the declared one.
+enum Derivation {
+    Pointer(Qualifiers, Option<Space>),
+    /// In a parameter, the qualifiers are those of the pointer that the array becomes.
+    Array(Option<u64>, Qualifiers),
+    Function(Vec<Parameter>),
+}
+
+#[derive(Default)]
+struct Declarator {
+    name: Option<Name>,
+    derivations: SmallVec<[(Derivation, Span); 2]>,
+    attributes: Attributes,
+}
+
+impl Parser<'_, '_> {
+    /// A declarator that must have a name.
+    pub(super) fn declaration_of(&mut self, specifiers: &Specifiers) -> Parsed<Declaration> {
+        let mut declarator = self.declarator(specifiers)?;
+        let Some(name) = declarator.name else { return self.fail(self.peek().span, "expected identifier or '('") };
+        let ty = self.derive(specifiers, &declarator);
+        let parameters = match declarator.derivations.pop() {
+            Some((Derivation::Function(parameters), _)) => parameters,
+            _ => Vec::new(),
+        };
+        let Specifiers { storage, is_inline, is_kernel, .. } = *specifiers;
+        Ok(Declaration { name, ty, storage, is_inline, is_kernel, attributes: declarator.attributes, parameters })
+    }
+
+    pub(super) fn type_name(&mut self) -> Parsed<Type> {
+        let specifiers = self.specifiers()?;
+        let declarator = self.declarator(&specifiers)?;
+        match declarator.name {
+            Some(name) => self.fail(name.span, "a type name cannot declare an identifier"),
+            None => Ok(self.derive(&specifiers, &declarator)),
+        }
+    }
+
+    pub(super) fn type_or_expression(&mut self) -> Parsed<Type> {
+        if self.is_type_at(0) { self.type_name() } else { self.expression().map(|expr| self.check.ty(expr)) }
+    }
+
+    fn declarator(&mut self, specifiers: &Specifiers) -> Parsed<Declarator> {
+        let mut declarator = Declarator { attributes: specifiers.attributes.clone(), ..Declarator::default() };
+        self.declarator_level(&mut declarator)?;
+        Ok(declarator)
+    }
+
+    fn declarator_level(&mut self, declarator: &mut Declarator) -> Parsed<()> {
+        self.attributes(&mut declarator.attributes)?;
+        while self.is_at(TokenKind::Star) {
+            let span = self.advance().span;
+            let Type { qualifiers, space, .. } = self.qualifiers(&mut declarator.attributes)?;
+            declarator.derivations.push((Derivation::Pointer(qualifiers, space), span));
+        }
+        // Suffixes bind less tightly than what is in parentheses, and the last of them applies first.
+        let suffixes_at = declarator.derivations.len();
+        if self.is_at(TokenKind::LeftParen) && !self.is_type_at(1) && self.peek_at(1).kind != TokenKind::RightParen {
+            self.nested(|parser| parser.parenthesised(|parser| parser.declarator_level(declarator)))?;
+        } else {
+            declarator.name = self.eat_name();
+        }
+        while matches!(self.peek().kind, TokenKind::LeftBracket | TokenKind::LeftParen) {
+            let opening = self.advance();
+            let suffix = match opening.kind {
+                TokenKind::LeftBracket => self.array_suffix()?,
+                _ => Derivation::Function(self.nested(|parser| parser.parameters(declarator.name))?),
+            };
+            declarator.derivations.insert(suffixes_at, (suffix, opening.span));
+            self.check_derivation_count(declarator)?;
+        }
+        self.check_derivation_count(declarator)?;
+        self.attributes(&mut declarator.attributes)
+    }
+
+    fn check_derivation_count(&mut self, declarator: &Declarator) -> Parsed<()> {
+        let limit = crate::limits::NESTING;
+        if declarator.derivations.len() > limit {
+            return self.fail(self.peek().span, format!("declarator is deeper than the limit of {limit} levels"));
+        }
+        Ok(())
+    }
+
+    /// They are gathered on a stand-in type.
+    fn qualifiers(&mut self, attributes: &mut Attributes) -> Parsed<Type> {
+        let mut holder = Type::VOID;
+        loop {
+            self.attributes(attributes)?;
+            match self.keyword_at(0) {
+                Some(Keyword::Specifier(Specifier::Qualifier(qualifier))) => holder.qualifiers |= qualifier,
+                Some(Keyword::Specifier(Specifier::Space(space))) => {
+                    self.add_space(&mut holder, space, self.peek().span)
+                }
+                _ => return Ok(holder),
+            }
+            self.advance();
+        }
+    }
+
+    fn array_suffix(&mut self) -> Parsed<Derivation> {
+        let minimum = Keyword::Specifier(Specifier::Storage(StorageClass::Static));
+        self.eat_keyword(minimum);
+        let qualifiers = self.qualifiers(&mut Attributes::default())?.qualifiers;
+        self.eat_keyword(minimum);
+        if self.eat(TokenKind::RightBracket) {
+            return Ok(Derivation::Array(None, qualifiers));
+        }
+        let length = self.assignment_expression()?;
+        let length = self.check.array_length(length);
+        self.expect(TokenKind::RightBracket)?;
+        Ok(Derivation::Array(Some(length), qualifiers))
+    }
+
+    /// Reads up to and including the closing parenthesis.
+    fn parameters(&mut self, function: Option<Name>) -> Parsed<Vec<Parameter>> {
+        let mut parameters = Vec::new();
+        if self.peek_at(1).kind == TokenKind::RightParen {
+            self.eat_keyword(Keyword::Specifier(Specifier::Word(TypeWord::Void)));
+        }
+        let mut goes_on = !self.is_at(TokenKind::RightParen);
+        while goes_on {
+            if self.is_at(TokenKind::Ellipsis) {
+                let span = self.advance().span;
+                if function.is_none_or(|name| self.check.text(name.symbol) != "printf") {
+                    self.check.error(span, "invalid prototype, variadic arguments are not allowed in OpenCL");
+                }
+                break;
+            }
+            parameters.push(self.parameter()?);
+            goes_on = self.eat(TokenKind::Comma);
+        }
+        self.expect(TokenKind::RightParen)?;
+        Ok(parameters)
+    }
+
+    fn parameter(&mut self) -> Parsed<Parameter> {
+        let specifiers = self.specifiers()?;
+        if specifiers.storage.is_some() {
+            self.check.error(specifiers.span, "invalid storage class specifier in function declarator");
+        }
+        let declarator = self.declarator(&specifiers)?;
+        let span = declarator.name.map_or(specifiers.span, |name| name.span);
+        let declared = self.derive(&specifiers, &declarator);
+        let mut ty = self.check.parameter_type(declared, span);
+        if let Some(&(Derivation::Array(_, qualifiers), _)) = declarator.derivations.last() {
+            ty.qualifiers |= qualifiers;
+        }
+        let written = specifiers.written.filter(|_| declarator.derivations.len() == usize::from(ty.is_pointer()));
+        Ok(Parameter { name: declarator.name, ty, span, written })
+    }
+
+    fn derive(&mut self, specifiers: &Specifiers, declarator: &Declarator) -> Type {
+        let mut ty = specifiers.ty;
+        if let Some(size) = declarator.attributes.vector {
+            ty = self.check.vector_of(ty, size, specifiers.span);
+        }
+        for &(ref derivation, span) in &declarator.derivations {
+            ty = match (derivation, ty.kind) {
+                (Derivation::Pointer(..), Kind::Function(_)) => {
+                    self.check.error(span, "pointers to functions are not allowed");
+                    Type::ERROR
+                }
+                (Derivation::Pointer(..), Kind::Image(..) | Kind::Sampler) => {
+                    self.check.error(span, format!("pointer to type {} is invalid in OpenCL", self.check.quote(ty)));
+                    Type::ERROR
+                }
+                (&Derivation::Pointer(qualifiers, space), _) => Type { qualifiers, space, ..self.check.pointer_to(ty) },
+                (&Derivation::Array(length, _), _) => self.check.array_of(ty, length, span),
+                (Derivation::Function(parameters), _) => self.check.function_type(ty, parameters, specifiers.span),
+            };
+        }
+        ty
+    }
+}
