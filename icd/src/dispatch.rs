@@ -74,8 +74,16 @@ entry_points! {
         clGetKernelSuggestedLocalWorkSize
     }
     by_name_only {
-        clCreateCommandQueueWithPropertiesKHR clCreateProgramWithILKHR clGetKernelSuggestedLocalWorkSizeKHR
-        clGetPlatformIDs clIcdGetFunctionAddressForPlatformKHR clIcdGetPlatformIDsKHR clIcdSetPlatformDispatchDataKHR
-        clUnloadCompiler
+        clCommandBarrierWithWaitListKHR clCommandCopyBufferKHR clCommandCopyBufferRectKHR clCommandCopyBufferToImageKHR
+        clCommandCopyImageKHR clCommandCopyImageToBufferKHR clCommandFillBufferKHR clCommandFillImageKHR
+        clCommandNDRangeKernelKHR clCommandSVMMemFillKHR clCommandSVMMemcpyKHR clCreateCommandBufferKHR
+        clCreateCommandQueueWithPropertiesKHR clCreateProgramWithILKHR clCreateSemaphoreWithPropertiesKHR
+        clEnqueueAcquireExternalMemObjectsKHR clEnqueueCommandBufferKHR clEnqueueReleaseExternalMemObjectsKHR
+        clEnqueueSignalSemaphoresKHR clEnqueueWaitSemaphoresKHR clFinalizeCommandBufferKHR clGetCommandBufferInfoKHR
+        clGetKernelSuggestedLocalWorkSizeKHR clGetMutableCommandInfoKHR clGetPlatformIDs clGetSemaphoreHandleForTypeKHR
+        clGetSemaphoreInfoKHR clIcdGetFunctionAddressForPlatformKHR clIcdGetPlatformIDsKHR
+        clIcdSetPlatformDispatchDataKHR clReImportSemaphoreSyncFdKHR clReleaseCommandBufferKHR clReleaseSemaphoreKHR
+        clRetainCommandBufferKHR clRetainSemaphoreKHR clSetKernelArgDevicePointerEXT clUnloadCompiler
+        clUpdateMutableCommandsKHR
     }
 }

@@ -8,7 +8,7 @@ use syn::{FnArg, GenericArgument, Ident, ItemFn, PathArguments, ReturnType, Type
 /// `#[entry_point(clName, ...)]` adds, for each name, an unexported `extern "C"` function for the dispatch table and
 /// an exported one that calls it.
 ///
-/// A parameter whose type is one of the boundary's wrappers stands for one to three C parameters; any other is passed
+/// A parameter whose type is one of the boundary's wrappers stands for one or more C parameters; any other is passed
 /// as it is. The return type chooses the C convention:
 ///
 /// | Rust | C |
@@ -112,6 +112,7 @@ fn wrapped_types(wrapper: &Type) -> Option<Vec<TokenStream>> {
         "OutList" => vec![quote!(u32), quote!(*mut #inner), quote!(*mut u32)],
         "Info" => vec![quote!(usize), pointer, quote!(*mut usize)],
         "Events" => vec![quote!(u32), quote!(*const #pointer), quote!(*mut #pointer)],
+        "SyncPoints" => vec![quote!(u32), quote!(*const u32), quote!(*mut u32), quote!(*mut #pointer)],
         "Notify" => vec![quote!(Option<#inner>), pointer],
         _ => return None,
     })

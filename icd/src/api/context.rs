@@ -3,7 +3,7 @@
 use std::ffi::CString;
 
 use super::prelude::*;
-use super::{Mappings, Platform, platforms};
+use super::{Addressed, Mappings, Platform, platforms};
 
 type ErrorCallback = unsafe extern "C" fn(*const c_char, *const c_void, usize, *mut c_void);
 /// Takes an object and `user_data`.
@@ -13,6 +13,7 @@ pub struct Context {
     pub runtime: Arc<runtime::Context>,
     pub device: Ref<Device>,
     pub svm_mappings: Mappings,
+    pub addressed: Addressed,
     properties: Vec<cl_context_properties>,
     error_callback: Option<(ErrorCallback, UserData)>,
     destructors: Mutex<Vec<runtime::Callback>>,
@@ -35,11 +36,12 @@ impl Context {
         error_callback: Option<(ErrorCallback, UserData)>,
     ) -> Result<Ref<Self>> {
         let runtime = runtime::Context::new(device.runtime)?;
-        let (svm_mappings, destructors) = Default::default();
+        let (svm_mappings, addressed, destructors) = Default::default();
         Ok(device.child(Self {
             runtime,
             device: device.to_ref(),
             svm_mappings,
+            addressed,
             properties,
             error_callback,
             destructors,

@@ -1,12 +1,10 @@
-//! Kernels: creation, arguments and queries.
+//! Kernels: creation and queries.
 
-use clvk_compiler_bridge::{Argument, ArgumentKind, ImageAccess};
-use runtime::ArgumentValue;
+use clvk_compiler_bridge::{ArgumentKind, ImageAccess};
 use runtime::program::Attachment;
-use runtime::settings::OpenClVersion;
 
 use super::prelude::*;
-use super::{Program, Sampler};
+use super::{Arguments, Program};
 
 pub struct Kernel {
     pub runtime: runtime::Kernel,
@@ -29,14 +27,6 @@ impl Kernel {
     fn create(program: &Object<Program>, executable: &Attachment, runtime: runtime::Kernel) -> Ref<Self> {
         let context = program.context.clone();
         program.child(Self { runtime, context, program: program.to_ref(), executable: executable.clone() })
-    }
-
-    #[inline]
-    pub fn argument(&self, index: cl_uint) -> Result<&Argument> {
-        let signature = self.runtime.signature();
-        let (name, count) = (&signature.name, signature.arguments.len());
-        let argument = signature.arguments.get(index as usize);
-        argument.ok_or_else(|| error!(CL_INVALID_ARG_INDEX, "arg_index is {index}, but '{name}' has {count} arguments"))
     }
 
     /// A null device stands for the kernel's only one.
@@ -84,88 +74,6 @@ fn release_kernel(kernel: Handle<Kernel>) -> Result {
     kernel.release()
 }
 
-#[inline]
-fn check_size(argument: &Argument, value: &Bytes, size: usize) -> Result {
-    let Argument { name, type_name, .. } = argument;
-    ensure!(
-        value.size == size,
-        CL_INVALID_ARG_SIZE,
-        "arg_size is {}, but '{type_name} {name}' takes {size}",
-        value.size
-    );
-    Ok(())
-}
-
-/// The handle that `value` points at; null if `value` is.
-#[inline]
-unsafe fn handle_in<T: Kind>(argument: &Argument, value: &Bytes) -> Result<Handle<T>> {
-    check_size(argument, value, size_of::<cl_mem>())?;
-    let address = if value.is_null() { 0 } else { usize::from_ne_bytes(value.integers()?[0]) };
-    // SAFETY: the caller's promise that `value` holds a handle.
-    Ok(unsafe { Handle::from_c("*arg_value", std::ptr::with_exposed_provenance_mut(address)) })
-}
-
-#[entry_point(clSetKernelArg)]
-unsafe fn set_kernel_argument(kernel: Handle<Kernel>, index: cl_uint, arg_value: Bytes) -> Result {
-    let kernel = kernel.get()?;
-    let argument = kernel.argument(index)?;
-    let name = &argument.name;
-    let set = |value: ArgumentValue| kernel.runtime.set_argument(index as usize, value);
-    match argument.kind {
-        ArgumentKind::Value { size, .. } => {
-            ensure!(!arg_value.is_null(), CL_INVALID_ARG_VALUE, "arg_value is null for the value '{name}'");
-            check_size(argument, &arg_value, size as usize)?;
-            set(ArgumentValue::Bytes(arg_value.get()?));
-        }
-        ArgumentKind::Global | ArgumentKind::Constant => {
-            // SAFETY: the application passes a handle for an argument of this kind.
-            let buffer = unsafe { handle_in::<Memory>(argument, &arg_value) }?;
-            set(if buffer.is_null() {
-                ArgumentValue::Null
-            } else {
-                ArgumentValue::Buffer(buffer.buffer(&kernel.context)?.1, 0)
-            });
-        }
-        ArgumentKind::Local { .. } => {
-            ensure!(arg_value.is_null(), CL_INVALID_ARG_VALUE, "arg_value must be null for the local pointer '{name}'");
-            let is_valid = arg_value.size != 0 || kernel.context.device.version >= OpenClVersion::new(3, 1);
-            ensure!(is_valid, CL_INVALID_ARG_SIZE, "arg_size is zero for the local pointer '{name}'");
-            set(ArgumentValue::Local(arg_value.size));
-        }
-        ArgumentKind::Image { shape, access } => {
-            // SAFETY: as for a buffer.
-            let handle = unsafe { handle_in::<Memory>(argument, &arg_value) }?;
-            let (memory, image) = handle.image(&kernel.context)?;
-            let given = image.description().shape;
-            ensure!(
-                given == shape,
-                CL_INVALID_MEM_OBJECT,
-                "'{name}' is an {}, but the image is {given:?}",
-                argument.type_name
-            );
-            let forbidden = match access {
-                ImageAccess::ReadOnly => CL_MEM_WRITE_ONLY,
-                ImageAccess::WriteOnly => CL_MEM_READ_ONLY,
-                ImageAccess::ReadWrite => CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY,
-            };
-            ensure!(
-                !memory.flags.has(forbidden),
-                CL_INVALID_ARG_VALUE,
-                "the image's flags forbid '{name}' to be {access:?}"
-            );
-            set(ArgumentValue::Image(image));
-        }
-        ArgumentKind::Sampler => {
-            // SAFETY: as for a buffer.
-            let handle = unsafe { handle_in::<Sampler>(argument, &arg_value) }?;
-            let sampler = handle.get()?;
-            kernel.context.check_owns("the sampler", &sampler.context)?;
-            set(ArgumentValue::Sampler(sampler.state));
-        }
-    }
-    Ok(())
-}
-
 #[entry_point(clGetKernelInfo)]
 fn get_kernel_info(kernel: Handle<Kernel>, name: cl_kernel_info, info: Info) -> Result {
     let kernel = kernel.get()?;
@@ -183,7 +91,7 @@ fn get_kernel_info(kernel: Handle<Kernel>, name: cl_kernel_info, info: Info) -> 
 
 #[entry_point(clGetKernelArgInfo)]
 fn get_kernel_argument_info(kernel: Handle<Kernel>, index: cl_uint, name: cl_kernel_arg_info, info: Info) -> Result {
-    let argument = kernel.get()?.argument(index)?;
+    let argument = Arguments::of(kernel.get()?).declaration(index)?;
     match name {
         CL_KERNEL_ARG_NAME => info.text(&argument.name),
         CL_KERNEL_ARG_TYPE_NAME => info.text(&argument.type_name),

@@ -18,9 +18,8 @@ pub unsafe fn nd_range(
     ensure!((1..=3).contains(&work_dim), CL_INVALID_WORK_DIMENSION, "work_dim is {work_dim}, not 1, 2 or 3");
     let read = |sizes: *const usize, unused: u64| {
         // SAFETY: the caller's promise.
-        let axis =
-            |axis| if axis < work_dim as usize { unsafe { sizes.add(axis).read_unaligned() as u64 } } else { unused };
-        (!sizes.is_null()).then(|| std::array::from_fn(axis))
+        let size = |axis: usize| unsafe { sizes.add(axis).read_unaligned() as u64 };
+        (!sizes.is_null()).then(|| std::array::from_fn(|axis| if axis < work_dim as usize { size(axis) } else { unused }))
     };
     // Since OpenCL 2.1 a missing global size is an empty range.
     let (offset, global) = (read(offset, 0).unwrap_or([0; 3]), read(global, 1).unwrap_or([0, 1, 1]));

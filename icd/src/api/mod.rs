@@ -1,8 +1,11 @@
-//! The entry points, in the order of the specification's chapters.
+//! The entry points: a module for each chapter of the specification.
 
+mod arguments;
+mod command_buffer;
 mod context;
 mod device;
 mod event;
+mod external;
 mod kernel;
 mod launch;
 mod lookup;
@@ -11,8 +14,11 @@ mod platform;
 mod program;
 mod queue;
 mod sampler;
+mod semaphore;
 mod unsupported;
 
+pub use arguments::*;
+pub use command_buffer::*;
 pub use context::*;
 pub use device::*;
 pub use event::*;
@@ -24,6 +30,7 @@ pub use platform::*;
 pub use program::*;
 pub use queue::*;
 pub use sampler::*;
+pub use semaphore::*;
 pub use unsupported::*;
 
 /// What every chapter needs.

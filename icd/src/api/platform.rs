@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::device::extensions;
+use super::device::{extensions, host_extensions};
 use super::prelude::*;
 
 pub const NAME: &str = "clvk-rs";
@@ -63,6 +63,16 @@ fn get_platform_info(platform: Handle<Platform>, name: cl_platform_info, info: I
         CL_PLATFORM_EXTENSIONS_WITH_VERSION => info.list(&extensions::with_versions(&device.extensions)),
         CL_PLATFORM_HOST_TIMER_RESOLUTION => info.ulong(1),
         CL_PLATFORM_ICD_SUFFIX_KHR => info.text("CLVK"),
+        CL_PLATFORM_SEMAPHORE_TYPES_KHR => host_extensions(device, CL_DEVICE_SEMAPHORE_TYPES_KHR, info),
+        CL_PLATFORM_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR => {
+            host_extensions(device, CL_DEVICE_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR, info)
+        }
+        CL_PLATFORM_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR => {
+            host_extensions(device, CL_DEVICE_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR, info)
+        }
+        CL_PLATFORM_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR => {
+            host_extensions(device, CL_DEVICE_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR, info)
+        }
         _ => info.unknown(name),
     }
 }

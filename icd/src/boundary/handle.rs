@@ -27,6 +27,7 @@ pub enum Tag {
     Kernel,
     Event,
     CommandBuffer,
+    MutableCommand,
     Semaphore,
 }
 
@@ -203,6 +204,10 @@ impl<T: Kind> Handles<T> {
 
     pub fn absent() -> Self {
         Self { name: "", count: 0, pointers: std::ptr::null(), kind: PhantomData }
+    }
+
+    pub fn count(&self) -> cl_uint {
+        self.count
     }
 
     /// Whether no list was given: the count is zero and the array null.

@@ -41,6 +41,15 @@ impl Info {
         Ok(())
     }
 
+    /// Makes the answer only if the application wants more than its size.
+    pub fn lazily<T: Copy>(self, make: impl FnOnce() -> Result<T>) -> Result {
+        if let Some(place) = self.reserve(size_of::<T>())? {
+            // SAFETY: `reserve` checked the capacity.
+            unsafe { place.cast::<T>().write_unaligned(make()?) };
+        }
+        Ok(())
+    }
+
     pub fn int(self, value: cl_int) -> Result {
         self.list(&[value])
     }

@@ -16,7 +16,7 @@ pub use error::{Error, Result};
 pub(crate) use error::{bail, ensure, error};
 pub use handle::{Handle, Handles, Kind, Object, Ref, Tag};
 pub use info::Info;
-pub use parameters::{Bytes, In, Notify, Out, OutList, Properties, Text, Triple, UserData, array};
+pub use parameters::{Bytes, In, Notify, Out, OutList, Properties, Text, Triple, UserData, array, counted};
 
 use crate::api::Context;
 

@@ -27,6 +27,16 @@ pub unsafe fn array<'a, T>(name: &str, pointer: *const T, count: usize) -> Resul
     Ok(unsafe { std::slice::from_raw_parts(pointer, count) })
 }
 
+/// An array that may be left out, with a count of zero.
+///
+/// # Safety
+/// As for [`array`].
+pub unsafe fn counted<'a, T>(name: &str, pointer: *const T, count: cl_uint) -> Result<&'a [T]> {
+    ensure!(count != 0 || pointer.is_null(), CL_INVALID_VALUE, "{name} is not null, but its count is zero");
+    // SAFETY: the caller's promise.
+    if count == 0 { Ok(&[]) } else { unsafe { array(name, pointer, count as usize) } }
+}
+
 /// One value to read.
 pub struct In<T>(&'static str, *const T);
 

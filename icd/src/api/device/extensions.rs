@@ -1,8 +1,8 @@
 //! The extensions that a device offers: the host API's, and the compiler's.
 
-use clvk_compiler_bridge::Target;
 use clvk_compiler_bridge::language::{self, Named};
-use clvk_runtime::{Capabilities, settings};
+use clvk_compiler_bridge::{Addressing, Target};
+use clvk_runtime::{Capabilities, HandleKind, settings};
 use opencl_sys::{CL_NAME_VERSION_MAX_NAME_SIZE, cl_name_version};
 
 type Condition = fn(&Capabilities) -> bool;
@@ -17,6 +17,18 @@ const HOST_EXTENSIONS: &[(&str, [u32; 3], Condition)] = &[
     ("cl_khr_image2d_from_buffer", [1, 0, 0], ALWAYS),
     ("cl_khr_device_uuid", [1, 0, 0], |device| device.identity.device_uuid.is_some()),
     ("cl_khr_pci_bus_info", [1, 0, 0], |device| device.identity.pci_address.is_some()),
+    ("cl_khr_command_buffer", [0, 9, 8], ALWAYS),
+    ("cl_khr_command_buffer_mutable_dispatch", [0, 9, 5], ALWAYS),
+    ("cl_ext_buffer_device_address", [1, 0, 2], |device| device.target.addressing == Addressing::Physical),
+    ("cl_khr_semaphore", [1, 0, 0], ALWAYS),
+    ("cl_khr_external_semaphore", [1, 0, 1], |device| !device.semaphore_imports.is_empty()),
+    ("cl_khr_external_semaphore_opaque_fd", [1, 0, 0], |device| {
+        device.semaphore_imports.contains(&HandleKind::OpaqueFd)
+    }),
+    ("cl_khr_external_semaphore_sync_fd", [1, 0, 0], |device| device.semaphore_imports.contains(&HandleKind::SyncFd)),
+    ("cl_khr_external_memory", [1, 0, 1], |device| !device.memory_imports.is_empty()),
+    ("cl_khr_external_memory_opaque_fd", [1, 0, 0], |device| device.memory_imports.contains(&HandleKind::OpaqueFd)),
+    ("cl_khr_external_memory_dma_buf", [1, 0, 0], |device| device.memory_imports.contains(&HandleKind::DmaBuf)),
 ];
 
 pub fn offered(device: &Capabilities, target: &Target) -> Vec<Named> {

@@ -6,8 +6,9 @@ use runtime::DeviceKind;
 use runtime::settings::OpenClVersion;
 
 use super::extensions;
+use crate::api::external::{MEMORY_HANDLES, SEMAPHORE_HANDLES};
 use crate::api::prelude::*;
-use crate::api::{HOST_QUEUE_PROPERTIES, platform};
+use crate::api::{HOST_QUEUE_PROPERTIES, UPDATABLE_FIELDS, platform};
 
 /// Arguments that do not fit in push constants go to a uniform buffer, which holds at least 16 KiB.
 const MAX_PARAMETER_BYTES: usize = 4096;
@@ -251,6 +252,29 @@ fn languages(device: &Device, name: cl_device_info, info: Info) -> Result {
         )),
         CL_DEVICE_IL_VERSION => info.text(""),
         CL_DEVICE_ILS_WITH_VERSION => info.list::<cl_name_version>(&[]),
+        _ => host_extensions(device, name, info),
+    }
+}
+
+pub fn host_extensions(device: &Device, name: cl_device_info, info: Info) -> Result {
+    let capabilities = device.capabilities();
+    match name {
+        CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR => info
+            .ulong(CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR | CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR),
+        CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR => info.ulong(HOST_QUEUE_PROPERTIES),
+        CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR => info.ulong(0),
+        CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR => info.ulong(UPDATABLE_FIELDS),
+        CL_DEVICE_SEMAPHORE_TYPES_KHR => info.uint(CL_SEMAPHORE_TYPE_BINARY_KHR),
+        CL_DEVICE_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR => {
+            info.list(&SEMAPHORE_HANDLES.numbers(&capabilities.semaphore_imports))
+        }
+        CL_DEVICE_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR => {
+            info.list(&SEMAPHORE_HANDLES.numbers(&capabilities.semaphore_exports))
+        }
+        CL_DEVICE_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR => {
+            info.list(&MEMORY_HANDLES.numbers(&capabilities.memory_imports))
+        }
+        CL_DEVICE_EXTERNAL_MEMORY_IMPORT_ASSUME_LINEAR_IMAGES_HANDLE_TYPES_KHR => info.list::<cl_uint>(&[]),
         _ => absent_features(name, info),
     }
 }

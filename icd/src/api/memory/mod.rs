@@ -1,5 +1,6 @@
 //! Memory objects, and what buffers and images have in common.
 
+mod addresses;
 mod buffer;
 mod buffer_commands;
 mod flags;
@@ -11,6 +12,7 @@ mod svm;
 
 use runtime::{Buffer, Command, Image};
 
+pub use addresses::Addressed;
 pub use buffer::*;
 pub use buffer_commands::*;
 use flags::Flags;
@@ -42,6 +44,10 @@ struct Origin {
     /// The address of the memory that `CL_MEM_USE_HOST_PTR` named.
     host_address: usize,
     uses_svm: bool,
+    /// From an external handle.
+    is_imported: bool,
+    /// `CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT` was set.
+    shows_address: bool,
     /// The buffer under a sub-buffer or an image.
     parent: Option<Ref<Memory>>,
     /// Of a sub-buffer in its parent.
@@ -157,6 +163,29 @@ fn enqueue_migrate(
     queue.enqueue(CL_COMMAND_MIGRATE_MEM_OBJECTS, Command::Nothing, &events)
 }
 
+fn enqueue_handover(
+    queue: &Object<Queue>,
+    kind: cl_command_type,
+    objects: &Handles<Memory>,
+    events: &Events,
+) -> Result {
+    for memory in objects.optional()? {
+        queue.context.check_owns("a memory object", &memory.context)?;
+        ensure!(memory.origin.is_imported, CL_INVALID_MEM_OBJECT, "a memory object is not from an external handle");
+    }
+    queue.enqueue(kind, Command::Nothing, events)
+}
+
+#[entry_point(clEnqueueAcquireExternalMemObjectsKHR)]
+fn enqueue_acquire_external(command_queue: Handle<Queue>, mem_objects: Handles<Memory>, events: Events) -> Result {
+    enqueue_handover(command_queue.get()?, CL_COMMAND_ACQUIRE_EXTERNAL_MEM_OBJECTS_KHR, &mem_objects, &events)
+}
+
+#[entry_point(clEnqueueReleaseExternalMemObjectsKHR)]
+fn enqueue_release_external(command_queue: Handle<Queue>, mem_objects: Handles<Memory>, events: Events) -> Result {
+    enqueue_handover(command_queue.get()?, CL_COMMAND_RELEASE_EXTERNAL_MEM_OBJECTS_KHR, &mem_objects, &events)
+}
+
 #[entry_point(clGetMemObjectInfo)]
 fn get_memory_info(memobj: Handle<Memory>, name: cl_mem_info, info: Info) -> Result {
     let memory = memobj.get()?;
@@ -176,6 +205,14 @@ fn get_memory_info(memobj: Handle<Memory>, name: cl_mem_info, info: Info) -> Res
         (CL_MEM_ASSOCIATED_MEMOBJECT, _) => info.optional_handle(origin.parent.as_deref()),
         (CL_MEM_OFFSET, _) => info.size(origin.offset),
         (CL_MEM_USES_SVM_POINTER, _) => info.bool(origin.uses_svm),
+        (CL_MEM_DEVICE_ADDRESS_EXT, Storage::Buffer(buffer))
+            if let Some(address) = buffer.device_address().filter(|_| memory.root().0.origin.shows_address) =>
+        {
+            info.ulong(address)
+        }
+        (CL_MEM_DEVICE_ADDRESS_EXT, _) => {
+            bail!(CL_INVALID_OPERATION, "memobj is not a buffer with CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT")
+        }
         (CL_MEM_PROPERTIES, _) => info.list(&origin.properties),
         _ => info.unknown(name),
     }

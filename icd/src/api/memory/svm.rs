@@ -1,18 +1,17 @@
 //! Coarse-grained shared virtual memory. Its commands are buffer commands on the allocation that holds the pointer.
 
-use clvk_compiler_bridge::ArgumentKind;
-use runtime::{ArgumentValue, Buffer, Command, Pattern, Place};
+use runtime::{Buffer, Command, Pattern, Place};
 
 use super::flags::KERNEL_ACCESS;
 use super::layout::Layout;
 use super::{Ends, Flags, check_migration_flags, copy, fill, fill_pattern, map_access};
+use crate::api::Request;
 use crate::api::prelude::*;
-use crate::api::{Kernel, Request};
 
 type FreeCallback = unsafe extern "C" fn(cl_command_queue, cl_uint, *mut *mut c_void, *mut c_void);
 
 impl Context {
-    fn require_svm(&self) -> Result {
+    pub fn require_svm(&self) -> Result {
         let is_offered = self.device.capabilities().shared_virtual_memory;
         ensure!(is_offered, CL_INVALID_OPERATION, "the device does not offer shared virtual memory");
         Ok(())
@@ -72,13 +71,8 @@ unsafe fn enqueue_svm_free(
 ) -> Result {
     let queue = command_queue.get()?.to_ref();
     queue.context.require_svm()?;
-    ensure!(
-        (count == 0) == svm_pointers.is_null(),
-        CL_INVALID_VALUE,
-        "num_svm_pointers does not agree with svm_pointers"
-    );
     // SAFETY: the array has `count` pointers.
-    let pointers = if count == 0 { &[] } else { unsafe { array("svm_pointers", svm_pointers, count as usize) }? };
+    let pointers = unsafe { counted("svm_pointers", svm_pointers, count) }?;
     let pointers: Vec<_> = pointers.iter().copied().map(UserData::new).collect();
     let (user_data, owner) = (UserData::new(user_data), queue.clone());
     let free = move || match function {
@@ -195,51 +189,4 @@ unsafe fn enqueue_svm_migrate(
     }
     check_migration_flags(flags)?;
     queue.enqueue(CL_COMMAND_SVM_MIGRATE_MEM, Command::Nothing, &events)
-}
-
-/// Sets a pointer argument to a place in a buffer; `find` is asked unless the address is null.
-pub(super) fn set_pointer_argument(
-    kernel: &Kernel,
-    index: cl_uint,
-    address: u64,
-    find: impl FnOnce() -> Option<(Arc<Buffer>, usize)>,
-) -> Result {
-    let argument = kernel.argument(index)?;
-    let is_pointer = matches!(argument.kind, ArgumentKind::Global | ArgumentKind::Constant);
-    ensure!(is_pointer, CL_INVALID_ARG_VALUE, "'{}' is not a global or constant pointer", argument.name);
-    if address == 0 {
-        kernel.runtime.set_argument(index as usize, ArgumentValue::Null);
-    } else {
-        let Some((buffer, offset)) = find() else { bail!(CL_INVALID_ARG_VALUE, "{address:#x} is in no allocation") };
-        kernel.runtime.set_argument(index as usize, ArgumentValue::Buffer(&buffer, offset));
-    }
-    Ok(())
-}
-
-#[entry_point(clSetKernelArgSVMPointer)]
-fn set_svm_argument(kernel: Handle<Kernel>, index: cl_uint, pointer: *const c_void) -> Result {
-    let kernel = kernel.get()?;
-    kernel.context.require_svm()?;
-    set_pointer_argument(kernel, index, pointer.addr() as u64, || kernel.context.runtime.find_shared(pointer.addr()))
-}
-
-/// The lists of pointers are only checked: a kernel that follows a stored pointer is already ordered against all memory.
-#[entry_point(clSetKernelExecInfo)]
-fn set_kernel_exec_info(kernel: Handle<Kernel>, name: cl_kernel_exec_info, param_value: Bytes) -> Result {
-    let context = &kernel.get()?.context;
-    match name {
-        CL_KERNEL_EXEC_INFO_SVM_PTRS => {
-            context.require_svm()?;
-            if param_value.size != 0 {
-                param_value.integers::<{ size_of::<usize>() }>()?;
-            }
-        }
-        CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
-            let &[value] = param_value.integers()? else { bail!(CL_INVALID_VALUE, "param_value is not one cl_bool") };
-            let is_off = cl_bool::from_ne_bytes(value) == CL_FALSE;
-            ensure!(is_off, CL_INVALID_OPERATION, "fine-grained system memory is not supported");
-        }
-        _ => bail!(CL_INVALID_VALUE, "param_name {name:#x} is not supported"),
-    }
-    Ok(())
 }
