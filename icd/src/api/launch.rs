@@ -19,7 +19,8 @@ pub unsafe fn nd_range(
     let read = |sizes: *const usize, unused: u64| {
         // SAFETY: the caller's promise.
         let size = |axis: usize| unsafe { sizes.add(axis).read_unaligned() as u64 };
-        (!sizes.is_null()).then(|| std::array::from_fn(|axis| if axis < work_dim as usize { size(axis) } else { unused }))
+        (!sizes.is_null())
+            .then(|| std::array::from_fn(|axis| if axis < work_dim as usize { size(axis) } else { unused }))
     };
     // Since OpenCL 2.1 a missing global size is an empty range.
     let (offset, global) = (read(offset, 0).unwrap_or([0; 3]), read(global, 1).unwrap_or([0, 1, 1]));

@@ -14,6 +14,9 @@ const HOST_EXTENSIONS: &[(&str, [u32; 3], Condition)] = &[
     ("cl_khr_extended_versioning", [1, 0, 0], ALWAYS),
     ("cl_khr_create_command_queue", [1, 0, 0], ALWAYS),
     ("cl_khr_suggested_local_work_size", [1, 0, 0], ALWAYS),
+    ("cl_khr_il_program", [1, 0, 0], ALWAYS),
+    ("cl_khr_spirv_queries", [1, 0, 0], ALWAYS),
+    ("cl_ext_cxx_for_opencl", [1, 0, 0], |_| language::cxx_version().is_some()),
     ("cl_khr_image2d_from_buffer", [1, 0, 0], ALWAYS),
     ("cl_khr_device_uuid", [1, 0, 0], |device| device.identity.device_uuid.is_some()),
     ("cl_khr_pci_bus_info", [1, 0, 0], |device| device.identity.pci_address.is_some()),
@@ -33,7 +36,8 @@ const HOST_EXTENSIONS: &[(&str, [u32; 3], Condition)] = &[
 
 pub fn offered(device: &Capabilities, target: &Target) -> Vec<Named> {
     let host = HOST_EXTENSIONS.iter().filter(|(.., offered)| offered(device));
-    let all = host.map(|&(name, version, _)| Named { name, version }).chain(language::extensions(target));
+    let spirv = language::SPIRV_OPENCL_EXTENSIONS.map(|name| Named { name, version: [1, 0, 0] });
+    let all = host.map(|&(name, version, _)| Named { name, version }).chain(language::extensions(target)).chain(spirv);
     let masked = &settings::get().device_extensions_masked;
     all.filter(|extension| !masked.iter().any(|name| name == extension.name)).collect()
 }

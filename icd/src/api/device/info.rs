@@ -1,5 +1,8 @@
 //! `clGetDeviceInfo`. Each function answers the queries of one topic, and passes the rest to the next.
 
+use std::collections::BTreeMap;
+use std::ffi::CString;
+
 use clvk_compiler_bridge::FloatSupport;
 use clvk_compiler_bridge::language::{self, Named};
 use runtime::DeviceKind;
@@ -226,9 +229,7 @@ fn float_atomic_capabilities(device: &Device, width: u32) -> cl_bitfield {
 fn languages(device: &Device, name: cl_device_info, info: Info) -> Result {
     match name {
         CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => info.bool(true),
-        CL_DEVICE_OPENCL_C_VERSION => {
-            info.text(format!("OpenCL C {} {}", device.version.min(OpenClVersion::new(1, 2)), platform::NAME))
-        }
+        CL_DEVICE_OPENCL_C_VERSION => info.text(format!("OpenCL C {} {}", default_language(device), platform::NAME)),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => {
             let all = language::VERSIONS.iter().map(|version| OpenClVersion::new(version.major(), version.minor()));
             let named = |version: OpenClVersion| Named { name: "OpenCL C", version: [version.major, version.minor, 0] };
@@ -250,8 +251,42 @@ fn languages(device: &Device, name: cl_device_info, info: Info) -> Result {
                 ("__opencl_c_kernel_clock_scope_sub_group", CL_DEVICE_KERNEL_CLOCK_SCOPE_SUB_GROUP_KHR),
             ],
         )),
-        CL_DEVICE_IL_VERSION => info.text(""),
-        CL_DEVICE_ILS_WITH_VERSION => info.list::<cl_name_version>(&[]),
+        CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => info.uint(default_language(device).packed()),
+        CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT if let Some([major, minor]) = language::cxx_version() => {
+            info.uint(make_version(major, minor, 0))
+        }
+        _ => spirv(device, name, info),
+    }
+}
+
+/// What a program with no `-cl-std` is compiled as.
+fn default_language(device: &Device) -> OpenClVersion {
+    device.version.min(OpenClVersion::new(1, 2))
+}
+
+/// C strings that stay valid for ever, as the queries of `cl_khr_spirv_queries` require.
+fn lasting_strings(names: impl IntoIterator<Item = &'static str>) -> Vec<*const c_char> {
+    static STRINGS: Mutex<BTreeMap<&str, CString>> = Mutex::new(BTreeMap::new());
+    let mut strings = STRINGS.lock();
+    names
+        .into_iter()
+        .map(|name| strings.entry(name).or_insert_with(|| CString::new(name).unwrap_or_default()).as_ptr())
+        .collect()
+}
+
+fn spirv(device: &Device, name: cl_device_info, info: Info) -> Result {
+    let minors = language::SPIRV_MINOR_VERSIONS.filter(|_| device.offers("cl_khr_il_program"));
+    match name {
+        CL_DEVICE_IL_VERSION => {
+            info.text(minors.map(|minor| format!("SPIR-V_1.{minor}")).collect::<Vec<_>>().join(" "))
+        }
+        CL_DEVICE_ILS_WITH_VERSION => {
+            let versions: Vec<_> = minors.map(|minor| Named { name: "SPIR-V", version: [1, minor, 0] }).collect();
+            info.list(&extensions::with_versions(&versions))
+        }
+        CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS => info.list(&lasting_strings(language::SPIRV_INSTRUCTION_SETS)),
+        CL_DEVICE_SPIRV_EXTENSIONS => info.list(&lasting_strings(language::spirv_extensions(device.target()))),
+        CL_DEVICE_SPIRV_CAPABILITIES => info.list(&language::spirv_capabilities(device.target()).collect::<Vec<_>>()),
         _ => host_extensions(device, name, info),
     }
 }

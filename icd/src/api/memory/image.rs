@@ -134,7 +134,8 @@ fn describe(
     let layout = pitched("the image", shape, byte_extent(&image, image.extent), pitches);
     let layout = layout.map_err(|error| error.with_code(INVALID))?;
     image.pitches = layout.pitches;
-    let is_whole = image.pitches[0].is_multiple_of(texel_bytes(&image)) && image.pitches[1].is_multiple_of(image.pitches[0]);
+    let is_whole =
+        image.pitches[0].is_multiple_of(texel_bytes(&image)) && image.pitches[1].is_multiple_of(image.pitches[0]);
     ensure!(is_whole, INVALID, "the pitches {pitches:?} are not whole texels and rows");
     Ok((image, layout))
 }
