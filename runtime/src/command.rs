@@ -51,8 +51,12 @@ pub enum Command {
     Marker,
     /// A marker that later commands of its queue wait for.
     Barrier,
-    /// Waits only for its wait list: migration, acquire and release.
+    /// Waits only for its wait list.
     Nothing,
+    /// Takes imported buffers from the API that shares them.
+    Acquire(Vec<Arc<Buffer>>),
+    /// Hands imported buffers back.
+    Release(Vec<Arc<Buffer>>),
     Replay(Arc<CommandBuffer>),
     WaitSemaphores(Vec<Arc<Semaphore>>),
     SignalSemaphores(Vec<Arc<Semaphore>>),

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::shared::SharedPages;
 use super::{Allocation, Callback, Destructors, History, HostRect, Pool, Tracked};
-use crate::vulkan::{MemoryClass, Span};
+use crate::vulkan::{Block, MemoryClass, Span};
 use crate::{Context, ErrorKind, HandleKind, HostMemory, Place, Result};
 
 /// On a discrete GPU, buffers up to this size are written through the bus with no command.
@@ -45,6 +45,11 @@ pub struct Buffer {
 
 impl Buffer {
     pub fn new(context: &Arc<Context>, size: usize, contents: Contents) -> Result<Arc<Self>> {
+        if let Contents::Use(memory) = contents
+            && let Some(buffer) = Self::over_host(context, size, memory)
+        {
+            return Ok(Arc::new(buffer));
+        }
         let mut buffer = Self::owning(&context.pool, context.allocate(|| Self::place(&context.pool, size))?, size);
         if let Contents::Use(memory) = contents {
             buffer.user_memory = Some(memory);
@@ -56,8 +61,21 @@ impl Buffer {
         Ok(buffer)
     }
 
-    pub fn import(_context: &Arc<Context>, _size: usize, kind: HandleKind, _fd: OwnedFd) -> Result<Arc<Self>> {
-        Err(ErrorKind::InvalidProperty.because(format!("the device cannot import {kind:?} memory")))
+    /// A buffer that is the application's memory itself, if the device can have that.
+    fn over_host(context: &Context, size: usize, memory: HostMemory) -> Option<Self> {
+        let is_aligned = memory.addresses().start.is_multiple_of(context.gpu.capabilities().buffer_alignment as usize);
+        let (block, offset) = is_aligned.then(|| Block::over_host(context.gpu, memory))??;
+        let allocation = context.pool.adopt(block, offset..offset + size as u64);
+        Some(Self { user_memory: Some(memory), ..Self::owning(&context.pool, allocation, size) })
+    }
+
+    pub fn import(context: &Arc<Context>, size: usize, kind: HandleKind, fd: OwnedFd) -> Result<Arc<Self>> {
+        let refused = |why| ErrorKind::InvalidProperty.because(format!("cannot import the {kind:?} memory: {why}"));
+        if !context.gpu.capabilities().memory_imports.contains(&kind) {
+            return Err(refused("the device does not take that kind".into()));
+        }
+        let block = Block::import(context.gpu, size as u64, kind, fd).map_err(|why| refused(why.message))?;
+        Ok(Arc::new(Self::owning(&context.pool, context.pool.adopt(block, 0..size as u64), size)))
     }
 
     /// A buffer for the runtime's own use.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::kernel::Report;
 use crate::memory::{Allocation, HostRect};
-use crate::vulkan::{CommandList, Fence, Gpu, Timestamps};
+use crate::vulkan::{CommandList, Fence, Gpu, Semaphore, Timestamps};
 use crate::{Error, Event, HostMemory, Result};
 
 pub(super) type Held = Arc<dyn Send + Sync>;
@@ -39,6 +39,8 @@ pub(super) struct Batch {
     pub list: CommandList,
     /// Shared with threads that wait for it.
     pub fence: Arc<Fence>,
+    pub waits: Vec<Arc<Semaphore>>,
+    pub signals: Vec<Arc<Semaphore>>,
     pub timestamps: Option<Timestamps>,
     /// The list has been begun, and the fence reset.
     is_prepared: bool,
@@ -62,6 +64,8 @@ impl Batch {
             serial: 0,
             list: CommandList::new(gpu, is_reusable)?,
             fence: Arc::new(Fence::new(gpu)?),
+            waits: Vec::new(),
+            signals: Vec::new(),
             timestamps: None,
             is_prepared: false,
             held: Vec::new(),
@@ -91,6 +95,8 @@ impl Batch {
     /// Readies a retired batch to be prepared again. Its owner has taken what it held.
     pub fn clear(&mut self) {
         self.is_prepared = false;
+        self.waits.clear();
+        self.signals.clear();
         self.staging.clear();
         self.staged_bytes = 0;
         self.unwritten.clear();

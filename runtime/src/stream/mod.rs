@@ -6,12 +6,14 @@
 mod batch;
 mod copy;
 mod dispatch;
+mod exit;
 mod fill;
 mod hazards;
 mod profiling;
 mod recorder;
 mod retire;
 mod schedule;
+mod semaphores;
 mod transfer;
 mod wait;
 mod worker;
@@ -47,6 +49,7 @@ pub(crate) struct State {
     batch_weight: u64,
     /// Commands that wait for a user event, a semaphore or the device, in the order of their enqueuing.
     deferred: VecDeque<Box<Deferred>>,
+    signal_is_deferred: bool,
     /// Something happened that a deferred command or a sleeping thread may wait for.
     has_changed: bool,
     /// The last batch that failed. Each queue reports it once, since wrong data may have reached any of them.
@@ -90,6 +93,7 @@ impl Stream {
             completed: 0,
             batch_weight: retire::FIRST_BATCH_WEIGHT,
             deferred: VecDeque::new(),
+            signal_is_deferred: false,
             has_changed: false,
             failure: None,
             clock: DeviceClock::default(),
@@ -98,7 +102,9 @@ impl Stream {
             worker: Worker::Unstarted,
             aftermath: Aftermath::default(),
         };
-        Arc::new(Self { state: state.into(), changed: Condvar::new(), wake_worker: Condvar::new() })
+        let stream = Arc::new(Self { state: state.into(), changed: Condvar::new(), wake_worker: Condvar::new() });
+        exit::watch(&stream);
+        stream
     }
 
     pub fn lock<'a>(self: &'a Arc<Self>) -> Locked<'a> {

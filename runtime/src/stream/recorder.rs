@@ -90,6 +90,9 @@ impl Recorder {
         match command {
             Command::Launch(launch) => self.launch(launch),
             Command::Fill { to, extent, pattern } => self.fill(to, *extent, pattern),
+            Command::Acquire(buffers) => self.hand_over(buffers, true),
+            Command::Release(buffers) => self.hand_over(buffers, false),
+            Command::WaitSemaphores(_) | Command::SignalSemaphores(_) => self.batch().map(drop),
             Command::Replay(commands) => self.replay(commands),
             _ => command.as_copy().map_or(Ok(()), |(from, to, extent)| self.copy(from, to, extent)),
         }
@@ -112,6 +115,13 @@ impl Recorder {
         batch.weight += recording.batch.weight;
         self.begin_with(Stages::DEVICE, true)?.run(&recording.batch.list);
         Ok(())
+    }
+
+    fn hand_over(&mut self, buffers: &[Arc<Buffer>], acquires: bool) -> Result<()> {
+        buffers.iter().try_for_each(|buffer| {
+            self.note_use(buffer, acquires)?;
+            self.batch().map(|batch| batch.list.hand_over(buffer.span, acquires))
+        })
     }
 
     pub fn initialise(&mut self, image: &Arc<Image>) -> Result<()> {

@@ -67,11 +67,12 @@ impl State {
 
     fn send(&self, batch: &mut Batch) -> Result<()> {
         batch.list.end()?;
+        let submit = || self.gpu().submit(&batch.waits, &batch.list, &batch.signals, &batch.fence);
         // A submission that runs out of memory changes nothing, so it can be tried again.
-        self.gpu().submit(&batch.list, &batch.fence).or_else(|error| {
+        submit().or_else(|error| {
             self.check_device().map_err(|_| error)?;
             self.recorder.pool.trim(0);
-            self.gpu().submit(&batch.list, &batch.fence)
+            submit()
         })
     }
 

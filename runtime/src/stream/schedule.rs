@@ -111,6 +111,7 @@ impl State {
     fn defer(&mut self, deferred: Deferred) {
         deferred.queue.deferred.fetch_add(1, Relaxed);
         deferred.queue.deferred_barriers.fetch_add(matches!(deferred.command, Command::Barrier).into(), Relaxed);
+        self.signal_is_deferred |= matches!(deferred.command, Command::SignalSemaphores(_));
         self.deferred.push_back(Box::new(deferred));
     }
 
@@ -123,6 +124,7 @@ impl State {
         let mut stuck = SmallVec::<[(*const Queue, bool); 8]>::new();
         let mut waiting = std::mem::take(&mut self.deferred);
         let tail = self.tail();
+        self.signal_is_deferred = false;
         for _ in 0..waiting.len() {
             let Some(deferred) = waiting.pop_front() else { break };
             let Deferred { queue, command, wait_for, event } = &*deferred;
@@ -137,6 +139,7 @@ impl State {
                         Some(index) => stuck[index].1 |= is_barrier,
                         None => stuck.push((Arc::as_ptr(queue), is_barrier)),
                     }
+                    self.signal_is_deferred |= matches!(command, Command::SignalSemaphores(_));
                     waiting.push_back(deferred);
                     continue;
                 }
@@ -171,7 +174,7 @@ impl State {
         }
         if let Command::WaitSemaphores(semaphores) = job.command {
             for semaphore in semaphores {
-                let Some(&serial) = semaphore.signals.lock().front() else { return Ok(Attempt::NotYet(0)) };
+                let Some(serial) = semaphore.awaited(self.signal_is_deferred) else { return Ok(Attempt::NotYet(0)) };
                 after = after.max(serial);
             }
         }
@@ -195,6 +198,7 @@ impl State {
                 after = self.tail();
             }
         }
+        self.pass_semaphores(job.command, after);
         self.finish_placing(job, after, earlier_completions);
         Ok(Attempt::Placed(after))
     }
@@ -228,18 +232,8 @@ impl State {
 
     fn finish_placing(&mut self, job: Job, serial: u64, earlier_completions: Option<(u64, usize)>) {
         job.queue.last_serial.store(serial, Relaxed);
-        match job.command {
-            Command::Map(mapping) => {
-                self.batch_numbered(serial)
-                    .into_iter()
-                    .for_each(|batch| batch.unwritten.add(mapping.memory.addresses()));
-            }
-            Command::WaitSemaphores(semaphores) => semaphores.iter().for_each(|it| _ = it.signals.lock().pop_front()),
-            Command::SignalSemaphores(semaphores) => {
-                semaphores.iter().for_each(|it| it.signals.lock().push_back(serial));
-                self.has_changed = true;
-            }
-            _ => {}
+        if let (Command::Map(mapping), Some(batch)) = (job.command, self.batch_numbered(serial)) {
+            batch.unwritten.add(mapping.memory.addresses());
         }
         let Some(event) = job.event else { return };
         event.place(serial);

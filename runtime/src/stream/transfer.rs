@@ -35,7 +35,12 @@ impl State {
             (Command::Launch(launch), _) => {
                 launch.report.as_ref().map_or(Route::Device, |report| self.route_staged(report.bytes()))
             }
-            (Command::Fill { .. } | Command::Replay(_), _) => Route::Device,
+            (Command::Fill { .. } | Command::Replay(_) | Command::Acquire(_) | Command::Release(_), _) => Route::Device,
+            (Command::WaitSemaphores(all) | Command::SignalSemaphores(all), _)
+                if all.iter().any(|it| it.is_shared()) =>
+            {
+                Route::Device
+            }
             _ => Route::Host,
         };
         match command {
@@ -103,8 +108,6 @@ impl State {
             }
             (Command::Fill { to, extent, pattern }, _) => return on_host(to).memory.part(0, extent[0]).fill(pattern),
             (Command::Unmap(mapping), _) if mapping.access != MapAccess::Read => &mapping.source,
-            // Memory that is acquired from another API may have changed.
-            (Command::Nothing, _) => return self.recorder.anything.note_change(),
             _ => return,
         };
         if let Place::Buffer { buffer, .. } = changed {
@@ -120,7 +123,13 @@ impl State {
             Some((from, &Place::Host { memory, pitches }, extent)) => {
                 self.download(from, HostRect { memory, pitches }, extent)
             }
-            _ => self.recorder.record(command),
+            _ => {
+                if matches!(command, Command::WaitSemaphores(_)) {
+                    // A wait holds up its whole batch.
+                    self.submit();
+                }
+                self.recorder.record(command)
+            }
         }
     }
 

@@ -4,6 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use super::retire::FIRST_BATCH_WEIGHT;
+use super::worker::Worker;
 use super::{Locked, State};
 use crate::vulkan::Fence;
 use crate::{DeviceKind, Event, trace};
@@ -82,6 +83,7 @@ impl Locked<'_> {
         while !event.has_ended() {
             match event.serial().unwrap_or(event.blocker.load(Relaxed)) {
                 serial if !self.is_done(serial) => self.wait_for_batch(serial),
+                _ if self.worker == Worker::Dismissed && !self.is_done(self.tail()) => self.drain(),
                 _ => {
                     self.submit();
                     if self.settle_before_sleep() {

@@ -90,6 +90,5 @@ impl Locked<'_> {
         if let Some(fence) = self.in_flight.front().filter(|it| it.error.is_none()).map(|it| it.fence.clone()) {
             self.unlocked(move || fence.wait());
         }
-        self.retire_finished();
     }
 }

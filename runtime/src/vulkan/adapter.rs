@@ -25,6 +25,8 @@ pub struct Adapter {
     pub(super) timestamp_bits: u32,
     /// The size to ask for, where the driver would otherwise choose among several.
     pub(super) required_subgroup_size: Option<u32>,
+    /// Set where kernels can work in the application's own pages at full speed.
+    pub(super) host_import_alignment: Option<usize>,
     pub capabilities: Capabilities,
     pub workarounds: Workarounds,
 }
@@ -58,7 +60,9 @@ impl Adapter {
         let workarounds = report.workarounds();
         let capabilities = report.capabilities(&memory, timestamp_bits, workarounds);
         let required_subgroup_size = report.required_subgroup_size();
-        Ok(Self {
+        let page = properties.host_memory.min_imported_host_pointer_alignment as usize;
+        let mut adapter = Self {
+            host_import_alignment: (capabilities.unified_memory && page > 0).then_some(page),
             instance,
             raw,
             offer,
@@ -69,7 +73,9 @@ impl Adapter {
             required_subgroup_size,
             capabilities,
             workarounds,
-        })
+        };
+        adapter.find_handle_kinds();
+        Ok(adapter)
     }
 }
 

@@ -96,6 +96,21 @@ impl CommandList {
         unsafe { self.gpu.raw.cmd_pipeline_barrier(self.raw, from, to, Default::default(), &[barrier], &[], &[]) }
     }
 
+    /// Takes an imported block from the other API that uses it, or hands it back.
+    pub fn hand_over(&mut self, block: Span, acquires: bool) {
+        let (stages, writes, reads) = Stages::DEVICE.masks();
+        let (ours, theirs) = (self.gpu.adapter.queue_family, vk::QUEUE_FAMILY_EXTERNAL);
+        let barriers = [vk::BufferMemoryBarrier::default()
+            .src_access_mask(writes)
+            .dst_access_mask(writes | reads)
+            .src_queue_family_index(if acquires { theirs } else { ours })
+            .dst_queue_family_index(if acquires { ours } else { theirs })
+            .buffer(block.buffer)
+            .size(vk::WHOLE_SIZE)];
+        // SAFETY: the list is recording, and external memory is enabled since the block was imported.
+        unsafe { self.gpu.raw.cmd_pipeline_barrier(self.raw, stages, stages, Default::default(), &[], &barriers, &[]) }
+    }
+
     pub fn has_bound(&self, pipeline: &Pipeline) -> bool {
         self.bound == pipeline.raw
     }

@@ -1,5 +1,7 @@
 //! Tells the host that a submission is done.
 
+use std::time::Duration;
+
 use ash::vk;
 
 use super::{Check, Gpu};
@@ -25,9 +27,14 @@ impl Fence {
 
     /// Sleeps until the fence is signalled or the driver fails. `is_signalled` tells which.
     pub fn wait(&self) {
+        self.wait_at_most(Duration::MAX);
+    }
+
+    pub fn wait_at_most(&self, time: Duration) {
+        let nanoseconds = time.as_nanos().try_into().unwrap_or(u64::MAX);
         if !self.gpu.is_lost() {
             // SAFETY: the fence is live, and cannot be reset while it is shared.
-            self.gpu.noting_loss(unsafe { self.gpu.raw.wait_for_fences(&[self.raw], true, u64::MAX) }).ok();
+            self.gpu.noting_loss(unsafe { self.gpu.raw.wait_for_fences(&[self.raw], true, nanoseconds) }).ok();
         }
     }
 

@@ -1,22 +1,27 @@
 //! The logical device and its one queue.
 
 use std::ffi::CStr;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use ash::prelude::VkResult;
-use ash::vk;
+use ash::{ext, khr, vk};
 use clvk_compiler_bridge::SamplerState;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
+use super::features::{HOST_MEMORY, MEMORY_FD, SEMAPHORE_FD};
 use super::instance::loader_if;
-use super::{Adapter, Check, CommandList, Fence};
+use super::{Adapter, Check, CommandList, Fence, Semaphore};
 use crate::{Capabilities, Result};
 
 /// Once made it is never destroyed, since applications release objects from their own exit handlers.
 pub struct Gpu {
     pub(super) adapter: &'static Adapter,
     pub(super) raw: ash::Device,
+    pub(super) memory_fd: khr::external_memory_fd::DeviceFn,
+    pub(super) semaphore_fd: khr::external_semaphore_fd::DeviceFn,
+    pub(super) host_memory: ext::external_memory_host::DeviceFn,
     queue: Mutex<vk::Queue>,
     pub(super) samplers: Mutex<FxHashMap<(SamplerState, bool), vk::Sampler>>,
     lost: AtomicBool,
@@ -53,7 +58,17 @@ impl Gpu {
         );
         // SAFETY: the device was made with this queue.
         let queue = Mutex::new(unsafe { raw.get_device_queue(adapter.queue_family, 0) });
-        Ok(Self { adapter, raw, queue, samplers: Mutex::default(), lost: AtomicBool::new(false) })
+        let loader_of = |extension| loader_if(adapter.offer.has(extension), look_up);
+        Ok(Self {
+            adapter,
+            raw,
+            memory_fd: khr::external_memory_fd::DeviceFn::load(loader_of(MEMORY_FD)),
+            semaphore_fd: khr::external_semaphore_fd::DeviceFn::load(loader_of(SEMAPHORE_FD)),
+            host_memory: ext::external_memory_host::DeviceFn::load(loader_of(HOST_MEMORY)),
+            queue,
+            samplers: Mutex::default(),
+            lost: AtomicBool::new(false),
+        })
     }
 
     pub fn capabilities(&self) -> &'static Capabilities {
@@ -65,9 +80,21 @@ impl Gpu {
     }
 
     /// Runs a finished list, then signals a fence that has been reset.
-    pub fn submit(&self, list: &CommandList, fence: &Fence) -> Result<()> {
+    pub fn submit(
+        &self,
+        waits: &[Arc<Semaphore>],
+        list: &CommandList,
+        signals: &[Arc<Semaphore>],
+        fence: &Fence,
+    ) -> Result<()> {
+        let stages = vec![vk::PipelineStageFlags::ALL_COMMANDS; waits.len()];
+        let [waits, signals] = [waits, signals].map(|all| all.iter().map(|it| it.raw).collect::<Vec<_>>());
         let buffers = [list.raw];
-        let info = vk::SubmitInfo::default().command_buffers(&buffers);
+        let info = vk::SubmitInfo::default()
+            .wait_semaphores(&waits)
+            .wait_dst_stage_mask(&stages)
+            .command_buffers(&buffers)
+            .signal_semaphores(&signals);
         let queue = self.queue.lock();
         // SAFETY: the lock gives us the queue, and the caller keeps the list until the fence is signalled.
         self.noting_loss(unsafe { self.raw.queue_submit(*queue, &[info], fence.raw) }).check("vkQueueSubmit")

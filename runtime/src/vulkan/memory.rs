@@ -3,7 +3,7 @@
 use ash::vk::{self, MemoryPropertyFlags as Is};
 use clvk_compiler_bridge::Addressing;
 
-use super::{Check, Gpu};
+use super::{Adapter, Check, Gpu};
 use crate::{ErrorKind, HostMemory, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -81,20 +81,16 @@ impl Block {
         Self { gpu, memory, buffer, size, mapped: None, is_cached: false, is_shared_with_host: false, address: 0 }
     }
 
-    fn is_addressed(&self) -> bool {
-        self.gpu.capabilities().target.addressing == Addressing::Physical
-    }
-
-    pub(super) fn usage(is_addressed: bool) -> vk::BufferUsageFlags {
+    pub(super) fn usage(adapter: &Adapter) -> vk::BufferUsageFlags {
         use vk::BufferUsageFlags as Use;
-        let addressed = if is_addressed { Use::SHADER_DEVICE_ADDRESS } else { Use::empty() };
+        let addressed = if is_addressed(adapter) { Use::SHADER_DEVICE_ADDRESS } else { Use::empty() };
         let texels = Use::UNIFORM_TEXEL_BUFFER | Use::STORAGE_TEXEL_BUFFER;
         Use::TRANSFER_SRC | Use::TRANSFER_DST | Use::STORAGE_BUFFER | Use::UNIFORM_BUFFER | texels | addressed
     }
 
     /// Gives the memory types that the buffer accepts, and the size that it needs.
     pub(super) fn create_buffer(&mut self, info: vk::BufferCreateInfo) -> Result<(u32, u64)> {
-        let info = info.size(self.size).usage(Self::usage(self.is_addressed()));
+        let info = info.size(self.size).usage(Self::usage(self.gpu.adapter));
         // SAFETY: the description is valid, and device addresses are asked for only where they are enabled.
         unsafe {
             self.buffer = self.gpu.raw.create_buffer(&info, None).check("vkCreateBuffer")?;
@@ -107,7 +103,7 @@ impl Block {
     pub(super) fn allocate(&mut self, info: vk::MemoryAllocateInfo) -> Result<()> {
         let device = &self.gpu.raw;
         let has_buffer = self.buffer != vk::Buffer::null();
-        let is_addressed = has_buffer && self.is_addressed();
+        let is_addressed = has_buffer && is_addressed(self.gpu.adapter);
         let mut flags = vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
         let info = if is_addressed { info.push_next(&mut flags) } else { info };
         // SAFETY: the caller chose the type and size from the buffer's requirements, and it is not yet bound.
@@ -142,6 +138,10 @@ impl Drop for Block {
             self.gpu.raw.free_memory(self.memory, None);
         }
     }
+}
+
+fn is_addressed(adapter: &Adapter) -> bool {
+    adapter.capabilities.target.addressing == Addressing::Physical
 }
 
 impl Gpu {

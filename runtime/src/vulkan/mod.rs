@@ -6,6 +6,7 @@
 mod adapter;
 mod commands;
 mod descriptors;
+mod external;
 mod features;
 mod fence;
 mod formats;
@@ -20,6 +21,7 @@ pub use adapter::Adapter;
 use ash::vk;
 pub use commands::{CommandList, Region, Stages};
 pub use descriptors::Descriptor;
+pub use external::Semaphore;
 pub use fence::Fence;
 pub use formats::Format;
 pub use gpu::Gpu;
