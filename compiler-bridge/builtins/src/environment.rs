@@ -21,7 +21,7 @@ impl Environment {
         Self { target, language_version: 310, relaxed_math: false, round_divide_sqrt: false }
     }
 
-    pub(crate) fn macros(&self) -> [(&'static str, u32); 29] {
+    pub(crate) fn macros(&self) -> [(&'static str, u32); 35] {
         let target = &self.target;
         let [half, float, double] = [target.float16, Some(target.float32), target.float64]
             .map(|support: Option<FloatSupport>| support.unwrap_or_default());
@@ -44,6 +44,12 @@ impl Environment {
             ("__CLVK_DENORMALS64", double.preserves_denormals.into()),
             ("__CLVK_ROUNDS_TO_EVEN16", half.rounds_to_even.into()),
             ("__CLVK_SPECIAL_VALUES16", half.preserves_special_values.into()),
+            ("__CLVK_SPECIAL_VALUES32", float.preserves_special_values.into()),
+            ("__CLVK_SPECIAL_VALUES64", double.preserves_special_values.into()),
+            ("__CLVK_ROUNDED_DIVIDE_SQRT32", target.hardware_maths.rounded_divide_sqrt32.into()),
+            ("__CLVK_ROUNDED_DIVIDE_SQRT64", target.hardware_maths.rounded_divide_sqrt64.into()),
+            ("__CLVK_TIGHT_ROOTS32", target.hardware_maths.tight_roots32.into()),
+            ("__CLVK_TIGHT_EXP2", target.hardware_maths.tight_exp2.into()),
             ("__CLVK_ATOMIC_ADD16", half.atomic_add.into()),
             ("__CLVK_ATOMIC_ADD32", float.atomic_add.into()),
             ("__CLVK_ATOMIC_ADD64", double.atomic_add.into()),

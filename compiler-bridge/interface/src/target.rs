@@ -31,6 +31,7 @@ pub struct Target {
     pub float16: Option<FloatSupport>,
     pub float32: FloatSupport,
     pub float64: Option<FloatSupport>,
+    pub hardware_maths: HardwareMaths,
     /// `None` gives sub-groups of one work-item.
     pub subgroups: Option<Subgroups>,
     /// The four `shaderIntegerDotProduct` forms on packed bytes.
@@ -52,6 +53,19 @@ pub struct FloatSupport {
     pub rounds_to_even: bool,
     /// Atomic addition on both buffers and shared memory.
     pub atomic_add: bool,
+}
+
+/// Where a driver's functions are known to be better than Vulkan promises. Each flag includes IEEE 754's results for
+/// zeros, infinities, NaNs and arguments outside the domain.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct HardwareMaths {
+    /// Division and square root are correctly rounded, over the whole range.
+    pub rounded_divide_sqrt32: bool,
+    pub rounded_divide_sqrt64: bool,
+    /// Single-precision square root and its inverse have a relative error of about 2^-23.
+    pub tight_roots32: bool,
+    /// Single-precision `exp2` is within 2 ULP over the whole range, and `log2` has the right special values.
+    pub tight_exp2: bool,
 }
 
 /// Sub-groups of a fixed size with the basic, vote, ballot, arithmetic and both shuffle operations.
@@ -86,6 +100,7 @@ impl Default for Target {
             float16: None,
             float32: FloatSupport::default(),
             float64: None,
+            hardware_maths: HardwareMaths::default(),
             subgroups: None,
             integer_dot_product: false,
             subgroup_clock: false,

@@ -1,0 +1,68 @@
+// Exponentials: x = k ln 2 + r, then a polynomial in r and a scaling by 2^k.
+
+// 2^(x (factor + factor_rest)), on hardware whose exp2 leaves room to correct for the product's rounding.
+float __tight_exp2_of_product(float x, float factor, float factor_rest) {
+    float product = x * factor, power = __ir(float, "exp2", product);
+    float error = mad(x, factor_rest, __residual(x, factor, -product));
+    return __is_below(product, 128) ? mad(power, error * __ln2_float(), power) : power;
+}
+
+@lanewise
+@for T,SATURATED in float,160 double,1100
+
+// Drops a NaN.
+$T __limited($T x, float limit) { return fmin(fmax(x, ($T)-limit), ($T)limit); }
+
+$T __less_ln2_multiple($T x, $T k) { return mad(k, -__ln2_short_rest_$T(), mad(k, -__ln2_short_$T(), x)); }
+
+// Accurate whatever the build options, for other functions' use.
+$T __exp($T x) {
+#if $T.bits == 32 && __CLVK_TIGHT_EXP2 && !__CLVK_DENORMALS32
+    return __tight_exp2_of_product(x, __log2_e_float(), __log2_e_rest_float());
+#else
+    $T limited = __limited(x, $SATURATED * 0.7f), k = __nearest_product(limited, __log2_e_$T());
+    $T r = __less_ln2_multiple(limited, k);
+    return isnan(x) ? x : __scale(mad(mad(__exp_tail(r), r, ($T)1), r, ($T)1), (int)k);
+#endif
+}
+
+$T exp($T x) {
+#if $T.bits == 32 && __CLVK_RELAXED_MATH
+    return native_exp(x);
+#else
+    return __exp(x);
+#endif
+}
+
+$T exp2($T x) {
+#if $T.bits == 32 && (__CLVK_RELAXED_MATH || (__CLVK_TIGHT_EXP2 && !__CLVK_DENORMALS32))
+    return native_exp2(x);
+#else
+    $T limited = __limited(x, $SATURATED), k = __nearest_product(limited, ($T)1), r = limited - k;
+    return isnan(x) ? x : __scale(mad(__exp2_slope(r), r, ($T)1), (int)k);
+#endif
+}
+
+$T exp10($T x) {
+#if $T.bits == 32 && __CLVK_RELAXED_MATH
+    return native_exp10(x);
+#elif $T.bits == 32 && __CLVK_TIGHT_EXP2 && !__CLVK_DENORMALS32
+    return __tight_exp2_of_product(x, __log2_10_float(), __log2_10_rest_float());
+#else
+    $T limited = __limited(x, $SATURATED * 0.3f), k = __nearest_product(limited, __log2_10_$T());
+    $T r = mad(k, -__log10_2_short_rest_$T(), mad(k, -__log10_2_short_$T(), limited));
+    return isnan(x) ? x : __scale(mad(__exp10_slope(r), r, ($T)1), (int)k);
+#endif
+}
+
+@lanewise
+@for T,OVERFLOW in float,89.0f double,710.0f
+
+$T expm1($T x) {
+    $T limited = fmin(fmax(x, ($T)-$T.precision), ($T)$OVERFLOW), k = __nearest_product(limited, __log2_e_$T());
+    $T high = mad(k, -__ln2_short_$T(), limited), low = k * -__ln2_short_rest_$T(), r = high + low;
+    // Half of 2^k (1 + r + ...) - 1, as 2^k alone may overflow. Only what is exact cancels.
+    $T scale = __power_of_two_$T((int)k - 1);
+    $T result = 2 * mad(scale, mad(r * r, __exp_tail(r), low), mad(scale, high, scale - 0.5f));
+    return isnan(x) || __is_below(x, 0x1p-60f) ? x : result;
+}

@@ -1,0 +1,80 @@
+// Logarithms: x = 2^k (1 + f) with 1 + f between the square roots of 1/2 and 2.
+
+// ln(1 + f) - f.
+float __log_excess(float f) { return f * f * __log_tail(f); }
+
+double __log_excess(double f) {
+    // ln(1 + f) is 2 atanh(s), and 2 s is f - f s, which is f - f^2 / 2 + s f^2 / 2.
+    double s = f * __reciprocal(2 + f), square = s * s, half_square = 0.5 * f * f;
+    return mad(s, mad(square, __atanh_tail(square), half_square), -half_square);
+}
+
+@lanewise
+@for T,BIAS in float,127 double,1023
+
+// (m, k) such that x = m 2^k with m in [least, 2 least), for a positive x.
+$T2 __log_parts($T x, $T least) {
+    $T.unsigned bits = as_$T.unsigned(__normal(x));
+    $T.signed k = ($T.signed)(bits - as_$T.unsigned(least)) >> ($T.precision - 1);
+    return ($T2)(as_$T(bits - (($T.unsigned)k << ($T.precision - 1))), ($T)((int)k - __denormal_shift(x)));
+}
+
+// (f, k).
+$T2 __log_reduced($T x) {
+    $T2 parts = __log_parts(x, 0.5f * __sqrt2_$T());
+    return ($T2)(parts.x - 1, parts.y);
+}
+
+// `ordinary` if x is positive and finite, else the logarithm of x in any base.
+$T __log_or_special($T x, $T ordinary) {
+#if $T.bits == 32 && __CLVK_TIGHT_EXP2 && !__CLVK_DENORMALS32
+    return __is_positive(x) ? ordinary : __ir(float, "log2", __flushed(x));
+#else
+    return __is_positive(x) ? ordinary : __is_zero(x) ? $T.min : __is_negative(x) ? ($T)NAN : x;
+#endif
+}
+
+// Accurate whatever the build options, for other functions' use.
+$T __log($T x) {
+    $T2 reduced = __log_reduced(x);
+    return __log_or_special(x, mad(reduced.y, __ln2_$T(), reduced.x + __log_excess(reduced.x)));
+}
+
+// ln(1 + x) + doublings ln 2, for a finite x above -1.
+$T __log1p($T x, int doublings) {
+    $T sum = 1 + x;
+    $T2 reduced = __log_reduced(sum);
+    // Gives back what rounding took from the sum.
+    $T f = mad(x - (sum - 1), __power_of_two_$T(max(-(int)reduced.y, 1 - $BIAS)), reduced.x);
+    $T k = reduced.y + doublings;
+    return mad(k, __ln2_short_$T(), f) + mad(k, __ln2_short_rest_$T(), __log_excess(f));
+}
+
+$T log($T x) {
+#if $T.bits == 32 && __CLVK_RELAXED_MATH
+    return native_log(x);
+#else
+    return __log(x);
+#endif
+}
+
+$T log2($T x) {
+#if $T.bits == 32 && __CLVK_RELAXED_MATH
+    return native_log2(x);
+#else
+    $T2 reduced = __log_reduced(x);
+    return __log_or_special(x, reduced.y + mad(reduced.x, __log2_e_$T(), __log_excess(reduced.x) * __log2_e_$T()));
+#endif
+}
+
+$T log10($T x) {
+#if $T.bits == 32 && __CLVK_RELAXED_MATH
+    return native_log10(x);
+#else
+    $T2 reduced = __log_reduced(x);
+    $T small = mad(__log_excess(reduced.x), __log10_e_$T(), reduced.y * __log10_2_short_rest_$T());
+    return __log_or_special(x, mad(reduced.y, __log10_2_short_$T(), mad(reduced.x, __log10_e_$T(), small)));
+#endif
+}
+
+$T log1p($T x) { return __is_below(x, 0x1p-60f) ? x : __log_or_special(1 + x, __log1p(x, 0)); }

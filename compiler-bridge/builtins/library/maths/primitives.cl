@@ -1,0 +1,142 @@
+// What the other files build on. docs/maths.md says what they may assume of a driver.
+
+@for T,BIAS in float,127 double,1023
+
+// Classification. Where single-precision denormals are not preserved they count as zero, whatever the hardware does.
+
+bool __is_negative($T x) { return as_$T.signed(x) < 0; }
+
+// The bits of the least positive value.
+$T.unsigned __least_$T(void) { return $T.bits == 64 || __CLVK_DENORMALS32 ? 1 : 1 << 23; }
+
+bool __is_zero($T x) { return __magnitude_bits(x) < __least_$T(); }
+
+// Finite and above zero.
+bool __is_positive($T x) { return as_$T.unsigned(x) - __least_$T() < as_$T.unsigned($T.max) - __least_$T(); }
+
+// Finite and not zero.
+bool __is_regular($T x) { return __is_positive(as_$T(__magnitude_bits(x))); }
+
+// |x| < limit; false for a NaN.
+bool __is_below($T x, float limit) {
+#if __CLVK_SPECIAL_VALUES$T.bits
+    return __ir($T, "fabs", x) < limit;
+#else
+    return __magnitude_bits(x) < as_$T.unsigned(($T)limit);
+#endif
+}
+
+// For a result whose arithmetic carries a NaN in x through, unless the driver takes it that there are none.
+$T __keep_nan($T x, $T result) {
+#if __CLVK_SPECIAL_VALUES$T.bits
+    return result;
+#else
+    return isnan(x) ? x : result;
+#endif
+}
+
+// Signs
+
+$T __zero_like($T x) { return as_$T(as_$T.unsigned(x) ^ __magnitude_bits(x)); }
+
+$T __flushed($T x) { return __is_zero(x) ? __zero_like(x) : x; }
+
+// x, negated if `sign` has its sign bit set.
+$T __times_sign($T x, $T sign) { return as_$T(as_$T.unsigned(x) ^ as_$T.unsigned(__zero_like(sign))); }
+
+// x, negated if n is odd.
+$T __times_parity($T x, uint n) { return as_$T(as_$T.unsigned(x) ^ ($T.unsigned)n << ($T.bits - 1)); }
+
+// Exponents
+
+// For a normal result.
+$T __power_of_two_$T(int n) { return as_$T(($T.unsigned)(n + $BIAS) << ($T.precision - 1)); }
+
+// x 2^n for x near 1 and n up to twice the normal range, rounded once.
+$T __scale($T x, int n) { return x * __power_of_two_$T(n >> 1) * __power_of_two_$T(n - (n >> 1)); }
+
+// For any n.
+$T __scale_far($T x, int n) { return __scale(x, clamp(n, 4 - 2 * $BIAS, 2 * $BIAS)); }
+
+// By how many bits x must be raised to be normal.
+int __denormal_shift($T x) {
+#if $T.bits == 64 || __CLVK_DENORMALS32
+    return __magnitude_bits(x) >> ($T.precision - 1) == 0 ? $T.precision : 0;
+#else
+    return 0;
+#endif
+}
+
+$T __normal($T x) { return __denormal_shift(x) ? x * __power_of_two_$T($T.precision) : x; }
+
+// A regular x is ±__mantissa(x) 2^__exponent(x), with the mantissa in [1, 2).
+int __exponent($T x) { return (int)(__magnitude_bits(__normal(x)) >> ($T.precision - 1)) - $BIAS - __denormal_shift(x); }
+
+$T __mantissa($T x) {
+    $T.unsigned fraction = as_$T.unsigned(__normal(x)) & ((($T.unsigned)1 << ($T.precision - 1)) - 1);
+    return as_$T(fraction | as_$T.unsigned(($T)1));
+}
+
+// The integer nearest to x y, if that is well within the precision. Additions are cheaper than a rounding operation.
+$T __nearest_product($T x, $T y) {
+    $T shift = ($T)(($T.unsigned)3 << ($T.precision - 2));
+    return mad(x, y, shift) - shift;
+}
+
+// Extra precision
+
+// x y + z where the terms nearly cancel, without rounding the product. Exact when z is within a few ULP of -x y.
+$T __residual($T x, $T y, $T z) {
+#if __CLVK_FUSED_FMA$T.bits
+    return __ir($T, "fma", x, y, z);
+#else
+    // Halves whose products are exact. y's is rounded, which saves a bit; x's is cut, which cannot overflow.
+    $T.unsigned unit = ($T.unsigned)1 << ($T.precision + 1) / 2;
+    $T x_high = as_$T(as_$T.unsigned(x) & -unit), x_low = x - x_high;
+    $T y_high = as_$T((as_$T.unsigned(y) + unit / 2) & -unit), y_low = y - y_high;
+    return mad(x_low, y_low, mad(x_high, y_low, mad(x_low, y_high, mad(x_high, y_high, z))));
+#endif
+}
+
+// What rounding took from x + y.
+$T __sum_error($T x, $T y) {
+    $T sum = x + y, y_part = sum - x;
+    return (x - (sum - y_part)) + (y - y_part);
+}
+
+// Quotients and roots of moderate values, which are well inside the range of normal floats.
+
+// About 1 ULP.
+$T __refined_quotient($T x, $T y) {
+    $T inverse = __reciprocal(y), quotient = x * inverse;
+    return mad(__residual(-quotient, y, x), inverse, quotient);
+}
+
+// About 1 ULP; takes zero too.
+$T __moderate_sqrt($T x) {
+#if $T.bits == 32 ? __CLVK_TIGHT_ROOTS32 : __CLVK_ROUNDED_DIVIDE_SQRT64
+    return __ir($T, "sqrt", x);
+#else
+    $T inverse = __moderate_rsqrt(fmax(x, ($T)FLT_MIN)), root = x * inverse;
+    // Halved, so that the square cannot overflow.
+    return mad(mad(-root, 0.5f * root, 0.5f * x), inverse, root);
+#endif
+}
+
+@plain
+
+// 2.5 ULP.
+float __reciprocal(float x) { return __ir_fast(float, "fdiv", 1.0f, x); }
+
+double __reciprocal(double x) {
+    double inverse = __reciprocal((float)x), error = mad(-x, inverse, 1.0);
+    return mad(mad(error, error, error), inverse, inverse);
+}
+
+// 2 ULP.
+float __moderate_rsqrt(float x) { return __ir(float, "rsqrt", x); }
+
+double __moderate_rsqrt(double x) {
+    double inverse = __moderate_rsqrt((float)x), error = mad(-x, inverse * inverse, 1.0);
+    return mad(inverse * error, mad(error, 0.375, 0.5), inverse);
+}

@@ -1,0 +1,82 @@
+// Square and cube roots.
+
+@lanewise
+@for T,BIAS in float,127 double,1023
+
+// A regular x is ±__square_mantissa(x) 4^(__exponent(x) >> 1), with the mantissa in [1, 4).
+$T __square_mantissa($T x) { return __exponent(x) & 1 ? 2 * __mantissa(x) : __mantissa(x); }
+
+// For x that is not positive and finite.
+$T __special_sqrt($T x) { return __is_zero(x) ? __zero_like(x) : __is_negative(x) ? ($T)NAN : x; }
+
+$T __special_rsqrt($T x) {
+    return __is_zero(x) ? copysign($T.max, x) : as_$T.unsigned(x) == as_$T.unsigned($T.max) ? ($T)0 : ($T)NAN;
+}
+
+$T __sqrt_rounded($T x) {
+#if __CLVK_ROUNDED_DIVIDE_SQRT$T.bits
+    return __ir($T, "sqrt", x);
+#else
+    $T square = __square_mantissa(x), ulp = __power_of_two_$T(1 - $T.precision);
+    $T inverse = __moderate_rsqrt(square), root = square * inverse;
+    root = fmax(mad(__residual(-root, root, square), 0.5f * inverse, root), ($T)1);
+    // (root ± ulp / 2)^2 is root^2 ± root ulp and a quarter of the residual's last place.
+    $T error = __residual(-root, root, square);
+    root += error > root * ulp ? ulp : error <= -root * ulp ? -ulp : ($T)0;
+    return __is_positive(x) ? root * __power_of_two_$T(__exponent(x) >> 1) : __special_sqrt(x);
+#endif
+}
+
+$T cbrt($T x) {
+    // The bias makes the division unsigned.
+    uint biased = __exponent(x) + 3 * $BIAS, third = biased / 3;
+    $T cube = __mantissa(x) * __power_of_two_$T(biased - 3 * third);
+    float seed = __ir(float, "exp2", __ir(float, "log2", (float)cube) * (1.0f / 3));
+    $T root = seed, slope = __reciprocal(3 * seed * seed);
+#if $T.bits == 64
+    root = mad(mad(-root, root * root, cube), slope, root);
+#endif
+    root = mad(__residual(-root, root * root, cube), slope, root);
+    return __is_regular(x) ? __times_sign(root * __power_of_two_$T(third - $BIAS), x) : __flushed(x);
+}
+
+$T hypot($T x, $T y) {
+    $T.unsigned larger = max(__magnitude_bits(x), __magnitude_bits(y));
+    int exponent = clamp((int)(larger >> ($T.precision - 1)) - $BIAS, 1 - $BIAS, $BIAS - 1);
+    $T a = x * __power_of_two_$T(-exponent), b = y * __power_of_two_$T(-exponent);
+    $T length = __moderate_sqrt(mad(a, a, b * b)) * __power_of_two_$T(exponent);
+    return larger < as_$T.unsigned($T.max) ? length : isinf(x) || isinf(y) ? $T.max : ($T)NAN;
+}
+
+@lanewise
+
+float sqrt(float x) {
+#if __CLVK_ROUND_DIVIDE_SQRT || __CLVK_ROUNDED_DIVIDE_SQRT32
+    return __sqrt_rounded(x);
+#elif __CLVK_RELAXED_MATH || (__CLVK_TIGHT_ROOTS32 && !__CLVK_DENORMALS32)
+    return __ir(float, "sqrt", x);
+#else
+    // The correction of a small root would underflow.
+    bool is_small = x < 0x1p-64f;
+    float root = __moderate_sqrt(is_small ? x * 0x1p64f : x) * (is_small ? 0x1p-32f : 1.0f);
+    return __is_positive(x) ? root : __special_sqrt(x);
+#endif
+}
+
+double sqrt(double x) { return __sqrt_rounded(x); }
+
+float rsqrt(float x) {
+    float inverse = __moderate_rsqrt(__normal(x));
+    if (__denormal_shift(x)) inverse *= 0x1p12f;
+#if __CLVK_RELAXED_MATH || __CLVK_TIGHT_ROOTS32
+    return inverse;
+#else
+    return __is_positive(x) ? inverse : __special_rsqrt(x);
+#endif
+}
+
+double rsqrt(double x) {
+    if (as_ulong(x) - as_ulong(0x1p-120) < as_ulong(0x1p120) - as_ulong(0x1p-120)) return __moderate_rsqrt(x);
+    double inverse = __moderate_rsqrt(__square_mantissa(x)) * __power_of_two_double(-(__exponent(x) >> 1));
+    return __is_positive(x) ? inverse : __special_rsqrt(x);
+}
