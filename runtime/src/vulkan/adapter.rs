@@ -1,7 +1,7 @@
 //! A physical device, and the one place where its capabilities and workarounds are decided.
 
 use ash::vk;
-use clvk_compiler_bridge::{Addressing, DriverFaults, FloatSupport, Subgroups, Target};
+use clvk_compiler_bridge::{Addressing, DriverFaults, FloatSupport, HardwareMaths, Subgroups, Target};
 
 use super::features::{self, Features, Offer, Properties};
 use super::instance::{Instance, without_patch};
@@ -192,6 +192,7 @@ impl Report<'_> {
             float16: on(features.float16_int8.shader_float16).then(|| self.float_support(16)),
             float32: self.float_support(32),
             float64: on(features.core.shader_float64).then(|| self.float_support(64)),
+            hardware_maths: self.hardware_maths(),
             subgroups: self.subgroups(),
             integer_dot_product: on(features.dot_product.shader_integer_dot_product),
             subgroup_clock: on(features.clock.shader_subgroup_clock),
@@ -249,6 +250,18 @@ impl Report<'_> {
             AMD => bits == 64,
             ARM => text(self.properties.core.device_name_as_c_str()).starts_with("Mali-G"),
             _ => false,
+        }
+    }
+
+    /// Vulkan cannot be asked this either. Name only drivers on which the maths conformance tests have been run.
+    fn hardware_maths(&self) -> HardwareMaths {
+        let is_nvidia = self.properties.driver.driver_id == vk::DriverId::NVIDIA_PROPRIETARY;
+        let is_lavapipe = self.properties.driver.driver_id == vk::DriverId::MESA_LLVMPIPE;
+        HardwareMaths {
+            rounded_divide_sqrt32: is_lavapipe,
+            rounded_divide_sqrt64: is_nvidia || is_lavapipe,
+            tight_roots32: is_nvidia || is_lavapipe,
+            tight_exp2: is_nvidia,
         }
     }
 

@@ -4,7 +4,8 @@
 float __tight_exp2_of_product(float x, float factor, float factor_rest) {
     float product = x * factor, power = __ir(float, "exp2", product);
     float error = mad(x, factor_rest, __residual(x, factor, -product));
-    return __is_below(product, 128) ? mad(power, error * __ln2_float(), power) : power;
+    float corrected = mad(power, error * __ln2_float(), power);
+    return __is_below(corrected, INFINITY) ? corrected : power;
 }
 
 @lanewise
