@@ -7,7 +7,7 @@ pub use clvk_spirv_in::environment::{
     OPENCL_EXTENSIONS as SPIRV_OPENCL_EXTENSIONS, capabilities as spirv_capabilities, extensions as spirv_extensions,
 };
 
-/// The newest version of C++ for OpenCL, as major and minor, if the tools for it are installed.
+/// The version of C++ for OpenCL that `-cl-std=CLC++` chooses, as major and minor, if the tools for it are installed.
 pub fn cxx_version() -> Option<[u32; 2]> {
-    crate::cxx::TOOLS.as_ref().map(|_| [2021, 0])
+    crate::cxx::TOOLS.as_ref().map(|_| [1, 0])
 }

@@ -141,6 +141,14 @@ impl Program {
         binary::write(self.0.kind, &self.0.units, &self.0.identity, &self.0.compiled.store())
     }
 
+    /// The IR before optimisation, in its text form.
+    pub fn ir_text(&self, compiler: &Compiler) -> Result<String, Error> {
+        match &self.0.compiled {
+            Compiled::Linkable(modules) => Ok(modules.iter().map(Module::to_string).collect()),
+            Compiled::Executable(executable) => Ok(executable.backend(compiler)?.module().to_string()),
+        }
+    }
+
     pub(crate) fn units(&self) -> &[Unit] {
         &self.0.units
     }

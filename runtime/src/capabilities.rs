@@ -100,3 +100,16 @@ pub struct Workarounds {
     /// Old lavapipe silently ends a shader's loops after 65,535 iterations.
     pub caps_loop_iterations: bool,
 }
+
+impl Workarounds {
+    /// What is being worked around, for people.
+    pub fn faults(&self) -> Vec<&'static str> {
+        let Self { slow_extended_multiply, drops_float_conversions, caps_loop_iterations } = *self;
+        let faults = [
+            (slow_extended_multiply, "extended multiplication is unreliable"),
+            (drops_float_conversions, "conversions to float are optimised away"),
+            (caps_loop_iterations, "loops end after 65,535 iterations, so such a launch fails"),
+        ];
+        faults.into_iter().filter_map(|(applies, fault)| applies.then_some(fault)).collect()
+    }
+}

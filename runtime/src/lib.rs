@@ -35,3 +35,4 @@ pub use kernel::{ArgumentValue, Executable, Kernel, Launch, LoadedProgram, NdRan
 pub use memory::{Buffer, Callback, Contents, HostMemory, MapAccess, Mapping};
 pub use queue::{Queue, QueueProperties, Submission};
 pub use semaphore::Semaphore;
+pub use vulkan::LOADER as VULKAN_LOADER;

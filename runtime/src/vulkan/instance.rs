@@ -7,7 +7,7 @@ use ash::vk;
 use super::{Adapter, Check};
 use crate::{ErrorKind, Result, settings};
 
-const LOADER: &str = if cfg!(target_os = "android") { "libvulkan.so" } else { "libvulkan.so.1" };
+pub const LOADER: &str = if cfg!(target_os = "android") { "libvulkan.so" } else { "libvulkan.so.1" };
 const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 
 pub(super) struct Instance {

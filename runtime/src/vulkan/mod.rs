@@ -25,7 +25,7 @@ pub use external::Semaphore;
 pub use fence::Fence;
 pub use formats::Format;
 pub use gpu::Gpu;
-pub use instance::adapters;
+pub use instance::{LOADER, adapters};
 pub use memory::{Block, MemoryClass, Span};
 pub use pipeline::Pipeline;
 pub use texture::{TexelBox, TexelBuffer, Texture};

@@ -1,0 +1,159 @@
+//! `clvk compile`.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, bail, ensure};
+use clvk_compiler_bridge::{
+    ArgumentKind, ArgumentVariant, BufferSource, BufferVariant, Compiler, Error, Extent, Grid, HostServices,
+    ImageVariant, Input, Kernel, Program, SamplerState, Shader, Spirv, TexelKind, Variant,
+};
+use opencl_sys::{CL_FLOAT, CL_RGBA};
+use rspirv::binary::Disassemble;
+
+use crate::profile::Profile;
+
+/// Check or compile an OpenCL C or SPIR-V file, with no device
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  clvk compile blur.cl --profile android7 -- -DRADIUS=3
+  clvk compile blur.cl --emit spirv-text --kernel blur
+  clvk compile blur.cl --emit binary --output blur.bin")]
+pub struct Compile {
+    file: PathBuf,
+    /// The kind of device to compile for
+    #[arg(long, default_value = "desktop")]
+    profile: Profile,
+    /// What to write; without it the file is only checked
+    #[arg(long)]
+    emit: Option<Emit>,
+    /// Write to this file, not to standard output
+    #[arg(long, short, requires = "emit", required_if_eq_any = [("emit", "spirv"), ("emit", "binary")])]
+    output: Option<PathBuf>,
+    /// Only this kernel
+    #[arg(long)]
+    kernel: Option<String>,
+    /// Build options, as for clBuildProgram
+    #[arg(last = true)]
+    options: Vec<String>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Emit {
+    /// The compiler's IR, before optimisation
+    Ir,
+    /// Vulkan SPIR-V as text, for a typical launch of each kernel
+    SpirvText,
+    /// The same as a module, for one kernel
+    Spirv,
+    /// A program binary for clCreateProgramWithBinary, on any device
+    Binary,
+}
+
+impl Compile {
+    pub fn execute(self) -> Result<ExitCode> {
+        let bytes = std::fs::read(&self.file).with_context(|| self.file.display().to_string())?;
+        let overwrites =
+            self.output.as_ref().and_then(|output| output.canonicalize().ok()) == Some(self.file.canonicalize()?);
+        ensure!(!overwrites, "the output would replace {}", self.file.display());
+        let outcome = self.translate(&bytes);
+        if let Some(Error { log, .. }) = outcome.as_ref().err().and_then(anyhow::Error::downcast_ref) {
+            eprint!("{log}");
+            return Ok(ExitCode::FAILURE);
+        }
+        match &self.output {
+            Some(path) => std::fs::write(path, outcome?).with_context(|| path.display().to_string())?,
+            None => std::io::stdout().write_all(&outcome?)?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn translate(&self, bytes: &[u8]) -> Result<Vec<u8>> {
+        let compiler = Compiler::new(self.profile.target(), HostServices::default());
+        let program = self.build(&compiler, bytes)?;
+        eprint!("{}", program.log());
+        let is_chosen = |kernel: &&Kernel| self.kernel.as_ref().is_none_or(|name| *name == kernel.signature().name);
+        let kernels: Vec<_> = program.kernels().iter().filter(is_chosen).collect();
+        if let (Some(name), []) = (&self.kernel, &*kernels) {
+            bail!("there is no kernel '{name}'");
+        }
+        // Some faults, such as too much local memory, only show when a kernel is made into a shader.
+        let shaders = || kernels.iter().map(|kernel| typical_shader(kernel)).collect::<Result<Vec<_>, _>>();
+        Ok(match self.emit {
+            Some(Emit::Ir) => program.ir_text(&compiler)?.into(),
+            Some(Emit::Binary) => shaders().map(|_| program.binary())?,
+            Some(Emit::Spirv) => match &*shaders()? {
+                [shader] => shader.spirv.iter().flat_map(|word| word.to_le_bytes()).collect(),
+                shaders => bail!("there are {} kernels; choose one with --kernel", shaders.len()),
+            },
+            Some(Emit::SpirvText) => {
+                let text = |(kernel, shader): (&&Kernel, Shader)| {
+                    let module = rspirv::dr::load_words(shader.spirv).map_err(|error| anyhow::anyhow!("{error}"))?;
+                    Ok(format!("; kernel {}\n{}\n", kernel.signature().name, module.disassemble()))
+                };
+                kernels.iter().zip(shaders()?).map(text).collect::<Result<String>>()?.into()
+            }
+            None => {
+                let line = |(kernel, shader): (&&Kernel, Shader)| {
+                    format!("{}: ok, {} bytes of local memory\n", kernel.signature().name, shader.local_bytes)
+                };
+                kernels.iter().zip(shaders()?).map(line).collect::<String>().into()
+            }
+        })
+    }
+
+    fn build(&self, compiler: &Compiler, bytes: &[u8]) -> Result<Program> {
+        let quoted = |option: &String| {
+            if option.contains(char::is_whitespace) { format!("\"{option}\"") } else { option.clone() }
+        };
+        let options = self.options.iter().map(quoted).collect::<Vec<_>>().join(" ");
+        if bytes.starts_with(&rspirv::spirv::MAGIC_NUMBER.to_le_bytes()) {
+            return Ok(compiler
+                .build(Input::Spirv { module: &Spirv::parse(bytes)?, constants: &BTreeMap::new() }, &options)?);
+        }
+        // Included, the file has its own name in diagnostics, and finds the headers that lie beside it.
+        let name = self.file.to_str().filter(|name| !name.contains(['"', '\n']));
+        let name = name.context("the file's name must be UTF-8, with no quotation mark or line break")?;
+        let (text, headers) = (format!("#include \"{name}\"\n"), [(name.into(), bytes.into())]);
+        Ok(compiler.build(Input::Source { text: text.as_bytes(), headers: &headers }, &options)?)
+    }
+}
+
+/// For 64 work-items a group, separate buffers, and images of four floats.
+fn typical_shader(kernel: &Kernel) -> Result<Shader, Error> {
+    const RGBA32F: u32 = rspirv::spirv::ImageFormat::Rgba32f as u32;
+    let (signature, usage) = (kernel.signature(), kernel.usage()?);
+    let mut groups = 0..;
+    let mut buffer = |source| {
+        let group = usage.access(source).is_used().then(|| groups.next())??;
+        Some(BufferVariant { group, align: 16, has_offset: false, extent: Extent::Small })
+    };
+    let image = ImageVariant {
+        channel_order: CL_RGBA,
+        channel_type: CL_FLOAT,
+        texel: TexelKind::Float,
+        storage_format: RGBA32F,
+        filters: true,
+        storage_swizzle: [0, 1, 2, 3],
+    };
+    let arguments = signature.arguments.iter().zip(0..).map(|(argument, index)| match argument.kind {
+        ArgumentKind::Value { .. } => ArgumentVariant::Plain,
+        ArgumentKind::Sampler => ArgumentVariant::Sampler(SamplerState(SamplerState::FILTER_NEAREST)),
+        _ if !usage.arguments[index as usize].is_used() => ArgumentVariant::Plain,
+        ArgumentKind::Local { .. } => ArgumentVariant::Local { bytes: 256 },
+        ArgumentKind::Image { .. } => ArgumentVariant::Image(image),
+        ArgumentKind::Global | ArgumentKind::Constant => {
+            buffer(BufferSource::Argument(index)).map_or(ArgumentVariant::Plain, ArgumentVariant::Buffer)
+        }
+    });
+    let arguments = arguments.collect();
+    kernel.shader(&Variant {
+        local_size: signature.required_work_group_size.unwrap_or([64, 1, 1]),
+        grid: Grid::default(),
+        arguments,
+        program_data: buffer(BufferSource::ProgramData),
+        report: buffer(BufferSource::Report),
+    })
+}

@@ -1,0 +1,45 @@
+//! The `clvk` command.
+
+mod cache;
+mod compile;
+mod doctor;
+mod library;
+mod profile;
+mod run;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Tools for clvk-rs, OpenCL on Vulkan.
+#[derive(Parser)]
+#[command(name = "clvk", version, arg_required_else_help = true)]
+enum Command {
+    /// Check each step from the Vulkan driver to a test kernel, and say what to do about a failure
+    Doctor,
+    Run(run::Run),
+    Compile(compile::Compile),
+    Cache(cache::Cache),
+}
+
+fn main() -> ExitCode {
+    // SAFETY: no other thread runs yet. The default action lets `clvk ... | head` end quietly.
+    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
+    let outcome = match Command::parse() {
+        Command::Doctor => doctor::examine(),
+        Command::Run(command) => command.execute(),
+        Command::Compile(command) => command.execute(),
+        Command::Cache(command) => command.execute(),
+    };
+    outcome.unwrap_or_else(|error| {
+        eprintln!("clvk: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+/// The library only logs these, but someone at a terminal should see them.
+fn warn_of_bad_settings() {
+    for problem in &clvk_runtime::settings::loaded().problems {
+        eprintln!("clvk: warning: {problem}");
+    }
+}
