@@ -48,7 +48,7 @@ fn leave_work_in_flight() {
 
 // The validation layer's own exit handlers free its state under whoever is still using it.
 fn exit_with_work_in_flight() {
-    assert_eq!(output_of(process(leave_work_in_flight).env("CLVK_TEST_VALIDATE", "0")), "exiting\n");
+    assert_eq!(output_of(process(leave_work_in_flight).env("TEST_VULKAN_VALIDATE", "0")), "exiting\n");
 }
 
 fn leave_objects_to_a_handler() {
@@ -66,7 +66,7 @@ fn leave_objects_to_a_handler() {
 }
 
 fn release_from_an_exit_handler() {
-    assert_eq!(output_of(process(leave_objects_to_a_handler).env("CLVK_TEST_VALIDATE", "0")), "released\n");
+    assert_eq!(output_of(process(leave_objects_to_a_handler).env("TEST_VULKAN_VALIDATE", "0")), "released\n");
 }
 
 fn fork_with_work_in_flight() {

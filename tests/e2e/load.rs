@@ -1,4 +1,4 @@
-//! Sixteen threads enqueue, build, release and wait at random. `CLVK_TEST_LOAD_SECONDS` makes the run longer.
+//! Sixteen threads enqueue, build, release and wait at random. `LOAD_SECONDS` makes the run longer.
 
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
@@ -102,7 +102,7 @@ fn resident_memory() -> String {
 }
 
 fn run_rounds() {
-    let seconds = std::env::var("CLVK_TEST_LOAD_SECONDS").map_or(0, |seconds| seconds.parse().unwrap());
+    let seconds = std::env::var("LOAD_SECONDS").map_or(0, |seconds| seconds.parse().unwrap());
     let start = Instant::now();
     round(&Cl::open(), 0);
     let baseline = vulkan::live_objects();

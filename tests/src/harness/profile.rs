@@ -1,6 +1,6 @@
 //! The devices that tests run on. The test `libvulkan` (tests/vulkan) defines what each one offers.
 
-pub(super) const VARIABLE: &str = "CLVK_TEST_PROFILE";
+pub(super) const VARIABLE: &str = "TEST_VULKAN_PROFILE";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Profile {

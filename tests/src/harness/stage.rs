@@ -11,8 +11,7 @@ use tempfile::TempDir;
 
 use super::profile::{self, Profile};
 
-/// The ICD under test. When it is not set, the harness builds the library.
-const LIBRARY_VARIABLE: &str = "CLVK_TEST_LIBRARY";
+const LIBRARY_VARIABLE: &str = "TESTED_LIBRARY";
 
 /// The path of the library that the calling test runs on.
 pub fn library_path() -> PathBuf {
@@ -27,7 +26,7 @@ pub struct Stage {
 
 impl Stage {
     pub fn prepare() -> Self {
-        let library = env::var_os(LIBRARY_VARIABLE).map_or_else(|| build_library("clvk-icd"), PathBuf::from);
+        let library = env::var_os("CLVK_TEST_LIBRARY").map_or_else(|| build_library("clvk-icd"), PathBuf::from);
         let test_vulkan =
             env::var_os("CLVK_TEST_VULKAN").map_or_else(|| build_library("clvk-test-vulkan"), PathBuf::from);
         let folder = TempDir::new().expect("making a folder");
@@ -51,10 +50,14 @@ impl Stage {
 
     pub fn apply<'a>(&self, profile: Profile, command: &'a mut Command) -> &'a mut Command {
         let folder = self.folder.path();
+        // The library would warn that these are not its settings.
+        for name in ["CLVK_TEST_LIBRARY", "CLVK_TEST_PROFILES", "CLVK_TEST_VULKAN"] {
+            command.env_remove(name);
+        }
         command
             .env(profile::VARIABLE, profile.name())
             .env(LIBRARY_VARIABLE, &self.library)
-            .env("CLVK_TEST_VULKAN_LOADER", &self.vulkan_loader)
+            .env("TEST_VULKAN_LOADER", &self.vulkan_loader)
             .env("OCL_ICD_VENDORS", folder.join(""))
             .env("LD_LIBRARY_PATH", prepend(folder, "LD_LIBRARY_PATH", None))
             .env("VK_LAYER_PATH", prepend(folder, "VK_LAYER_PATH", Some("/usr/share/vulkan/explicit_layer.d")))

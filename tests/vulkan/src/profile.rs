@@ -1,4 +1,4 @@
-//! The simulated devices, chosen by `CLVK_TEST_PROFILE`.
+//! The simulated devices, chosen by `TEST_VULKAN_PROFILE`.
 
 use std::sync::LazyLock;
 
@@ -96,8 +96,8 @@ const PROFILES: &[Profile] = &[
 
 pub fn current() -> &'static Profile {
     static CURRENT: LazyLock<&Profile> = LazyLock::new(|| {
-        let name = std::env::var("CLVK_TEST_PROFILE").expect("CLVK_TEST_PROFILE is not set");
-        PROFILES.iter().find(|profile| profile.name == name).expect("CLVK_TEST_PROFILE names no profile")
+        let name = std::env::var("TEST_VULKAN_PROFILE").expect("TEST_VULKAN_PROFILE is not set");
+        PROFILES.iter().find(|profile| profile.name == name).expect("TEST_VULKAN_PROFILE names no profile")
     });
     *CURRENT
 }

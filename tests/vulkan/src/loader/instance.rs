@@ -12,9 +12,9 @@ use crate::{array, misuse, profile};
 
 static MESSENGERS: Mutex<Vec<(vk::Instance, vk::DebugUtilsMessengerEXT)>> = Mutex::new(Vec::new());
 
-/// Long runs, and machines without the validation layer, set `CLVK_TEST_VALIDATE=0`.
+/// Long runs, and machines without the validation layer, set `TEST_VULKAN_VALIDATE=0`.
 pub fn validating() -> bool {
-    std::env::var_os("CLVK_TEST_VALIDATE").is_none_or(|value| value != "0")
+    std::env::var_os("TEST_VULKAN_VALIDATE").is_none_or(|value| value != "0")
 }
 
 pub unsafe extern "system" fn enumerate_version(version: *mut u32) -> vk::Result {

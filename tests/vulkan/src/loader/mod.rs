@@ -16,7 +16,7 @@ use crate::{find_function, profile, text};
 /// The real loader's exported function of this name.
 fn real<F: Copy>(name: &str) -> F {
     static LOADER: LazyLock<Library> = LazyLock::new(|| {
-        let path = std::env::var_os("CLVK_TEST_VULKAN_LOADER").expect("CLVK_TEST_VULKAN_LOADER is not set");
+        let path = std::env::var_os("TEST_VULKAN_LOADER").expect("TEST_VULKAN_LOADER is not set");
         // SAFETY: the Vulkan loader's initialisers have no preconditions.
         unsafe { Library::new(path) }.expect("opening the real Vulkan loader")
     });
