@@ -1,6 +1,8 @@
 //! Source text to IR. What the IR computes is tested end to end, in `tests/kernels/language`.
 
 mod built_ins;
+mod diagnostics;
+mod modules;
 
 use clvk_interface::{Addressing, FloatSupport, Subgroups, Target};
 use clvk_ir::Module;

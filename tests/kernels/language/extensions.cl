@@ -1,0 +1,46 @@
+// What clang and GNU C add, and kernels use.
+
+#define SWAP(a, b) ({ typeof(a) kept = (a); (a) = (b); (b) = kept; })
+
+int first_even(const int *values) {
+    for (int i = 0;; i++) {
+        int value = ({ if (values[i] % 2) continue; values[i]; });
+        return value;
+    }
+}
+
+kernel void statement_expressions(CHECKS) {
+    int values[] = {OPAQUE(1), 3, 8};
+    CHECK(SWAP(values[0], values[1]) == 1 && values[0] == 3 && first_even(values) == 8);
+    int calls = 0;
+    CHECK((++calls ?: 5) == 1 && (--calls ?: 5) == 5);
+}
+
+int __attribute__((overloadable)) kind(int x) { return 1; }
+int __attribute__((overloadable)) kind(float x) { return 2; }
+int __attribute__((overloadable)) kind(int2 x) { return 3; }
+int __attribute__((overloadable)) kind(global uint *x) { return 4; }
+int __attribute__((overloadable)) kind(private uint *x) { return 5; }
+typedef struct { int value; } boxed;
+int __attribute__((overloadable)) min(boxed a, boxed b) { return min(a.value, b.value); }
+
+kernel void overloads_are_ranked(CHECKS) {
+    uint own;
+    CHECK(kind((char)1) == 1 && kind(1.0f) == 2 && kind((int2)1) == 3 && kind((global uint *)0) == 4 && kind(&own) == 5);
+    CHECK(min((boxed){OPAQUE(4)}, (boxed){3}) == 3);
+    CHECK(_Generic(1.0f, int: 1, float: 2, default: 3) == 2 && __builtin_types_compatible_p(uint, unsigned));
+}
+
+typedef int __attribute__((ext_vector_type(4))) quad;
+
+kernel void compiler_built_ins(CHECKS) {
+    uint word = OPAQUE(0x00f00100u);
+    CHECK(__builtin_clz(word) == 8 && __builtin_ctzl(word) == 8 && __builtin_popcount(word) == 5);
+    CHECK(__builtin_bswap32(word) == 0x0001f000 && __builtin_rotateright32(word, 12) == 0x10000f00);
+    CHECK(__builtin_expect(word > 0, 1) && __builtin_constant_p(3) && __builtin_choose_expr(0, 1, 2) == 2);
+    quad q = (quad)(1, 2, 3, OPAQUE(4));
+    CHECK(all(__builtin_shufflevector(q, -q, 3, 4) == (int2)(4, -1)) && __builtin_convertvector(q, float4).w == 4.0f);
+    int copied[4];
+    __builtin_memcpy(copied, &q, sizeof q);
+    CHECK(copied[3] == 4 && __func__[0] == 'c');
+}
