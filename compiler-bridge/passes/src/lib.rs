@@ -1,1 +1,31 @@
+//! The passes that do not depend on the device. `pipeline` gives their order.
 #![forbid(unsafe_code)]
+
+mod address;
+mod compact;
+mod contract;
+mod control_flow;
+mod copies;
+mod dead_code;
+mod duplicate;
+mod evaluate;
+mod flatten;
+mod half;
+mod hoist;
+mod inline;
+mod known_bits;
+mod params;
+mod pipeline;
+mod promote;
+mod reducible;
+mod repack;
+mod scalarise;
+mod simplify;
+mod spaces;
+
+pub use flatten::{FlattenError, MAX_INLINED_INSTRUCTIONS, flatten};
+pub use hoist::hoist_invariants;
+pub use inline::inline_call;
+pub use known_bits::{Bits, KnownBits};
+pub use pipeline::{optimise, tidy};
+pub use reducible::make_reducible;

@@ -1,0 +1,102 @@
+//! The order of the passes.
+
+use clvk_ir::{Function, Module, verify};
+
+use crate::{compact, contract, control_flow, copies, dead_code, params, promote, scalarise, simplify, spaces};
+
+/// Bounds every repetition, so that compile time stays linear.
+const MAX_ROUNDS: usize = 32;
+
+/// A name for the log, and a function that says whether it changed anything.
+#[derive(Clone, Copy)]
+struct Pass(&'static str, fn(&mut Function, &Module) -> bool);
+
+const COMPACT: Pass = Pass("compact", |function, _| compact::run(function));
+const CONTRACT: Pass = Pass("contract", |function, _| contract::run(function));
+const CONTROL_FLOW: Pass = Pass("control_flow", |function, _| control_flow::run(function));
+const DEAD_CODE: Pass = Pass("dead_code", |function, _| dead_code::run(function));
+const EXPAND_COPIES: Pass = Pass("expand_copies", copies::run);
+const FOLD: Pass = Pass("fold", simplify::keeping_legal);
+const PARAMS: Pass = Pass("params", |function, _| params::run(function));
+const PROMOTE: Pass = Pass("promote", promote::run);
+const SCALARISE: Pass = Pass("scalarise", |function, _| scalarise::run(function));
+const SIMPLIFY: Pass = Pass("simplify", simplify::run);
+const SPACES: Pass = Pass("spaces", |function, _| spaces::run(function));
+
+/// Leaves a function without calls scalar, with its slots promoted where they can be. May be repeated.
+pub fn optimise(function: &mut Function, module: &Module) {
+    let mut pipeline = Pipeline::new(function, module);
+    pipeline.enter_ssa();
+    pipeline.repeat(&[PROMOTE, SPACES, EXPAND_COPIES]);
+    pipeline.run(CONTRACT);
+    pipeline.run(COMPACT);
+}
+
+/// Folds, merges equal values, drops dead code and simplifies control flow. What a device can run stays so.
+pub fn tidy(function: &mut Function, module: &Module) {
+    let mut pipeline = Pipeline::new(function, module);
+    pipeline.clean(FOLD);
+}
+
+/// Shrinks a function that is about to be inlined in several places. What its arguments may decide is left for later.
+pub(crate) fn prepare_callee(function: &mut Function, module: &Module) {
+    let mut pipeline = Pipeline::new(function, module);
+    pipeline.enter_ssa();
+    pipeline.repeat(&[PROMOTE]);
+    pipeline.run(COMPACT);
+}
+
+struct Pipeline<'a> {
+    function: &'a mut Function,
+    module: &'a Module,
+}
+
+impl<'a> Pipeline<'a> {
+    fn new(function: &'a mut Function, module: &'a Module) -> Self {
+        let pipeline = Self { function, module };
+        pipeline.check("input");
+        pipeline
+    }
+
+    fn enter_ssa(&mut self) {
+        for pass in [CONTROL_FLOW, SCALARISE, PROMOTE] {
+            self.run(pass);
+        }
+        self.clean(SIMPLIFY);
+    }
+
+    /// Runs the first of `passes` that finds work and cleans up after it, until none does.
+    fn repeat(&mut self, passes: &[Pass]) {
+        for _ in 0..MAX_ROUNDS {
+            if !passes.iter().any(|&pass| self.run(pass)) {
+                break;
+            }
+            self.clean(SIMPLIFY);
+        }
+    }
+
+    fn clean(&mut self, simplify: Pass) {
+        self.run(PARAMS);
+        for _ in 0..MAX_ROUNDS {
+            self.run(simplify);
+            self.run(DEAD_CODE);
+            // One sweep folds all that it can see; only what loops carry may show more.
+            if !(self.run(CONTROL_FLOW) | self.run(PARAMS)) {
+                break;
+            }
+        }
+    }
+
+    fn run(&mut self, Pass(name, pass): Pass) -> bool {
+        let changed = pass(self.function, self.module);
+        if changed {
+            self.check(name);
+        }
+        changed
+    }
+
+    fn check(&self, stage: &str) {
+        log::trace!("after {stage}:\n{}", self.function);
+        debug_assert_eq!(verify(self.function, self.module), Ok(()), "after {stage}");
+    }
+}
