@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use crate::memory::HostRect;
+use crate::memory::{HostRect, Pool};
 use crate::{Buffer, CommandBuffer, HostMemory, Image, Launch, MapAccess, Mapping, Semaphore};
 
 /// One end of a copy. Pitches are the bytes between steps of the extent's second and third axis.
@@ -116,23 +116,29 @@ impl Place {
         }
     }
 
-    fn see_through_image(&mut self) {
-        if let Self::Image { image, origin } = self
-            && let Some(place) = Self::under(image, *origin)
-        {
-            *self = place;
+    /// Names the buffer that the place is really in, if there is one.
+    fn resolve(&mut self, pool: &Pool) {
+        let resolved = match *self {
+            Self::Image { ref image, origin } => Self::under(image, origin),
+            Self::Host { memory, pitches } => {
+                pool.find_mirror(memory).map(|(buffer, offset)| Self::Buffer { buffer, offset, pitches })
+            }
+            Self::Buffer { .. } => None,
+        };
+        if let Some(resolved) = resolved {
+            *self = resolved;
         }
     }
 }
 
 impl Command {
-    /// Transfers to and from an image over a buffer become transfers of the buffer, and empty ones become nothing.
-    pub(crate) fn simplify(&mut self) {
+    /// Resolves places, and makes an empty command nothing.
+    pub(crate) fn simplify(&mut self, pool: &Pool) {
         match self {
             Self::Copy { extent, .. } | Self::Fill { extent, .. } if extent.contains(&0) => *self = Self::Nothing,
             Self::Launch(launch) if launch.dispatches.is_empty() => *self = Self::Nothing,
-            Self::Copy { from, to, .. } => [from, to].into_iter().for_each(Place::see_through_image),
-            Self::Fill { to, .. } => to.see_through_image(),
+            Self::Copy { from, to, .. } => [from, to].into_iter().for_each(|place| place.resolve(pool)),
+            Self::Fill { to, .. } => to.resolve(pool),
             _ => {}
         }
     }

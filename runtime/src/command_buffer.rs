@@ -14,7 +14,7 @@ pub struct CommandBuffer {
 impl CommandBuffer {
     /// The commands run in this order. None may touch host memory.
     pub fn new(context: &Arc<Context>, mut commands: Vec<Command>) -> Result<Arc<Self>> {
-        commands.iter_mut().for_each(Command::simplify);
+        commands.iter_mut().for_each(|command| command.simplify(&context.pool));
         let needs_host = |command: &Command| matches!(command, Command::Launch(launch) if launch.needs_host());
         let mut recording = None;
         if !commands.iter().any(needs_host) {

@@ -7,12 +7,9 @@ use parking_lot::RwLock;
 
 use crate::memory::Pool;
 use crate::stream::Stream;
-use crate::vulkan::Gpu;
 use crate::{Buffer, Device, Result};
 
 pub struct Context {
-    device: &'static Device,
-    pub(crate) gpu: &'static Gpu,
     pub(crate) pool: Arc<Pool>,
     pub(crate) stream: Arc<Stream>,
     /// Shared virtual memory, by address.
@@ -20,14 +17,14 @@ pub struct Context {
 }
 
 impl Context {
+    /// The Vulkan device is not opened until memory or a command needs it.
     pub fn new(device: &'static Device) -> Result<Arc<Self>> {
-        let gpu = device.gpu()?;
-        let pool = Pool::new(gpu);
-        Ok(Arc::new(Self { device, gpu, stream: Stream::new(&pool), pool, shared: RwLock::default() }))
+        let pool = Pool::new(device);
+        Ok(Arc::new(Self { stream: Stream::new(&pool), pool, shared: RwLock::default() }))
     }
 
     pub fn device(&self) -> &'static Device {
-        self.device
+        self.pool.device
     }
 }
 

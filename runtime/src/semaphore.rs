@@ -26,16 +26,16 @@ struct Payload {
 
 impl Semaphore {
     pub fn new(context: &Arc<Context>, export: Option<HandleKind>) -> Result<Arc<Self>> {
-        let shared = export.map(|_| vulkan::Semaphore::new(context.gpu, export).map(Arc::new)).transpose()?;
+        let shared = export.map(|_| vulkan::Semaphore::new(context.pool.gpu()?, export).map(Arc::new)).transpose()?;
         Ok(Arc::new(Self { context: context.clone(), payload: Payload { shared, ..Payload::default() }.into() }))
     }
 
     /// Replaces the payload. `None` is a sync file that is already signalled.
     pub fn import(&self, kind: HandleKind, fd: Option<OwnedFd>) -> Result<()> {
-        if !self.context.gpu.capabilities().semaphore_imports.contains(&kind) {
+        if !self.context.pool.capabilities().semaphore_imports.contains(&kind) {
             return Err(ErrorKind::InvalidProperty.because(format!("the device cannot import {kind:?} semaphores")));
         }
-        let imported = Some(Arc::new(vulkan::Semaphore::import(self.context.gpu, kind, fd)?));
+        let imported = Some(Arc::new(vulkan::Semaphore::import(self.context.pool.gpu()?, kind, fd)?));
         let mut stream = self.context.stream.lock();
         let mut payload = self.payload.lock();
         match kind {

@@ -1,6 +1,8 @@
 //! Every end-to-end test, in one binary because linking is slow.
 
 mod android_clients;
+mod command_model;
+mod commands;
 mod device_limits;
 mod faults;
 mod first_kernel;

@@ -11,7 +11,7 @@ pub(crate) use format::{channel_order, channel_type};
 
 use crate::command::reach;
 use crate::memory::{Allocation, Destructors, History, HostRect, Pool, Tracked};
-use crate::vulkan::{Descriptor, Format, MemoryClass, TexelBox, TexelBuffer, Texture};
+use crate::vulkan::{Descriptor, Format, TexelBox, TexelBuffer, Texture};
 use crate::{
     Buffer, Callback, Contents, Context, Device, DeviceKind, ErrorKind, HostMemory, MapAccess, Mapping, Place, Result,
 };
@@ -81,15 +81,15 @@ impl Image {
             ErrorKind::ImageFormatNotSupported.because(format!("the device has no {:x?}", description.format))
         })?;
         let bytes = extent.iter().fold(texel_bytes as u64, |bytes, &size| bytes.saturating_mul(size as u64));
-        if bytes > context.gpu.capabilities().max_allocation_bytes {
+        if bytes > context.pool.capabilities().max_allocation_bytes {
             return Err(ErrorKind::AllocationFailure.because(format!("{bytes} bytes is more than an image may take")));
         }
         let texels = match &buffer {
             Some(buffer) if shape == ImageShape::D1Buffer => {
-                Texels::Buffer(TexelBuffer::new(context.gpu, buffer.span, bytes, format)?)
+                Texels::Buffer(TexelBuffer::new(context.pool.gpu()?, buffer.span, bytes, format)?)
             }
             _ => {
-                let mut texture = Texture::new(context.gpu, shape, format, extent)?;
+                let mut texture = Texture::new(context.pool.gpu()?, shape, format, extent)?;
                 let (class, bytes, align) = texture.requirements();
                 let memory = context.allocate(|| context.pool.allocate_aligned(class, bytes, align))?;
                 texture.bind(&memory.block, memory.range.start)?;
@@ -131,7 +131,7 @@ impl Image {
             (memory, Place::Host { memory, pitches })
         } else {
             pitches = [extent[0], extent[0] * extent[1]];
-            let buffer = Buffer::internal(&self.pool, MemoryClass::Staging, reach(pitches, extent))?;
+            let buffer = self.pool.new_mirror(reach(pitches, extent))?;
             (buffer.mapped.expect("staging memory is mapped"), Place::Buffer { buffer, offset: 0, pitches })
         };
         if self.description.shape == ImageShape::D1Array {

@@ -254,7 +254,7 @@ impl Plan<'_> {
                 Resource::Buffer { group, part } => self.bindings.descriptor(group, part),
                 Resource::SampledImage { argument } => self.image(argument)?.descriptor(false),
                 Resource::StorageImage { argument } => self.image(argument)?.descriptor(true),
-                Resource::Sampler { state, opaque_border } => context.gpu.sampler(state, opaque_border)?,
+                Resource::Sampler { state, opaque_border } => context.pool.gpu()?.sampler(state, opaque_border)?,
                 Resource::Spill => {
                     let bytes = (shader.spilled.len() * 4).next_multiple_of(16);
                     let memory = spill.insert(Arc::new(context.pool.allocate_constants(bytes)?));

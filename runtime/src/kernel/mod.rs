@@ -77,7 +77,7 @@ impl Kernel {
     }
 
     fn capabilities(&self) -> &'static Capabilities {
-        self.program.context.gpu.capabilities()
+        self.program.context.pool.capabilities()
     }
 
     pub fn set_argument(&self, index: usize, value: ArgumentValue) {

@@ -80,7 +80,7 @@ impl LoadedProgram {
     }
 
     fn address_of_data(&self, buffer: &Buffer) -> u64 {
-        match self.context.gpu.capabilities().target.addressing {
+        match self.context.pool.capabilities().target.addressing {
             Addressing::Physical => buffer.address,
             Addressing::Bound => flat::PROGRAM_DATA.into(),
         }
@@ -111,7 +111,7 @@ impl LoadedProgram {
         let _span = trace::span("create pipeline");
         let cached = self.executable.load_pipeline(&shader);
         let data = cached.as_deref().unwrap_or_default();
-        let (pipeline, cache) = Pipeline::new(self.context.gpu, &shader, describe(&shader)?.as_ref(), data)?;
+        let (pipeline, cache) = Pipeline::new(self.context.pool.gpu()?, &shader, describe(&shader)?.as_ref(), data)?;
         if cached.is_none() {
             self.executable.store_pipeline(&shader, Box::new(move || cache.data()));
         }

@@ -63,18 +63,18 @@ impl Buffer {
 
     /// A buffer that is the application's memory itself, if the device can have that.
     fn over_host(context: &Context, size: usize, memory: HostMemory) -> Option<Self> {
-        let is_aligned = memory.addresses().start.is_multiple_of(context.gpu.capabilities().buffer_alignment as usize);
-        let (block, offset) = is_aligned.then(|| Block::over_host(context.gpu, memory))??;
+        let is_aligned = memory.addresses().start.is_multiple_of(context.pool.capabilities().buffer_alignment as usize);
+        let (block, offset) = is_aligned.then(|| Block::over_host(context.pool.gpu().ok()?, memory))??;
         let allocation = context.pool.adopt(block, offset..offset + size as u64);
         Some(Self { user_memory: Some(memory), ..Self::owning(&context.pool, allocation, size) })
     }
 
     pub fn import(context: &Arc<Context>, size: usize, kind: HandleKind, fd: OwnedFd) -> Result<Arc<Self>> {
         let refused = |why| ErrorKind::InvalidProperty.because(format!("cannot import the {kind:?} memory: {why}"));
-        if !context.gpu.capabilities().memory_imports.contains(&kind) {
+        if !context.pool.capabilities().memory_imports.contains(&kind) {
             return Err(refused("the device does not take that kind".into()));
         }
-        let block = Block::import(context.gpu, size as u64, kind, fd).map_err(|why| refused(why.message))?;
+        let block = Block::import(context.pool.gpu()?, size as u64, kind, fd).map_err(|why| refused(why.message))?;
         Ok(Arc::new(Self::owning(&context.pool, context.pool.adopt(block, 0..size as u64), size)))
     }
 
@@ -85,7 +85,7 @@ impl Buffer {
 
     /// A buffer whose device address is a multiple of `align`.
     pub(crate) fn aligned(context: &Context, size: usize, align: usize) -> Result<Arc<Self>> {
-        let padding = if align > context.gpu.capabilities().buffer_alignment as usize { align } else { 0 };
+        let padding = if align > context.pool.capabilities().buffer_alignment as usize { align } else { 0 };
         let allocation = context.allocate(|| Self::place(&context.pool, size + padding))?;
         Ok(Arc::new(Self::aligned_in(&context.pool, allocation, size, padding.max(1))))
     }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::Pool;
 use crate::command::reach;
 use crate::vulkan::MemoryClass;
 use crate::{Buffer, HostMemory, Place, Result};
@@ -37,6 +38,26 @@ impl Mapping {
     /// Row and slice pitch of a mapped image. For a 1D array both are the distance between layers.
     pub fn pitches(&self) -> [usize; 2] {
         self.pitches
+    }
+}
+
+impl Pool {
+    /// Pinned host memory for the application to see.
+    pub(crate) fn new_mirror(self: &Arc<Self>, bytes: usize) -> Result<Arc<Buffer>> {
+        let mirror = Buffer::internal(self, MemoryClass::Staging, bytes)?;
+        let mut mirrors = self.mirrors.lock();
+        mirrors.retain(|_, mirror| mirror.strong_count() > 0);
+        mirrors.extend(mirror.mapped.map(|memory| (memory.addresses().start, Arc::downgrade(&mirror))));
+        Ok(mirror)
+    }
+
+    /// The mirror that holds this memory, and its offset there. Applications map a buffer to get memory that the
+    /// device can transfer with no staging.
+    pub(crate) fn find_mirror(&self, memory: HostMemory) -> Option<(Arc<Buffer>, usize)> {
+        let wanted = memory.addresses();
+        let (start, mirror) =
+            self.mirrors.lock().range(..=wanted.start).next_back().map(|it| (*it.0, it.1.upgrade()))?;
+        mirror.filter(|mirror| wanted.end <= start + mirror.size()).map(|mirror| (mirror, wanted.start - start))
     }
 }
 
@@ -81,11 +102,11 @@ impl Buffer {
             return Ok((mirror.clone(), offset));
         }
         if root.size() <= ALWAYS_MIRRORED_BYTES || len >= root.size() / 2 {
-            let mirror = Self::internal(&self.pool, MemoryClass::Staging, root.size())?;
+            let mirror = self.pool.new_mirror(root.size())?;
             return Ok((root.mirror.get_or_init(|| mirror).clone(), offset));
         }
         // The address keeps the alignment that it has in the buffer.
         let lead = offset % 256;
-        Ok((Self::internal(&self.pool, MemoryClass::Staging, lead + len)?, lead))
+        Ok((self.pool.new_mirror(lead + len)?, lead))
     }
 }

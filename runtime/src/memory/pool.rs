@@ -1,27 +1,31 @@
 //! Sub-allocates device memory, since a Vulkan allocation is slow and a device allows few.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
 use range_alloc::RangeAllocator;
 
 use crate::vulkan::{Block, Gpu, MemoryClass, Span};
-use crate::{ErrorKind, HostMemory, Result, settings, trace};
+use crate::{Buffer, Capabilities, Device, ErrorKind, HostMemory, Result, settings, trace};
 
 const MIB: u64 = 1 << 20;
 /// The largest offset alignment that Vulkan lets a device ask of a buffer.
 const GRANULE: u64 = 256;
 
 pub(crate) struct Pool {
-    pub gpu: &'static Gpu,
+    pub device: &'static Device,
+    gpu: OnceLock<&'static Gpu>,
     /// A larger block holds one allocation.
     shared_block_bytes: u64,
     /// How much may stay in empty blocks.
     spare_bytes: AtomicU64,
     has_window: bool,
     slabs: Mutex<Vec<Slab>>,
+    /// The pinned buffers whose addresses maps have given out, by address.
+    pub(super) mirrors: Mutex<BTreeMap<usize, Weak<Buffer>>>,
 }
 
 struct Slab {
@@ -37,13 +41,36 @@ pub(crate) struct Allocation {
 }
 
 impl Pool {
-    pub fn new(gpu: &'static Gpu) -> Arc<Self> {
-        let capabilities = gpu.capabilities();
+    pub fn new(device: &'static Device) -> Arc<Self> {
+        let capabilities = device.capabilities();
         let (shared_block_bytes, spare_share) =
             if capabilities.unified_memory { (32 * MIB, 64) } else { (64 * MIB, 16) };
         let spare_bytes = (capabilities.memory_bytes / spare_share).max(2 * shared_block_bytes).into();
-        let has_window = gpu.has_window() && settings::get().mapped_device_memory;
-        Arc::new(Self { gpu, shared_block_bytes, spare_bytes, has_window, slabs: Mutex::default() })
+        let has_window = device.adapter.has_window() && settings::get().mapped_device_memory;
+        Arc::new(Self {
+            device,
+            gpu: OnceLock::new(),
+            mirrors: Mutex::default(),
+            shared_block_bytes,
+            spare_bytes,
+            has_window,
+            slabs: Mutex::default(),
+        })
+    }
+
+    pub fn gpu(&self) -> Result<&'static Gpu> {
+        match self.gpu.get() {
+            Some(gpu) => Ok(gpu),
+            None => self.device.gpu().map(|gpu| *self.gpu.get_or_init(|| gpu)),
+        }
+    }
+
+    pub fn capabilities(&self) -> &'static Capabilities {
+        self.device.capabilities()
+    }
+
+    pub fn is_lost(&self) -> bool {
+        self.gpu.get().is_some_and(|gpu| gpu.is_lost())
     }
 
     pub fn allocate(self: &Arc<Self>, class: MemoryClass, bytes: usize) -> Result<Allocation> {
@@ -85,12 +112,13 @@ impl Pool {
     /// Blocks start small and double, so that a small program stays small.
     fn new_block(&self, class: MemoryClass, bytes: u64, held: u64) -> Result<Block> {
         let _span = trace::span("allocate block");
+        let gpu = self.gpu()?;
         let is_shared = bytes <= self.shared_block_bytes / 2;
         let roomy = held.max(2 * bytes).next_power_of_two().clamp(2 * MIB, self.shared_block_bytes);
-        Block::new(self.gpu, class, if is_shared { roomy } else { bytes })
+        Block::new(gpu, class, if is_shared { roomy } else { bytes })
             .or_else(|_| {
                 self.trim(0);
-                Block::new(self.gpu, class, bytes)
+                Block::new(gpu, class, bytes)
             })
             .map_err(|why| ErrorKind::AllocationFailure.because(format!("cannot allocate {bytes} bytes: {why}")))
     }

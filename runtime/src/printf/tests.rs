@@ -52,7 +52,7 @@ fn a_full_buffer_keeps_whole_records_and_says_what_was_lost() {
 fn numbers_match_the_c_library() {
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..20_000 {
-        let letter = random.choice("diouxXfFeEgG".chars()).unwrap();
+        let letter = char::from(random.choice(*b"diouxXfFeEgG").unwrap());
         let is_float = "fFeEgG".contains(letter);
         // glibc drops the zeros that `%#g` must keep when rounding carries into a new digit.
         let flags = if "gG".contains(letter) { "-+ 0" } else { "-+ #0" };

@@ -35,6 +35,7 @@ pub(super) enum Completion {
 }
 
 pub(super) struct Batch {
+    pub gpu: &'static Gpu,
     pub serial: u64,
     pub list: CommandList,
     /// Shared with threads that wait for it.
@@ -61,6 +62,7 @@ pub(super) struct Batch {
 impl Batch {
     pub fn new(gpu: &'static Gpu, is_reusable: bool) -> Result<Box<Self>> {
         Ok(Box::new(Self {
+            gpu,
             serial: 0,
             list: CommandList::new(gpu, is_reusable)?,
             fence: Arc::new(Fence::new(gpu)?),
@@ -80,11 +82,11 @@ impl Batch {
         }))
     }
 
-    pub fn prepare(&mut self, gpu: &'static Gpu) -> Result<()> {
+    pub fn prepare(&mut self) -> Result<()> {
         if !self.is_prepared {
             match Arc::get_mut(&mut self.fence) {
                 Some(fence) => fence.reset()?,
-                None => self.fence = Arc::new(Fence::new(gpu)?),
+                None => self.fence = Arc::new(Fence::new(self.gpu)?),
             }
             self.list.begin()?;
             self.is_prepared = true;

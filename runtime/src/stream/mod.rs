@@ -30,8 +30,7 @@ use schedule::Deferred;
 use worker::Worker;
 
 use crate::memory::Pool;
-use crate::vulkan::Gpu;
-use crate::{Callback, Error, event};
+use crate::{Callback, Capabilities, Error, event};
 
 pub(crate) struct Stream {
     state: Mutex<State>,
@@ -102,9 +101,7 @@ impl Stream {
             worker: Worker::Unstarted,
             aftermath: Aftermath::default(),
         };
-        let stream = Arc::new(Self { state: state.into(), changed: Condvar::new(), wake_worker: Condvar::new() });
-        exit::watch(&stream);
-        stream
+        Arc::new(Self { state: state.into(), changed: Condvar::new(), wake_worker: Condvar::new() })
     }
 
     pub fn lock<'a>(self: &'a Arc<Self>) -> Locked<'a> {
@@ -132,8 +129,8 @@ impl Stream {
 }
 
 impl State {
-    fn gpu(&self) -> &'static Gpu {
-        self.recorder.pool.gpu
+    fn capabilities(&self) -> &'static Capabilities {
+        self.recorder.pool.capabilities()
     }
 
     pub fn completed(&self) -> u64 {

@@ -37,8 +37,7 @@ impl DeviceClock {
 impl State {
     /// Without a timer, the command is run alone and the host's clock times it.
     pub(super) fn time(&mut self, event: &Arc<Event>, is_end: bool) -> Result<()> {
-        let gpu = self.gpu();
-        if gpu.capabilities().timestamp_period.is_none() {
+        if self.capabilities().timestamp_period.is_none() {
             while !self.is_done(self.tail()) {
                 self.retire_oldest();
             }
@@ -53,7 +52,7 @@ impl State {
         let batch = self.recorder.batch()?;
         let timestamps = match &mut batch.timestamps {
             Some(timestamps) => timestamps,
-            empty => empty.insert(Timestamps::new(gpu)?),
+            empty => empty.insert(Timestamps::new(batch.gpu)?),
         };
         let index = timestamps.record(&mut batch.list);
         batch.completions.push(Completion::Timestamp { event: event.clone(), index, is_end });

@@ -78,9 +78,9 @@ impl Recorder {
     }
 
     fn open_batch(&mut self) -> Result<Box<Batch>> {
-        let gpu = self.pool.gpu;
+        let gpu = self.pool.gpu()?;
         let mut batch = self.spare.pop().map_or_else(|| Batch::new(gpu, self.footprint.is_some()), Ok)?;
-        batch.prepare(gpu)?;
+        batch.prepare()?;
         batch.serial = self.serial;
         Ok(batch)
     }
@@ -177,7 +177,7 @@ impl Recorder {
 
     pub(super) fn touch_anything(&mut self) -> Result<()> {
         self.anything.note(self.serial, true);
-        self.batch()?.host_reads_results |= self.pool.gpu.capabilities().unified_memory;
+        self.batch()?.host_reads_results |= self.pool.capabilities().unified_memory;
         Ok(())
     }
 

@@ -23,7 +23,7 @@ impl State {
     }
 
     pub(super) fn check_device(&self) -> Result<()> {
-        if self.gpu().is_lost() { Err(device_lost()) } else { Ok(()) }
+        if self.recorder.pool.is_lost() { Err(device_lost()) } else { Ok(()) }
     }
 
     pub(super) fn submit_if_heavy(&mut self) {
@@ -67,7 +67,7 @@ impl State {
 
     fn send(&self, batch: &mut Batch) -> Result<()> {
         batch.list.end()?;
-        let submit = || self.gpu().submit(&batch.waits, &batch.list, &batch.signals, &batch.fence);
+        let submit = || batch.gpu.submit(&batch.waits, &batch.list, &batch.signals, &batch.fence);
         // A submission that runs out of memory changes nothing, so it can be tried again.
         submit().or_else(|error| {
             self.check_device().map_err(|_| error)?;

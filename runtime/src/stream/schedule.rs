@@ -53,7 +53,7 @@ impl Stream {
         mut command: Command,
         Submission { wait_for, blocking, wants_event }: Submission,
     ) -> Result<Option<Arc<Event>>> {
-        command.simplify();
+        command.simplify(&queue.context.pool);
         let event = wants_event.then(|| Event::of_command(queue));
         let mut stream = self.lock();
         stream.check_device()?;

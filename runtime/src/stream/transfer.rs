@@ -71,7 +71,7 @@ impl State {
     /// Staging would cost too much, or would write old contents over a buffer that lives in the host's memory.
     fn must_wait(&self, from: &Place, to: &Place, extent: [usize; 3]) -> bool {
         let start = |place: &Place| place.on_host().map(|rect| rect.memory.pointer());
-        (self.gpu().capabilities().unified_memory && volume(extent) > SMALL_BYTES) || start(from) == start(to)
+        (self.capabilities().unified_memory && volume(extent) > SMALL_BYTES) || start(from) == start(to)
     }
 
     /// The batch that must be done before the host reaches a place directly, if it can at all.

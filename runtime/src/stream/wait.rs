@@ -23,7 +23,7 @@ fn poll_then_sleep(fence: &Fence, patience: Duration) {
 impl State {
     /// How long polling pays.
     fn patience(&self) -> Duration {
-        Duration::from_micros(match self.gpu().capabilities().identity.kind {
+        Duration::from_micros(match self.capabilities().identity.kind {
             DeviceKind::DiscreteGpu => 1600,
             DeviceKind::IntegratedGpu | DeviceKind::OtherGpu => 200,
             // The device needs the core.
@@ -56,8 +56,7 @@ impl Locked<'_> {
         self.submit_through(serial);
         let _span = trace::span("wait");
         // The next batch is readied in time that would be lost anyway. A failure shows when it is opened.
-        let gpu = self.gpu();
-        self.recorder.spare.last_mut().map(|batch| batch.prepare(gpu));
+        self.recorder.spare.last_mut().map(|batch| batch.prepare());
 
         // A program whose waits are all long would only burn its patience on each.
         let full_patience = self.patience();

@@ -144,10 +144,10 @@ fn is_addressed(adapter: &Adapter) -> bool {
     adapter.capabilities.target.addressing == Addressing::Physical
 }
 
-impl Gpu {
+impl Adapter {
     pub fn has_window(&self) -> bool {
         let is_window = |it: &vk::MemoryType| it.property_flags.contains(Is::DEVICE_LOCAL | MAPPABLE);
-        !self.capabilities().unified_memory && self.adapter.memory.memory_types_as_slice().iter().any(is_window)
+        !self.capabilities.unified_memory && self.memory.memory_types_as_slice().iter().any(is_window)
     }
 }
 

@@ -169,11 +169,16 @@ fn enqueue_handover(
     objects: &Handles<Memory>,
     events: &Events,
 ) -> Result {
+    let mut buffers = Vec::new();
     for memory in objects.optional()? {
         queue.context.check_owns("a memory object", &memory.context)?;
         ensure!(memory.origin.is_imported, CL_INVALID_MEM_OBJECT, "a memory object is not from an external handle");
+        if let Storage::Buffer(buffer) = &memory.storage {
+            buffers.push(buffer.clone());
+        }
     }
-    queue.enqueue(kind, Command::Nothing, events)
+    let acquires = kind == CL_COMMAND_ACQUIRE_EXTERNAL_MEM_OBJECTS_KHR;
+    queue.enqueue(kind, if acquires { Command::Acquire(buffers) } else { Command::Release(buffers) }, events)
 }
 
 #[entry_point(clEnqueueAcquireExternalMemObjectsKHR)]

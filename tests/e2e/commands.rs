@@ -1,0 +1,248 @@
+//! When commands run, what their events say, and the corners of transfers and launches.
+
+use std::ffi::c_void;
+use std::ptr::{null, null_mut};
+use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
+
+use clvk_tests::cl::{create, enqueue};
+use clvk_tests::sys::*;
+use clvk_tests::{Arg, Buffer, Cl, Event, Image, cl, eventually, tests};
+
+tests!(
+    flushed_work_ends_with_no_further_call,
+    failure_passes_down_a_chain,
+    an_out_of_order_queue_runs_past_a_blocked_command_until_a_barrier,
+    a_released_buffer_lives_until_its_commands_end,
+    fills_start_and_end_on_any_byte,
+    a_transfer_larger_than_the_staging_memory,
+    host_memory_in_use_is_where_maps_appear,
+    an_image_over_a_buffer_follows_it,
+    any_range_is_covered_once_without_a_local_size,
+    profiling_times_are_in_order,
+);
+
+const UNCALLED: i32 = i32::MAX;
+
+/// Gives the status that the event's completion callback got, or `UNCALLED`.
+fn watch(event: &Event) -> &'static AtomicI32 {
+    extern "C" fn note(_: cl_event, status: cl_int, seen: *mut c_void) {
+        // SAFETY: `seen` is the leaked value below.
+        unsafe { &*seen.cast::<AtomicI32>() }.store(status, SeqCst);
+    }
+    let seen: &'static AtomicI32 = Box::leak(Box::new(UNCALLED.into()));
+    // SAFETY: the event is live, and `seen` lasts for ever.
+    let status = unsafe { cl!(clSetEventCallback)(event.raw(), CL_COMPLETE, Some(note), seen.as_ptr().cast()) };
+    assert_eq!(status, CL_SUCCESS);
+    seen
+}
+
+fn flushed_work_ends_with_no_further_call() {
+    let cl = Cl::open();
+    let (buffer, gate) = (cl.buffer(&[0u32; 64]), cl.user_event());
+    let first = watch(&cl.queue.try_fill((&buffer, 0), 1u32, 256, &[]).unwrap());
+    let second = watch(&cl.queue.try_fill((&buffer, 0), 2u32, 256, &[&gate]).unwrap());
+    cl.queue.try_flush().unwrap();
+    assert!(eventually(|| first.load(SeqCst) == CL_COMPLETE));
+    assert_eq!(second.load(SeqCst), UNCALLED);
+    gate.set_status(CL_COMPLETE);
+    assert!(eventually(|| second.load(SeqCst) == CL_COMPLETE));
+}
+
+fn failure_passes_down_a_chain() {
+    let cl = Cl::open();
+    let (buffer, gate, other) = (cl.buffer(&[7u32]), cl.user_event(), cl.new_queue(0));
+    let first = cl.queue.try_fill((&buffer, 0), 1u32, 4, &[&gate]).unwrap();
+    let second = other.try_fill((&buffer, 0), 2u32, 4, &[&first]).unwrap();
+    let seen = watch(&second);
+    gate.set_status(-1000);
+    assert_eq!(second.try_wait(), Err(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST));
+    assert!(first.status() < 0 && eventually(|| seen.load(SeqCst) < 0));
+    assert!(other.try_marker(&[&second]).unwrap().status() < 0);
+    assert_eq!(cl.read::<u32>(&buffer), [7]);
+}
+
+fn an_out_of_order_queue_runs_past_a_blocked_command_until_a_barrier() {
+    let cl = Cl::open();
+    let queue = cl.new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    let (buffer, gate) = (cl.buffer(&[0u32; 3]), cl.user_event());
+    queue.try_fill((&buffer, 0), 1u32, 4, &[&gate]).unwrap();
+    queue.try_fill((&buffer, 4), 2u32, 4, &[]).unwrap().try_wait().unwrap();
+    // SAFETY: the queue is live.
+    assert_eq!(unsafe { cl!(clEnqueueBarrierWithWaitList)(queue.raw(), 0, null(), null_mut()) }, CL_SUCCESS);
+    queue.try_copy((&buffer, 0), (&buffer, 8), 4, &[]).unwrap();
+    assert_eq!(cl.read::<u32>(&buffer), [0, 2, 0]);
+    gate.set_status(CL_COMPLETE);
+    queue.finish();
+    assert_eq!(cl.read::<u32>(&buffer), [1, 2, 1]);
+}
+
+fn a_released_buffer_lives_until_its_commands_end() {
+    static DESTROYED: AtomicI32 = AtomicI32::new(0);
+    extern "C" fn note(_: cl_mem, _: *mut c_void) {
+        DESTROYED.fetch_add(1, SeqCst);
+    }
+    let before = DESTROYED.load(SeqCst);
+    let cl = Cl::open();
+    let (from, to, gate) = (cl.buffer(&[5u32; 16]), cl.buffer(&[0u32; 16]), cl.user_event());
+    // SAFETY: the buffer is live.
+    assert_eq!(unsafe { cl!(clSetMemObjectDestructorCallback)(from.raw(), Some(note), null_mut()) }, CL_SUCCESS);
+    cl.queue.try_copy((&from, 0), (&to, 0), 64, &[&gate]).unwrap();
+    drop(from);
+    let _would_take_its_memory = cl.buffer(&[9u32; 16]);
+    assert_eq!(DESTROYED.load(SeqCst), before);
+    gate.set_status(CL_COMPLETE);
+    assert_eq!(cl.read::<u32>(&to), [5; 16]);
+    assert!(eventually(|| DESTROYED.load(SeqCst) == before + 1));
+}
+
+fn fills_start_and_end_on_any_byte() {
+    fn fill<const N: usize>(cl: &Cl, buffer: &Buffer, model: &mut [u8], random: &mut fastrand::Rng) {
+        for most in [3, 40, model.len() / N / 2] {
+            let pattern: [u8; N] = std::array::from_fn(|_| random.u8(..));
+            let (offset, count) = (N * random.usize(0..model.len() / N / 2), random.usize(1..=most));
+            cl.queue.try_fill((buffer, offset), pattern, N * count, &[]).unwrap();
+            model[offset..][..N * count].copy_from_slice(&pattern.repeat(count));
+            assert!(cl.read::<u8>(buffer) == model, "{count} patterns of {N} bytes at {offset}");
+        }
+    }
+    let cl = Cl::open();
+    let (mut model, mut random) = (vec![0u8; 3 << 20], fastrand::Rng::with_seed(1));
+    let buffer = cl.buffer(&model);
+    for fill in [fill::<1>, fill::<1>, fill::<2>, fill::<2>, fill::<4>, fill::<8>, fill::<128>] {
+        fill(&cl, &buffer, &mut model, &mut random);
+    }
+}
+
+fn a_transfer_larger_than_the_staging_memory() {
+    let cl = Cl::open();
+    let mut sent = vec![0u8; (45 << 20) + 3];
+    (0..sent.len()).step_by(1021).for_each(|index| sent[index] = (index % 251) as u8);
+    let buffer = cl.try_allocate(0, sent.len() + 1).unwrap();
+    cl.queue.try_fill((&buffer, 0), 1u8, buffer.size(), &[]).unwrap();
+    cl.queue.try_write(&buffer, 1, &sent).unwrap();
+    let received = cl.read::<u8>(&buffer);
+    assert!(received[0] == 1 && received[1..] == sent);
+}
+
+fn host_memory_in_use_is_where_maps_appear() {
+    let cl = Cl::open();
+    let program = cl.build("kernel void twice(global uint *n) { n[get_global_id(0)] *= 2; }", "");
+    let mut memory = vec![0u32; 4096];
+    let aligned = memory.as_ptr().align_offset(4096);
+    // The device can work in place at the first address, and not at the second.
+    for start in [aligned, aligned + 1] {
+        let host = &mut memory[start..][..100];
+        host.fill(21);
+        let host = host.as_mut_ptr();
+        // SAFETY: `memory` outlives the buffer and its commands, and the new object is ours.
+        let buffer = unsafe {
+            let made =
+                create(|status| cl!(clCreateBuffer)(cl.context.raw(), CL_MEM_USE_HOST_PTR, 400, host.cast(), status));
+            Buffer::from_raw(made.unwrap())
+        };
+        cl.run(&program, "twice", 100, &[Arg::Buffer(&buffer)]);
+        let look = |bytes: &mut [u8]| {
+            assert_eq!((bytes.as_ptr(), bytes[0]), (host.wrapping_add(2).cast_const().cast(), 42));
+            bytes[0] = 1;
+        };
+        cl.queue.try_map((&buffer, 8), 4, look).unwrap();
+        cl.run(&program, "twice", 100, &[Arg::Buffer(&buffer)]);
+        assert_eq!(cl.read::<u32>(&buffer)[..4], [84, 84, 2, 84]);
+    }
+}
+
+fn an_image_over_a_buffer_follows_it() {
+    let cl = Cl::open();
+    let source = "kernel void next(read_only image2d_t from, write_only image2d_t to) {
+        int2 at = (int2)(get_global_id(0), get_global_id(1));
+        write_imageui(to, at, read_imageui(from, at) + 1);
+    }";
+    let program = cl.build(source, "");
+    let row = cl.device_info::<u32>(CL_DEVICE_IMAGE_PITCH_ALIGNMENT).max(4) as usize;
+    let buffers = [cl.buffer(&vec![10u32; 2 * row]), cl.buffer(&vec![0u32; 2 * row])];
+    let images = buffers.each_ref().map(|buffer| {
+        let format = cl_image_format { image_channel_order: CL_R, image_channel_data_type: CL_UNSIGNED_INT32 };
+        // SAFETY: zero is a valid value of every field; the call's arguments outlive it, and the new object is ours.
+        unsafe {
+            let (image_type, buffer, image_row_pitch) = (CL_MEM_OBJECT_IMAGE2D, buffer.raw(), 4 * row);
+            let shape = cl_image_desc {
+                image_type,
+                image_width: 3,
+                image_height: 2,
+                image_row_pitch,
+                buffer,
+                ..std::mem::zeroed()
+            };
+            Image::from_raw(
+                create(|status| cl!(clCreateImage)(cl.context.raw(), 0, &format, &shape, null_mut(), status)).unwrap(),
+            )
+        }
+    });
+    let second_row_after_launch = || {
+        cl.run(&program, "next", [3, 2], &images.each_ref().map(Arg::Image));
+        cl.read::<u32>(&buffers[1])[row..][..4].to_vec()
+    };
+    assert_eq!(second_row_after_launch(), [11, 11, 11, 0]);
+    cl.queue.try_write(&buffers[0], 4 * row, &[20u32]).unwrap();
+    assert_eq!(second_row_after_launch(), [21, 11, 11, 0]);
+    cl.queue.try_map((&buffers[0], 4 * row + 4), 1, |bytes| bytes[0] = 30).unwrap();
+    cl.queue.try_fill((&buffers[0], 4 * row + 8), 40u32, 4, &[]).unwrap();
+    assert_eq!(second_row_after_launch(), [21, 31, 41, 0]);
+    assert_eq!(cl.read_image::<u32>(&images[1]), [11, 11, 11, 21, 31, 41]);
+}
+
+fn any_range_is_covered_once_without_a_local_size() {
+    let cl = Cl::open();
+    let source = "
+        #define CELL cells[get_global_id(1) * get_global_size(0) + get_global_id(0)]
+        kernel void blind(global uint *cells) { CELL += get_global_size(1); }
+        kernel void watchful(global uint *cells) { CELL += get_num_groups(1) * get_local_size(1); }";
+    let program = cl.build(source, "");
+    for [width, height] in [[1, 1], [97, 1], [1009, 1], [70_001, 1], [1, 1009], [521, 37]] {
+        for kernel in ["blind", "watchful"] {
+            let cells = cl.buffer(&vec![0u32; width * height + 256]);
+            cl.run(&program, kernel, [width, height], &[Arg::Buffer(&cells)]);
+            let expected = [vec![height as u32; width * height], vec![0; 256]].concat();
+            assert!(cl.read::<u32>(&cells) == expected, "{kernel} over {width} by {height}");
+        }
+    }
+}
+
+fn profiling_times_are_in_order() {
+    let cl = Cl::open();
+    let queue = cl.new_queue(CL_QUEUE_PROFILING_ENABLE);
+    let (buffer, values) = (cl.buffer(&[0u32; 1024]), [1u32; 16]);
+    // More than one batch has timestamps for.
+    let command = |index| match index % 3 {
+        0 => queue.try_fill((&buffer, 0), 1u32, 4096, &[]),
+        1 => queue.try_marker(&[]),
+        // SAFETY: `values` outlives the queue's work.
+        _ => enqueue(&[], |length, list, event| unsafe {
+            cl!(clEnqueueWriteBuffer)(
+                queue.raw(),
+                buffer.raw(),
+                CL_FALSE,
+                0,
+                64,
+                values.as_ptr().cast(),
+                length,
+                list,
+                event,
+            )
+        }),
+    };
+    let events: Vec<_> = (0..200).map(|index| command(index).unwrap()).collect();
+    queue.finish();
+    let mut previous_end = 0;
+    for event in events {
+        let times = [
+            CL_PROFILING_COMMAND_QUEUED,
+            CL_PROFILING_COMMAND_SUBMIT,
+            CL_PROFILING_COMMAND_START,
+            CL_PROFILING_COMMAND_END,
+        ];
+        let times = times.map(|name| event.time(name));
+        assert!(times.is_sorted() && previous_end <= times[2], "{times:?} after an end at {previous_end}");
+        previous_end = times[3];
+    }
+}
