@@ -101,7 +101,7 @@ impl<'a> Arguments<'a> {
         let value = match &place {
             Some((buffer, offset)) => ArgumentValue::Buffer(buffer, *offset),
             None if address == 0 => ArgumentValue::Null,
-            None => bail!(CL_INVALID_ARG_VALUE, "{address:#x} is in no allocation"),
+            None => ArgumentValue::Address(address),
         };
         self.kernel.set_argument(index as usize, value);
         Ok(())

@@ -46,8 +46,10 @@ pub(super) struct Bindings {
     device: &'static Capabilities,
     pub pointers: SmallVec<[Pointer; 6]>,
     groups: SmallVec<[Group; 6]>,
+    /// Pointers into no known buffer, which share a group of their own.
+    addresses: Vec<(BufferSource, u64)>,
     pub staged: Vec<Staged>,
-    /// Some binding covers memory that is not the launch's.
+    /// Some binding or address covers memory that is not the launch's.
     pub covers_others: bool,
 }
 
@@ -68,7 +70,14 @@ impl Group {
 
 impl Bindings {
     pub fn new(device: &'static Capabilities) -> Self {
-        Self { device, pointers: SmallVec::new(), groups: SmallVec::new(), staged: Vec::new(), covers_others: false }
+        Self {
+            device,
+            pointers: SmallVec::new(),
+            groups: SmallVec::new(),
+            addresses: Vec::new(),
+            staged: Vec::new(),
+            covers_others: false,
+        }
     }
 
     pub fn add(&mut self, source: BufferSource, buffer: Arc<Buffer>, offset: usize, writes: bool) {
@@ -83,6 +92,11 @@ impl Bindings {
                 group = earlier;
             }
         }
+    }
+
+    pub fn add_address(&mut self, source: BufferSource, address: u64) {
+        self.addresses.push((source, address));
+        self.covers_others = true;
     }
 
     fn join(&mut self, first: usize, second: usize) {
@@ -177,7 +191,11 @@ impl Bindings {
     }
 
     pub fn variants(&self) -> impl Iterator<Item = (BufferSource, BufferVariant)> {
-        self.pointers.iter().map(|pointer| {
+        let unknown = self.addresses.iter().map(|&(source, address)| {
+            let (group, align) = (self.groups.len() as u32, 1 << address.trailing_zeros().min(4));
+            (source, BufferVariant { group, align, has_offset: false, extent: Extent::Large })
+        });
+        let known = self.pointers.iter().map(|pointer| {
             let parts = self.groups[pointer.group].bytes().div_ceil(self.device.max_storage_range) as u8;
             let extent = match self.is_bound() {
                 true if parts > 1 => Extent::Spanning { parts, part_bits: self.device.max_storage_range.ilog2() as u8 },
@@ -191,7 +209,8 @@ impl Bindings {
                 extent,
             };
             (pointer.source, variant)
-        })
+        });
+        known.chain(unknown)
     }
 
     pub fn descriptor(&self, group: u32, part: u8) -> Descriptor {
@@ -219,7 +238,9 @@ impl Bindings {
     }
 
     pub fn address(&self, source: BufferSource) -> Result<u64> {
-        let Some(pointer) = self.pointer(source) else { return Ok(0) };
+        let Some(pointer) = self.pointer(source) else {
+            return Ok(self.addresses.iter().find(|it| it.0 == source).map_or(0, |it| it.1));
+        };
         if !self.is_bound() {
             return Ok(pointer.buffer.address + pointer.offset as u64);
         }

@@ -152,6 +152,10 @@ impl Kernel {
         }))
     }
 
+    pub(super) fn unset_argument(&self, index: usize) -> Error {
+        self.bad_argument(index, ErrorKind::InvalidKernelArguments, "is not set")
+    }
+
     #[cold]
     fn bad_argument(&self, index: usize, kind: ErrorKind, problem: &str) -> Error {
         let signature = self.signature();
@@ -169,7 +173,7 @@ impl Plan<'_> {
             let released = || kernel.bad_argument(index, ErrorKind::InvalidMemObject, "has been released");
             variant.arguments.push(match argument {
                 Argument::Unset => {
-                    return Err(kernel.bad_argument(index, ErrorKind::InvalidKernelArguments, "is not set"));
+                    return Err(kernel.unset_argument(index));
                 }
                 Argument::Null if access.is_used() => ArgumentVariant::Null,
                 Argument::Buffer(buffer, offset) if access.is_used() => {
@@ -177,6 +181,10 @@ impl Plan<'_> {
                     let writes = access.writes || (is_global && access.escapes && usage.follows_unknown_pointers);
                     let source = BufferSource::Argument(index as u32);
                     self.bindings.add(source, buffer.upgrade().ok_or_else(released)?, *offset, writes);
+                    ArgumentVariant::Plain
+                }
+                Argument::Address(address) if access.is_used() => {
+                    self.bindings.add_address(BufferSource::Argument(index as u32), *address);
                     ArgumentVariant::Plain
                 }
                 Argument::Local(bytes) if access.is_used() => {

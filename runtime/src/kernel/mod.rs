@@ -25,6 +25,8 @@ pub enum ArgumentValue<'a> {
     Null,
     /// With an offset, which is zero except for shared memory and device addresses.
     Buffer(&'a Arc<Buffer>, usize),
+    /// In physical mode, a pointer that is in no known allocation.
+    Address(u64),
     Local(usize),
     Image(&'a Arc<Image>),
     Sampler(SamplerState),
@@ -37,6 +39,7 @@ enum Argument {
     Bytes(SmallVec<[u8; 32]>),
     Null,
     Buffer(Weak<Buffer>, usize),
+    Address(u64),
     Local(usize),
     Image(Weak<Image>),
     Sampler(SamplerState),
@@ -85,6 +88,7 @@ impl Kernel {
             ArgumentValue::Bytes(bytes) => Argument::Bytes(SmallVec::from_slice(bytes)),
             ArgumentValue::Null => Argument::Null,
             ArgumentValue::Buffer(buffer, offset) => Argument::Buffer(Arc::downgrade(buffer), offset),
+            ArgumentValue::Address(address) => Argument::Address(address),
             ArgumentValue::Local(bytes) => Argument::Local(bytes),
             ArgumentValue::Image(image) => Argument::Image(Arc::downgrade(image)),
             ArgumentValue::Sampler(state) => Argument::Sampler(state),
@@ -115,6 +119,9 @@ impl Kernel {
 
     /// What a launch with no local size would use.
     pub fn suggested_local_size(&self, range: &NdRange) -> Result<[u32; 3]> {
+        if let Some(index) = self.state.lock().arguments.iter().position(|it| matches!(it, Argument::Unset)) {
+            return Err(self.unset_argument(index));
+        }
         let global = range.global.map(|size| size.max(1));
         // The caller will pass it as a local size, which must then divide the range.
         Geometry::new(self.capabilities(), self.signature(), true, &NdRange { local: None, global, ..*range })

@@ -223,7 +223,9 @@ impl Report<'_> {
                 controls.shader_signed_zero_inf_nan_preserve_float32,
                 controls.shader_signed_zero_inf_nan_preserve_float64,
             ]),
-            preserves_denormals: independent(controls.denorm_behavior_independence)
+            // OpenCL lets floats flush, and keeping denormals makes a GPU's division and roots several times longer.
+            preserves_denormals: (bits != 32 || self.properties.core.device_type == vk::PhysicalDeviceType::CPU)
+                && independent(controls.denorm_behavior_independence)
                 && of_width([
                     controls.shader_denorm_preserve_float16,
                     controls.shader_denorm_preserve_float32,
