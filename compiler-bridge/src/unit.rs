@@ -10,7 +10,7 @@ use std::time::SystemTime;
 
 use clvk_ir::Module;
 use clvk_opencl_c::limits::SOURCE_BYTES;
-use clvk_opencl_c::options::Options;
+use clvk_opencl_c::options::{Options, Warnings};
 use clvk_opencl_c::preprocess::{Host, Input};
 use clvk_opencl_c::session::Session;
 use serde::{Deserialize, Serialize};
@@ -88,7 +88,11 @@ pub(crate) fn read_file(path: &Path) -> io::Result<Option<Arc<[u8]>>> {
 impl Unit {
     /// Gives the module and the warnings. A `whole_program` drops what its kernels do not reach.
     pub fn compile(&mut self, target: &Target, world: World, whole_program: bool) -> Result<(Module, String), Error> {
-        let options = Options::parse(&self.options).map_err(Error::invalid_options)?;
+        let mut options = Options::parse(&self.options).map_err(Error::invalid_options)?;
+        if world == World::Recorded {
+            // It compiled once; a warning that this release adds must not fail it under `-Werror`.
+            options.warnings = Warnings::Ignore;
+        }
         match &self.code {
             Code::Source { text, headers } => {
                 let mut session = Session::new(options, target.clone());

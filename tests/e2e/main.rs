@@ -10,6 +10,7 @@ mod host_process;
 mod image_builtins;
 mod load;
 mod loaders;
+mod spirv_input;
 
 fn main() -> std::process::ExitCode {
     clvk_tests::harness::main()

@@ -6,7 +6,7 @@ use super::live_ops;
 use crate::Error;
 
 /// `docs/language.md` lists these.
-const INLINED_INSTRUCTIONS: u64 = 16 << 20;
+const INLINED_INSTRUCTIONS: u64 = clvk_passes::MAX_INLINED_INSTRUCTIONS as u64;
 const PRIVATE_BYTES: u64 = 15 << 20;
 const CALL_DEPTH: usize = 1024;
 

@@ -1,0 +1,70 @@
+use std::collections::BTreeMap;
+
+use clvk_compiler_bridge::{Error, ErrorKind, Input, Program, Spirv};
+use spirv_tools::assembler::{self, Assembler, AssemblerOptions};
+
+use crate::{compiler, source, uses_constant};
+
+const VALUE: &str = include_str!("../fixtures/value.spvasm");
+
+fn assemble(text: &str) -> Vec<u8> {
+    assembler::create(None).assemble(text, AssemblerOptions::default()).unwrap().as_bytes().to_vec()
+}
+
+fn compile(bytes: &[u8], constants: &[(u32, u64)]) -> Result<Program, Error> {
+    let constants = BTreeMap::from_iter(constants.iter().copied());
+    compiler().compile(Input::Spirv { module: &Spirv::parse(bytes)?, constants: &constants }, "")
+}
+
+/// The caller is compiled for 32-bit pointers, and the module has 64-bit ones.
+fn link_with_caller(module: &Program) -> Program {
+    let caller = compiler().compile(source("int value(void); kernel void k(global int *out) { *out = value(); }"), "");
+    compiler().link(&[&caller.unwrap(), module], "").unwrap()
+}
+
+#[test]
+fn specialisation_reaches_initialisers() {
+    let bytes = assemble(VALUE);
+    let module = Spirv::parse(&bytes).unwrap();
+    assert_eq!([module.constant_size(7), module.constant_size(0)], [Some(4), None]);
+    assert!(uses_constant(&link_with_caller(&compile(&bytes, &[]).unwrap()), 70004));
+    assert!(uses_constant(&link_with_caller(&compile(&bytes, &[(7, 80000)]).unwrap()), 80004));
+}
+
+#[test]
+fn either_byte_order_is_read() {
+    let swapped: Vec<_> = assemble(VALUE).chunks(4).flat_map(|word| word.iter().rev().copied()).collect();
+    assert!(uses_constant(&link_with_caller(&compile(&swapped, &[]).unwrap()), 70004));
+}
+
+#[test]
+fn faults_are_named() {
+    for (old, new, reason) in [
+        ("Physical64 OpenCL", "Logical GLSL450", "not an OpenCL kernel"),
+        ("Capability Linkage", "Capability Pipes", "lacks the capability Pipes"),
+        ("IAdd %given %four", "IAdd %sum %four", "nesting"),
+        ("ReturnValue %result", "ReturnValue %lost", "is not a value"),
+        ("ReturnValue %result", "ReturnValue %place", "wrong type"),
+        ("OpFunctionEnd", "", "truncated"),
+    ] {
+        let error = compile(&assemble(&VALUE.replace(old, new)), &[]).unwrap_err();
+        assert!(error.log.contains(reason), "{new}: {error}");
+    }
+    assert_eq!(Spirv::parse(b"kernel void k() {}").unwrap_err().kind, ErrorKind::InvalidInput);
+}
+
+#[test]
+fn damage_is_never_an_internal_error() {
+    let bytes = assemble(VALUE);
+    let changed = |position: usize, change: u8| {
+        let mut changed = bytes.clone();
+        changed[position] ^= change;
+        changed
+    };
+    for position in (0..bytes.len()).step_by(2) {
+        for damaged in [bytes[..position].to_vec(), changed(position, 1), changed(position, 6)] {
+            let log = compile(&damaged, &[]).err().map(|error| error.log).unwrap_or_default();
+            assert!(!log.contains("internal compiler error"), "at {position}: {log}");
+        }
+    }
+}

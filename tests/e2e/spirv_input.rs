@@ -1,0 +1,129 @@
+//! Kernel SPIR-V, and C++ for OpenCL, which becomes it.
+
+use clvk_tests::sys::*;
+use clvk_tests::{Arg, Cl, Program, tests};
+use spirv_tools::assembler::{self, Assembler, AssemblerOptions};
+
+tests!(
+    aggregates_swap_in_a_loop,
+    arithmetic_that_c_cannot_spell,
+    packed_members_need_no_alignment,
+    cxx_templates_and_classes,
+    a_cxx_error_has_its_place,
+);
+
+/// The kernel `k` has `body`, and takes a buffer of words, `%data`. `%at0` to `%at7` point into it, and `%in0` to
+/// `%in3` are loaded. The module is 64-bit on every device.
+fn build(cl: &Cl, annotations: &str, types: &str, body: &str) -> Program {
+    let each = |count, line: fn(u32) -> String| (0..count).map(line).collect::<Vec<_>>().join("\n");
+    let constants = each(8, |n| format!("%c{n} = OpConstant %int {n}"));
+    let pointers = each(8, |n| format!("%at{n} = OpPtrAccessChain %pointer %data %c{n}"));
+    let loads = each(4, |n| format!("%in{n} = OpLoad %int %at{n}"));
+    let text = format!(
+        "OpCapability Addresses\nOpCapability Kernel\nOpCapability Int8
+         OpMemoryModel Physical64 OpenCL
+         OpEntryPoint Kernel %k \"k\"
+         {annotations}
+         %void = OpTypeVoid\n%bool = OpTypeBool\n%int = OpTypeInt 32 0\n%float = OpTypeFloat 32
+         %pointer = OpTypePointer CrossWorkgroup %int
+         %signature = OpTypeFunction %void %pointer
+         {constants}\n{types}
+         %k = OpFunction %void None %signature
+         %data = OpFunctionParameter %pointer
+         %entry = OpLabel
+         {pointers}\n{loads}\n{body}
+         OpReturn\nOpFunctionEnd"
+    );
+    let module = assembler::create(None).assemble(&text, AssemblerOptions::default()).unwrap();
+    let program = cl.try_program_from_il(module.as_bytes()).unwrap();
+    assert_eq!(program.try_build(""), Ok(()), "{}", program.log());
+    program
+}
+
+fn run(cl: &Cl, program: &Program, input: [i32; 4]) -> Vec<i32> {
+    let data = cl.buffer(&[input, [0; 4]].concat());
+    cl.run(program, "k", 1, &[Arg::Buffer(&data)]);
+    cl.read(&data)
+}
+
+fn aggregates_swap_in_a_loop() {
+    let cl = Cl::open();
+    let types = "%row = OpTypeArray %int %c2\n%record = OpTypeStruct %bool %row\n%nothing = OpConstantNull %record";
+    let body = "%first = OpCompositeInsert %record %in0 %nothing 1 1
+                %second = OpCompositeInsert %record %in1 %first 1 0
+                OpBranch %loop
+                %loop = OpLabel
+                %a = OpPhi %record %first %entry %b %loop
+                %b = OpPhi %record %second %entry %a %loop
+                %turn = OpPhi %int %c0 %entry %next %loop
+                %next = OpIAdd %int %turn %c1
+                %again = OpULessThan %bool %turn %in2
+                OpBranchConditional %again %loop %done
+                %done = OpLabel
+                %a0 = OpCompositeExtract %int %a 1 0
+                %a1 = OpCompositeExtract %int %a 1 1
+                %b0 = OpCompositeExtract %int %b 1 0
+                OpStore %at4 %a0\nOpStore %at5 %a1\nOpStore %at6 %b0";
+    let program = build(&cl, "", types, body);
+    assert_eq!(run(&cl, &program, [5, 9, 2, 0])[4..7], [0, 5, 9]);
+    assert_eq!(run(&cl, &program, [5, 9, 3, 0])[4..7], [9, 5, 0]);
+}
+
+fn arithmetic_that_c_cannot_spell() {
+    let cl = Cl::open();
+    let body = "%modulo = OpSMod %int %in0 %in1
+                %sum = OpIAddCarry %pair %in0 %in0
+                %carry = OpCompositeExtract %int %sum 1
+                %product = OpSMulExtended %pair %in0 %in1
+                %high = OpCompositeExtract %int %product 1
+                %x = OpConvertSToF %float %in0
+                %y = OpConvertSToF %float %in1
+                %real = OpFMod %float %x %y
+                %whole = OpConvertFToS %int %real
+                %z = OpBitcast %float %in2
+                %less = OpFUnordLessThan %bool %x %z
+                %flag = OpSelect %int %less %c1 %c0
+                OpStore %at3 %flag\nOpStore %at4 %modulo\nOpStore %at5 %carry\nOpStore %at6 %high\nOpStore %at7 %whole";
+    let program = build(&cl, "", "%pair = OpTypeStruct %int %int", body);
+    let [nan, seven] = [f32::NAN, 7.0].map(|float| float.to_bits() as i32);
+    assert_eq!(run(&cl, &program, [-7, 3, nan, 0])[3..], [1, 2, 1, -1, 2]);
+    assert_eq!(run(&cl, &program, [7, -3, seven, 0])[3..], [0, -2, 0, -1, -2]);
+    assert_eq!(run(&cl, &program, [-6, -3, seven, 0])[3..], [1, 0, 1, 0, 0]);
+}
+
+fn packed_members_need_no_alignment() {
+    let cl = Cl::open();
+    let types =
+        "%char = OpTypeInt 8 0\n%packed = OpTypeStruct %char %int\n%records = OpTypePointer CrossWorkgroup %packed";
+    let body = "%first = OpBitcast %records %data
+                %member = OpPtrAccessChain %pointer %first %in3 %c1
+                %value = OpLoad %int %member
+                OpStore %at4 %value";
+    let program = build(&cl, "OpDecorate %packed CPacked", types, body);
+    assert_eq!(run(&cl, &program, [0x0302_0100, 0x0706_0504, 0x0b0a_0908, 1])[4], 0x0908_0706);
+}
+
+fn cxx_templates_and_classes() {
+    let cl = Cl::open();
+    cl.require("cl_ext_cxx_for_opencl");
+    let source = "template <class T> struct Sum {
+                      T total = START;
+                      Sum &operator+=(const T &value) { total += value; return *this; }
+                  };
+                  kernel void k(global int *data) {
+                      Sum<int> sum;
+                      auto square = [&](int index) { return data[index] * data[index]; };
+                      for (int index = 0; index < 4; index++) sum += square(index);
+                      data[4] = max(sum.total, 0) + get_global_size(0);
+                  }";
+    assert_eq!(run(&cl, &cl.build(source, "-cl-std=CLC++ -D START=100"), [1, 2, 3, 4])[4], 131);
+}
+
+fn a_cxx_error_has_its_place() {
+    let cl = Cl::open();
+    let program = cl.program("kernel void k() {\n  missing<int>();\n}");
+    assert_eq!(program.try_build("-cl-std=CLC++2021"), Err(CL_BUILD_PROGRAM_FAILURE));
+    let expected =
+        if cl.supports("cl_ext_cxx_for_opencl") { "<source>:2:3: error" } else { "needs clang and llvm-spirv" };
+    assert!(program.log().contains(expected), "{}", program.log());
+}
