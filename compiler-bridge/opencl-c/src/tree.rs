@@ -4,7 +4,7 @@ use std::ops::Index;
 
 use clvk_builtins::Overload;
 use clvk_interface::KernelSignature;
-use clvk_ir::{Linkage, Op, PrimaryMap, Unroll, entity_impl};
+use clvk_ir::{Linkage, Op, PrimaryMap, Space, Unroll, entity_impl};
 
 use crate::source::Span;
 use crate::symbol::Symbol;
@@ -191,7 +191,7 @@ pub struct Variable {
     pub storage: Storage,
     /// What an attribute asks for, else 1.
     pub align: u32,
-    /// Of a static variable that this unit defines, or of a `const` number with a constant initialiser.
+    /// Of a static variable that this unit defines; else the first value, where that is constant and of use.
     pub data: Option<Box<Data>>,
     pub has_initialiser: bool,
 }
@@ -236,6 +236,13 @@ impl Lanes {
 
     pub fn first(self, count: u8) -> impl Iterator<Item = u8> {
         (0..count).map(move |position| self.get(position))
+    }
+}
+
+impl Variable {
+    /// Where a static variable lies. One whose type is private is a table that nothing writes.
+    pub fn static_space(&self) -> Space {
+        self.ty.space.filter(|&space| space != Space::Private).unwrap_or(Space::Constant)
     }
 }
 

@@ -55,3 +55,9 @@ kernel void compound_literals_are_objects(CHECKS) {
     q->x++;
     CHECK(q->x == 1 && q->y == 4);
 }
+
+kernel void private_tables_keep_their_values(CHECKS) {
+    point read[] = {{1, 2}, {3, 4}, {5, 6}}, written[] = {{1, 2}, {3, 4}, {5, 6}};
+    written[OPAQUE(1)] = read[OPAQUE(2)];
+    CHECK(read[OPAQUE(1)].y == 4 && written[OPAQUE(1)].y == 6 && written[0].x == read[0].x);
+}

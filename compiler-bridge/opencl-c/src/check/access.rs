@@ -30,7 +30,9 @@ impl Checker<'_> {
     }
 
     pub fn variable(&mut self, variable: VariableId, span: Span) -> ExprId {
-        self.make(ExprKind::Variable(variable), self.program.variables[variable].ty, span)
+        let mention = self.make(ExprKind::Variable(variable), self.program.variables[variable].ty, span);
+        self.tables.note_mention(mention, variable);
+        mention
     }
 
     /// Notes that an lvalue is written or pointed at.

@@ -60,7 +60,10 @@ impl Checker<'_> {
             _ if self.is_storage_only(ty) => {
                 self.invalid(span, "loading directly from a pointer to 'half' requires cl_khr_fp16; use vload_half")
             }
-            _ => self.make(ExprKind::Load(expr), ty.unqualified(), span),
+            _ => {
+                self.note_read(expr);
+                self.make(ExprKind::Load(expr), ty.unqualified(), span)
+            }
         }
     }
 

@@ -156,6 +156,7 @@ impl Checker<'_> {
 
     pub fn end_function(&mut self, id: FunctionId, parameters: Vec<VariableId>, code: Vec<Statement>) {
         self.leave_scope();
+        self.settle_tables();
         self.function = None;
         let code = self.program.code.push(code);
         self.program.functions[id].body = Some(Body { parameters, code, is_library: self.in_library });

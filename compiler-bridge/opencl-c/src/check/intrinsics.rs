@@ -13,7 +13,8 @@ impl Checker<'_> {
     pub(super) fn intrinsic(&mut self, name: Name, arguments: &[ExprId], span: Span) -> Option<ExprId> {
         let text = self.text(name.symbol);
         if let Some(builtin) = text.strip_prefix("__builtin_") {
-            return self.clang_builtin(&builtin.to_owned(), arguments, span);
+            let builtin = builtin.to_owned();
+            return self.clang_builtin(&builtin, arguments, span);
         }
         if let Some(ty) = text.strip_prefix("as_").and_then(|ty| self.predeclared_type(ty)) {
             self.require_type(ty, span);
@@ -235,6 +236,7 @@ impl Checker<'_> {
 
     /// A variable may be more aligned than its type.
     pub fn measure_object(&mut self, measure: Measure, object: ExprId, span: Span) -> ExprId {
+        self.note_read(object);
         let mut ty = self.ty(object);
         if let ExprKind::Variable(variable) = self.program[object].kind {
             ty.align_log2 =

@@ -13,6 +13,7 @@ mod overloads;
 mod predeclared;
 mod records;
 mod scopes;
+mod tables;
 mod variables;
 
 use clvk_ir::Space;
@@ -113,6 +114,7 @@ pub struct Checker<'s> {
     /// Those with linkage, which a block may name again with `extern`.
     file_variables: FxHashMap<Symbol, VariableId>,
     built_ins: library::BuiltIns,
+    tables: tables::Tables,
 }
 
 impl<'s> Checker<'s> {
@@ -130,6 +132,7 @@ impl<'s> Checker<'s> {
             user_functions: FxHashMap::default(),
             file_variables: FxHashMap::default(),
             built_ins: library::BuiltIns::new(session),
+            tables: tables::Tables::default(),
             session,
         }
     }

@@ -2,6 +2,7 @@
 
 use clvk_ir::{Linkage, Space};
 
+use super::tables::TABLE_BYTES;
 use super::{Binding, Checker, Declaration, StorageClass};
 use crate::limits;
 use crate::source::Span;
@@ -157,14 +158,19 @@ impl Checker<'_> {
         let variable = &mut self.program.variables[id];
         variable.ty = ty;
         let (span, is_static) = (variable.span, matches!(variable.storage, Storage::Static(_)));
+        let may_be_table =
+            ty.is_aggregate() && variable.name.is_some() && TABLE_BYTES.contains(&self.program.types.bytes(ty));
         if is_static && self.program.types.bytes(ty) > limits::STATIC_BYTES {
             self.error(span, format!("variable is larger than the limit of {} bytes", limits::STATIC_BYTES));
-        } else if is_static || ty.is_read_only() && !ty.is_aggregate() && !ty.is_pointer() {
+        } else if is_static || may_be_table || ty.is_read_only() && !ty.is_aggregate() && !ty.is_pointer() {
             let mut data = Data::default();
             match values.iter().find(|&&(offset, value)| self.program.write(&mut data, offset, value).is_none()) {
                 None => {
                     let variable = &mut self.program.variables[id];
                     (variable.data, variable.has_initialiser) = (Some(Box::new(data)), true);
+                    if may_be_table && !is_static {
+                        self.tables.add_candidate(id);
+                    }
                 }
                 Some(&(_, value)) if is_static && !self.ty(value).is_error() => {
                     self.error(self.span(value), "initializer element is not a compile-time constant");

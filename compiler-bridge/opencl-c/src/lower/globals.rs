@@ -1,6 +1,6 @@
 //! Variables that outlive a call.
 
-use clvk_ir::{EntityRef, Global, GlobalData, Initialiser, Linkage, PrimaryMap, Relocation, Space};
+use clvk_ir::{EntityRef, Global, GlobalData, Initialiser, Linkage, PrimaryMap, Relocation};
 use rustc_hash::FxHashMap;
 
 use super::places::variable_align;
@@ -45,7 +45,7 @@ impl Globals {
                     written.into()
                 },
                 linkage,
-                space: variable.ty.space.unwrap_or(Space::Constant),
+                space: variable.static_space(),
                 bytes: checker.program.types.bytes(variable.ty),
                 align: variable_align(&checker.program, id),
                 initialiser,

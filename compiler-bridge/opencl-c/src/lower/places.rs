@@ -63,7 +63,7 @@ impl FunctionLowering<'_> {
             Storage::Value => return Place::Value(self.ir.function.undef(types.ir(variable.ty))),
             Storage::Slot => self.ir.slot(types.bytes(variable.ty), align),
             Storage::Static(_) => {
-                let ty = clvk_ir::Type::pointer(variable.ty.space.unwrap_or(Space::Constant));
+                let ty = clvk_ir::Type::pointer(variable.static_space());
                 self.ir.function.floating(Op::GlobalAddress(self.globals.id(id)), ty)
             }
         };
@@ -198,6 +198,9 @@ impl FunctionLowering<'_> {
 
     pub fn initialise(&mut self, id: VariableId, values: &Initialiser) {
         let (variable, types) = (&self.program.variables[id], &self.program.types);
+        if matches!(variable.storage, Storage::Static(_)) {
+            return;
+        }
         let Place::Memory(memory) = self.variable(id) else {
             let value = self.value(values[0].1);
             self.locals.insert(id, Place::Value(value));

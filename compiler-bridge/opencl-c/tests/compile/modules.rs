@@ -103,3 +103,17 @@ fn accesses_claim_the_alignment_that_the_language_promises() {
     });
     assert_eq!(aligns.collect::<Vec<_>>(), [16, 8, 4, 4, 1]);
 }
+
+#[test]
+fn private_tables_that_are_only_read_move_to_constant_memory() {
+    let tables = |uses: &str| {
+        let source = format!(
+            "void f(const int *p) {{ }} kernel void k(global int *p) {{ int t[2][3] = {{1, 2, 3, 4}}; {uses}; }}"
+        );
+        module(&source, "", true).globals.len()
+    };
+    assert_eq!(tables("*p = t[p[1]][t[0][*p]] + *t[1] + sizeof t"), 1);
+    for other_use in ["t[1][1] = 2", "t[0][*p]++", "f(t[1])", "f(&t[1][1])", "*(char *)t = 1"] {
+        assert_eq!(tables(&format!("{other_use}; *p = t[0][*p]")), 0, "{other_use}");
+    }
+}
