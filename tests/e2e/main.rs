@@ -1,15 +1,22 @@
 //! Every end-to-end test, in one binary because linking is slow.
 
 mod android_clients;
+mod api_errors;
+mod command;
 mod command_model;
 mod commands;
 mod device_limits;
+mod disk_cache;
 mod faults;
 mod first_kernel;
+mod host_extensions;
 mod host_process;
 mod image_builtins;
+mod lifetimes;
 mod load;
 mod loaders;
+mod raw;
+mod settings;
 mod spirv_input;
 
 fn main() -> std::process::ExitCode {

@@ -45,7 +45,9 @@ pub fn folder() -> &'static Result<Folder, String> {
 }
 
 pub fn load(key: &Key) -> Option<Vec<u8>> {
-    folder().as_ref().ok()?.read(key)
+    let found = folder().as_ref().ok()?.read(key);
+    log::debug!("cache {} for {}", if found.is_some() { "hit" } else { "miss" }, key.0);
+    found
 }
 
 /// Calls `make` and writes its bytes on a background thread, at the latest while the process exits.

@@ -51,3 +51,13 @@ fn versions_are_read_plain_or_packed() {
 fn an_endless_file_is_refused() {
     assert!(load("", &[("CLVK_CONFIG_FILE", "/dev/zero")]).problems[0].contains("at most 1 MiB"));
 }
+
+#[test]
+fn the_manual_has_the_same_table() {
+    let row = |Description { name, default, help }: &Description| {
+        let default = if default.is_empty() { "empty".into() } else { format!("`{default}`") };
+        format!("| `{name}` | {default} | {help} |\n")
+    };
+    let table = format!("|---|---|---|\n{}\n", TABLE.iter().map(row).collect::<String>());
+    assert!(include_str!("../../../docs/configuration.md").contains(&table), "it should be:\n{table}");
+}

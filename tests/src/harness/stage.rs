@@ -78,7 +78,7 @@ fn prepend(folder: &Path, variable: &str, default: Option<&str>) -> OsString {
 /// Cargo does not build a `cdylib` for the tests that need it, so they ask for it.
 fn build_library(package: &str) -> PathBuf {
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["build", "--lib", "--message-format=json-render-diagnostics", "--package", package]);
+    cargo.args(["build", "--message-format=json-render-diagnostics", "--package", package]);
     if !cfg!(debug_assertions) {
         cargo.arg("--release");
     }

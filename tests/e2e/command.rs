@@ -1,0 +1,110 @@
+//! The `clvk` command.
+
+use std::fs;
+use std::process::Command;
+
+use clvk_tests::harness::library_path;
+use clvk_tests::{Arg, Cl, output_of, skip, tests};
+use tempfile::TempDir;
+
+tests!([Physical, Android7]: doctor_describes_a_working_device, a_compiled_binary_runs_on_any_device);
+tests!([Physical]:
+    doctor_names_what_is_wrong,
+    run_needs_no_registration,
+    compile_shows_errors_in_their_files,
+    the_cache_is_shown_and_cleared,
+);
+
+fn clvk(arguments: &[&str]) -> Command {
+    let path = library_path().with_file_name("clvk");
+    if !path.exists() {
+        skip("there is no clvk command beside the library under test");
+    }
+    let mut command = Command::new(path);
+    command.args(arguments);
+    command
+}
+
+/// The standard output and error of a command that must fail.
+fn failure_of(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+}
+
+fn doctor_describes_a_working_device() {
+    let report = output_of(&mut clvk(&["doctor"]));
+    let is_physical = Cl::open().supports("cl_ext_buffer_device_address");
+    let mode = if is_physical { "physical, because" } else { "bound, because the loader or the driver is older" };
+    assert!(report.contains(mode) && report.contains(": right results\n"), "{report}");
+    assert_eq!(report.contains("64-bit integers"), !is_physical, "{report}");
+}
+
+fn doctor_names_what_is_wrong() {
+    let folder = TempDir::new().unwrap();
+    fs::write(folder.path().join("clvk.icd"), "/gone/libOpenCL.so\n").unwrap();
+    let report = failure_of(clvk(&["doctor"]).env("OCL_ICD_VENDORS", folder.path()).env("CLVK_CACHE_SIZE_MB", "big"));
+    for finding in ["FAIL  settings: CLVK_CACHE_SIZE_MB", "names another library, /gone/", "FAIL  ICD loader"] {
+        assert!(report.contains(finding), "{report}");
+    }
+    let report = failure_of(clvk(&["doctor"]).envs([("VK_DRIVER_FILES", "/gone"), ("VK_ICD_FILENAMES", "/gone")]));
+    assert!(report.contains("FAIL  Vulkan devices: none"), "{report}");
+}
+
+fn run_needs_no_registration() {
+    let empty = TempDir::new().unwrap();
+    let list = output_of(clvk(&["run", "--", "clinfo", "--list"]).env("OCL_ICD_VENDORS", empty.path()));
+    assert!(list.starts_with("Platform #0: clvk-rs\n"), "{list}");
+    assert_eq!(clvk(&["run", "sh", "-c", "exit 3"]).status().unwrap().code(), Some(3));
+    assert_eq!(clvk(&["run", "/no/such/program"]).output().unwrap().status.code(), Some(127));
+}
+
+/// A kernel in a folder of its own, with a header beside it.
+fn project(header: &str) -> TempDir {
+    let folder = TempDir::new().unwrap();
+    fs::create_dir(folder.path().join("my kernels")).unwrap();
+    let source = "#include \"factor.h\"\nkernel void scale(global int *v) { v[get_global_id(0)] *= factor() + EXTRA; }";
+    fs::write(folder.path().join("my kernels/scale.cl"), source).unwrap();
+    fs::write(folder.path().join("my kernels/factor.h"), header).unwrap();
+    folder
+}
+
+fn a_compiled_binary_runs_on_any_device() {
+    let folder = project("int factor(void) { return 3; }");
+    let compile = |arguments: &[&str]| {
+        let mut command = clvk(&["compile", "my kernels/scale.cl", "--profile", "android11"]);
+        output_of(command.args(arguments).args(["--", "-DEXTRA=1 + 1"]).current_dir(&folder))
+    };
+    assert_eq!(compile(&[]), "scale: ok, 0 bytes of local memory\n");
+    assert!(compile(&["--emit", "spirv-text"]).contains("OpEntryPoint GLCompute"));
+    assert!(compile(&["--emit", "ir"]).contains("scale"));
+    compile(&["--emit", "binary", "-o", "scale.bin"]);
+    let binary = fs::read(folder.path().join("scale.bin")).unwrap();
+    drop(folder);
+
+    let cl = Cl::open();
+    let (program, values) = (cl.try_program_from_binary(&binary).unwrap(), cl.buffer(&[1, 2]));
+    program.try_build("").unwrap();
+    cl.run(&program, "scale", 2, &[Arg::Buffer(&values)]);
+    assert_eq!(cl.read::<i32>(&values), [5, 10]);
+}
+
+fn compile_shows_errors_in_their_files() {
+    let folder = project("int factor(void) { return missing; }");
+    let file = "my kernels/scale.cl";
+    let log = failure_of(clvk(&["compile", file]).current_dir(&folder));
+    assert!(log.contains("my kernels/factor.h:1:27") && log.contains("my kernels/scale.cl:2:"), "{log}");
+    let refusal = failure_of(clvk(&["compile", file, "--emit", "ir", "-o", file]).current_dir(&folder));
+    assert!(refusal.contains("would replace"), "{refusal}");
+}
+
+fn the_cache_is_shown_and_cleared() {
+    let folder = TempDir::new().unwrap();
+    let cache = |action| output_of(clvk(&["cache", action]).env("CLVK_CACHE_DIR", folder.path()));
+    let empty = cache("show");
+    let (path, size) = empty.split_once(": ").unwrap();
+    assert_eq!(size, "0 entries, 0.0 of 512 MiB\n");
+    fs::write(format!("{path}/{}", "a".repeat(64)), vec![0; 1 << 20]).unwrap();
+    assert!(cache("show").ends_with("1 entries, 1.0 of 512 MiB\n"));
+    assert_eq!(cache("clear"), empty);
+}
