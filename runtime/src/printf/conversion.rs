@@ -3,12 +3,11 @@
 use std::slice::Iter;
 
 use clvk_compiler_bridge::PrintfArgument;
-use fish_printf::Arg;
 
-use super::Strings;
+use super::{Strings, float};
 
 /// Far above C's guaranteed 4,095 characters, and low enough that no format can exhaust the host's memory.
-const MAX_FIELD: usize = 1 << 16;
+const MAX_FIELD: usize = 1 << 15;
 
 /// One argument of a call, as the kernel stored it.
 pub(super) struct Operand<'a> {
@@ -106,11 +105,12 @@ impl Conversion {
                     self.write_padded(text, &string[..self.precision.unwrap_or(usize::MAX).min(string.len())]);
                 }
                 b'p' => self.write_padded(text, format!("{bits:#x}").as_bytes()),
-                b'd' | b'i' => self.write_number(text, Arg::SInt(sign_extended(bits, integer_bytes), 64)),
-                b'o' | b'u' | b'x' | b'X' => {
-                    self.write_number(text, Arg::UInt(bits & u64::MAX >> (64 - 8 * integer_bytes)));
+                b'd' | b'i' => {
+                    let value = sign_extended(bits, integer_bytes);
+                    self.write_integer(text, self.sign(value < 0), value.unsigned_abs());
                 }
-                _ => self.write_number(text, Arg::Float(operand.float(bits))),
+                b'o' | b'u' | b'x' | b'X' => self.write_integer(text, "", bits & u64::MAX >> (64 - 8 * integer_bytes)),
+                _ => self.write_float(text, operand.float(bits)),
             }
         }
     }
@@ -124,16 +124,43 @@ impl Conversion {
         }
     }
 
-    /// The format is rebuilt from the checked fields, so none of the kernel's text is interpreted.
-    fn write_number(&self, text: &mut Vec<u8>, number: Arg) {
-        let format = format!("%{}*.*{}", self.flags, char::from(self.letter));
-        let precision = self.precision.map_or(-1, |precision| precision as i64);
-        let mut arguments = [Arg::SInt(self.width as i64, 64), Arg::SInt(precision, 64), number];
-        let mut digits = String::new();
-        if let Err(error) = fish_printf::printf_c_locale(&mut digits, format.as_str(), &mut arguments) {
-            log::error!("printf: cannot format {format}: {error:?}");
+    fn sign(&self, is_negative: bool) -> &'static str {
+        if is_negative { "-" } else { ["+", " "].into_iter().find(|flag| self.flags.contains(flag)).unwrap_or("") }
+    }
+
+    fn write_integer(&self, text: &mut Vec<u8>, sign: &str, magnitude: u64) {
+        let digits = match self.letter {
+            _ if magnitude == 0 => String::new(),
+            b'o' => format!("{magnitude:o}"),
+            b'x' | b'X' => format!("{magnitude:x}"),
+            _ => magnitude.to_string(),
+        };
+        let digits = format!("{digits:0>least$}", least = self.precision.unwrap_or(1));
+        let prefix = match self.letter {
+            b'o' if self.flags.contains('#') && !digits.starts_with('0') => "0",
+            b'x' | b'X' if self.flags.contains('#') && magnitude != 0 => "0x",
+            _ => sign,
+        };
+        self.write_number(text, prefix, &digits, self.precision.is_none());
+    }
+
+    fn write_float(&self, text: &mut Vec<u8>, value: f64) {
+        let (sign, letter) = (self.sign(value.is_sign_negative()), self.letter.to_ascii_lowercase());
+        if !value.is_finite() {
+            return self.write_number(text, sign, if value.is_nan() { "nan" } else { "inf" }, false);
         }
-        text.extend(digits.bytes());
+        let digits = float::digits(value.abs(), letter, self.precision, self.flags.contains('#'));
+        self.write_number(text, &[sign, if letter == b'a' { "0x" } else { "" }].concat(), &digits, true);
+    }
+
+    fn write_number(&self, text: &mut Vec<u8>, prefix: &str, digits: &str, may_pad_with_zeros: bool) {
+        let pads_with_zeros = may_pad_with_zeros && self.flags.contains('0') && !self.flags.contains('-');
+        let least = if pads_with_zeros { self.width.saturating_sub(prefix.len()) } else { 0 };
+        let mut number = format!("{prefix}{digits:0>least$}");
+        if self.letter.is_ascii_uppercase() {
+            number.make_ascii_uppercase();
+        }
+        self.write_padded(text, number.as_bytes());
     }
 }
 

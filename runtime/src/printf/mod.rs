@@ -1,6 +1,7 @@
 //! Turns the records that a kernel's `printf` calls left into text on the host's standard output.
 
 mod conversion;
+mod float;
 
 use std::io::Write;
 

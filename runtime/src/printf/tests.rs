@@ -51,9 +51,9 @@ fn a_full_buffer_keeps_whole_records_and_says_what_was_lost() {
 #[test]
 fn numbers_match_the_c_library() {
     let mut random = fastrand::Rng::with_seed(1);
-    for _ in 0..20_000 {
-        let letter = char::from(random.choice(*b"diouxXfFeEgG").unwrap());
-        let is_float = "fFeEgG".contains(letter);
+    for _ in 0..50_000 {
+        let letter = char::from(random.choice(*b"diouxXfFeEgGaA").unwrap());
+        let is_float = "fFeEgGaA".contains(letter);
         // glibc drops the zeros that `%#g` must keep when rounding carries into a new digit.
         let flags = if "gG".contains(letter) { "-+ 0" } else { "-+ #0" };
         let flags: String = flags.chars().filter(|_| random.u8(..4) == 0).collect();
@@ -61,7 +61,9 @@ fn numbers_match_the_c_library() {
         let length = if is_float { "" } else { random.choice(["hh", "h", "ll"]).unwrap() };
         let format = format!("%{flags}{}{precision}{length}{letter}", random.u8(1..24));
         let integer = random.i64(..) >> random.u8(..64);
-        let float = integer as f64 / f64::from(1 << random.u8(..30));
+        let ordinary = integer as f64 / f64::from(1 << random.u8(..30));
+        let special = random.choice([0.0, -0.0, 5e-324, 9.9999995, f64::INFINITY, f64::NAN]).unwrap();
+        let float = if random.u8(..20) == 0 { special } else { ordinary };
         let (mut expected, c_format) = ([0_u8; 128], CString::new(&*format).unwrap());
         let (out, size) = (expected.as_mut_ptr().cast(), expected.len());
         // SAFETY: each format has one conversion, of the type that is passed, and `out` has `size` bytes.
@@ -79,13 +81,6 @@ fn numbers_match_the_c_library() {
         let expected = CStr::from_bytes_until_nul(&expected).unwrap().to_str().unwrap();
         assert_eq!(printed(&format, &[argument], &[bits as u32, (bits >> 32) as u32]), expected, "{format} {bits:#x}");
     }
-}
-
-#[test]
-fn hexadecimal_floats_round_to_their_precision() {
-    let float = [Float { bytes: 4, lanes: 1 }];
-    assert_eq!(printed("%10.2a", &float, &[1.5_f32.to_bits()]), " 0x1.80p+0");
-    assert_eq!(printed("%.1A", &float, &[0.1_f32.to_bits()]), "0X1.AP-4");
 }
 
 #[test]
