@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod address;
+mod alias;
 mod compact;
 mod contract;
 mod control_flow;
@@ -14,14 +15,18 @@ mod half;
 mod hoist;
 mod inline;
 mod known_bits;
+mod loads;
+mod narrow;
 mod params;
 mod pipeline;
 mod promote;
 mod reducible;
 mod repack;
 mod scalarise;
+mod selects;
 mod simplify;
 mod spaces;
+mod unroll;
 
 pub use flatten::{FlattenError, MAX_INLINED_INSTRUCTIONS, flatten};
 pub use hoist::hoist_invariants;

@@ -2,7 +2,10 @@
 
 use clvk_ir::{Function, Module, verify};
 
-use crate::{compact, contract, control_flow, copies, dead_code, params, promote, scalarise, simplify, spaces};
+use crate::{
+    compact, contract, control_flow, copies, dead_code, loads, narrow, params, promote, scalarise, selects, simplify,
+    spaces, unroll,
+};
 
 /// Bounds every repetition, so that compile time stays linear.
 const MAX_ROUNDS: usize = 32;
@@ -17,18 +20,24 @@ const CONTROL_FLOW: Pass = Pass("control_flow", |function, _| control_flow::run(
 const DEAD_CODE: Pass = Pass("dead_code", |function, _| dead_code::run(function));
 const EXPAND_COPIES: Pass = Pass("expand_copies", copies::run);
 const FOLD: Pass = Pass("fold", simplify::keeping_legal);
+const LOADS: Pass = Pass("loads", loads::run);
+const NARROW: Pass = Pass("narrow", |function, _| narrow::run(function));
 const PARAMS: Pass = Pass("params", |function, _| params::run(function));
 const PROMOTE: Pass = Pass("promote", promote::run);
 const SCALARISE: Pass = Pass("scalarise", |function, _| scalarise::run(function));
+const SELECTS: Pass = Pass("selects", |function, _| selects::run(function));
 const SIMPLIFY: Pass = Pass("simplify", simplify::run);
 const SPACES: Pass = Pass("spaces", |function, _| spaces::run(function));
+const UNROLL: Pass = Pass("unroll", |function, _| unroll::run(function));
 
 /// Leaves a function without calls scalar, with its slots promoted where they can be. May be repeated.
 pub fn optimise(function: &mut Function, module: &Module) {
     let mut pipeline = Pipeline::new(function, module);
     pipeline.enter_ssa();
-    pipeline.repeat(&[PROMOTE, SPACES, EXPAND_COPIES]);
-    pipeline.run(CONTRACT);
+    pipeline.repeat(&[&[SPACES, PROMOTE], &[EXPAND_COPIES], &[UNROLL], &[NARROW, LOADS, SELECTS]]);
+    if pipeline.run(CONTRACT) {
+        pipeline.run(DEAD_CODE);
+    }
     pipeline.run(COMPACT);
 }
 
@@ -36,13 +45,16 @@ pub fn optimise(function: &mut Function, module: &Module) {
 pub fn tidy(function: &mut Function, module: &Module) {
     let mut pipeline = Pipeline::new(function, module);
     pipeline.clean(FOLD);
+    if pipeline.run(NARROW) {
+        pipeline.clean(FOLD);
+    }
 }
 
 /// Shrinks a function that is about to be inlined in several places. What its arguments may decide is left for later.
 pub(crate) fn prepare_callee(function: &mut Function, module: &Module) {
     let mut pipeline = Pipeline::new(function, module);
     pipeline.enter_ssa();
-    pipeline.repeat(&[PROMOTE]);
+    pipeline.repeat(&[&[SPACES, PROMOTE]]);
     pipeline.run(COMPACT);
 }
 
@@ -65,10 +77,10 @@ impl<'a> Pipeline<'a> {
         self.clean(SIMPLIFY);
     }
 
-    /// Runs the first of `passes` that finds work and cleans up after it, until none does.
-    fn repeat(&mut self, passes: &[Pass]) {
+    /// Runs the first of `groups` that finds work and cleans up after it, until none does.
+    fn repeat(&mut self, groups: &[&[Pass]]) {
         for _ in 0..MAX_ROUNDS {
-            if !passes.iter().any(|&pass| self.run(pass)) {
+            if !groups.iter().any(|group| group.iter().filter(|&&pass| self.run(pass)).count() > 0) {
                 break;
             }
             self.clean(SIMPLIFY);

@@ -1,0 +1,91 @@
+//! Fully unrolls the loops of constant length that are asked to be, are small, or keep a slot in memory.
+//!
+//! Copies follow one another, so work-items that ran an iteration together still do.
+
+mod copy;
+mod counted;
+mod trips;
+
+use clvk_ir::analysis::{Cfg, Dominators, Loop, Loops};
+use clvk_ir::{Block, EntityRef, Function, Unroll};
+
+use counted::Counted;
+use trips::Exit;
+
+/// The most instructions that may be left of one unrolled loop, for each reason to unroll it.
+const BUDGET_WHEN_ASKED: usize = 64 << 10;
+const BUDGET_FOR_SLOTS: usize = 16 << 10;
+const BUDGET_WHEN_SMALL: usize = 256;
+/// How many instructions may be copied for each that is left after folding.
+const FOLDING_ALLOWANCE: usize = 8;
+/// No loop is unrolled into a function larger than this.
+const MAX_FUNCTION_SIZE: usize = 1 << 20;
+
+struct Analyses<'a> {
+    function: &'a Function,
+    cfg: Cfg,
+    dominators: Dominators,
+    loops: Loops,
+}
+
+/// A loop that leaves through `exit` in iteration number `last`, from 0, if not before.
+struct Plan {
+    blocks: Vec<Block>,
+    exit: Exit,
+    last: usize,
+}
+
+/// Takes the innermost candidates; the loops around them wait for the next run.
+pub fn run(function: &mut Function) -> bool {
+    if function.blocks.len() == 1 {
+        return false;
+    }
+    let cfg = Cfg::new(function);
+    let dominators = Dominators::new(&cfg);
+    let loops = Loops::new(&cfg, &dominators);
+    if loops.all().len() == 0 {
+        return false;
+    }
+    let plans = choose(&Analyses { function, cfg, dominators, loops });
+    if !plans.is_empty() {
+        copy::unroll(function, &plans);
+    }
+    !plans.is_empty()
+}
+
+fn choose(analyses: &Analyses) -> Vec<Plan> {
+    let Analyses { function, loops, .. } = analyses;
+    let size = |blocks: &[Block]| blocks.iter().map(|&block| function[block].insts.len() + 1).sum::<usize>();
+    let counted = Counted::new(analyses);
+    let mut room = MAX_FUNCTION_SIZE.saturating_sub(size(&loops.order));
+    let mut holds_plan = vec![false; loops.all().len()];
+    let mut plans = Vec::new();
+    for id in loops.all() {
+        if !holds_plan[id.index()] {
+            let blocks = loops.blocks(id);
+            let budget = budget(analyses, &counted, id);
+            let copies = (budget / counted.size_after_folding(function, blocks).max(1))
+                .min(room.min(budget * FOLDING_ALLOWANCE) / size(blocks));
+            if let Some((exit, last)) = trips::count(analyses, id, copies) {
+                room -= last * size(blocks);
+                plans.push(Plan { blocks: blocks.to_vec(), exit, last });
+                holds_plan[id.index()] = true;
+            }
+        }
+        if let Some(parent) = loops[id].parent {
+            holds_plan[parent.index()] |= holds_plan[id.index()];
+        }
+    }
+    plans
+}
+
+fn budget(analyses: &Analyses, counted: &Counted, id: Loop) -> usize {
+    let data = &analyses.loops[id];
+    match analyses.function[data.header].unroll {
+        Some(Unroll::By(1)) => 0,
+        Some(Unroll::Full) => BUDGET_WHEN_ASKED,
+        _ if counted.frees_slot(analyses, id) => BUDGET_FOR_SLOTS,
+        _ if data.is_innermost => BUDGET_WHEN_SMALL,
+        _ => 0,
+    }
+}
