@@ -63,9 +63,16 @@ fn choose(analyses: &Analyses) -> Vec<Plan> {
     for id in loops.all() {
         if !holds_plan[id.index()] {
             let blocks = loops.blocks(id);
-            let budget = budget(analyses, &counted, id);
-            let copies = (budget / counted.size_after_folding(function, blocks).max(1))
-                .min(room.min(budget * FOLDING_ALLOWANCE) / size(blocks));
+            let size_left = counted.size_after_folding(function, blocks).max(1);
+            let within = |budget: usize| (budget / size_left).min(room.min(budget * FOLDING_ALLOWANCE) / size(blocks));
+            let copies = match function[blocks[0]].unroll {
+                Some(Unroll::By(1)) => 0,
+                Some(Unroll::Full) => within(BUDGET_WHEN_ASKED),
+                Some(Unroll::By(factor)) => {
+                    within(BUDGET_WHEN_ASKED).min(factor as usize).max(within(budget(analyses, &counted, id)))
+                }
+                None => within(budget(analyses, &counted, id)),
+            };
             if let Some((exit, last)) = trips::count(analyses, id, copies) {
                 room -= last * size(blocks);
                 plans.push(Plan { blocks: blocks.to_vec(), exit, last });
@@ -80,12 +87,11 @@ fn choose(analyses: &Analyses) -> Vec<Plan> {
 }
 
 fn budget(analyses: &Analyses, counted: &Counted, id: Loop) -> usize {
-    let data = &analyses.loops[id];
-    match analyses.function[data.header].unroll {
-        Some(Unroll::By(1)) => 0,
-        Some(Unroll::Full) => BUDGET_WHEN_ASKED,
-        _ if counted.frees_slot(analyses, id) => BUDGET_FOR_SLOTS,
-        _ if data.is_innermost => BUDGET_WHEN_SMALL,
-        _ => 0,
+    if counted.frees_slot(analyses, id) {
+        BUDGET_FOR_SLOTS
+    } else if analyses.loops[id].is_innermost {
+        BUDGET_WHEN_SMALL
+    } else {
+        0
     }
 }
