@@ -12,7 +12,7 @@ ON_LAVAPIPE = VK_DRIVER_FILES="$${VK_DRIVER_FILES:-$$(realpath -eq $(LAVAPIPES) 
 RUN_PACKAGES := gcc libc6-dev libvulkan1 ocl-icd-libopencl1 clinfo
 TEST_PACKAGES := $(RUN_PACKAGES) mesa-vulkan-drivers vulkan-validationlayers spirv-tools
 
-.PHONY: build demo test lint lavapipe
+.PHONY: bench build demo test lint lavapipe
 
 build:
 	$(CARGO) build --release
@@ -27,6 +27,10 @@ demo:
 test:
 	@$(NEED) $(TEST_PACKAGES)
 	$(ON_LAVAPIPE) $(CARGO) test --workspace --no-fail-fast
+
+# For instance: make bench AGAINST=nvidia=libnvidia-opencl.so.1 ONLY=image/
+bench: build
+	$(CARGO) bench --package clvk-tests --bench wide -- $(ONLY:%=--only=%) clvk-rs=$(abspath $(LIBRARY)) $(AGAINST)
 
 lint:
 	$(CARGO) fmt --all --check

@@ -15,6 +15,7 @@ mod image_builtins;
 mod lifetimes;
 mod load;
 mod loaders;
+mod maths;
 mod raw;
 mod settings;
 mod spirv_input;
