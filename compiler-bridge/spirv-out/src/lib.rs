@@ -1,1 +1,134 @@
+//! The back end: from a linked module to Vulkan SPIR-V, one kernel variant at a time.
 #![forbid(unsafe_code)]
+
+mod emit;
+mod legalise;
+mod memory;
+mod program_data;
+mod report;
+mod specialise;
+mod structurise;
+mod usage;
+
+use std::sync::Arc;
+
+use clvk_interface::{Addressing, KernelSignature, KernelUsage, ProgramData, Shader, Target, Variant};
+use clvk_ir::{Function, FunctionId, Module, Type};
+
+use program_data::DataLayout;
+
+/// Why a kernel cannot run on the target, as a sentence for the user.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error(pub String);
+
+impl std::fmt::Display for Error {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// The built-in library's functions for operations that a device lacks.
+pub trait Support: Send + Sync {
+    /// The overload for these parameters (integers are unsigned), with no calls left in it.
+    fn function(&self, name: &str, params: &[Type]) -> Result<Arc<Function>, Error>;
+}
+
+/// A linked program, and what its kernels share.
+pub struct Backend {
+    module: Module,
+    target: Target,
+    support: Arc<dyn Support>,
+    data: DataLayout,
+}
+
+/// A kernel that is inlined and optimised, ready to be specialised.
+pub struct PreparedKernel {
+    pub usage: KernelUsage,
+    signature: KernelSignature,
+    function: Function,
+}
+
+/// What every step of one variant's compilation may consult.
+#[derive(Clone, Copy)]
+struct Job<'a> {
+    module: &'a Module,
+    target: &'a Target,
+    support: &'a dyn Support,
+    data: &'a DataLayout,
+    signature: &'a KernelSignature,
+    usage: &'a KernelUsage,
+    variant: &'a Variant,
+}
+
+impl Backend {
+    pub fn new(module: Module, target: Target, support: Arc<dyn Support>) -> Result<Self, Error> {
+        if target.addressing == Addressing::Physical && module.pointer_bits != 64 {
+            return Err(Error("the module has 32-bit pointers, but the device's addresses have 64 bits".into()));
+        }
+        let data = DataLayout::new(&module)?;
+        Ok(Self { module, target, support, data })
+    }
+
+    pub fn module(&self) -> &Module {
+        &self.module
+    }
+
+    pub fn program_data(&self) -> &ProgramData {
+        &self.data.image
+    }
+
+    pub fn prepare(&self, kernel: FunctionId) -> Result<PreparedKernel, Error> {
+        let source = &self.module.functions[kernel];
+        let signature = source.kernel.clone().ok_or_else(|| Error(format!("'{}' is not a kernel", source.name)))?;
+        let function = clvk_passes::flatten(&self.module, kernel).map_err(|error| Error(error.to_string()))?;
+        let usage = usage::find(&function, &signature, &self.module, &self.data, &self.target);
+        Ok(PreparedKernel { usage, signature, function })
+    }
+
+    pub fn shader(&self, kernel: &PreparedKernel, variant: &Variant) -> Result<Shader, Error> {
+        let job = Job {
+            module: &self.module,
+            target: &self.target,
+            support: &*self.support,
+            data: &self.data,
+            signature: &kernel.signature,
+            usage: &kernel.usage,
+            variant,
+        };
+        let function = &mut kernel.function.clone();
+        specialise::run(function, job);
+        clvk_passes::optimise(function, job.module);
+        let printf_sites = report::lower(function, job);
+        legalise::call_support(function, job)?;
+        job.check("specialising", function);
+        let arrays = memory::lower(function, job)?;
+        job.check("lowering memory", function);
+        legalise::run(function, job);
+        job.check("legalising", function);
+        let structure = structurise::run(function);
+        job.check("structurising", function);
+        Ok(Shader { printf_sites, ..emit::shader(function, &structure, &arrays, job)? })
+    }
+}
+
+impl Job<'_> {
+    fn is_physical(&self) -> bool {
+        self.target.addressing == Addressing::Physical
+    }
+
+    fn check(&self, step: &str, function: &Function) {
+        log::trace!("after {step}:\n{function}");
+        if cfg!(debug_assertions)
+            && let Err(error) = clvk_ir::verify(function, self.module)
+        {
+            panic!("after {step}: {error}\n{function}");
+        }
+    }
+}
+
+/// The reachable instructions, each after those that it uses.
+fn instructions(function: &Function) -> impl Iterator<Item = clvk_ir::Value> {
+    function.reverse_postorder().into_iter().flat_map(|block| function[block].insts.iter().copied())
+}

@@ -1,0 +1,59 @@
+// What the back end calls where a device lacks an operation. Integers arrive unsigned.
+
+// Restoring division, from the highest bit that the quotient can have.
+ulong __unsigned_quotient(ulong dividend, ulong divisor) {
+    if ((dividend | divisor) >> 32 == 0)
+        return (uint)dividend / (uint)divisor;
+    ulong quotient = 0;
+    for (int place = (int)clz(divisor) - (int)clz(dividend); place >= 0; place--) {
+        ulong part = divisor << place;
+        bool fits = dividend >= part;
+        dividend -= fits ? part : 0;
+        quotient = quotient << 1 | fits;
+    }
+    return quotient;
+}
+
+ulong __unsigned_remainder(ulong dividend, ulong divisor) {
+    return dividend - __unsigned_quotient(dividend, divisor) * divisor;
+}
+
+ulong __signed_quotient(ulong dividend, ulong divisor) {
+    ulong quotient = __unsigned_quotient(abs((long)dividend), abs((long)divisor));
+    return (long)(dividend ^ divisor) < 0 ? -quotient : quotient;
+}
+
+ulong __signed_remainder(ulong dividend, ulong divisor) {
+    return dividend - __signed_quotient(dividend, divisor) * divisor;
+}
+
+// The top 32 bits, with all lower ones gathered in the last, round as the whole does.
+float __unsigned_to_float(ulong x) {
+    uint dropped = 32 - clz((uint)(x >> 32));
+    uint top = (uint)(x >> dropped) | (x >> dropped << dropped != x);
+    return (float)top * as_float((127 + dropped) << 23);
+}
+
+double __unsigned_to_double(ulong x) { return (double)(uint)(x >> 32) * 0x1p32 + (double)(uint)x; }
+
+half __unsigned_to_half(ulong x) { return (half)__unsigned_to_float(x); }
+
+@for T in floats
+$T __signed_to_$T(ulong x) {
+    $T magnitude = __unsigned_to_$T(abs((long)x));
+    return (long)x < 0 ? -magnitude : magnitude;
+}
+
+ulong __to_long($T x) {
+    ulong magnitude = __to_ulong(fabs(x));
+    return x < 0 ? -magnitude : magnitude;
+}
+
+@for T in float double
+ulong __to_ulong($T x) {
+    uint high = (uint)(x * 0x1p-32f);
+    return (ulong)high << 32 | (uint)(x - ($T)high * 0x1p32f);
+}
+
+@plain
+ulong __to_ulong(half x) { return (uint)x; }

@@ -1,0 +1,80 @@
+//! Loads the launch words and Vulkan's compute inputs that the kernel uses, at its start.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use clvk_interface::Resource;
+use clvk_ir::{Input, Type, Value};
+use rspirv::spirv::{BuiltIn, Capability, Decoration, Op, StorageClass, Word};
+
+use super::{Emitter, ids};
+
+impl Emitter<'_> {
+    pub(super) fn load_inputs(&mut self) {
+        let function = self.function;
+        let (mut words, mut inputs) = (BTreeSet::new(), BTreeMap::<Input, BTreeSet<(u8, Value)>>::new());
+        for block in function.reverse_postorder() {
+            let operands = function[block].insts.iter().flat_map(|&value| function[value].args.iter().copied());
+            for value in operands.chain(function[block].terminator.uses()) {
+                match function[value].op {
+                    clvk_ir::Op::Launch(word) => words.insert((word, value)),
+                    clvk_ir::Op::Input(input, axis) => inputs.entry(input).or_default().insert((axis, value)),
+                    _ => continue,
+                };
+            }
+        }
+        let (words, values): (Vec<_>, Vec<_>) = words.into_iter().unzip();
+        let pushed = words.len().min(self.job.target.push_constant_bytes as usize / 4);
+        (self.shader.pushed, self.shader.spilled) = (words[..pushed].to_vec(), words[pushed..].to_vec());
+        self.load_words(StorageClass::PushConstant, 1, &values[..pushed]);
+        // A uniform buffer's elements are 16 bytes apart.
+        self.load_words(StorageClass::Uniform, 4, &values[pushed..]);
+        for (input, axes) in inputs {
+            self.load_input(input, axes);
+        }
+    }
+
+    fn load_words(&mut self, class: StorageClass, lanes: u32, values: &[Value]) {
+        if values.is_empty() {
+            return;
+        }
+        let array = self.out.laid_out_array(Type::I32.with_lanes(lanes as u8), Some((values.len() as u32).div_ceil(lanes)));
+        let block = self.out.block_type(array, Decoration::Block, &[]);
+        let variable = self.out.variable(class, block);
+        if class == StorageClass::Uniform {
+            self.bind(variable, Resource::Spill);
+        }
+        for (position, &value) in (0..).zip(values) {
+            let path = [0, position / lanes, position % lanes];
+            self.ids[value] = self.load_word(class, variable, &path[..if lanes == 1 { 2 } else { 3 }]);
+        }
+    }
+
+    fn load_input(&mut self, input: Input, axes: BTreeSet<(u8, Value)>) {
+        let (built_in, lanes) = match input {
+            Input::GlobalId => (BuiltIn::GlobalInvocationId, 3),
+            Input::LocalId => (BuiltIn::LocalInvocationId, 3),
+            Input::GroupId => (BuiltIn::WorkgroupId, 3),
+            Input::SubgroupId => (BuiltIn::SubgroupId, 1),
+            Input::SubgroupLocalId => (BuiltIn::SubgroupLocalInvocationId, 1),
+        };
+        if lanes == 1 {
+            self.out.require(Capability::GroupNonUniform);
+            self.shader.uses_subgroups = true;
+        }
+        let ty = self.out.ty(Type::I32.with_lanes(lanes));
+        let variable = self.out.variable(StorageClass::Input, ty);
+        self.out.decorate(variable, Decoration::BuiltIn, Some(built_in.into()));
+        for (axis, value) in axes {
+            self.ids[value] = self.load_word(StorageClass::Input, variable, &[axis.into()][..usize::from(lanes > 1)]);
+        }
+    }
+
+    fn load_word(&mut self, class: StorageClass, variable: Word, path: &[u32]) -> Word {
+        let out = &mut self.out;
+        let word = out.ty(Type::I32);
+        let chain: Vec<_> = [variable].into_iter().chain(path.iter().map(|&index| out.word(index))).collect();
+        let pointer_type = out.pointer_type(class, word);
+        let pointer = if path.is_empty() { variable } else { out.typed(Op::AccessChain, pointer_type, ids(&chain)) };
+        out.value(Op::Load, Type::I32, &[pointer])
+    }
+}

@@ -1,0 +1,35 @@
+//! Rewrites what Vulkan, or this device, lacks in terms of what it has.
+
+mod expand;
+mod narrow;
+mod support;
+mod wide;
+
+use clvk_ir::{Function, SecondaryMap, Type, Value};
+
+pub use support::call_support;
+
+use crate::Job;
+
+pub fn run(function: &mut Function, job: Job) {
+    clvk_passes::tidy(function, job.module);
+    expand::run(function, job);
+    narrow::run(function);
+    if !job.target.int64 {
+        wide::run(function);
+    }
+    if job.target.faults.slow_extended_multiply {
+        expand::avoid_extended_multiply(function);
+    }
+    clvk_passes::tidy(function, job.module);
+    clvk_passes::hoist_invariants(function);
+}
+
+/// The type of each instruction's first operand, before a pass retypes it.
+fn operand_types(function: &Function) -> SecondaryMap<Value, Type> {
+    let mut types = SecondaryMap::with_default(Type::VOID);
+    for value in crate::instructions(function) {
+        types[value] = function[value].args.first().map_or(Type::VOID, |&operand| function.ty(operand));
+    }
+    types
+}

@@ -1,0 +1,228 @@
+//! Joins neighbouring scalar accesses into aligned chunks, and splits those that are not aligned.
+//!
+//! A chunk is one, two or four `i32`; one of 1 or 2 bytes is zero-extended. A loaded chunk takes the place of its
+//! first access and a stored one that of its last, so a group ends at any access that it could not move past.
+
+use std::ops::Range;
+
+use clvk_ir::{Alu, ArrayAccess, Builder, Cast, Effect, Function, Op, SecondaryMap, Type, Value};
+use smallvec::SmallVec;
+
+use super::layout::Layout;
+use super::{Base, Place, Table, WIDEST, alignment_of};
+
+/// Bounds on the groups that may still grow, which keep the pass linear.
+const MOST_OPEN: usize = 24;
+const MOST_MEMBERS: usize = 128;
+
+/// Accesses of one kind whose addresses differ by constants.
+struct Group {
+    is_store: bool,
+    access: ArrayAccess,
+    place: Place,
+    index: Value,
+    members: Vec<Member>,
+    /// Stored to since the group's first load.
+    overwritten: Vec<Range<i64>>,
+    chunks: Vec<Chunk>,
+}
+
+struct Member {
+    inst: Value,
+    bytes: Range<i64>,
+    /// The stored value, once the rewrite has reached it.
+    words: Words,
+}
+
+struct Chunk {
+    bytes: Range<i64>,
+    /// The loaded value, once the rewrite has needed it.
+    words: Words,
+}
+
+type Words = SmallVec<[Value; 4]>;
+
+fn overlap(first: &Range<i64>, second: &Range<i64>) -> bool {
+    first.start < second.end && second.start < first.end
+}
+
+pub fn run(function: &mut Function, layout: &Layout, places: &mut Table<Place>) {
+    let mut groups = find_groups(function, layout, places);
+    let mut membership = SecondaryMap::<Value, Option<(u32, u32)>>::new();
+    for (number, group) in (0..).zip(&mut groups) {
+        group.choose_chunks();
+        for (position, member) in (0..).zip(&group.members) {
+            membership[member.inst] = Some((number, position));
+        }
+    }
+    Builder::rewrite(function, |builder, value| {
+        let (number, position) = membership[value]?;
+        let group = &mut groups[number as usize];
+        group.index = builder.function[value].args[0];
+        Some(match group.is_store {
+            true => group.store(builder, position as usize, places),
+            false => group.load(builder, position as usize, places),
+        })
+    });
+}
+
+fn find_groups(function: &Function, layout: &Layout, places: &Table<Place>) -> Vec<Group> {
+    let mut groups: Vec<Group> = Vec::new();
+    for block in function.reverse_postorder() {
+        let mut open: Vec<usize> = Vec::new();
+        for &value in &function[block].insts {
+            let inst = &function[value];
+            let (Op::ArrayLoad(access) | Op::ArrayStore(access)) = inst.op else {
+                if inst.op.effect() == Effect::Writes {
+                    open.clear();
+                }
+                continue;
+            };
+            let (is_store, index, place) = (inst.ty == Type::VOID, inst.args[0], places[access.array]);
+            let bytes = place.constant..place.constant + i64::from(place.bytes);
+            let is_relative = |group: &Group| (group.place.base, group.place.unit, group.index) == (place.base, place.unit, index);
+            open.retain(|&number| {
+                let group = &mut groups[number];
+                let touches_member = || group.members.iter().any(|member| overlap(&member.bytes, &bytes));
+                match (group.is_store, is_store) {
+                    _ if access.volatile || group.members.len() + group.overwritten.len() >= MOST_MEMBERS => false,
+                    (false, false) => !is_relative(group) || !group.overwritten.iter().any(|range| overlap(range, &bytes)),
+                    _ if access.invariant || group.access.invariant => true,
+                    _ if !is_relative(group) => !layout.may_overlap(group.place.base, place.base),
+                    (true, _) => !touches_member(),
+                    (false, true) => {
+                        group.overwritten.push(bytes.clone());
+                        true
+                    }
+                }
+            });
+            let joins = |&&number: &&usize| {
+                let group = &groups[number];
+                group.is_store == is_store && group.access.invariant == access.invariant && is_relative(group)
+            };
+            let number = open.iter().find(joins).copied().unwrap_or(groups.len());
+            if number == groups.len() {
+                groups.push(Group { is_store, access, place, index, members: vec![], overwritten: vec![], chunks: vec![] });
+                if open.len() == MOST_OPEN {
+                    open.remove(0);
+                }
+                open.extend((!access.volatile).then_some(number));
+            }
+            let group = &mut groups[number];
+            group.members.push(Member { inst: value, bytes, words: Words::new() });
+            if place.align > group.place.align {
+                group.place = place;
+            }
+        }
+    }
+    groups
+}
+
+impl Group {
+    fn alignment_at(&self, offset: i64) -> i64 {
+        let Place { constant, align, misalign, .. } = self.place;
+        alignment_of((offset - constant + i64::from(misalign)) | i64::from(align)).into()
+    }
+
+    fn choose_chunks(&mut self) {
+        let mut ranges: Vec<_> = self.members.iter().map(|member| member.bytes.clone()).collect();
+        ranges.sort_by_key(|range| range.start);
+        let mut runs: Vec<Range<i64>> = Vec::new();
+        for range in ranges {
+            match runs.last_mut() {
+                Some(run) if range.start <= run.end => run.end = run.end.max(range.end),
+                _ => runs.push(range),
+            }
+        }
+        let mut offset = i64::MIN;
+        for run in runs {
+            offset = offset.max(run.start);
+            while offset < run.end {
+                // Three quarters of an aligned chunk are loaded whole; a buffer's range is padded to allow it.
+                let may_overrun = !self.is_store && !self.access.volatile && matches!(self.place.base, Base::Buffer(_));
+                let wanted = if may_overrun { (run.end - offset) * 4 / 3 } else { run.end - offset };
+                let size = (1 << wanted.min(WIDEST.into()).ilog2()).min(self.alignment_at(offset));
+                self.chunks.push(Chunk { bytes: offset..offset + size, words: Words::new() });
+                offset += size;
+            }
+        }
+    }
+
+    fn chunks_of(&self, position: usize) -> Range<usize> {
+        let bytes = &self.members[position].bytes;
+        self.chunks.partition_point(|chunk| chunk.bytes.end <= bytes.start)
+            ..self.chunks.partition_point(|chunk| chunk.bytes.start < bytes.end)
+    }
+
+    fn access_to(&self, chunk: &Range<i64>, places: &mut Table<Place>) -> ArrayAccess {
+        let (bytes, align) = ((chunk.end - chunk.start) as u32, self.place.align);
+        let misalign = (chunk.start - self.place.constant + i64::from(self.place.misalign)).rem_euclid(align.into()) as u32;
+        ArrayAccess { array: places.number(Place { constant: chunk.start, bytes, misalign, ..self.place }), ..self.access }
+    }
+
+    fn load(&mut self, builder: &mut Builder, position: usize, places: &mut Table<Place>) -> Value {
+        let needed = self.chunks_of(position);
+        for number in needed.clone() {
+            if self.chunks[number].words.is_empty() {
+                let bytes = &self.chunks[number].bytes;
+                let ty = Type::I32.with_lanes(((bytes.end - bytes.start) as u8).div_ceil(4));
+                let loaded = builder.emit(Op::ArrayLoad(self.access_to(bytes, places)), ty, &[self.index]);
+                self.chunks[number].words = (0..ty.lanes).map(|lane| builder.extract(loaded, lane)).collect();
+            }
+        }
+        let member = &self.members[position];
+        let words = gather(builder, &member.bytes, self.chunks[needed].iter().map(|chunk| (&chunk.bytes, &chunk.words)));
+        let ty = builder.ty(member.inst);
+        let joined = builder.build(&words);
+        let bits = if words.len() == 1 { builder.resize(joined, Type::int(ty.bits()), false) } else { joined };
+        builder.cast(Cast::Bits, ty, bits)
+    }
+
+    fn store(&mut self, builder: &mut Builder, position: usize, places: &mut Table<Place>) -> Value {
+        let value = builder.function[self.members[position].inst].args[1];
+        self.members[position].words = match builder.ty(value).bits() {
+            64 => {
+                let pair = builder.cast(Cast::Bits, Type::I32.with_lanes(2), value);
+                (0..2).map(|lane| builder.extract(pair, lane)).collect()
+            }
+            bits => {
+                let bits = builder.cast(Cast::Bits, Type::int(bits), value);
+                Words::from_slice(&[builder.resize(bits, Type::I32, false)])
+            }
+        };
+        for chunk in &self.chunks[self.chunks_of(position)] {
+            let sources = || self.members.iter().filter(|member| overlap(&member.bytes, &chunk.bytes));
+            if sources().all(|member| !member.words.is_empty()) {
+                let words = gather(builder, &chunk.bytes, sources().map(|member| (&member.bytes, &member.words)));
+                let stored = builder.build(&words);
+                builder.emit(Op::ArrayStore(self.access_to(&chunk.bytes, places)), Type::VOID, &[self.index, stored]);
+            }
+        }
+        builder.nothing()
+    }
+}
+
+/// The words of `wanted`, from zero-extended sources that cover it. Bits past its end are unspecified.
+fn gather<'a>(
+    builder: &mut Builder,
+    wanted: &Range<i64>,
+    sources: impl Iterator<Item = (&'a Range<i64>, &'a Words)>,
+) -> Words {
+    let mut words: SmallVec<[Option<Value>; 4]> = wanted.clone().step_by(4).map(|_| None).collect();
+    for (bytes, source) in sources {
+        for (start, &word) in bytes.clone().step_by(4).zip(source) {
+            let held = start..bytes.end.min(start + 4);
+            for (place, gathered) in wanted.clone().step_by(4).zip(&mut words) {
+                if overlap(&held, &(place..wanted.end.min(place + 4))) {
+                    let part = match start - place {
+                        0 => word,
+                        later @ 1.. => builder.alu_with(Alu::Shl, word, 8 * later as u64),
+                        earlier => builder.alu_with(Alu::UShr, word, 8 * -earlier as u64),
+                    };
+                    *gathered = Some(gathered.map_or(part, |so_far| builder.alu(Alu::Or, &[so_far, part])));
+                }
+            }
+        }
+    }
+    words.into_iter().flatten().collect()
+}

@@ -1,0 +1,115 @@
+//! Lowers byte-addressed memory to Vulkan's typed arrays, in three steps:
+//!
+//! 1. `pointers` turns each pointer into a base and a 32-bit index (or a flat address), and each access into scalar
+//!    accesses to a [`Place`].
+//! 2. `merge` joins neighbouring accesses into aligned chunks of 1 to 16 bytes.
+//! 3. `arrays` gives each chunk the array, and the emulation, that the device allows.
+//!
+//! Between the steps, an `ArrayAccess::array` numbers a `Place`; afterwards it numbers an [`Array`].
+
+mod arrays;
+mod elements;
+mod layout;
+mod merge;
+mod origins;
+mod pointers;
+
+use std::hash::Hash;
+
+use clvk_interface::BufferSource;
+use clvk_ir::{Function, Type};
+use rustc_hash::FxHashMap;
+
+pub use origins::{Origins, Region};
+
+use crate::{Error, Job};
+use layout::Layout;
+
+/// A SPIR-V variable, or all physical memory, seen as an array. An element narrower than a word is loaded and
+/// stored as an `i32`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Array {
+    pub storage: Storage,
+    pub element: Type,
+    /// Something writes the memory during the launch.
+    pub written: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Storage {
+    /// The index is a device address.
+    Physical,
+    Binding { group: u32, part: u8 },
+    Local { arena: u32, bytes: u32 },
+    Private { arena: u32, bytes: u32 },
+}
+
+/// What an address is relative to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+enum Base {
+    /// In physical mode the pointer itself; in bound mode the start of its group.
+    Buffer(BufferSource),
+    Arena(u32),
+    /// Zero: the index is an address, which may lie in any base of this numbered list. In physical mode it may also
+    /// lie in any device memory, if `device` is set.
+    Flat { candidates: u32, device: bool },
+}
+
+/// The address `base + index * unit + constant`, where the index is the access's operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Place {
+    base: Base,
+    unit: u32,
+    constant: i64,
+    bytes: u32,
+    /// The address leaves `misalign` when divided by this power of two.
+    align: u32,
+    misalign: u32,
+}
+
+/// Numbers distinct items.
+struct Table<T> {
+    items: Vec<T>,
+    numbers: FxHashMap<T, u32>,
+}
+
+impl<T> Default for Table<T> {
+    fn default() -> Self {
+        Self { items: Vec::new(), numbers: FxHashMap::default() }
+    }
+}
+
+impl<T: Clone + Eq + Hash> Table<T> {
+    fn number(&mut self, item: T) -> u32 {
+        *self.numbers.entry(item).or_insert_with_key(|item| {
+            self.items.push(item.clone());
+            self.items.len() as u32 - 1
+        })
+    }
+}
+
+impl<T> std::ops::Index<u32> for Table<T> {
+    type Output = T;
+
+    fn index(&self, number: u32) -> &T {
+        &self.items[number as usize]
+    }
+}
+
+/// The widest access, and so the greatest alignment that matters.
+const WIDEST: u32 = 16;
+
+/// The greatest power of two, up to [`WIDEST`], that divides `bytes`.
+fn alignment_of(bytes: i64) -> u32 {
+    1 << (bytes | i64::from(WIDEST)).trailing_zeros()
+}
+
+pub fn lower(function: &mut Function, job: Job) -> Result<Vec<Array>, Error> {
+    let origins = Origins::new(function, job.signature, job.module, job.data);
+    let mut layout = Layout::new(function, &origins, job)?;
+    let mut places = Table::default();
+    pointers::lower(function, &origins, &mut layout, &mut places);
+    clvk_passes::tidy(function, job.module);
+    merge::run(function, &layout, &mut places);
+    Ok(arrays::assign(function, &layout, &places))
+}
