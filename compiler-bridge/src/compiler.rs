@@ -189,7 +189,7 @@ impl Compiler {
         Ok(Compiled::Linkable(modules))
     }
 
-    pub(crate) fn backend(&self, module: Module) -> Result<crate::pending::Backend, Error> {
-        Ok(crate::pending::Backend::new(module, self.target().clone(), self.support.clone())?)
+    pub(crate) fn backend(&self, module: Module) -> Result<clvk_spirv_out::Backend, Error> {
+        Ok(clvk_spirv_out::Backend::new(module, self.target().clone(), self.support.clone())?)
     }
 }

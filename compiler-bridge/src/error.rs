@@ -37,8 +37,8 @@ impl Error {
     }
 }
 
-impl From<crate::pending::Error> for Error {
-    fn from(error: crate::pending::Error) -> Self {
+impl From<clvk_spirv_out::Error> for Error {
+    fn from(error: clvk_spirv_out::Error) -> Self {
         Self::failed(error.0)
     }
 }

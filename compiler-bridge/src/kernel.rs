@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
-use crate::pending::{Backend, PreparedKernel};
+use clvk_spirv_out::{Backend, PreparedKernel};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 

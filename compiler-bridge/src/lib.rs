@@ -12,7 +12,6 @@ mod error;
 mod kernel;
 pub mod language;
 mod link;
-mod pending;
 mod program;
 mod spirv;
 mod support;

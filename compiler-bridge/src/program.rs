@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, LazyLock, OnceLock};
 
-use crate::pending::Backend;
 use clvk_ir::{FunctionId, Module};
+use clvk_spirv_out::Backend;
 use serde::{Deserialize, Serialize};
 
 use crate::unit::Unit;

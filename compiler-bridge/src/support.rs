@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::pending::{Error, Support};
 use clvk_ir::{Function, Module, Scalar, Type};
 use clvk_opencl_c::options::{Options, Version};
 use clvk_opencl_c::session::Session;
+use clvk_spirv_out::{Error, Support};
 use parking_lot::Mutex;
 
 use crate::Target;
@@ -31,7 +31,7 @@ impl Support for LibrarySupport {
         }
         let module = compile_library(&text, Options::default(), self.target.clone()).map_err(Error)?;
         let id = module.function_named("wrapper").ok_or_else(|| Error(format!("the library lacks '{name}'")))?;
-        let function = Arc::new(crate::pending::flatten(&module, id).map_err(|error| Error(error.to_string()))?);
+        let function = Arc::new(clvk_passes::flatten(&module, id).map_err(|error| Error(error.to_string()))?);
         self.functions.lock().insert(text, function.clone());
         Ok(function)
     }

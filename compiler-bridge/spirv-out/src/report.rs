@@ -1,6 +1,6 @@
 //! Writes to the report buffer: `printf` records, and whether a loop hit the driver's cap.
 
-use clvk_interface::{LaunchWord, BufferSource, PrintfArgument, report};
+use clvk_interface::{BufferSource, LaunchWord, PrintfArgument, report};
 use clvk_ir::{
     Alu, Atomic, Builder, Cast, Compare, Edge, Function, MemoryAccess, Op, Space, Terminator, Type, Value, memory,
 };
@@ -63,7 +63,8 @@ fn append_record(builder: &mut Builder, buffer: Value, words: &[Value]) -> Value
     let [reserve, write, full, mark, done] = [(); 5].map(|()| builder.function.add_block());
     let result = builder.function.add_block_param(done, Type::I32);
     let [succeeded, failed] = [0, u32::MAX].map(|result| Edge::new(done, &[builder.word(result)]));
-    let [order, scope, length] = [memory::RELAXED as u32, memory::DEVICE as u32, words.len() as u32].map(|word| builder.word(word));
+    let [order, scope, length] =
+        [memory::RELAXED as u32, memory::DEVICE as u32, words.len() as u32].map(|word| builder.word(word));
 
     let size = launch(builder, LaunchWord::Size(BufferSource::Report));
     let size = builder.alu_with(Alu::UShr, size, 2);

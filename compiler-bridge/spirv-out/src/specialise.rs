@@ -1,9 +1,7 @@
 //! Puts a variant's facts into a kernel: its arguments, its work-item queries and its images' properties.
 
 use clvk_interface::{ArgumentKind, ArgumentVariant, ImageDimension, LaunchWord};
-use clvk_ir::{
-    Alu, Builder, Cast, Compare, Function, ImageOp, Input, MemoryAccess, Op, Scalar, Type, Value, WorkItem,
-};
+use clvk_ir::{Alu, Builder, Cast, Compare, Function, ImageOp, Input, MemoryAccess, Op, Scalar, Type, Value, WorkItem};
 
 use crate::Job;
 
@@ -51,7 +49,8 @@ fn argument(builder: &mut Builder, index: u32, job: Job) -> Option<Value> {
         (ArgumentKind::Value { size, align }, _) => {
             let copy = builder.slot(size.next_multiple_of(4), align.max(4));
             for word in 0..size.div_ceil(4) {
-                let (value, place) = (launch(builder, LaunchWord::Argument { index, word }), builder.byte_offset(copy, 4 * word));
+                let (value, place) =
+                    (launch(builder, LaunchWord::Argument { index, word }), builder.byte_offset(copy, 4 * word));
                 builder.store(place, value, MemoryAccess::aligned(4));
             }
             Some(match ty.scalar {
@@ -117,7 +116,8 @@ fn along(builder: &mut Builder, query: WorkItem, axis: u8, width: Type, job: Job
     match query {
         WorkItem::GlobalId => {
             let id = if grid.is_part || grid.is_huge {
-                let (group, size) = (part(builder, WorkItem::GroupId, axis), part(builder, WorkItem::EnqueuedLocalSize, axis));
+                let (group, size) =
+                    (part(builder, WorkItem::GroupId, axis), part(builder, WorkItem::EnqueuedLocalSize, axis));
                 let (first, local) = (builder.alu(Alu::Mul, &[group, size]), part(builder, WorkItem::LocalId, axis));
                 builder.alu(Alu::Add, &[first, local])
             } else {

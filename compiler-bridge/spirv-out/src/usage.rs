@@ -85,6 +85,8 @@ fn add(total: &mut Access, access: Access) {
 
 fn has_loop(function: &Function) -> bool {
     let cfg = Cfg::new(function);
-    let goes_back = |&block: &clvk_ir::Block| function[block].terminator.edges().iter().any(|edge| cfg.position(edge.block) <= cfg.position(block));
+    let goes_back = |&block: &clvk_ir::Block| {
+        function[block].terminator.edges().iter().any(|edge| cfg.position(edge.block) <= cfg.position(block))
+    };
     cfg.order.iter().any(goes_back)
 }

@@ -141,7 +141,8 @@ impl Emitter<'_> {
         let opcode = match cast {
             _ if self.function.ty(inst.args[0]) == ty => return operand,
             _ if self.function.ty(inst.args[0]) == Type::BOOL => {
-                let [one, zero] = [if cast == Cast::SignExtend { u64::MAX } else { 1 }, 0].map(|bits| self.out.constant(ty, bits));
+                let [one, zero] =
+                    [if cast == Cast::SignExtend { u64::MAX } else { 1 }, 0].map(|bits| self.out.constant(ty, bits));
                 return self.out.value(Op::Select, ty, &[operand, one, zero]);
             }
             Cast::UnpackHalf => {

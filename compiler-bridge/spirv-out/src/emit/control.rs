@@ -22,7 +22,9 @@ impl Emitter<'_> {
         for &block in &structure.blocks {
             match structure.constructs[block] {
                 Some(Construct::Selection { merge }) => is_named[merge] = true,
-                Some(Construct::Loop { merge, latch, .. }) => [block, merge, latch].into_iter().for_each(|named| is_named[named] = true),
+                Some(Construct::Loop { merge, latch, .. }) => {
+                    [block, merge, latch].into_iter().for_each(|named| is_named[named] = true)
+                }
                 None => {}
             }
             let before = previous.filter(|&before| {
@@ -62,7 +64,8 @@ impl Emitter<'_> {
         let function = self.function;
         let phi = |(position, &param): (usize, &clvk_ir::Value)| {
             let incoming = cfg.predecessors(block).iter();
-            let sources: Vec<_> = incoming.flat_map(|edge| [self.id(edge.get(function).args[position]), labels[edge.block]]).collect();
+            let sources: Vec<_> =
+                incoming.flat_map(|edge| [self.id(edge.get(function).args[position]), labels[edge.block]]).collect();
             Instruction::new(Op::Phi, Some(self.out.ty(function.ty(param))), Some(self.ids[param]), ids(&sources))
         };
         function[block].params.iter().enumerate().map(phi).collect()
@@ -71,7 +74,8 @@ impl Emitter<'_> {
     fn terminator(&mut self, terminator: &Terminator, construct: Option<Construct>, labels: &Labels) {
         match construct {
             Some(Construct::Selection { merge }) => {
-                self.out.statement(Op::SelectionMerge, vec![Operand::IdRef(labels[merge]), SelectionControl::NONE.into()]);
+                self.out
+                    .statement(Op::SelectionMerge, vec![Operand::IdRef(labels[merge]), SelectionControl::NONE.into()]);
             }
             Some(Construct::Loop { merge, latch, unroll }) => {
                 let control = match unroll {
@@ -79,7 +83,8 @@ impl Emitter<'_> {
                     Some(Unroll::By(1)) => LoopControl::DONT_UNROLL,
                     _ => LoopControl::NONE,
                 };
-                self.out.statement(Op::LoopMerge, [ids(&[labels[merge], labels[latch]]), vec![control.into()]].concat());
+                self.out
+                    .statement(Op::LoopMerge, [ids(&[labels[merge], labels[latch]]), vec![control.into()]].concat());
             }
             None => {}
         }
@@ -91,7 +96,9 @@ impl Emitter<'_> {
             Terminator::Switch { value, cases, edges } => {
                 let mut operands = ids(&[self.id(*value), labels[edges[cases.len()].block]]);
                 let targets = cases.iter().zip(edges);
-                operands.extend(targets.flat_map(|(&case, edge)| [(case as u32).into(), Operand::IdRef(labels[edge.block])]));
+                operands.extend(
+                    targets.flat_map(|(&case, edge)| [(case as u32).into(), Operand::IdRef(labels[edge.block])]),
+                );
                 (Op::Switch, operands)
             }
             Terminator::Return(_) => (Op::Return, vec![]),

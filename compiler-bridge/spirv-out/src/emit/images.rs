@@ -55,7 +55,8 @@ impl Emitter<'_> {
             ImageOp::Write => {
                 let colour = self.id(inst.args[1]);
                 let colour = self.reinterpret(colour, self.function.ty(inst.args[1]), texel_type, true);
-                let texel = self.shuffle(texel_type, [colour; 2], variant.storage_swizzle.map(|component| component & 3));
+                let texel =
+                    self.shuffle(texel_type, [colour; 2], variant.storage_swizzle.map(|component| component & 3));
                 let operands = [ids(&[handle, coordinates, texel]), self.storage_operands()].concat();
                 self.out.statement(Op::ImageWrite, operands);
                 return Ok(0);
@@ -99,7 +100,11 @@ impl Emitter<'_> {
     /// Between the kernel's type for a texel and the image's.
     fn reinterpret(&mut self, value: Word, ours: Type, images: Word, to_image: bool) -> Word {
         let ours = self.out.ty(ours);
-        if ours == images { value } else { self.out.typed(Op::Bitcast, if to_image { images } else { ours }, ids(&[value])) }
+        if ours == images {
+            value
+        } else {
+            self.out.typed(Op::Bitcast, if to_image { images } else { ours }, ids(&[value]))
+        }
     }
 
     fn shuffle(&mut self, ty: Word, sources: [Word; 2], components: [u8; 4]) -> Word {
@@ -121,7 +126,9 @@ impl Emitter<'_> {
             order::RA => [0, ZERO, ZERO, 1],
             order::INTENSITY => [0; 4],
             order::LUMINANCE => [0, 0, 0, ONE],
-            _ => [0, 1, 2, 3].map(|colour| variant.storage_swizzle.iter().position(|&held| held == colour).map_or(ZERO + colour, |at| at as u8)),
+            _ => [0, 1, 2, 3].map(|colour| {
+                variant.storage_swizzle.iter().position(|&held| held == colour).map_or(ZERO + colour, |at| at as u8)
+            }),
         };
         let texel = self.reinterpret(texel, ty, texel_type, false);
         let one = if ty.is_float() { 1f32.to_bits() } else { 1 };
@@ -141,7 +148,10 @@ impl Emitter<'_> {
     }
 
     fn storage_operands(&self) -> Vec<Operand> {
-        Vec::from_iter((self.images_are_fenced() && self.job.target.memory_model).then_some(ImageOperands::NON_PRIVATE_TEXEL.into()))
+        Vec::from_iter(
+            (self.images_are_fenced() && self.job.target.memory_model)
+                .then_some(ImageOperands::NON_PRIVATE_TEXEL.into()),
+        )
     }
 
     fn load_resource(&mut self, resource: Resource, declare: impl FnOnce(&mut Self) -> (Word, Word)) -> (Word, Word) {
@@ -182,7 +192,8 @@ impl Emitter<'_> {
             ImageShape::D3 => (Dim::Dim3D, [Capability::Shader; 2]),
         };
         self.out.require(if is_storage { storage } else { sampled });
-        let format = ImageFormat::from_u32(variant.storage_format).filter(|_| is_storage).unwrap_or(ImageFormat::Unknown);
+        let format =
+            ImageFormat::from_u32(variant.storage_format).filter(|_| is_storage).unwrap_or(ImageFormat::Unknown);
         use ImageFormat::*;
         match format {
             Unknown if !is_storage => {}
@@ -192,7 +203,8 @@ impl Emitter<'_> {
                     self.out.require(Capability::StorageImageReadWithoutFormat);
                 }
             }
-            Rgba32f | Rgba16f | R32f | Rgba8 | Rgba8Snorm | Rgba32i | Rgba16i | Rgba8i | R32i | Rgba32ui | Rgba16ui | Rgba8ui | R32ui => {}
+            Rgba32f | Rgba16f | R32f | Rgba8 | Rgba8Snorm | Rgba32i | Rgba16i | Rgba8i | R32i | Rgba32ui | Rgba16ui
+            | Rgba8ui | R32ui => {}
             _ => self.out.require(Capability::StorageImageExtendedFormats),
         }
         let is_array = matches!(shape, ImageShape::D1Array | ImageShape::D2Array);

@@ -37,7 +37,8 @@ impl Emitter<'_> {
         if values.is_empty() {
             return;
         }
-        let array = self.out.laid_out_array(Type::I32.with_lanes(lanes as u8), Some((values.len() as u32).div_ceil(lanes)));
+        let array =
+            self.out.laid_out_array(Type::I32.with_lanes(lanes as u8), Some((values.len() as u32).div_ceil(lanes)));
         let block = self.out.block_type(array, Decoration::Block, &[]);
         let variable = self.out.variable(class, block);
         if class == StorageClass::Uniform {

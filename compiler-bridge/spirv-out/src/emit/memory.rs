@@ -3,7 +3,9 @@
 use clvk_interface::Resource;
 use clvk_ir::{ArrayAccess, Atomic, Function, Inst, Type, Value, memory};
 use rspirv::dr::Operand;
-use rspirv::spirv::{Capability, Decoration, MemoryAccess, MemorySemantics as Semantics, Op, Scope, StorageClass, Word};
+use rspirv::spirv::{
+    Capability, Decoration, MemoryAccess, MemorySemantics as Semantics, Op, Scope, StorageClass, Word,
+};
 
 use super::{Emitter, ids};
 use crate::instructions;
@@ -72,14 +74,17 @@ impl Emitter<'_> {
         let (class, element) = (self.class(array.storage), self.out.ty(array.element));
         match (array.element, is_buffer(array)) {
             (Type::I8, true) => self.out.require_from(Capability::StorageBuffer8BitAccess, "SPV_KHR_8bit_storage", 5),
-            (Type::I16, true) => self.out.require_from(Capability::StorageBuffer16BitAccess, "SPV_KHR_16bit_storage", 3),
+            (Type::I16, true) => {
+                self.out.require_from(Capability::StorageBuffer16BitAccess, "SPV_KHR_16bit_storage", 3)
+            }
             (Type::I8, false) => self.out.require(Capability::Int8),
             (Type::I16, false) => self.out.require(Capability::Int16),
             _ => {}
         }
         let mut decorations = Vec::from_iter((!array.written).then_some(Decoration::NonWritable));
         if !self.job.target.memory_model && array.written {
-            decorations.extend((self.memory.is_shared(array) || self.memory.has_volatile).then_some(Decoration::Coherent));
+            decorations
+                .extend((self.memory.is_shared(array) || self.memory.has_volatile).then_some(Decoration::Coherent));
         }
         match array.storage {
             Storage::Physical => {
@@ -112,7 +117,8 @@ impl Emitter<'_> {
         if self.memory.declared[number] == 0 {
             self.memory.declared[number] = self.declare(array);
         }
-        let (declared, is_pair, index) = (self.memory.declared[number], self.function.ty(index).is_vector(), self.id(index));
+        let (declared, is_pair, index) =
+            (self.memory.declared[number], self.function.ty(index).is_vector(), self.id(index));
         let chain = match array.storage {
             Storage::Physical => {
                 let convert = if is_pair { Op::Bitcast } else { Op::ConvertUToPtr };
@@ -207,7 +213,8 @@ impl Emitter<'_> {
             let full = self.semantics((true, true), spaces);
             self.out.statement(Op::MemoryBarrier, ids(&[scope, full]));
         }
-        let semantics = self.semantics((acquires && atomic != Atomic::Store, releases && atomic != Atomic::Load), spaces);
+        let semantics =
+            self.semantics((acquires && atomic != Atomic::Store, releases && atomic != Atomic::Load), spaces);
         let mut operands = vec![pointer, scope, semantics];
         if atomic == Atomic::CompareExchange {
             operands.push(self.semantics((acquires, false), spaces));
@@ -261,7 +268,8 @@ impl Emitter<'_> {
 
     pub(super) fn clock(&mut self, inst: &Inst) -> Word {
         self.out.require_from(Capability::ShaderClockKHR, "SPV_KHR_shader_clock", NEVER_CORE);
-        let is_local = self.function.as_constant(inst.args[0]) == Some(memory::SUBGROUP) && self.job.target.subgroup_clock;
+        let is_local =
+            self.function.as_constant(inst.args[0]) == Some(memory::SUBGROUP) && self.job.target.subgroup_clock;
         let scope = self.out.word(if is_local { Scope::Subgroup } else { Scope::Device } as u32);
         self.out.value(Op::ReadClockKHR, inst.ty, &[scope])
     }

@@ -116,11 +116,14 @@ impl Emitter<'_> {
             parameters: vec![],
             blocks,
         });
-        let entry = [vec![ExecutionModel::GLCompute.into(), Operand::IdRef(main), "main".into()], ids(&self.out.interface)];
+        let entry =
+            [vec![ExecutionModel::GLCompute.into(), Operand::IdRef(main), "main".into()], ids(&self.out.interface)];
         self.out.module.entry_points.push(Instruction::new(Op::EntryPoint, None, None, entry.concat()));
         self.execution_mode(main, ExecutionMode::LocalSize, &self.job.variant.local_size);
         let target = self.job.target;
-        for (ty, support) in [(Type::F16, target.float16), (Type::F32, Some(target.float32)), (Type::F64, target.float64)] {
+        for (ty, support) in
+            [(Type::F16, target.float16), (Type::F32, Some(target.float32)), (Type::F64, target.float64)]
+        {
             if let Some(support) = support.filter(|_| self.out.has_type(ty)) {
                 self.float_controls(main, ty.bits(), support);
             }
@@ -135,7 +138,8 @@ impl Emitter<'_> {
             self.out.require(Capability::VulkanMemoryModelDeviceScope);
             model = MemoryModel::Vulkan;
         }
-        self.out.module.memory_model = Some(Instruction::new(Op::MemoryModel, None, None, vec![addressing.into(), model.into()]));
+        self.out.module.memory_model =
+            Some(Instruction::new(Op::MemoryModel, None, None, vec![addressing.into(), model.into()]));
         Shader { spirv: self.out.assemble(), ..self.shader }
     }
 
@@ -146,7 +150,11 @@ impl Emitter<'_> {
 
     fn float_controls(&mut self, main: Word, bits: u32, support: FloatSupport) {
         let controls = [
-            (support.preserves_special_values, Capability::SignedZeroInfNanPreserve, ExecutionMode::SignedZeroInfNanPreserve),
+            (
+                support.preserves_special_values,
+                Capability::SignedZeroInfNanPreserve,
+                ExecutionMode::SignedZeroInfNanPreserve,
+            ),
             (support.preserves_denormals, Capability::DenormPreserve, ExecutionMode::DenormPreserve),
             (support.rounds_to_even, Capability::RoundingModeRTE, ExecutionMode::RoundingModeRTE),
         ];

@@ -14,8 +14,12 @@ impl Emitter<'_> {
             Subgroup::Combine(combination, combiner) => {
                 let (operation, capability) = match combination {
                     Combination::Reduce => (GroupOperation::Reduce, Capability::GroupNonUniformArithmetic),
-                    Combination::InclusiveScan => (GroupOperation::InclusiveScan, Capability::GroupNonUniformArithmetic),
-                    Combination::ExclusiveScan => (GroupOperation::ExclusiveScan, Capability::GroupNonUniformArithmetic),
+                    Combination::InclusiveScan => {
+                        (GroupOperation::InclusiveScan, Capability::GroupNonUniformArithmetic)
+                    }
+                    Combination::ExclusiveScan => {
+                        (GroupOperation::ExclusiveScan, Capability::GroupNonUniformArithmetic)
+                    }
                     Combination::Clustered => (GroupOperation::ClusteredReduce, Capability::GroupNonUniformClustered),
                 };
                 operands.push(operation.into());

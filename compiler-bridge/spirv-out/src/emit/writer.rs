@@ -88,7 +88,9 @@ impl Writer {
         }
         let bits = Operand::LiteralBit32(ty.bits());
         let (op, operands) = match ty.scalar {
-            _ if ty.is_vector() => (Op::TypeVector, vec![Operand::IdRef(self.ty(ty.lane())), u32::from(ty.lanes).into()]),
+            _ if ty.is_vector() => {
+                (Op::TypeVector, vec![Operand::IdRef(self.ty(ty.lane())), u32::from(ty.lanes).into()])
+            }
             _ if ty.is_int() => (Op::TypeInt, vec![bits, 0u32.into()]),
             _ if ty.is_float() => (Op::TypeFloat, vec![bits]),
             Scalar::Bool => (Op::TypeBool, vec![]),
@@ -161,7 +163,8 @@ impl Writer {
     /// An array with an explicit layout; `None` is a length known only at run time.
     pub fn laid_out_array(&mut self, element: Type, length: Option<u32>) -> Word {
         let operands: Vec<_> = [self.ty(element)].into_iter().chain(length.map(|length| self.word(length))).collect();
-        let array = self.declare(if length.is_some() { Op::TypeArray } else { Op::TypeRuntimeArray }, None, ids(&operands));
+        let array =
+            self.declare(if length.is_some() { Op::TypeArray } else { Op::TypeRuntimeArray }, None, ids(&operands));
         self.decorate(array, Decoration::ArrayStride, Some(element.bytes(0).into()));
         array
     }
@@ -196,8 +199,10 @@ impl Writer {
 
     pub fn assemble(mut self) -> Vec<u32> {
         let declare = |op: Op, operand: Operand| Instruction::new(op, None, None, vec![operand]);
-        self.module.capabilities = self.capabilities.iter().map(|&capability| declare(Op::Capability, capability.into())).collect();
-        self.module.extensions = self.extensions.iter().map(|&extension| declare(Op::Extension, extension.into())).collect();
+        self.module.capabilities =
+            self.capabilities.iter().map(|&capability| declare(Op::Capability, capability.into())).collect();
+        self.module.extensions =
+            self.extensions.iter().map(|&extension| declare(Op::Extension, extension.into())).collect();
         let import = |id| Instruction::new(Op::ExtInstImport, None, Some(id), vec!["GLSL.std.450".into()]);
         self.module.ext_inst_imports.extend(self.standard_functions.map(import));
         let mut header = dr::ModuleHeader::new(self.next_id);

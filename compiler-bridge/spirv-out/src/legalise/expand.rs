@@ -79,7 +79,8 @@ fn rotate(builder: &mut Builder, value: Value, count: Value) -> Value {
     let half_turn = builder.alu_with(Alu::And, count, 32);
     let swaps = builder.compare_with(Compare::Ne, half_turn, 0);
     let (low, high) = (builder.select(swaps, high, low), builder.select(swaps, low, high));
-    let rotated = [(low, high), (high, low)].map(|(kept, entering)| super::wide::funnel(builder, Alu::Shl, kept, entering, count));
+    let rotated = [(low, high), (high, low)]
+        .map(|(kept, entering)| super::wide::funnel(builder, Alu::Shl, kept, entering, count));
     let pair = builder.build(&rotated);
     builder.cast(Cast::Bits, Type::I64, pair)
 }

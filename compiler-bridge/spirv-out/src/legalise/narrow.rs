@@ -123,7 +123,8 @@ fn pack_halves(builder: &mut Builder, first: Value, second: Value) -> Option<Val
     let function = &*builder.function;
     let half = |word: Value| {
         let pair = &function[*function[word].args.first().filter(|_| function[word].op == Op::Cast(Cast::Bits))?];
-        (pair.op == Op::Build && pair.ty == HALVES && function.as_constant(pair.args[1]) == Some(0)).then(|| pair.args[0])
+        (pair.op == Op::Build && pair.ty == HALVES && function.as_constant(pair.args[1]) == Some(0))
+            .then(|| pair.args[0])
     };
     let halves = |low: Value, high: Value| Some([half(low)?, half(operand_of(function, high, Alu::Shl, 16)?)?]);
     let halves = halves(first, second).or_else(|| halves(second, first))?;

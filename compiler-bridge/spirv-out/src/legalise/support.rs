@@ -34,7 +34,9 @@ fn routine(inst: &Inst, operand: Type, target: &Target) -> Option<&'static str> 
     let is_emulated = |ty: Type| ty == Type::I64 && !target.int64;
     let rounds_halves = target.float16.is_some_and(|half| half.rounds_to_even);
     Some(match inst.op {
-        Op::Alu(Alu::FDiv) if inst.flags.contains(FloatFlags::ROUND_CORRECTLY) && inst.ty == Type::F32 => "__divide_rounded",
+        Op::Alu(Alu::FDiv) if inst.flags.contains(FloatFlags::ROUND_CORRECTLY) && inst.ty == Type::F32 => {
+            "__divide_rounded"
+        }
         Op::Alu(Alu::FDiv) if !inst.flags.contains(FloatFlags::APPROXIMATE) => "__divide",
         Op::Cast(Cast::Float) if inst.ty == Type::F16 && (operand == Type::F64 || !rounds_halves) => "__half_bits_rte",
         Op::Cast(Cast::FloatToUnsigned) if is_emulated(inst.ty) => "__to_ulong",

@@ -45,7 +45,9 @@ pub fn run(function: &mut Function) {
                 let (if_true, if_false) = (operand(builder, 1), operand(builder, 2));
                 select(builder, args[0], if_true, if_false)
             }
-            Op::Cast(Cast::Bits) => return Some(builder.cast(Cast::Bits, if ty == Type::I64 { PAIR } else { ty }, args[0])),
+            Op::Cast(Cast::Bits) => {
+                return Some(builder.cast(Cast::Bits, if ty == Type::I64 { PAIR } else { ty }, args[0]));
+            }
             Op::Cast(Cast::Truncate) => return Some(builder.extract(args[0], 0)),
             Op::Cast(cast) => {
                 let low = builder.cast(cast, Type::I32, args[0]);
@@ -105,7 +107,11 @@ fn alu(builder: &mut Builder, op: Alu, left: Pair, right: Pair) -> Pair {
         Alu::UMin | Alu::UMax | Alu::SMin | Alu::SMax => {
             let order = if matches!(op, Alu::UMin | Alu::UMax) { Compare::ULt } else { Compare::SLt };
             let is_less = compare(builder, order, left, right);
-            if matches!(op, Alu::UMin | Alu::SMin) { select(builder, is_less, left, right) } else { select(builder, is_less, right, left) }
+            if matches!(op, Alu::UMin | Alu::SMin) {
+                select(builder, is_less, left, right)
+            } else {
+                select(builder, is_less, right, left)
+            }
         }
         Alu::SAbs => {
             let sign = [builder.alu_with(Alu::SShr, left[1], 31); 2];

@@ -32,10 +32,13 @@ struct Assignment<'l, 'a> {
 pub fn assign(function: &mut Function, layout: &Layout, places: &Table<Place>) -> Vec<Array> {
     let unused = ArenaUse { narrowest_load: WIDEST, narrowest_store: WIDEST, widest_atomic: 0, float_sums: None };
     let mut uses = vec![unused; layout.arenas.len()];
-    let mut assignment = Assignment { layout, arena_elements: vec![], patched: FxHashSet::default(), arrays: Table::default() };
+    let mut assignment =
+        Assignment { layout, arena_elements: vec![], patched: FxHashSet::default(), arrays: Table::default() };
     for inst in instructions(function).map(|value| &function[value]) {
         let Some(place) = place_of(inst, places) else { continue };
-        let is_patch = matches!(inst.op, Op::ArrayStore(_)) && assignment.buffer_element(place.bytes) == Type::I32 && place.bytes < 4;
+        let is_patch = matches!(inst.op, Op::ArrayStore(_))
+            && assignment.buffer_element(place.bytes) == Type::I32
+            && place.bytes < 4;
         let bases = match place.base {
             Base::Flat { candidates, .. } => &layout.candidates[candidates][..],
             _ => std::slice::from_ref(&place.base),
@@ -79,7 +82,8 @@ impl ArenaUse {
             Op::ArrayStore(_) => self.narrowest_store = self.narrowest_store.min(bytes),
             op => {
                 let is_sum = matches!(op, Op::ArrayAtomic(Atomic::FAdd, _));
-                self.float_sums = (is_sum && (self.widest_atomic == 0 || self.float_sums == Some(inst.ty))).then_some(inst.ty);
+                self.float_sums =
+                    (is_sum && (self.widest_atomic == 0 || self.float_sums == Some(inst.ty))).then_some(inst.ty);
                 self.widest_atomic = self.widest_atomic.max(bytes);
             }
         }
@@ -133,13 +137,16 @@ impl Assignment<'_, '_> {
             }
             Base::Buffer(_) if layout.job.is_physical() => {
                 let start = layout.address(builder, base);
-                self.buffer_view(inst, base, Storage::Physical, bytes, Some(start)).access(builder, inst, location, bytes)
+                self.buffer_view(inst, base, Storage::Physical, bytes, Some(start))
+                    .access(builder, inst, location, bytes)
             }
             Base::Buffer(source) => {
                 let buffer = layout.buffer(source);
                 let binding = |part: usize| Storage::Binding { group: buffer.group, part: part as u8 };
                 let Extent::Spanning { parts, part_bits } = buffer.extent else {
-                    return self.buffer_view(inst, base, binding(0), bytes, None).access(builder, inst, location, bytes);
+                    return self
+                        .buffer_view(inst, base, binding(0), bytes, None)
+                        .access(builder, inst, location, bytes);
                 };
                 let offset = location.element(builder, 1);
                 let part = builder.alu_with(Alu::UShr, offset, part_bits.into());
@@ -149,13 +156,17 @@ impl Assignment<'_, '_> {
                     inst.ty,
                     parts.into(),
                     |builder, number| builder.compare_with(Compare::Eq, part, number as u64),
-                    |builder, number| self.buffer_view(inst, base, binding(number), bytes, None).access(builder, inst, location, bytes),
+                    |builder, number| {
+                        self.buffer_view(inst, base, binding(number), bytes, None)
+                            .access(builder, inst, location, bytes)
+                    },
                 )
             }
             Base::Flat { candidates, device } => {
                 let address = builder.alu_with(Alu::Add, location.index, location.constant as u64);
                 // Arenas come first, because in physical mode all other addresses are followed alike.
-                let mut bases: Vec<Option<Base>> = layout.candidates[candidates].iter().rev().copied().map(Some).collect();
+                let mut bases: Vec<Option<Base>> =
+                    layout.candidates[candidates].iter().rev().copied().map(Some).collect();
                 if layout.job.is_physical() {
                     let count = bases.len();
                     bases.retain(|base| matches!(base, Some(Base::Arena(_))));
@@ -168,7 +179,10 @@ impl Assignment<'_, '_> {
                     |builder, number| contains(builder, layout, bases[number].unwrap_or(base), address),
                     |builder, number| {
                         let Some(candidate) = bases[number] else {
-                            let (view, zero) = (self.buffer_view(inst, base, Storage::Physical, bytes, Some(address)), builder.word(0));
+                            let (view, zero) = (
+                                self.buffer_view(inst, base, Storage::Physical, bytes, Some(address)),
+                                builder.word(0),
+                            );
                             return view.access(builder, inst, Location::bytes(zero), bytes);
                         };
                         let start = layout.address(builder, candidate);
@@ -189,7 +203,12 @@ impl Assignment<'_, '_> {
             _ => self.buffer_element(bytes),
         };
         let array = Array { storage, element, written };
-        View { array, number: self.arrays.number(array), is_patched: written && self.patched.contains(&self.group(base)), start }
+        View {
+            array,
+            number: self.arrays.number(array),
+            is_patched: written && self.patched.contains(&self.group(base)),
+            start,
+        }
     }
 }
 

@@ -133,7 +133,9 @@ impl View {
                 }
                 let mut args = inst.args.clone();
                 args[0] = self.index(builder, location);
-                args[3..].iter_mut().for_each(|operand| *operand = builder.cast(Cast::Bits, self.array.element, *operand));
+                args[3..]
+                    .iter_mut()
+                    .for_each(|operand| *operand = builder.cast(Cast::Bits, self.array.element, *operand));
                 let ty = if inst.ty == Type::VOID { inst.ty } else { self.array.element };
                 let old = builder.emit(Op::ArrayAtomic(atomic, self.plain()), ty, &args);
                 builder.cast(Cast::Bits, inst.ty, old)

@@ -52,10 +52,14 @@ impl<'a> Layout<'a> {
         }
         let (name, local_limit) = (&job.signature.name, job.target.local_memory_bytes);
         if local_bytes > local_limit.into() || local_end > (flat::PRIVATE - flat::LOCAL).into() {
-            return Err(Error(format!("kernel '{name}' needs {local_bytes} bytes of local memory; the device has {local_limit}")));
+            return Err(Error(format!(
+                "kernel '{name}' needs {local_bytes} bytes of local memory; the device has {local_limit}"
+            )));
         }
         if private_end > PRIVATE_LIMIT {
-            return Err(Error(format!("kernel '{name}' needs {private_end} bytes of private memory; the limit is {PRIVATE_LIMIT}")));
+            return Err(Error(format!(
+                "kernel '{name}' needs {private_end} bytes of private memory; the limit is {PRIVATE_LIMIT}"
+            )));
         }
         Ok(layout)
     }
@@ -130,7 +134,8 @@ impl<'a> Layout<'a> {
             }
             Base::Buffer(source) => {
                 let pointer = self.pointer(builder, source);
-                self.offset_in_group(builder, source).map_or(pointer, |offset| builder.alu(Alu::Sub, &[pointer, offset]))
+                self.offset_in_group(builder, source)
+                    .map_or(pointer, |offset| builder.alu(Alu::Sub, &[pointer, offset]))
             }
         }
     }
@@ -172,7 +177,8 @@ impl<'a> Layout<'a> {
             Base::Buffer(_) if self.job.is_physical() && usage.follows_unknown_pointers => true,
             Base::Buffer(source) => {
                 let group = Some(self.buffer(source).group);
-                let sources = (0..arguments).map(BufferSource::Argument).chain([BufferSource::ProgramData, BufferSource::Report]);
+                let sources =
+                    (0..arguments).map(BufferSource::Argument).chain([BufferSource::ProgramData, BufferSource::Report]);
                 sources
                     .filter(|&other| usage.access(other).writes)
                     .any(|other| self.find_buffer(other).map(|buffer| buffer.group) == group)

@@ -80,13 +80,16 @@ fn find_groups(function: &Function, layout: &Layout, places: &Table<Place>) -> V
             };
             let (is_store, index, place) = (inst.ty == Type::VOID, inst.args[0], places[access.array]);
             let bytes = place.constant..place.constant + i64::from(place.bytes);
-            let is_relative = |group: &Group| (group.place.base, group.place.unit, group.index) == (place.base, place.unit, index);
+            let is_relative =
+                |group: &Group| (group.place.base, group.place.unit, group.index) == (place.base, place.unit, index);
             open.retain(|&number| {
                 let group = &mut groups[number];
                 let touches_member = || group.members.iter().any(|member| overlap(&member.bytes, &bytes));
                 match (group.is_store, is_store) {
                     _ if access.volatile || group.members.len() + group.overwritten.len() >= MOST_MEMBERS => false,
-                    (false, false) => !is_relative(group) || !group.overwritten.iter().any(|range| overlap(range, &bytes)),
+                    (false, false) => {
+                        !is_relative(group) || !group.overwritten.iter().any(|range| overlap(range, &bytes))
+                    }
                     _ if access.invariant || group.access.invariant => true,
                     _ if !is_relative(group) => !layout.may_overlap(group.place.base, place.base),
                     (true, _) => !touches_member(),
@@ -102,7 +105,15 @@ fn find_groups(function: &Function, layout: &Layout, places: &Table<Place>) -> V
             };
             let number = open.iter().find(joins).copied().unwrap_or(groups.len());
             if number == groups.len() {
-                groups.push(Group { is_store, access, place, index, members: vec![], overwritten: vec![], chunks: vec![] });
+                groups.push(Group {
+                    is_store,
+                    access,
+                    place,
+                    index,
+                    members: vec![],
+                    overwritten: vec![],
+                    chunks: vec![],
+                });
                 if open.len() == MOST_OPEN {
                     open.remove(0);
                 }
@@ -156,8 +167,12 @@ impl Group {
 
     fn access_to(&self, chunk: &Range<i64>, places: &mut Table<Place>) -> ArrayAccess {
         let (bytes, align) = ((chunk.end - chunk.start) as u32, self.place.align);
-        let misalign = (chunk.start - self.place.constant + i64::from(self.place.misalign)).rem_euclid(align.into()) as u32;
-        ArrayAccess { array: places.number(Place { constant: chunk.start, bytes, misalign, ..self.place }), ..self.access }
+        let misalign =
+            (chunk.start - self.place.constant + i64::from(self.place.misalign)).rem_euclid(align.into()) as u32;
+        ArrayAccess {
+            array: places.number(Place { constant: chunk.start, bytes, misalign, ..self.place }),
+            ..self.access
+        }
     }
 
     fn load(&mut self, builder: &mut Builder, position: usize, places: &mut Table<Place>) -> Value {
@@ -171,7 +186,8 @@ impl Group {
             }
         }
         let member = &self.members[position];
-        let words = gather(builder, &member.bytes, self.chunks[needed].iter().map(|chunk| (&chunk.bytes, &chunk.words)));
+        let words =
+            gather(builder, &member.bytes, self.chunks[needed].iter().map(|chunk| (&chunk.bytes, &chunk.words)));
         let ty = builder.ty(member.inst);
         let joined = builder.build(&words);
         let bits = if words.len() == 1 { builder.resize(joined, Type::int(ty.bits()), false) } else { joined };

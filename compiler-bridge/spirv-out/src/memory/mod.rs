@@ -39,9 +39,18 @@ pub struct Array {
 pub enum Storage {
     /// The index is a device address.
     Physical,
-    Binding { group: u32, part: u8 },
-    Local { arena: u32, bytes: u32 },
-    Private { arena: u32, bytes: u32 },
+    Binding {
+        group: u32,
+        part: u8,
+    },
+    Local {
+        arena: u32,
+        bytes: u32,
+    },
+    Private {
+        arena: u32,
+        bytes: u32,
+    },
 }
 
 /// What an address is relative to.
@@ -52,7 +61,10 @@ enum Base {
     Arena(u32),
     /// Zero: the index is an address, which may lie in any base of this numbered list. In physical mode it may also
     /// lie in any device memory, if `device` is set.
-    Flat { candidates: u32, device: bool },
+    Flat {
+        candidates: u32,
+        device: bool,
+    },
 }
 
 /// The address `base + index * unit + constant`, where the index is the access's operand.

@@ -110,7 +110,9 @@ impl Origins {
         for inst in instructions(function).map(|value| &function[value]) {
             let exposed = match inst.op {
                 Op::Cast(Cast::PointerToInt) | Op::Printf => &inst.args[..],
-                Op::Store(_) | Op::Atomic(Atomic::Store | Atomic::Exchange | Atomic::CompareExchange) => &inst.args[1..],
+                Op::Store(_) | Op::Atomic(Atomic::Store | Atomic::Exchange | Atomic::CompareExchange) => {
+                    &inst.args[1..]
+                }
                 _ => &[],
             };
             escaped.extend(exposed.iter().flat_map(|&value| &origins[value].regions));

@@ -78,16 +78,17 @@ fn granules(function: &Function, layout: &Layout) -> SecondaryMap<Value, u32> {
     let job = layout.job;
     let mut granules = SecondaryMap::with_default(WIDEST);
     for (value, inst) in function.values.iter().filter(|(_, inst)| inst.ty.space().is_some()) {
-        granules[value] = match (inst.op, root_region(inst.op, job.signature, job.module).and_then(|root| layout.base(root))) {
-            (Op::PointerAdd { stride }, _) => {
-                alignment_of(i64::from(stride).wrapping_mul(function.as_constant(inst.args[1]).unwrap_or(1) as i64))
-            }
-            (op, Some((Base::Buffer(source), _))) => {
-                alignment_of(data_offset(op, layout) | i64::from(layout.buffer(source).align))
-            }
-            (_, Some((_, offset))) => alignment_of(offset.into()),
-            _ => WIDEST,
-        };
+        granules[value] =
+            match (inst.op, root_region(inst.op, job.signature, job.module).and_then(|root| layout.base(root))) {
+                (Op::PointerAdd { stride }, _) => {
+                    alignment_of(i64::from(stride).wrapping_mul(function.as_constant(inst.args[1]).unwrap_or(1) as i64))
+                }
+                (op, Some((Base::Buffer(source), _))) => {
+                    alignment_of(data_offset(op, layout) | i64::from(layout.buffer(source).align))
+                }
+                (_, Some((_, offset))) => alignment_of(offset.into()),
+                _ => WIDEST,
+            };
     }
     propagate(function, |from, to| {
         let lower = granules[from] < granules[to];
@@ -137,7 +138,8 @@ impl Lowering<'_, '_> {
             return pointer;
         }
         let (op, job) = (builder.function[value].op, self.layout.job);
-        let Some((base, offset)) = root_region(op, job.signature, job.module).and_then(|root| self.layout.base(root)) else {
+        let Some((base, offset)) = root_region(op, job.signature, job.module).and_then(|root| self.layout.base(root))
+        else {
             return Pointer::flat(builder.constant(self.layout.address_type(), 0));
         };
         let mut pointer = Pointer { base: Some(base), index: builder.word(0), unit: WIDEST, constant: offset.into() };
@@ -152,7 +154,9 @@ impl Lowering<'_, '_> {
     }
 
     fn address(&self, builder: &mut Builder, pointer: Pointer) -> Value {
-        let Some(base) = pointer.base else { return builder.alu_with(Alu::Add, pointer.index, pointer.constant as u64) };
+        let Some(base) = pointer.base else {
+            return builder.alu_with(Alu::Add, pointer.index, pointer.constant as u64);
+        };
         let offset = pointer.in_units(builder, 1);
         let offset = builder.resize(offset, self.layout.address_type(), true);
         let start = self.layout.address(builder, base);
@@ -195,7 +199,9 @@ impl Lowering<'_, '_> {
             }
             Op::Cast(Cast::IntToPointer) => args[0],
             Op::Cast(Cast::PointerToInt) => self.stored(builder, args[0]),
-            Op::Compare(compare) if builder.ty(args[0]).space().is_some() => self.compare(builder, compare, args[0], args[1]),
+            Op::Compare(compare) if builder.ty(args[0]).space().is_some() => {
+                self.compare(builder, compare, args[0], args[1])
+            }
             Op::InSpace(space) => self.in_space(builder, args[0], space),
             Op::Load(access) => {
                 let lanes: SmallVec<[Value; 4]> = (0..held.lanes)
@@ -220,7 +226,8 @@ impl Lowering<'_, '_> {
                 let mut operands = args.clone();
                 operands[3..].iter_mut().for_each(|operand| *operand = self.stored(builder, *operand));
                 let accessed = operands.get(3).map_or(held, |&operand| builder.ty(operand));
-                let (index, array) = self.place(builder, args[0], accessed, 0, MemoryAccess::aligned(accessed.bits() / 8));
+                let (index, array) =
+                    self.place(builder, args[0], accessed, 0, MemoryAccess::aligned(accessed.bits() / 8));
                 operands[0] = index;
                 builder.emit(Op::ArrayAtomic(atomic, ArrayAccess { invariant: false, ..array }), held, &operands)
             }
@@ -270,7 +277,14 @@ impl Lowering<'_, '_> {
     }
 
     /// The operand and place of an access to one lane of `ty`.
-    fn place(&mut self, builder: &mut Builder, value: Value, ty: Type, lane: u8, access: MemoryAccess) -> (Value, ArrayAccess) {
+    fn place(
+        &mut self,
+        builder: &mut Builder,
+        value: Value,
+        ty: Type,
+        lane: u8,
+        access: MemoryAccess,
+    ) -> (Value, ArrayAccess) {
         let pointer = self.pointer(builder, value);
         let base = pointer.base.unwrap_or_else(|| self.flat_base(builder.function, value));
         let bytes = ty.bits() / 8;
@@ -350,7 +364,9 @@ fn split_constant(builder: &mut Builder, value: Value, depth: u32) -> (Option<Va
         (Op::Cast(Cast::ZeroExtend | Cast::SignExtend | Cast::Truncate), _) if builder.ty(args[0]).bits() >= 32 => {
             return split_constant(builder, args[0], depth - 1);
         }
-        (Op::Alu(alu @ (Alu::Add | Alu::Sub | Alu::Or)), _) if alu != Alu::Or || is_disjoint(builder.function, args[0], factor) => {
+        (Op::Alu(alu @ (Alu::Add | Alu::Sub | Alu::Or)), _)
+            if alu != Alu::Or || is_disjoint(builder.function, args[0], factor) =>
+        {
             let [left, right] = [args[0], args[1]].map(|operand| split_constant(builder, operand, depth - 1));
             let (sum, sign) = if alu == Alu::Sub { (Alu::Sub, -1) } else { (Alu::Add, 1) };
             let zero = builder.word(0);
@@ -359,7 +375,10 @@ fn split_constant(builder: &mut Builder, value: Value, depth: u32) -> (Option<Va
         (Op::Alu(alu @ (Alu::Mul | Alu::Shl)), Some(factor)) => {
             let factor = if alu == Alu::Shl { 1 << (factor % u64::from(ty.bits())) } else { factor };
             let (variable, constant) = split_constant(builder, args[0], depth - 1);
-            (variable.map(|variable| builder.alu_with(Alu::Mul, variable, factor)), constant.wrapping_mul(factor as i64))
+            (
+                variable.map(|variable| builder.alu_with(Alu::Mul, variable, factor)),
+                constant.wrapping_mul(factor as i64),
+            )
         }
         _ => (None, 0),
     };
@@ -385,7 +404,9 @@ fn trailing_zeros(function: &Function, value: Value, depth: u32) -> u32 {
         Op::Alu(Alu::Add | Alu::Sub | Alu::Or | Alu::Xor) => operand(0).min(operand(1)),
         Op::Alu(Alu::And) => operand(0).max(operand(1)),
         Op::Alu(Alu::Mul) => operand(0) + operand(1),
-        Op::Alu(Alu::Shl) => operand(0) + function.as_constant(inst.args[1]).map_or(0, |count| count as u32 % inst.ty.bits()),
+        Op::Alu(Alu::Shl) => {
+            operand(0) + function.as_constant(inst.args[1]).map_or(0, |count| count as u32 % inst.ty.bits())
+        }
         Op::Select => operand(1).min(operand(2)),
         _ => 0,
     };

@@ -62,8 +62,15 @@ pub fn run(function: &mut Function) -> Structure {
     split_returns(function);
     let cfg = &Cfg::new(function);
     let loops = &Loops::new(cfg, &Dominators::new(cfg));
-    let mut structuriser =
-        Structuriser { function, cfg, loops, structure: Structure::default(), open_loops: vec![], taken: vec![], reads: vec![] };
+    let mut structuriser = Structuriser {
+        function,
+        cfg,
+        loops,
+        structure: Structure::default(),
+        open_loops: vec![],
+        taken: vec![],
+        reads: vec![],
+    };
     let flow = structuriser.block(cfg.order[0], 0);
     let rest = structuriser.sequence(flow, 0);
     assert!(rest.is_none(), "every target of a reducible graph becomes ready");
@@ -141,7 +148,8 @@ impl Structuriser<'_> {
     fn break_out(&mut self, flow: Flow) -> Flow {
         let (block, pending) = flow?;
         let Some(&OpenLoop { merge, switches: 0, .. }) = self.open_loops.last() else { return Some((block, pending)) };
-        let (leaving, staying): (Pending, Pending) = pending.into_iter().partition(|&(target, _)| self.leaves_loop(target));
+        let (leaving, staying): (Pending, Pending) =
+            pending.into_iter().partition(|&(target, _)| self.leaves_loop(target));
         let flow = if leaving.is_empty() {
             Some((block, staying))
         } else if staying.is_empty() {

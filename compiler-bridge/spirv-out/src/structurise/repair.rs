@@ -32,7 +32,8 @@ pub fn run(function: &mut Function, original: &Cfg, mut taken: Vec<(Block, Edge)
             target.definitions.push((*block, function.constant(Type::I32, original.position(edge.block) as u64)));
         }
         for (&param, &argument) in params[edge.block].iter().zip(&edge.args) {
-            let carried = arguments.entry(param).or_insert_with(|| Carried { definitions: vec![], uses: vec![edge.block] });
+            let carried =
+                arguments.entry(param).or_insert_with(|| Carried { definitions: vec![], uses: vec![edge.block] });
             carried.definitions.push((*block, argument));
         }
     }
@@ -61,7 +62,11 @@ fn restore_dominance(
     let mut stranded = BTreeMap::<Value, Carried>::new();
     visit_uses(function, cfg, taken, |block, &mut used| {
         if let Some(home) = homes[used].filter(|&home| !dominators.dominates(home, block)) {
-            stranded.entry(used).or_insert_with(|| Carried { definitions: vec![(home, used)], uses: vec![] }).uses.push(block);
+            stranded
+                .entry(used)
+                .or_insert_with(|| Carried { definitions: vec![(home, used)], uses: vec![] })
+                .uses
+                .push(block);
         }
     });
     if stranded.is_empty() {
@@ -77,7 +82,12 @@ fn restore_dominance(
     ssa.finish(function);
 }
 
-fn visit_uses(function: &mut Function, cfg: &Cfg, taken: &mut [(Block, Edge)], mut visit: impl FnMut(Block, &mut Value)) {
+fn visit_uses(
+    function: &mut Function,
+    cfg: &Cfg,
+    taken: &mut [(Block, Edge)],
+    mut visit: impl FnMut(Block, &mut Value),
+) {
     for &block in &cfg.order {
         let data = &mut function.blocks[block];
         for &value in &data.insts {
