@@ -30,7 +30,7 @@ pub struct Times {
 pub struct Event {
     context: Arc<Context>,
     /// `None` for a user event.
-    pub(crate) queue: Option<Arc<Queue>>,
+    queue: Option<Arc<Queue>>,
     pub(crate) is_timed: bool,
     status: AtomicI32,
     /// The batch that ends the command.
@@ -98,7 +98,13 @@ impl Event {
         if !self.has_ended() {
             self.context.stream.lock().wait_for_event(self);
         }
-        self.outcome().map_err(|why| ErrorKind::WaitListFailed.because(why.message))
+        self.outcome().map_err(|why| {
+            // The caller is told now, so its queue need not tell it again.
+            if let Some(queue) = self.queue.as_ref().filter(|_| why.kind != ErrorKind::WaitListFailed) {
+                self.context.stream.lock().report_failure(queue).ok();
+            }
+            ErrorKind::WaitListFailed.because(why.message)
+        })
     }
 
     /// Runs when the status is `status` or lower, with no lock held. It is given `status`, or the error code.
@@ -138,14 +144,12 @@ impl Event {
         self.serial.store(serial, Ordering::Relaxed);
     }
 
-    /// Of an event that has ended. The caller is told, so the queue need not tell it again.
+    /// Of an event that has ended.
     pub(crate) fn outcome(&self) -> Result<()> {
         if !self.has_failed() {
             return Ok(());
         }
-        if let Some((queue, serial)) = self.queue.as_ref().zip(self.serial()) {
-            queue.reported_serial.fetch_max(serial, Ordering::Relaxed);
-        }
+
         let error = self.details.lock().error.clone();
         Err(error.unwrap_or_else(|| ErrorKind::WaitListFailed.because("a user event was set to an error")))
     }

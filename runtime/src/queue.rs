@@ -25,8 +25,8 @@ pub struct Queue {
     profiling: AtomicBool,
     /// The batch that ends this queue's work so far, apart from what is deferred.
     pub(crate) last_serial: AtomicU64,
-    /// Failures up to this batch have been reported.
-    pub(crate) reported_serial: AtomicU64,
+    /// How many of the stream's failures this queue has reported, or came after.
+    pub(crate) reported_failures: AtomicU64,
     pub(crate) deferred: AtomicUsize,
     pub(crate) deferred_barriers: AtomicUsize,
 }
@@ -38,7 +38,7 @@ impl Queue {
             out_of_order: properties.out_of_order.into(),
             profiling: properties.profiling.into(),
             last_serial: 0.into(),
-            reported_serial: context.stream.lock().completed().into(),
+            reported_failures: context.stream.lock().failure_count().into(),
             deferred: 0.into(),
             deferred_barriers: 0.into(),
         })

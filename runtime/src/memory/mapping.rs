@@ -46,8 +46,12 @@ impl Pool {
     pub(crate) fn new_mirror(self: &Arc<Self>, bytes: usize) -> Result<Arc<Buffer>> {
         let mirror = Buffer::internal(self, MemoryClass::Staging, bytes)?;
         let mut mirrors = self.mirrors.lock();
-        mirrors.retain(|_, mirror| mirror.strong_count() > 0);
-        mirrors.extend(mirror.mapped.map(|memory| (memory.addresses().start, Arc::downgrade(&mirror))));
+        let addresses = mirror.mapped.expect("staging memory is mapped").addresses();
+        // Earlier mirrors at these addresses are gone.
+        while let Some((&stale, _)) = mirrors.range(addresses.clone()).next() {
+            mirrors.remove(&stale);
+        }
+        mirrors.insert(addresses.start, Arc::downgrade(&mirror));
         Ok(mirror)
     }
 

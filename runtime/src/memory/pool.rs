@@ -22,7 +22,8 @@ pub(crate) struct Pool {
     shared_block_bytes: u64,
     /// How much may stay in empty blocks.
     spare_bytes: AtomicU64,
-    has_window: bool,
+    /// Our share of the window, which the driver needs too.
+    window_bytes: u64,
     slabs: Mutex<Vec<Slab>>,
     /// The pinned buffers whose addresses maps have given out, by address.
     pub(super) mirrors: Mutex<BTreeMap<usize, Weak<Buffer>>>,
@@ -46,14 +47,14 @@ impl Pool {
         let (shared_block_bytes, spare_share) =
             if capabilities.unified_memory { (32 * MIB, 64) } else { (64 * MIB, 16) };
         let spare_bytes = (capabilities.memory_bytes / spare_share).max(2 * shared_block_bytes).into();
-        let has_window = device.adapter.has_window() && settings::get().mapped_device_memory;
+        let window_bytes = if settings::get().mapped_device_memory { device.adapter.window_bytes() / 4 } else { 0 };
         Arc::new(Self {
             device,
             gpu: OnceLock::new(),
             mirrors: Mutex::default(),
             shared_block_bytes,
             spare_bytes,
-            has_window,
+            window_bytes,
             slabs: Mutex::default(),
         })
     }
@@ -79,7 +80,7 @@ impl Pool {
 
     /// `None` if the device has no window, or it is full.
     pub fn allocate_in_window(self: &Arc<Self>, bytes: usize) -> Option<Allocation> {
-        self.has_window.then(|| self.allocate(MemoryClass::Window, bytes).ok())?
+        (self.window_bytes > 0).then(|| self.allocate(MemoryClass::Window, bytes).ok())?
     }
 
     /// For what the host writes once and kernels read.
@@ -102,6 +103,9 @@ impl Pool {
         }
         let held = slabs.iter().filter(|slab| slab.class == class).map(|slab| slab.block.size).sum();
         drop(slabs);
+        if class == MemoryClass::Window && held >= self.window_bytes {
+            return Err(ErrorKind::AllocationFailure.because("the window is full"));
+        }
         let block = self.new_block(class, bytes, held)?;
         let mut slab = Slab { class, free: RangeAllocator::new(0..block.size), block: Arc::new(block) };
         let allocation = take(&mut slab).expect("a new block holds what it was made for");

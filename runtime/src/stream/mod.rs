@@ -51,7 +51,7 @@ pub(crate) struct State {
     signal_is_deferred: bool,
     /// Something happened that a deferred command or a sleeping thread may wait for.
     has_changed: bool,
-    /// The last batch that failed. Each queue reports it once, since wrong data may have reached any of them.
+    /// The last failure, and its number. Each queue reports it once, since wrong data may have reached any of them.
     failure: Option<(u64, Error)>,
     clock: DeviceClock,
     /// Threads that are waiting for the device, and so retire batches themselves.
@@ -133,8 +133,8 @@ impl State {
         self.recorder.pool.capabilities()
     }
 
-    pub fn completed(&self) -> u64 {
-        self.completed
+    pub fn failure_count(&self) -> u64 {
+        self.failure.as_ref().map_or(0, |failure| failure.0)
     }
 
     pub fn is_done(&self, serial: u64) -> bool {

@@ -96,7 +96,7 @@ impl State {
             Vec::new()
         });
         if let Some(error) = &error {
-            self.note_failure(batch.serial, error);
+            self.note_failure(error);
         }
         let mut failed_report: Option<(usize, Error)> = None;
         for (position, completion) in batch.completions.drain(..).enumerate() {
@@ -107,7 +107,7 @@ impl State {
                 Completion::Download { .. } => {}
                 Completion::Report { report, copy } => {
                     if let Some(why) = error.is_none().then(|| report.deliver(copy).err()).flatten() {
-                        self.note_failure(batch.serial, &why);
+                        self.note_failure(&why);
                         failed_report = Some((position, why));
                     }
                     self.aftermath.released.push(report);
@@ -149,9 +149,9 @@ impl State {
         self.aftermath.released.extend(after.into_iter().map(|event| event as _));
     }
 
-    pub(super) fn note_failure(&mut self, serial: u64, error: &Error) {
+    pub(super) fn note_failure(&mut self, error: &Error) {
         log::error!("{error}");
-        self.failure = Some((serial, error.clone()));
+        self.failure = Some((self.failure_count() + 1, error.clone()));
     }
 }
 

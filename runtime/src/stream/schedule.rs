@@ -80,6 +80,7 @@ impl Stream {
                 }
                 stream.aftermath.released.push(event.clone());
                 if blocking {
+                    stream.report_failure(queue)?;
                     event.outcome()?;
                 }
             }
@@ -101,9 +102,9 @@ impl Locked<'_> {
 }
 
 impl State {
-    fn report_failure(&self, queue: &Queue) -> Result<()> {
+    pub fn report_failure(&self, queue: &Queue) -> Result<()> {
         match &self.failure {
-            Some((serial, error)) if queue.reported_serial.fetch_max(*serial, Relaxed) < *serial => Err(error.clone()),
+            Some((count, error)) if queue.reported_failures.swap(*count, Relaxed) < *count => Err(error.clone()),
             _ => Ok(()),
         }
     }
@@ -147,9 +148,7 @@ impl State {
                 Ok(Attempt::WaitListFailed) => event.fail(&wait_list_failed(), &mut self.aftermath.callbacks),
                 Err(error) => {
                     event.fail(&error, &mut self.aftermath.callbacks);
-                    // The call that enqueued it has returned, so the queue's next blocking call must tell.
-                    queue.reported_serial.fetch_min(self.completed.saturating_sub(1), Relaxed);
-                    self.note_failure(self.completed.max(1), &error);
+                    self.note_failure(&error);
                 }
             }
             queue.deferred.fetch_sub(1, Relaxed);

@@ -145,9 +145,13 @@ fn is_addressed(adapter: &Adapter) -> bool {
 }
 
 impl Adapter {
-    pub fn has_window(&self) -> bool {
-        let is_window = |it: &vk::MemoryType| it.property_flags.contains(Is::DEVICE_LOCAL | MAPPABLE);
-        !self.capabilities.unified_memory && self.memory.memory_types_as_slice().iter().any(is_window)
+    /// How much of a discrete GPU's memory the host can write; often 256 MiB.
+    pub fn window_bytes(&self) -> u64 {
+        let is_window = |it: &&vk::MemoryType| it.property_flags.contains(Is::DEVICE_LOCAL | MAPPABLE);
+        let window = self.memory.memory_types_as_slice().iter().find(is_window);
+        window
+            .filter(|_| !self.capabilities.unified_memory)
+            .map_or(0, |it| self.memory.memory_heaps[it.heap_index as usize].size)
     }
 }
 
