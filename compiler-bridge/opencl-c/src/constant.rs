@@ -146,7 +146,8 @@ impl Program {
         }
         let address = self.address(place)?;
         let variable = &self.variables[address.base?];
-        let fixed = variable.ty.is_read_only() || variable.name.is_none();
+        let is_literal = variable.name.is_none() && matches!(self[place].kind, ExprKind::Variable(_));
+        let fixed = variable.ty.is_read_only() || is_literal;
         let data = variable.data.as_ref().filter(|_| fixed && variable.has_initialiser && !ty.is_volatile())?;
         let bytes = self.types.bytes(ty);
         let last_start = self.types.bytes(variable.ty).checked_sub(bytes)?;

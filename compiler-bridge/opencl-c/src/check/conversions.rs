@@ -57,9 +57,6 @@ impl Checker<'_> {
             Kind::Record(_) if self.program.types.layout(ty).is_none() => {
                 self.invalid(span, format!("incomplete type {} where a complete type is required", self.quote(ty)))
             }
-            _ if self.is_storage_only(ty) => {
-                self.invalid(span, "loading directly from a pointer to 'half' requires cl_khr_fp16; use vload_half")
-            }
             _ => {
                 self.note_read(expr);
                 self.make(ExprKind::Load(expr), ty.unqualified(), span)
@@ -185,9 +182,6 @@ impl Checker<'_> {
         let from = self.ty(value);
         if from.is_error() || to.is_error() {
             return self.poison(span);
-        }
-        if self.is_storage_only(to) {
-            return self.invalid(span, "casting to type 'half' requires cl_khr_fp16");
         }
         let pointees = self.program.types.pointee(from).zip(self.program.types.pointee(to));
         let allowed = match pointees {

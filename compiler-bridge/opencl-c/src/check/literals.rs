@@ -32,9 +32,6 @@ impl Checker<'_> {
     fn float(&mut self, float: literal::Float, span: Span) -> ExprId {
         let wants_single = self.session.options.single_precision_constant && !self.in_library;
         match float.suffix {
-            Some(FloatWidth::Half) if self.is_storage_only(Scalar::Half.into()) => {
-                self.invalid(span, "half precision constant requires cl_khr_fp16")
-            }
             Some(FloatWidth::Half) => self.constant(Scalar::Half, float.half_bits.into(), span),
             None | Some(FloatWidth::Double) if self.double_literals && !wants_single => {
                 self.constant(Scalar::Double, float.double.to_bits(), span)

@@ -179,6 +179,10 @@ impl<'s> Checker<'s> {
             return self.poison(span);
         }
         let expr = self.program.exprs.push(Expr { kind, ty, span, depth });
+        if self.is_storage_only(ty) && !self.program.is_lvalue(expr) {
+            return self
+                .invalid(span, format!("a value of type {} requires cl_khr_fp16; use vload_half", self.quote(ty)));
+        }
         // Operators on literals become literals, so a device without doubles never meets those of `(float)(M_PI / 2)`.
         if depth == 2
             && ty.as_scalar().is_some()

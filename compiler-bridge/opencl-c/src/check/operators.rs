@@ -240,6 +240,7 @@ impl Checker<'_> {
                 Some((self.convert(if_true, Type::VOID), self.convert(if_false, Type::VOID)))
             }
             (Kind::Pointer(_), _) | (_, Kind::Pointer(_)) => self.common_pointers(if_true, if_false, span),
+            (Kind::Image(..), _) => None,
             (a, b) => (a == b).then_some((if_true, if_false)),
         };
         let Some((if_true, if_false)) = arms else {

@@ -182,6 +182,9 @@ impl Checker<'_> {
     }
 
     pub fn compound_literal(&mut self, ty: Type, values: Initialiser, span: Span) -> ExprId {
+        if self.program.types.layout(ty).is_none() || matches!(ty.kind, Kind::Image(..)) {
+            return self.invalid(span, format!("a compound literal cannot have type {}", self.quote(ty)));
+        }
         let (space, storage) = match self.function {
             Some(_) => (Space::Private, Storage::Slot),
             None if self.session.features.program_scope_variables && ty.space != Some(Space::Constant) => {

@@ -1,6 +1,6 @@
 //! Lvalues and aggregates: where they are, how well they are aligned, and how they are read and written.
 
-use clvk_ir::{Cast, Compare, MemoryAccess, Op, Space, Value};
+use clvk_ir::{Cast, Compare, FloatFlags, MemoryAccess, Op, Space, Value};
 use smallvec::SmallVec;
 
 use super::function::FunctionLowering;
@@ -40,7 +40,7 @@ fn align_after(align: u32, bytes: u64) -> u32 {
 
 impl FunctionLowering<'_> {
     pub fn whole(&self, pointer: Value, ty: Type) -> Place {
-        Place::Memory(Memory { pointer, access: MemoryAccess::aligned(self.program.types.align(ty)) })
+        Place::Memory(Memory { pointer, access: MemoryAccess::aligned(self.program.types.align(ty.unqualified())) })
     }
 
     pub fn temporary(&mut self, ty: Type) -> Memory {
@@ -110,8 +110,11 @@ impl FunctionLowering<'_> {
             _ => Place::Memory(self.private_copy(expr)),
         };
         if let Place::Memory(memory) | Place::Lanes(memory, ..) = &mut place {
-            // No other work-item sees private memory, so `volatile` would only keep it out of registers.
-            memory.access.volatile = ty.is_volatile() && ty.space != Some(Space::Private);
+            // No other work-item sees private memory. There `volatile` matters only as a bar to relaxed arithmetic.
+            let is_relaxed =
+                self.ir.flags.intersects(FloatFlags::CONTRACT | FloatFlags::REASSOCIATE | FloatFlags::FINITE);
+            let is_float = ty.as_number().is_some_and(|(scalar, _)| scalar.is_float());
+            memory.access.volatile = ty.is_volatile() && (ty.space != Some(Space::Private) || is_relaxed && is_float);
         }
         place
     }

@@ -133,7 +133,11 @@ impl Parser<'_, '_> {
         }
         let parts = self.arguments()?;
         let literal = match parts[..] {
-            [only] => self.check.cast(only, ty, start),
+            [only] if self.check.ty(only).as_scalar().is_some() || self.check.ty(only).kind == ty.kind => {
+                self.check.cast(only, ty, start)
+            }
+            // No vector literal can be meant by `(float4)(pointer)[0]`.
+            [only] => return self.postfix_operators(only).map(|operand| self.check.cast(operand, ty, start)),
             _ => self.check.vector_literal(ty, &parts, false, self.span_from(start)),
         };
         self.postfix_operators(literal)
