@@ -1,6 +1,6 @@
 //! Keys and entries of the cache. Where entries are kept is the runtime's business.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -28,9 +28,9 @@ pub(crate) fn load<T: DeserializeOwned>(cache: &dyn Cache, key: &Key) -> Option<
     postcard::from_bytes(&cache.load(key)?).ok()
 }
 
-/// Keeps the result of the work that began at `started`, if that took long enough.
-pub(crate) fn keep<T: Serialize>(cache: &dyn Cache, key: &Key, started: Instant, result: impl FnOnce() -> T) {
-    if started.elapsed() >= WORTH_KEEPING {
+/// Keeps the result of work that cost enough time.
+pub(crate) fn keep<T: Serialize>(cache: &dyn Cache, key: &Key, cost: Duration, result: impl FnOnce() -> T) {
+    if cost >= WORTH_KEEPING {
         cache.store(key, encode(&result()));
     }
 }

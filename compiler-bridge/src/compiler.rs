@@ -160,7 +160,7 @@ impl Compiler {
             let (module, log) = unit.compile(self.target(), World::Live, kind == ProgramKind::Executable)?;
             let compiled = self.combine(vec![module], kind).map_err(|error| error.after(&log))?;
             if let Some((cache, key)) = cache.filter(|_| unit.observed.time.is_none()) {
-                cache::keep(cache, &key, started, || CachedProgram {
+                cache::keep(cache, &key, started.elapsed(), || CachedProgram {
                     files: unit.observed.files.iter().map(|(path, text)| (path.clone(), file_hash(text))).collect(),
                     log: log.clone(),
                     compiled: compiled.store(),

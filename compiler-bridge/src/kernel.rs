@@ -1,7 +1,7 @@
 //! A kernel of an executable. It is optimised on first use, and emitted once for each variant.
 
 use std::sync::{Arc, OnceLock};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use clvk_spirv_out::{Backend, PreparedKernel};
 use serde::Serialize;
@@ -20,7 +20,8 @@ struct Parts {
     index: usize,
     fingerprint: Key,
     usage: OnceLock<Result<KernelUsage, Error>>,
-    prepared: OnceLock<Result<PreparedKernel, Error>>,
+    /// With the time that it took, which a process that lacks any of the kernel's results would spend again.
+    prepared: OnceLock<Result<(PreparedKernel, Duration), Error>>,
 }
 
 impl Kernel {
@@ -61,10 +62,12 @@ impl Kernel {
         let made = compiler.run(|| {
             let started = Instant::now();
             let backend = executable.backend(compiler)?;
-            let prepared = prepared.get_or_init(|| Ok(backend.prepare(executable.kernel(*index).0)?));
-            let made = make(backend, prepared.as_ref().map_err(Error::clone)?)?;
+            let prepare = || Ok((backend.prepare(executable.kernel(*index).0)?, started.elapsed()));
+            let (prepared, preparation) = prepared.get_or_init(prepare).as_ref().map_err(Error::clone)?;
+            let started = Instant::now();
+            let made = make(backend, prepared)?;
             if let Some((cache, key)) = cache {
-                cache::keep(cache, &key, started, || &made);
+                cache::keep(cache, &key, *preparation + started.elapsed(), || &made);
             }
             Ok(made)
         });

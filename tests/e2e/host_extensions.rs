@@ -13,6 +13,7 @@ tests!(
     an_update_applies_wholly_or_not_at_all,
     a_semaphore_orders_two_queues
 );
+tests!([Physical]: the_manual_lists_every_extension);
 tests!([Physical, Discrete, Android14]: pointers_stored_in_shared_memory_work, device_addresses_are_pointers);
 
 const ADD: &str = "kernel void add(global int *values, int amount) { values[get_global_id(0)] += amount; }";
@@ -202,4 +203,11 @@ fn device_addresses_are_pointers() {
     );
     cl.queue.try_launch(&kernel, 1, &[]).unwrap();
     assert_eq!(cl.read::<u64>(&first)[3], 21);
+}
+
+fn the_manual_lists_every_extension() {
+    let manual = include_str!("../../docs/features.md");
+    for extension in Cl::open().device_text(CL_DEVICE_EXTENSIONS).split(' ') {
+        assert!(manual.contains(&format!("`{extension}`")), "docs/features.md lacks {extension}");
+    }
 }

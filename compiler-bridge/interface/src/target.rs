@@ -34,6 +34,8 @@ pub struct Target {
     pub hardware_maths: HardwareMaths,
     /// `None` gives sub-groups of one work-item.
     pub subgroups: Option<Subgroups>,
+    /// A sub-group that waits for another of its work-group does not keep that one from running.
+    pub independent_subgroups: bool,
     /// The four `shaderIntegerDotProduct` forms on packed bytes.
     pub integer_dot_product: bool,
     pub subgroup_clock: bool,
@@ -102,6 +104,7 @@ impl Default for Target {
             float64: None,
             hardware_maths: HardwareMaths::default(),
             subgroups: None,
+            independent_subgroups: false,
             integer_dot_product: false,
             subgroup_clock: false,
             device_clock: false,

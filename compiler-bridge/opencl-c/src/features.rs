@@ -30,6 +30,7 @@ const EXTENSIONS: &[(&str, [u32; 3], Condition)] = &[
     ("cl_khr_fp16", [1, 0, 0], HALF),
     ("cl_khr_fp64", [1, 0, 0], DOUBLE),
     ("cl_khr_3d_image_writes", [1, 0, 0], ALWAYS),
+    ("cl_khr_subgroups", [1, 0, 0], |target| target.independent_subgroups),
     ("cl_khr_subgroup_extended_types", [1, 0, 0], ALWAYS),
     ("cl_khr_subgroup_non_uniform_vote", [1, 0, 0], ALWAYS),
     ("cl_khr_subgroup_ballot", [1, 0, 0], ALWAYS),

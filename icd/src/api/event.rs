@@ -60,7 +60,7 @@ fn wait_for_events(event_list: Handles<Event>) -> Result {
     let events = event_list.required()?;
     events.iter().try_for_each(|event| events[0].context.check_owns("an event", &event.context))?;
     // A callback may release an event. One that fails does not end the wait for the others.
-    let events: Vec<_> = events.into_iter().map(Object::to_ref).collect();
+    let events: Few<_> = events.into_iter().map(Object::to_ref).collect();
     for queue in events[1..].iter().filter_map(|event| event.queue.as_ref()) {
         queue.runtime.flush()?;
     }

@@ -51,9 +51,9 @@ impl Events {
     }
 
     #[inline]
-    fn to_wait_for(&self, context: &Context) -> Result<Vec<Arc<runtime::Event>>> {
+    fn to_wait_for(&self, context: &Context) -> Result<Few<Arc<runtime::Event>>> {
         if self.wait_list.is_absent() {
-            return Ok(Vec::new());
+            return Ok(Few::new());
         }
         let events = self.wait_list.required().map_err(|error| error.with_code(CL_INVALID_EVENT_WAIT_LIST))?;
         let own = |event: &Object<Event>| context.check_owns("an event to wait for", &event.context);

@@ -187,6 +187,9 @@ unsafe fn check<'a, T: Kind>(name: &str, pointer: *mut c_void) -> Result<&'a Obj
     Err(error!(T::INVALID, "{name} ({pointer:?}) is not a valid {}", T::NAME))
 }
 
+/// A list that is usually short enough to need no allocation.
+pub type Few<T> = smallvec::SmallVec<[T; 4]>;
+
 /// A count and an array of handles.
 pub struct Handles<T> {
     name: &'static str,
@@ -217,11 +220,11 @@ impl<T: Kind> Handles<T> {
     }
 
     /// The objects of a list that may be absent.
-    pub fn optional(&self) -> Result<Vec<&Object<T>>> {
-        if self.is_absent() { Ok(Vec::new()) } else { self.required() }
+    pub fn optional(&self) -> Result<Few<&Object<T>>> {
+        if self.is_absent() { Ok(Few::new()) } else { self.required() }
     }
 
-    pub fn required(&self) -> Result<Vec<&Object<T>>> {
+    pub fn required(&self) -> Result<Few<&Object<T>>> {
         ensure!(self.count != 0, CL_INVALID_VALUE, "the count of {} is zero", self.name);
         // SAFETY: the promise to `from_c`.
         let pointers = unsafe { array(self.name, self.pointers, self.count as usize) }?;

@@ -14,7 +14,7 @@ use opencl_sys::{CL_OUT_OF_RESOURCES, CL_SUCCESS, cl_int};
 
 pub use error::{Error, Result};
 pub(crate) use error::{bail, ensure, error};
-pub use handle::{Handle, Handles, Kind, Object, Ref, Tag};
+pub use handle::{Few, Handle, Handles, Kind, Object, Ref, Tag};
 pub use info::Info;
 pub use parameters::{Bytes, In, Notify, Out, OutList, Properties, Text, Triple, UserData, array, counted};
 

@@ -59,8 +59,3 @@ pub fn store(key: Key, make: impl FnOnce() -> Option<Vec<u8>> + Send + 'static) 
         }
     }));
 }
-
-/// Waits until every earlier [`store`] has finished.
-pub fn flush() {
-    writer::wait_until_idle();
-}

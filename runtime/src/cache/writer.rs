@@ -1,6 +1,7 @@
 //! The background thread that keeps cache writes off the path of a build.
 
 use std::panic::AssertUnwindSafe;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{OnceLock, mpsc};
 use std::time::Duration;
 
@@ -16,6 +17,8 @@ struct Writer {
 }
 
 static WRITER: OnceLock<Option<Writer>> = OnceLock::new();
+/// Once the process is exiting, a job could call a Vulkan driver that has shut down.
+static IS_CLOSED: AtomicBool = AtomicBool::new(false);
 
 impl Writer {
     fn start() -> Option<Self> {
@@ -25,12 +28,12 @@ impl Writer {
         std::thread::Builder::new().name("clvk-cache".into()).spawn(run).ok()?;
         // SAFETY: the library is linked with `nodelete`, so the handler stays mapped. It is registered after the
         // Vulkan driver was loaded, so it runs before the driver's own.
-        unsafe { libc::atexit(wait_until_idle) };
+        unsafe { libc::atexit(finish) };
         Some(Self { jobs, process: std::process::id() })
     }
 
     fn send(&self, job: Job) {
-        if self.process == std::process::id() {
+        if self.process == std::process::id() && !IS_CLOSED.load(Ordering::Relaxed) {
             // The thread never ends, so the channel is open.
             let _ = self.jobs.send(job);
         }
@@ -43,11 +46,12 @@ pub(super) fn submit(job: Job) {
     }
 }
 
-pub(super) extern "C" fn wait_until_idle() {
+extern "C" fn finish() {
     if let Some(Some(writer)) = WRITER.get() {
         // Dropping the sender ends the wait, whether the job ran or was refused.
         let (sender, dropped) = mpsc::channel::<()>();
         writer.send(Box::new(move || drop(sender)));
+        IS_CLOSED.store(true, Ordering::Relaxed);
         let _ = dropped.recv_timeout(LONGEST_WAIT);
     }
 }

@@ -194,6 +194,9 @@ impl Report<'_> {
             float64: on(features.core.shader_float64).then(|| self.float_support(64)),
             hardware_maths: self.hardware_maths(),
             subgroups: self.subgroups(),
+            // Vulkan promises nothing, but these GPUs keep a whole work-group resident and take turns among its parts.
+            independent_subgroups: self.subgroups().is_some()
+                && matches!(self.properties.core.vendor_id, AMD | INTEL | NVIDIA),
             integer_dot_product: on(features.dot_product.shader_integer_dot_product),
             subgroup_clock: on(features.clock.shader_subgroup_clock),
             device_clock: on(features.clock.shader_device_clock),

@@ -69,7 +69,7 @@ fn execution(device: &Device, name: cl_device_info, info: Info) -> Result {
         CL_DEVICE_MAX_NUM_SUB_GROUPS => {
             info.uint(capabilities.max_work_group_size.div_ceil(device.target().subgroup_size()))
         }
-        CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => info.bool(false),
+        CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => info.bool(device.target().independent_subgroups),
         CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => info.bool(true),
         CL_DEVICE_MAX_PARAMETER_SIZE => info.size(MAX_PARAMETER_BYTES),
         CL_DEVICE_EXECUTION_CAPABILITIES => info.ulong(CL_EXEC_KERNEL),
