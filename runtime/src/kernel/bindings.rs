@@ -123,7 +123,11 @@ impl Bindings {
     }
 
     pub fn fit(&mut self, pool: &Arc<Pool>) -> Result<()> {
-        if !self.is_bound() || self.shortage() == 0 {
+        if !self.is_bound() {
+            return Ok(());
+        }
+        self.spread_writes();
+        if self.shortage() == 0 {
             return Ok(());
         }
         let apart = (self.pointers.clone(), self.groups.clone());
@@ -135,6 +139,14 @@ impl Bindings {
             }
         }
         Ok(())
+    }
+
+    /// To Vulkan, a shader that writes through a binding writes all of its range.
+    fn spread_writes(&mut self) {
+        if self.groups.len() < self.pointers.len() {
+            let written: SmallVec<[_; 8]> = self.pointers.iter().filter(|it| it.writes).map(|it| it.group).collect();
+            self.pointers.iter_mut().for_each(|pointer| pointer.writes = written.contains(&pointer.group));
+        }
     }
 
     /// Lets groups that lie in one block share its binding. Says whether that was enough.

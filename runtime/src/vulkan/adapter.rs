@@ -338,8 +338,8 @@ impl Report<'_> {
             isize::MAX as u64 / 2,
         ];
         if addressing == Addressing::Bound {
-            // Two of the largest buffers can be bound at once, and three fit the flat address space.
-            limits.extend([self.storage_range() * u64::from(self.storage_buffers() / 2), GIB]);
+            // The largest buffer leaves a binding for the rest, and three of them fit the flat address space.
+            limits.extend([self.storage_range() * u64::from(self.storage_buffers() - 1), GIB]);
             total = total.min(u64::from(u32::MAX));
         }
         let largest = limits.into_iter().filter(|&limit| limit > 0).min().unwrap_or(GIB) & !0xf_ffff;
