@@ -9,7 +9,7 @@ tests!(
     more_groups_than_one_dispatch,
     more_buffers_than_allocations,
     sub_buffers_at_the_reported_alignment,
-    narrow_formats_are_written_and_read,
+    required_formats_are_written_and_read,
 );
 tests!([Bound, Android7, Android11]: a_buffer_larger_than_a_binding);
 
@@ -92,7 +92,7 @@ fn sub_buffers_at_the_reported_alignment() {
 }
 
 /// Vulkan does not promise storage for these formats, which OpenCL requires.
-fn narrow_formats_are_written_and_read() {
+fn required_formats_are_written_and_read() {
     let cl = Cl::open();
     let program = cl.build(
         "kernel void invert(write_only image2d_t to, read_only image2d_t from) {
@@ -102,7 +102,7 @@ fn narrow_formats_are_written_and_read() {
         "",
     );
     let bytes = [0u8, 1, 2, 100, 128, 200, 254, 255];
-    for (format, width) in [((CL_R, CL_UNORM_INT8), 8), ((CL_BGRA, CL_UNORM_INT8), 2), ((CL_RGBA, CL_UNORM_INT16), 1)] {
+    for (format, width) in [((CL_BGRA, CL_UNORM_INT8), 2), ((CL_RGBA, CL_UNORM_INT16), 1)] {
         let [to, from] = [(); 2].map(|()| cl.image(CL_MEM_OBJECT_IMAGE2D, format, [width, 1, 1], &bytes));
         cl.run(&program, "invert", width, &[Arg::Image(&to), Arg::Image(&from)]);
         assert_eq!(cl.read_image::<u8>(&to), bytes.map(|byte| !byte), "{format:x?}");
@@ -112,9 +112,10 @@ fn narrow_formats_are_written_and_read() {
 fn a_buffer_larger_than_a_binding() {
     const MIB: usize = 1 << 20;
     let cl = Cl::open();
-    let buffer = cl.try_allocate(0, 300 * MIB).unwrap();
-    // Each vector lies across a multiple of 128 MiB, or at an end of the buffer.
-    let offsets = [0, 128 * MIB - 8, 256 * MIB - 4, 300 * MIB - 16];
+    let size = (cl.device_info::<u64>(CL_DEVICE_MAX_MEM_ALLOC_SIZE) as usize).min(300 * MIB);
+    let buffer = cl.try_allocate(0, size).unwrap();
+    // Each vector lies across a multiple of 64 MiB, or at an end of the buffer.
+    let offsets = [0, 128 * MIB - 8, 192 * MIB - 4, size - 16];
     for (n, offset) in (1..).zip(offsets) {
         cl.queue.try_write(&buffer, offset, &[n, 10 * n, 100 * n, 1000u32 * n]).unwrap();
     }

@@ -8,9 +8,9 @@ use clvk_tests::{Cl, Profile, output_of, process, processes, tests, vulkan};
 
 use crate::first_kernel::scales_and_adds_vectors;
 
-tests!(clinfo_prints_every_field, a_phone_reports_its_true_limits);
-tests!([Android7, Android11, OldLoader]: nothing_newer_than_the_loader_is_looked_up);
-tests!([NoDeviceAddress]: device_addresses_need_the_feature);
+tests!(clinfo_prints_every_field);
+tests!([Android7, Android11, Android14]: a_phone_reports_its_true_limits);
+tests!([Android7, Android11, OldLoader, NoDeviceAddress]: nothing_of_vulkan_1_2_is_looked_up);
 tests!([Physical, Android14]: device_addresses_are_used_where_offered);
 tests!([Physical]: no_driver_means_no_platform, no_loader_means_no_platform);
 processes!(finds_no_platform);
@@ -30,8 +30,7 @@ fn a_phone_reports_its_true_limits() {
     let (invocations, local_memory) = match Profile::current() {
         Profile::Android7 => (128, 16 << 10),
         Profile::Android11 => (512, 16 << 10),
-        Profile::Android14 => (512, 32 << 10),
-        _ => clvk_tests::skip("not a phone"),
+        _ => (512, 32 << 10),
     };
     let cl = Cl::open();
     assert_eq!(cl.device_text(CL_DEVICE_PROFILE), "FULL_PROFILE");
@@ -41,21 +40,13 @@ fn a_phone_reports_its_true_limits() {
     assert_eq!(cl.supports("cl_khr_fp16"), Profile::current() == Profile::Android14);
 }
 
-fn assert_computes_without_device_addresses() {
+fn nothing_of_vulkan_1_2_is_looked_up() {
     scales_and_adds_vectors();
     assert_eq!(Cl::open().device_info::<u32>(CL_DEVICE_ADDRESS_BITS), 32);
-    assert_eq!(vulkan::count("look up vkGetBufferDeviceAddressKHR"), 0);
-}
-
-fn nothing_newer_than_the_loader_is_looked_up() {
-    assert_computes_without_device_addresses();
     assert!(vulkan::count("look up 1.0") > 0);
-    assert_eq!((vulkan::count("look up 1.2"), vulkan::count("look up 1.3")), (0, 0));
-}
-
-fn device_addresses_need_the_feature() {
-    assert_computes_without_device_addresses();
-    assert_eq!(vulkan::count("look up vkGetBufferDeviceAddress"), 0);
+    for newer in ["1.2", "1.3", "vkGetBufferDeviceAddressKHR"] {
+        assert_eq!(vulkan::count(&format!("look up {newer}")), 0, "{newer}");
+    }
 }
 
 fn device_addresses_are_used_where_offered() {

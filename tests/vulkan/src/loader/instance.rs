@@ -49,7 +49,12 @@ unsafe extern "system" fn on_message(
     _user: *mut c_void,
 ) -> vk::Bool32 {
     // SAFETY: the layer passes valid data, whose message is a C string.
-    misuse(unsafe { (*data).message_as_c_str() }.unwrap_or_default().to_string_lossy())
+    let message = unsafe { (*data).message_as_c_str() }.unwrap_or_default().to_string_lossy();
+    // Debian 12's layer advises against copying images in the general layout. That is valid, and current layers agree.
+    if !(message.contains("For optimal performance") && message.contains("instead of GENERAL")) {
+        misuse(message);
+    }
+    vk::FALSE
 }
 
 fn debug_functions(instance: vk::Instance) -> debug_utils::InstanceFn {
