@@ -28,7 +28,7 @@ $T2 __log_reduced($T x) {
 // `ordinary` if x is positive and finite, else the logarithm of x in any base.
 $T __log_or_special($T x, $T ordinary) {
 #if $T.bits == 32 && __CLVK_TIGHT_EXP2 && !__CLVK_DENORMALS32
-    return __is_positive(x) ? ordinary : __ir(float, "log2", __flushed(x));
+    return __is_positive(x) ? ordinary : __ir(float, "log2", x) * INFINITY;
 #else
     return __is_positive(x) ? ordinary : __is_zero(x) ? $T.min : __is_negative(x) ? ($T)NAN : x;
 #endif

@@ -41,9 +41,9 @@ $T2 __power_parts($T y, $T2 logarithm) {
 
 // |x|^y from its parts, for x and y that are not NaN.
 $T __power_size($T x, $T y, $T2 parts) {
-    bool grows = fabs(x) > 1 != __is_negative(y);
-    bool is_in_range = __is_regular(x) && __is_below(parts.y, 2 * $BIAS - 4);
-    return fabs(x) == 1 || __is_zero(y) ? ($T)1 : is_in_range ? __scale(parts.x, (int)parts.y) : grows ? $T.max : ($T)0;
+    $T scaled = __scale(parts.x, (int)parts.y), limit = (fabs(x) > 1) != __is_negative(y) ? $T.max : ($T)0;
+    $T size = __is_regular(x) & __is_below(parts.y, 2 * $BIAS - 4) ? scaled : limit;
+    return (fabs(x) == 1) | __is_zero(y) ? ($T)1 : size;
 }
 
 // |x|^(y (1 + excess)), for a y that was rounded.
@@ -63,11 +63,11 @@ $T pow($T x, $T y) {
     if (__is_positive(x) & __is_below(parts.y, $BIAS - 2) & !is_simple) return parts.x * __power_of_two_$T((int)parts.y);
     $T size = __power_size(x, y, parts);
 #endif
-    bool is_whole = __ir($T, "trunc", y) == y, is_odd = is_whole && __ir($T, "trunc", 0.5f * y) != 0.5f * y;
-    if (is_simple && !isnan(y)) return y == 1 ? x : x * x;
-    if (__is_zero(y) || as_$T.unsigned(x) == as_$T.unsigned(($T)1)) return 1;
-    if (isunordered(x, y) || (__is_positive(-x) && !is_whole)) return ($T)NAN;
-    return is_odd ? __times_sign(size, x) : size;
+    bool is_whole = __ir($T, "trunc", y) == y, is_odd = is_whole & (__ir($T, "trunc", 0.5f * y) != 0.5f * y);
+    $T result = is_odd ? __times_sign(size, x) : size;
+    if (is_simple) result = y == 1 ? x : x * x;
+    if (isunordered(x, y) | (__is_positive(-x) & !is_whole)) result = NAN;
+    return __is_zero(y) | (as_$T.unsigned(x) == as_$T.unsigned(($T)1)) ? ($T)1 : result;
 }
 
 $T powr($T x, $T y) {

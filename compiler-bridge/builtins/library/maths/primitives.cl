@@ -37,7 +37,7 @@ $T __keep_nan($T x, $T result) {
 
 // Signs
 
-$T __zero_like($T x) { return as_$T(as_$T.unsigned(x) ^ __magnitude_bits(x)); }
+$T __zero_like($T x) { return as_$T(as_$T.signed(x) & $T.signed.min); }
 
 $T __flushed($T x) { return __is_zero(x) ? __zero_like(x) : x; }
 

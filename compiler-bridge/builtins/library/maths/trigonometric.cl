@@ -1,11 +1,12 @@
 // Sine, cosine and tangent. An angle is reduced to a pair (r, k): k quarter turns, and r within an eighth of a turn.
 // Only the two low bits of k count, and they ride in the second lane's bits.
 
-// Four words of 2/pi. Choosing them spares single precision a table, and so a buffer.
+// Four words of 2/pi. Shifting them along spares single precision a table, and so a buffer. Being a loop, it also keeps
+// compilers from running the large reduction ahead of the test that guards it.
 uint4 __two_over_pi_words(uint first) {
-    uint8 all = __two_over_pi_float();
-    uint8 later = first & 2 ? all.s23456777 : all;
-    return first & 1 ? later.s1234 : later.s0123;
+    uint8 words = __two_over_pi_float();
+    for (uint i = first & 3; i > 0; i--) words = words.s12345667;
+    return words.lo;
 }
 
 ulong4 __two_over_pi_words(ulong first) {
@@ -42,12 +43,17 @@ $T2 __reduce_large($T x) {
     return __angle(isfinite(x) ? r : ($T)NAN, (uint)((high >> ($T.bits - 3)) + 1 >> 1));
 }
 
-// Of |x|.
+bool __is_large_angle($T x) { return !__is_below(x, __CLVK_FUSED_FMA$T.bits ? $FUSED : $UNFUSED); }
+
+// Of an |x| that is not large.
 $T2 __reduce($T x) {
     $T k = __nearest_product(fabs(x), 2 * __inverse_pi_$T());
-    $T2 angle = __angle(__less_quarter_turns(fabs(x), k), (int)k);
-    if (!__is_below(x, __CLVK_FUSED_FMA$T.bits ? $FUSED : $UNFUSED)) angle = __reduce_large(x);
-    return angle;
+    return __angle(__less_quarter_turns(fabs(x), k), (int)k);
+}
+
+$T2 __reduce_any($T x) {
+    $T2 usual = __reduce(x);
+    return __is_large_angle(x) ? __reduce_large(x) : usual;
 }
 
 // Of |x| pi.
@@ -66,6 +72,13 @@ $T __sin_of($T2 angle, uint extra) {
     return __keep_nan(r, __times_parity(k & 1 ? cosine : sine, k >> 1));
 }
 
+// The sine of |x| and `extra` quarter turns. All of the usual path precedes the branch, so that a sine and a cosine of
+// one argument share it, and loops need not repeat it.
+$T __shifted_sin($T x, uint extra) {
+    $T usual = __sin_of(__reduce(x), extra);
+    return __is_large_angle(x) ? __sin_of(__reduce_large(x), extra) : usual;
+}
+
 $T __tan_of($T2 angle) {
     $T r = angle.x, square = r * r, tangent = mad(r * square, __tan_tail(square), r);
     $T inverse = -__reciprocal(tangent);
@@ -77,7 +90,7 @@ $T sin($T x) {
 #if $T.bits == 32 && __CLVK_RELAXED_MATH
     return native_sin(x);
 #else
-    return __times_sign(__sin_of(__reduce(x), 0), x);
+    return __times_sign(__shifted_sin(x, 0), x);
 #endif
 }
 
@@ -85,7 +98,7 @@ $T cos($T x) {
 #if $T.bits == 32 && __CLVK_RELAXED_MATH
     return native_cos(x);
 #else
-    return __sin_of(__reduce(x), 1);
+    return __shifted_sin(x, 1);
 #endif
 }
 
@@ -94,7 +107,7 @@ $T sincos($T x, $T *cosine) {
     *cosine = native_cos(x);
     return native_sin(x);
 #else
-    $T2 angle = __reduce(x);
+    $T2 angle = __reduce_any(x);
     *cosine = __sin_of(angle, 1);
     return __times_sign(__sin_of(angle, 0), x);
 #endif
@@ -104,7 +117,7 @@ $T tan($T x) {
 #if $T.bits == 32 && __CLVK_RELAXED_MATH
     return native_tan(x);
 #else
-    return __times_sign(__tan_of(__reduce(x)), x);
+    return __times_sign(__tan_of(__reduce_any(x)), x);
 #endif
 }
 
