@@ -2,6 +2,7 @@ kernel void literals_join_their_parts(CHECKS) {
     int2 pair = (int2)(OPAQUE(1), 2);
     int8 joined = (int8)(pair, 3.5f, (int3)(4), pair.yx);
     CHECK(all(joined == (int8)(1, 2, 3, 4, 4, 4, 2, 1)));
+    CHECK(((int4)(pair).y).w == 2);
     CHECK((int4)(5, 6, 7, 8).z == 7);
     float4 braced = {1, 2, 3, 4};
     CHECK(braced.w == 4.0f && ((int2){7, 8}).y == 8);

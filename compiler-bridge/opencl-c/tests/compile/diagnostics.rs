@@ -141,6 +141,7 @@ fn missing_features() {
             ("void f() { @double d; }", "cl_khr_fp64"),
             ("void f() { half @h; }", "cl_khr_fp16"),
             ("float f(global half *p) { return @*p; }", "vload_half"),
+            ("void f(short s) { @as_half(s); }", "cl_khr_fp16"),
         ],
     );
     expect("warning", "", &Target::default(), &[("float f(float x) { return x * @0.5; }", "casting to single")]);
