@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use ash::prelude::VkResult;
 use ash::{ext, khr, vk};
-use clvk_compiler_bridge::SamplerState;
+use clvk_compiler_bridge::{Addressing, SamplerState};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
@@ -49,11 +49,12 @@ impl Gpu {
             .check("vkCreateDevice")?;
         // SAFETY: the handle is a live device, and the name ends with a null.
         let look_up = |name: &CStr| unsafe { (instance.get_device_proc_addr)(handle, name.as_ptr()) };
+        let has_addresses = adapter.capabilities.target.addressing == Addressing::Physical;
         let raw = ash::Device::from_parts_1_3(
             handle,
             ash::DeviceFnV1_0::load(loader_if(true, look_up)),
             ash::DeviceFnV1_1::load(loader_if(false, look_up)),
-            ash::DeviceFnV1_2::load(loader_if(version >= vk::API_VERSION_1_2, look_up)),
+            ash::DeviceFnV1_2::load(loader_if(has_addresses, look_up)),
             ash::DeviceFnV1_3::load(loader_if(false, look_up)),
         );
         // SAFETY: the device was made with this queue.
