@@ -22,7 +22,7 @@ struct Group {
     place: Place,
     index: Value,
     members: Vec<Member>,
-    /// Stored to since the group's first load.
+    /// Stored to since the group's first load, or by an earlier store that may be delayed past it.
     overwritten: Vec<Range<i64>>,
     chunks: Vec<Chunk>,
 }
@@ -105,15 +105,10 @@ fn find_groups(function: &Function, layout: &Layout, places: &Table<Place>) -> V
             };
             let number = open.iter().find(joins).copied().unwrap_or(groups.len());
             if number == groups.len() {
-                groups.push(Group {
-                    is_store,
-                    access,
-                    place,
-                    index,
-                    members: vec![],
-                    overwritten: vec![],
-                    chunks: vec![],
-                });
+                let relatives = open.iter().map(|&number| &groups[number]).filter(|group| is_relative(group));
+                let delayed = relatives.filter(|group| group.is_store).flat_map(|group| &group.members);
+                let overwritten = delayed.map(|member| member.bytes.clone()).collect();
+                groups.push(Group { is_store, access, place, index, members: vec![], overwritten, chunks: vec![] });
                 if open.len() == MOST_OPEN {
                     open.remove(0);
                 }
