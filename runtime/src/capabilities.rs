@@ -47,10 +47,6 @@ pub struct ImageLimits {
     pub max_sampled: u32,
     pub max_storage: u32,
     pub max_samplers: u32,
-    pub reads_without_format: bool,
-    pub writes_without_format: bool,
-    /// Storage images may have formats beyond Vulkan's short list.
-    pub extended_storage_formats: bool,
 }
 
 /// Kinds of operating-system handle that can be shared with other APIs.

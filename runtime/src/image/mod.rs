@@ -193,10 +193,11 @@ impl Image {
             storage_swizzle: [0, 1, 2, 3],
         };
         if access != ImageAccess::ReadOnly {
-            variant.storage_format = self.format.spirv_format(&device.adapter, access).ok_or_else(|| {
-                ErrorKind::ImageFormatNotSupported
-                    .because(format!("a kernel cannot have {access:?} access to {format:x?}"))
-            })?;
+            if !self.format.allows(access) {
+                let message = format!("a kernel cannot have {access:?} access to {format:x?}");
+                return Err(ErrorKind::ImageFormatNotSupported.because(message));
+            }
+            variant.storage_format = self.format.spirv;
             variant.storage_swizzle[..format.components().len()].copy_from_slice(format.components());
         }
         Ok(variant)

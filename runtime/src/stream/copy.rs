@@ -33,7 +33,7 @@ fn suits_image(image: &Image, offset: usize, pitches: [usize; 2], [_, height, de
 fn is_direct(from: &Place, to: &Place, extent: [usize; 3]) -> bool {
     match (from, to) {
         (Place::Image { image, .. }, Place::Image { image: other, .. }) => {
-            image.description().shape == other.description().shape
+            image.description().shape == other.description().shape && !Arc::ptr_eq(image, other)
         }
         (Place::Image { image, .. }, &Place::Buffer { offset, pitches, .. })
         | (&Place::Buffer { offset, pitches, .. }, Place::Image { image, .. }) => {

@@ -349,7 +349,6 @@ impl Report<'_> {
 
     fn image_limits(&self) -> ImageLimits {
         let limits = &self.properties.core.limits;
-        let core = &self.features.core;
         ImageLimits {
             max_size_2d: limits.max_image_dimension1_d.min(limits.max_image_dimension2_d) as usize,
             max_size_3d: limits.max_image_dimension3_d as usize,
@@ -358,9 +357,6 @@ impl Report<'_> {
             max_sampled: limits.max_per_stage_descriptor_sampled_images.min(128),
             max_storage: limits.max_per_stage_descriptor_storage_images.min(64),
             max_samplers: limits.max_per_stage_descriptor_samplers.min(16),
-            reads_without_format: on(core.shader_storage_image_read_without_format),
-            writes_without_format: on(core.shader_storage_image_write_without_format),
-            extended_storage_formats: on(core.shader_storage_image_extended_formats),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Command buffers. Callers keep ranges within their buffers and images, and put in the barriers.
 
-use ash::vk::{self, AccessFlags as Access, PipelineStageFlags as Stage};
+use ash::vk::{self, AccessFlags as Access, ImageLayout as Layout, PipelineStageFlags as Stage};
 
 use super::descriptors::DescriptorPools;
 use super::{Check, Descriptor, Gpu, Pipeline, Span, TexelBox, Texture};
@@ -47,7 +47,8 @@ pub struct CommandList {
     is_reusable: bool,
 }
 
-const GENERAL: vk::ImageLayout = vk::ImageLayout::GENERAL;
+const SOURCE: Layout = Layout::TRANSFER_SRC_OPTIMAL;
+const DESTINATION: Layout = Layout::TRANSFER_DST_OPTIMAL;
 
 impl CommandList {
     /// A reusable list is not submitted, but run by other lists any number of times.
@@ -167,41 +168,67 @@ impl CommandList {
         unsafe { self.gpu.raw.cmd_fill_buffer(self.raw, start.buffer, start.offset, bytes, word) }
     }
 
-    /// Puts a new texture in the one layout that it keeps.
+    /// Puts a new texture in the layout that it has between commands.
     pub fn initialise(&mut self, texture: &Texture) {
-        let (stages, writes, reads) = Stages::DEVICE.masks();
+        self.change_layout(texture, Layout::UNDEFINED, Layout::GENERAL);
+    }
+
+    /// Orders itself against all other uses of the texture.
+    fn change_layout(&mut self, texture: &Texture, old: Layout, new: Layout) {
+        let users = |layout| match layout {
+            Layout::UNDEFINED => (Stage::TOP_OF_PIPE, Access::empty(), Access::empty()),
+            Layout::TRANSFER_SRC_OPTIMAL => (Stage::TRANSFER, Access::empty(), Access::TRANSFER_READ),
+            Layout::TRANSFER_DST_OPTIMAL => (Stage::TRANSFER, Access::TRANSFER_WRITE, Access::empty()),
+            _ => Stages::DEVICE.masks(),
+        };
+        let ((from, written, _), (to, writes, reads)) = (users(old), users(new));
         let barriers = [vk::ImageMemoryBarrier::default()
+            .src_access_mask(written)
             .dst_access_mask(writes | reads)
-            .new_layout(GENERAL)
+            .old_layout(old)
+            .new_layout(new)
             .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
             .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
             .image(texture.raw)
             .subresource_range(Texture::WHOLE)];
-        let first = Stage::TOP_OF_PIPE;
-        // SAFETY: the list is recording, and the texture is bound and has not been used.
-        unsafe { self.gpu.raw.cmd_pipeline_barrier(self.raw, first, stages, Default::default(), &[], &[], &barriers) }
+        // SAFETY: the list is recording, and the texture is bound and has the old layout.
+        unsafe { self.gpu.raw.cmd_pipeline_barrier(self.raw, from, to, Default::default(), &[], &[], &barriers) }
+    }
+
+    fn in_layout(&mut self, texture: &Texture, layout: Layout, record: impl FnOnce(&mut Self)) {
+        self.change_layout(texture, Layout::GENERAL, layout);
+        record(self);
+        self.change_layout(texture, layout, Layout::GENERAL);
     }
 
     /// `from` is aligned to a texel and to a word, and has rows of `row_texels`.
     pub fn copy_to_texture(&mut self, from: Span, row_texels: u32, to: &Texture, texels: TexelBox) {
         let region = to.buffer_copy(from, row_texels, texels);
         // SAFETY: the list is recording, and the box is within the texture and the buffer.
-        unsafe { self.gpu.raw.cmd_copy_buffer_to_image(self.raw, from.buffer, to.raw, GENERAL, &[region]) }
+        self.in_layout(to, DESTINATION, |list| unsafe {
+            list.gpu.raw.cmd_copy_buffer_to_image(list.raw, from.buffer, to.raw, DESTINATION, &[region]);
+        });
     }
 
     pub fn copy_from_texture(&mut self, from: &Texture, texels: TexelBox, to: Span, row_texels: u32) {
         let region = from.buffer_copy(to, row_texels, texels);
         // SAFETY: the list is recording, and the box is within the texture and the buffer.
-        unsafe { self.gpu.raw.cmd_copy_image_to_buffer(self.raw, from.raw, GENERAL, to.buffer, &[region]) }
+        self.in_layout(from, SOURCE, |list| unsafe {
+            list.gpu.raw.cmd_copy_image_to_buffer(list.raw, from.raw, SOURCE, to.buffer, &[region]);
+        });
     }
 
-    /// The textures have one shape and one format.
+    /// The two textures have one shape and one format.
     pub fn copy_texture(&mut self, from: &Texture, texels: TexelBox, to: &Texture, origin: [usize; 3]) {
         let (src_subresource, src_offset, extent) = from.locate(texels);
         let (dst_subresource, dst_offset, _) = to.locate(TexelBox { origin, ..texels });
         let region = vk::ImageCopy { src_subresource, src_offset, dst_subresource, dst_offset, extent };
-        // SAFETY: the list is recording, and the boxes are within their textures and do not overlap.
-        unsafe { self.gpu.raw.cmd_copy_image(self.raw, from.raw, GENERAL, to.raw, GENERAL, &[region]) }
+        self.in_layout(from, SOURCE, |list| {
+            // SAFETY: the list is recording, and the boxes are within their textures.
+            list.in_layout(to, DESTINATION, |list| unsafe {
+                list.gpu.raw.cmd_copy_image(list.raw, from.raw, SOURCE, to.raw, DESTINATION, &[region]);
+            });
+        });
     }
 
     pub fn run(&mut self, reusable: &Self) {

@@ -131,8 +131,6 @@ impl Features {
             shader_int64: core.shader_int64,
             shader_float64: core.shader_float64,
             shader_storage_image_extended_formats: core.shader_storage_image_extended_formats,
-            shader_storage_image_read_without_format: core.shader_storage_image_read_without_format,
-            shader_storage_image_write_without_format: core.shader_storage_image_write_without_format,
             ..Default::default()
         };
         features.address.buffer_device_address_capture_replay = vk::FALSE;

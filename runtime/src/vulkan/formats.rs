@@ -15,10 +15,10 @@ pub struct Format {
     pub(super) swizzle: vk::ComponentMapping,
     pub can_sample: bool,
     pub can_filter: bool,
-    can_store: bool,
+    pub(super) can_store: bool,
     is_invertible: bool,
-    /// SPIR-V's name for it, or 0 (`Unknown`) if it has none that the device takes.
-    spirv: u32,
+    /// SPIR-V's name for it, or 0 (`Unknown`) if it has none.
+    pub spirv: u32,
 }
 
 /// For one, two and four channels: the Vulkan format and SPIR-V's `ImageFormat`.
@@ -39,9 +39,6 @@ fn family(channel_type: u32) -> Option<[(F, u32); 3]> {
         _ => return None,
     })
 }
-
-/// The `ImageFormat`s that need no `StorageImageExtendedFormats`.
-const BASIC_SPIRV_FORMATS: [u32; 13] = [1, 2, 3, 4, 5, 21, 22, 23, 24, 30, 31, 32, 33];
 
 fn holder(format: ImageFormat) -> Option<(F, u32)> {
     Some(match (format.order, format.channel_type) {
@@ -85,7 +82,6 @@ impl Format {
             let all = unsafe { adapter.instance.raw.get_physical_device_format_properties(adapter.raw, format) };
             if is_buffer { all.buffer_features } else { all.optimal_tiling_features }
         };
-        let is_named = adapter.capabilities.images.extended_storage_formats || BASIC_SPIRV_FORMATS.contains(&spirv);
         let [r, g, b, a] = swizzle.unwrap_or([From::IDENTITY; 4]);
         Some(Self {
             raw,
@@ -95,26 +91,15 @@ impl Format {
             can_filter: features(sampled).contains(Can::SAMPLED_IMAGE_FILTER_LINEAR),
             can_store: spirv != 0 && features(raw).intersects(Can::STORAGE_IMAGE | Can::STORAGE_TEXEL_BUFFER),
             is_invertible: !matches!(format.order, order::INTENSITY | order::LUMINANCE),
-            spirv: if is_named { spirv } else { 0 },
+            spirv,
         })
     }
 
-    pub(super) fn is_storage(&self) -> bool {
-        self.can_store
-    }
-
-    /// What a shader declares for a storage image of this format, if it can have the access.
-    pub fn spirv_format(&self, adapter: &Adapter, access: ImageAccess) -> Option<u32> {
-        let limits = &adapter.capabilities.images;
-        let only_writes = access == ImageAccess::WriteOnly;
-        let may_omit = limits.writes_without_format && (only_writes || limits.reads_without_format);
-        (self.can_store && (only_writes || self.is_invertible) && (self.spirv != 0 || may_omit)).then_some(self.spirv)
-    }
-
-    pub fn allows(&self, adapter: &Adapter, access: ImageAccess) -> bool {
+    pub fn allows(&self, access: ImageAccess) -> bool {
         match access {
             ImageAccess::ReadOnly => self.can_sample,
-            _ => self.spirv_format(adapter, access).is_some(),
+            ImageAccess::WriteOnly => self.can_sample && self.can_store,
+            ImageAccess::ReadWrite => self.can_sample && self.can_store && self.is_invertible,
         }
     }
 }

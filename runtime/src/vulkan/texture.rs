@@ -48,7 +48,7 @@ impl Texture {
     pub fn new(gpu: &'static Gpu, shape: ImageShape, format: Format, size: [usize; 3]) -> Result<Self> {
         use vk::ImageUsageFlags as Use;
         let ([width, height, depth], layers) = split_layers(shape, size, 1);
-        let storage = if format.is_storage() { Use::STORAGE } else { Use::empty() };
+        let storage = if format.can_store { Use::STORAGE } else { Use::empty() };
         let info = vk::ImageCreateInfo::default()
             .image_type(match shape {
                 ImageShape::D1 | ImageShape::D1Array | ImageShape::D1Buffer => vk::ImageType::TYPE_1D,
@@ -77,7 +77,7 @@ impl Texture {
         // SAFETY: the place meets the requirements, and the caller keeps it as long as the texture.
         unsafe { self.gpu.raw.bind_image_memory(self.raw, block.memory, offset) }.check("vkBindImageMemory")?;
         self.sampled = self.view(self.format.swizzle)?;
-        if self.format.is_storage() {
+        if self.format.can_store {
             self.storage = self.view(vk::ComponentMapping::default())?;
         }
         Ok(())
@@ -160,7 +160,7 @@ impl TexelBuffer {
             unsafe { gpu.raw.create_buffer_view(&info, None) }.check("vkCreateBufferView")
         };
         let mut buffer = Self { gpu, sampled: view(format.sampled)?, storage: Default::default() };
-        if format.is_storage() {
+        if format.can_store {
             buffer.storage = view(format.raw)?;
         }
         Ok(buffer)
