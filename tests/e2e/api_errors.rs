@@ -19,6 +19,7 @@ tests!([Physical, Android7]:
     creating_buffers,
     transfers_out_of_bounds,
     overlapping_copies,
+    immutable_objects,
     maps,
     creating_images,
     arguments,
@@ -357,4 +358,21 @@ fn the_callback_hears_which_argument_was_wrong() {
     assert_eq!(released, [CL_SUCCESS; 3]);
     let expected = "clEnqueueCopyBuffer failed (-30): the bytes 12..20 are outside dst_buffer, which has 16";
     assert_eq!(messages.into_inner().unwrap(), [expected]);
+}
+
+fn immutable_objects() {
+    let cl = Cl::open();
+    let mut contents = [7_u8; 1024];
+    let mut create = |flags, host: bool| {
+        let pointer = if host { contents.as_mut_ptr().cast() } else { null_mut() };
+        call!(new clCreateBuffer(cl.context.raw(), CL_MEM_IMMUTABLE_EXT | flags, 1024, pointer))
+    };
+    assert_eq!([create(0, false), create(CL_MEM_COPY_HOST_PTR | CL_MEM_READ_WRITE, true)], [Err(CL_INVALID_VALUE); 2]);
+    // SAFETY: the call gave us this reference.
+    let whole = unsafe { clvk_tests::Buffer::from_raw(create(CL_MEM_COPY_HOST_PTR, true).unwrap()) };
+    let (part, other) = (whole.sub_buffer(512, 4), cl.buffer(&[0_u8; 4]));
+    assert_eq!(cl.queue.try_write(&part, 0, &[0_u8]), Err(CL_INVALID_OPERATION));
+    assert_eq!(cl.queue.try_copy((&other, 0), (&part, 0), 4, &[]).err(), Some(CL_INVALID_OPERATION));
+    cl.queue.try_copy((&part, 0), (&other, 0), 4, &[]).unwrap();
+    assert_eq!(cl.read::<u8>(&other), [7; 4]);
 }

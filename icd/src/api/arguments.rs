@@ -63,8 +63,8 @@ impl<'a> Arguments<'a> {
                 );
                 let forbidden = match access {
                     ImageAccess::ReadOnly => CL_MEM_WRITE_ONLY,
-                    ImageAccess::WriteOnly => CL_MEM_READ_ONLY,
-                    ImageAccess::ReadWrite => CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY,
+                    ImageAccess::WriteOnly => CL_MEM_READ_ONLY | CL_MEM_IMMUTABLE_EXT,
+                    ImageAccess::ReadWrite => CL_MEM_READ_ONLY | CL_MEM_IMMUTABLE_EXT | CL_MEM_WRITE_ONLY,
                 };
                 let is_allowed = !memory.flags.has(forbidden);
                 ensure!(is_allowed, CL_INVALID_ARG_VALUE, "'{name}' is {access:?}, which the image's flags forbid");

@@ -138,7 +138,11 @@ fn enqueue_wait(
     events: Events,
 ) -> Result {
     let queue = command_queue.get()?;
-    queue.enqueue(CL_COMMAND_SEMAPHORE_WAIT_KHR, Command::WaitSemaphores(semaphores_of(queue, &sema_objects)?), &events)
+    queue.enqueue_handover(
+        CL_COMMAND_SEMAPHORE_WAIT_KHR,
+        Command::WaitSemaphores(semaphores_of(queue, &sema_objects)?),
+        &events,
+    )
 }
 
 #[entry_point(clEnqueueSignalSemaphoresKHR)]

@@ -10,6 +10,9 @@ pub use record::*;
 
 use super::prelude::*;
 
+/// `CL_COMMAND_BUFFER_MUTABLE_DISPATCH_ASSERTS_KHR`, which the bindings get wrong.
+const MUTABLE_DISPATCH_ASSERTS: cl_command_buffer_properties_khr = 0x12b7;
+
 pub struct CommandBuffer {
     queue: Ref<Queue>,
     properties: Vec<cl_command_buffer_properties_khr>,
@@ -70,7 +73,7 @@ fn create_command_buffer(
     let properties = properties.parse(CL_INVALID_VALUE, &[], |name, values| {
         match name {
             CL_COMMAND_BUFFER_FLAGS_KHR => flags = values[0],
-            CL_COMMAND_BUFFER_MUTABLE_DISPATCH_ASSERTS_KHR => asserts = checked_asserts(values[0])?,
+            MUTABLE_DISPATCH_ASSERTS => asserts = checked_asserts(values[0])?,
             _ => return Ok(false),
         }
         Ok(true)

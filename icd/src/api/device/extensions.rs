@@ -18,6 +18,7 @@ const HOST_EXTENSIONS: &[(&str, [u32; 3], Condition)] = &[
     ("cl_khr_spirv_queries", [1, 0, 0], ALWAYS),
     ("cl_ext_cxx_for_opencl", [1, 0, 0], |_| language::cxx_version().is_some()),
     ("cl_khr_image2d_from_buffer", [1, 0, 0], ALWAYS),
+    ("cl_ext_immutable_memory_objects", [1, 0, 0], ALWAYS),
     ("cl_khr_device_uuid", [1, 0, 0], |device| device.identity.device_uuid.is_some()),
     ("cl_khr_pci_bus_info", [1, 0, 0], |device| device.identity.pci_address.is_some()),
     ("cl_khr_command_buffer", [0, 9, 8], ALWAYS),

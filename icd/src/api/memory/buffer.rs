@@ -68,6 +68,9 @@ unsafe fn create_buffer_with_properties(
     let (origin, handle) = parse_properties(context, &properties)?;
     let flags = Flags::new(flags)?;
     ensure!(handle.is_none() || !flags.has(HOST_POINTER), CL_INVALID_VALUE, "an imported buffer takes no host pointer");
+    if handle.is_none() {
+        flags.check_can_be_filled()?;
+    }
     let capabilities = context.device.capabilities();
     let largest = capabilities.max_allocation_bytes;
     ensure!((1..=largest).contains(&(size as u64)), CL_INVALID_BUFFER_SIZE, "size {size} is not from 1 to {largest}");

@@ -135,6 +135,7 @@ fn copy_layouts(context: &Context, buffers: &Ends<Handle<Memory>>, layouts: Ends
     let ((source, from), (destination, to)) = (buffers.source.buffer(context)?, buffers.destination.buffer(context)?);
     let (read, written) = (layouts.source?, layouts.destination?);
     let (from, to) = (read.in_buffer(from)?, written.in_buffer(to)?);
+    destination.flags.check_mutable()?;
     let pitches_agree = !source.is(destination) || read.pitches == written.pitches;
     ensure!(pitches_agree, CL_INVALID_VALUE, "a copy within one buffer must have the same pitches at both ends");
     let ((source, read_base), (destination, written_base)) = (source.root(), destination.root());
@@ -236,7 +237,8 @@ pub fn fill_buffer(
     offset: usize,
     size: usize,
 ) -> Result<Command> {
-    let (_, buffer) = buffer.buffer(context)?;
+    let (memory, buffer) = buffer.buffer(context)?;
+    memory.flags.check_mutable()?;
     fill(Layout::range("buffer", offset, size)?.in_buffer(buffer)?, offset, size, pattern?)
 }
 

@@ -14,13 +14,15 @@ pub struct Flags(cl_mem_flags);
 
 impl Flags {
     pub fn new(bits: cl_mem_flags) -> Result<Self> {
-        let unknown = bits & !(KERNEL_ACCESS | HOST_ACCESS | HOST_POINTER);
+        let unknown = bits & !(KERNEL_ACCESS | HOST_ACCESS | HOST_POINTER | CL_MEM_IMMUTABLE_EXT);
         ensure!(unknown == 0, CL_INVALID_VALUE, "flags has the unknown bits {unknown:#x}");
         let exclusive = [
             KERNEL_ACCESS,
             HOST_ACCESS,
             CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR,
             CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR,
+            CL_MEM_IMMUTABLE_EXT | CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY,
+            CL_MEM_IMMUTABLE_EXT | CL_MEM_HOST_WRITE_ONLY,
         ];
         for set in exclusive.map(|group| bits & group) {
             ensure!(set.count_ones() <= 1, CL_INVALID_VALUE, "the bits {set:#x} of flags exclude each other");
@@ -30,9 +32,9 @@ impl Flags {
 
     /// The flags of an object that is made over one with these: it may narrow access, and inherits what it leaves out.
     pub fn derive(self, bits: cl_mem_flags) -> Result<Self> {
-        Self::new(bits)?;
+        Self::new(bits | self.0 & CL_MEM_IMMUTABLE_EXT)?;
         ensure!(bits & HOST_POINTER == 0, CL_INVALID_VALUE, "flags cannot name a host pointer: it is inherited");
-        let mut derived = self.0 & HOST_POINTER;
+        let mut derived = self.0 & HOST_POINTER | (self.0 | bits) & CL_MEM_IMMUTABLE_EXT;
         for group in [KERNEL_ACCESS, HOST_ACCESS] {
             let (own, asked) = (self.0 & group, bits & group);
             let narrows = matches!(own, 0 | CL_MEM_READ_WRITE) || [0, own, CL_MEM_HOST_NO_ACCESS].contains(&asked);
@@ -61,6 +63,18 @@ impl Flags {
     pub fn check_host_writes(self) -> Result {
         let is_allowed = !self.has(CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS);
         ensure!(is_allowed, CL_INVALID_OPERATION, "the memory object's flags forbid the host to write it");
+        self.check_mutable()
+    }
+
+    pub fn check_mutable(self) -> Result {
+        ensure!(!self.has(CL_MEM_IMMUTABLE_EXT), CL_INVALID_OPERATION, "the memory object is immutable");
+        Ok(())
+    }
+
+    /// For an object that is neither imported nor made over another.
+    pub fn check_can_be_filled(self) -> Result {
+        let can_be_filled = !self.has(CL_MEM_IMMUTABLE_EXT) || self.has(CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR);
+        ensure!(can_be_filled, CL_INVALID_VALUE, "an immutable memory object needs host_ptr for its contents");
         Ok(())
     }
 

@@ -71,7 +71,7 @@ fn supported_formats(device: &Device, shape: ImageShape, flags: cl_mem_flags) ->
     // An image that kernels write can always be read too.
     let access = match flags {
         _ if flags & CL_MEM_KERNEL_READ_AND_WRITE != 0 => ImageAccess::ReadWrite,
-        _ if flags & CL_MEM_READ_ONLY != 0 => ImageAccess::ReadOnly,
+        _ if flags & (CL_MEM_READ_ONLY | CL_MEM_IMMUTABLE_EXT) != 0 => ImageAccess::ReadOnly,
         _ => ImageAccess::WriteOnly,
     };
     device.runtime.image_formats(shape, access)
@@ -150,7 +150,8 @@ unsafe fn create(
     given: Result<cl_image_desc>,
     host_ptr: *mut c_void,
 ) -> Result<Ref<Memory>> {
-    Flags::new(flags)?.check_host_pointer(host_ptr)?;
+    let own_flags = Flags::new(flags)?;
+    own_flags.check_host_pointer(host_ptr)?;
     let format = format.get().map_err(|error| error.with_code(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR))?;
     let format = ImageFormat { order: format.image_channel_order, channel_type: format.image_channel_data_type };
     ensure!(format.texel_bytes().is_some(), CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "{format:#x?} is not valid");
@@ -166,7 +167,13 @@ unsafe fn create(
         shape => bail!(CL_INVALID_IMAGE_DESCRIPTOR, "an image of shape {shape:?} cannot be made from a memory object"),
     };
     let parent = parent.transpose().map_err(|error| error.with_code(CL_INVALID_IMAGE_DESCRIPTOR))?;
-    let flags = parent.map_or(Flags::new(flags), |(parent, _)| parent.flags.derive(flags))?;
+    let flags = match parent {
+        Some((parent, _)) if parent.flags.has(CL_MEM_IMMUTABLE_EXT) && flags & CL_MEM_IMMUTABLE_EXT == 0 => {
+            bail!(CL_INVALID_VALUE, "an image over an immutable buffer needs CL_MEM_IMMUTABLE_EXT")
+        }
+        Some((parent, _)) => parent.flags.derive(flags)?,
+        None => own_flags.check_can_be_filled().map(|()| own_flags)?,
+    };
     let is_supported = supported_formats(&context.device, image.shape, flags.bits()).contains(&format);
     ensure!(is_supported, CL_IMAGE_FORMAT_NOT_SUPPORTED, "the device lacks {format:x?} with these flags and this type");
 

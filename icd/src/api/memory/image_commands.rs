@@ -102,6 +102,7 @@ pub fn copy_image(
     ensure!(formats_agree, CL_IMAGE_FORMAT_MISMATCH, "src_image and dst_image have different formats");
     let from = ImageRegion::new(context, &images.source, &origins.source, &region)?;
     let to = ImageRegion::new(context, &images.destination, &origins.destination, &region)?;
+    to.memory.flags.check_mutable()?;
     let overlaps = from.memory.is(to.memory) && boxes_overlap([from.origin, from.region], [to.origin, to.region]);
     ensure!(!overlaps, CL_MEM_COPY_OVERLAP, "the source and the destination overlap");
     Ok(copy(from.place(), to.place(), from.bytes()))
@@ -131,6 +132,7 @@ pub fn copy_image_to_buffer(
     offset: usize,
 ) -> Result<Command> {
     let from = ImageRegion::new(context, &objects.source, &origin, &region)?;
+    objects.destination.buffer(context)?.0.flags.check_mutable()?;
     Ok(copy(from.place(), from.in_buffer(context, &objects.destination, offset)?, from.bytes()))
 }
 
@@ -158,6 +160,7 @@ pub fn copy_buffer_to_image(
     region: Triple,
 ) -> Result<Command> {
     let to = ImageRegion::new(context, &objects.destination, &origin, &region)?;
+    to.memory.flags.check_mutable()?;
     Ok(copy(to.in_buffer(context, &objects.source, offset)?, to.place(), to.bytes()))
 }
 
@@ -187,6 +190,7 @@ pub unsafe fn fill_image(
     region: Triple,
 ) -> Result<Command> {
     let texels = ImageRegion::new(context, &image, &origin, &region)?;
+    texels.memory.flags.check_mutable()?;
     // SAFETY: the caller's promise.
     let colour = unsafe { In::<[u32; 4]>::from_c("fill_color", fill_color.cast()) }.get()?;
     let pattern = texels.image.description().format.encode(colour);

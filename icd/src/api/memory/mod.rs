@@ -163,12 +163,7 @@ fn enqueue_migrate(
     queue.enqueue(CL_COMMAND_MIGRATE_MEM_OBJECTS, Command::Nothing, &events)
 }
 
-fn enqueue_handover(
-    queue: &Object<Queue>,
-    kind: cl_command_type,
-    objects: &Handles<Memory>,
-    events: &Events,
-) -> Result {
+fn hand_over(queue: &Object<Queue>, kind: cl_command_type, objects: &Handles<Memory>, events: &Events) -> Result {
     let mut buffers = Vec::new();
     for memory in objects.optional()? {
         queue.context.check_owns("a memory object", &memory.context)?;
@@ -178,17 +173,17 @@ fn enqueue_handover(
         }
     }
     let acquires = kind == CL_COMMAND_ACQUIRE_EXTERNAL_MEM_OBJECTS_KHR;
-    queue.enqueue(kind, if acquires { Command::Acquire(buffers) } else { Command::Release(buffers) }, events)
+    queue.enqueue_handover(kind, if acquires { Command::Acquire(buffers) } else { Command::Release(buffers) }, events)
 }
 
 #[entry_point(clEnqueueAcquireExternalMemObjectsKHR)]
 fn enqueue_acquire_external(command_queue: Handle<Queue>, mem_objects: Handles<Memory>, events: Events) -> Result {
-    enqueue_handover(command_queue.get()?, CL_COMMAND_ACQUIRE_EXTERNAL_MEM_OBJECTS_KHR, &mem_objects, &events)
+    hand_over(command_queue.get()?, CL_COMMAND_ACQUIRE_EXTERNAL_MEM_OBJECTS_KHR, &mem_objects, &events)
 }
 
 #[entry_point(clEnqueueReleaseExternalMemObjectsKHR)]
 fn enqueue_release_external(command_queue: Handle<Queue>, mem_objects: Handles<Memory>, events: Events) -> Result {
-    enqueue_handover(command_queue.get()?, CL_COMMAND_RELEASE_EXTERNAL_MEM_OBJECTS_KHR, &mem_objects, &events)
+    hand_over(command_queue.get()?, CL_COMMAND_RELEASE_EXTERNAL_MEM_OBJECTS_KHR, &mem_objects, &events)
 }
 
 #[entry_point(clGetMemObjectInfo)]
