@@ -61,7 +61,7 @@ impl Declarations<'_> {
                 }
                 (Some(ExecutionMode::SubgroupSize), &[_, size]) => signature.required_subgroup_size = Some(size),
                 (Some(mode @ (ExecutionMode::Initializer | ExecutionMode::Finalizer)), _) => {
-                    refuse!("the execution mode {mode:?} is not supported");
+                    refuse!("program-scope constructors and destructors are not supported (execution mode {mode:?})");
                 }
                 _ => {}
             }
