@@ -118,6 +118,12 @@ impl Job<'_> {
         self.target.addressing == Addressing::Physical
     }
 
+    /// Whether addresses are word pairs. SPIR-V lets them be cast only to pointers to fully supported types, so
+    /// 8- and 16-bit storage is then not enough for a narrow access.
+    fn bitcasts_pointers(&self) -> bool {
+        self.is_physical() && !self.target.int64
+    }
+
     fn check(&self, step: &str, function: &Function) {
         log::trace!("after {step}:\n{function}");
         if cfg!(debug_assertions)

@@ -72,13 +72,17 @@ impl Emitter<'_> {
 
     fn declare(&mut self, array: Array) -> Word {
         let (class, element) = (self.class(array.storage), self.out.ty(array.element));
+        let needs_full_type = !is_buffer(array) || self.job.bitcasts_pointers();
+        match array.element {
+            Type::I8 if needs_full_type => self.out.require(Capability::Int8),
+            Type::I16 if needs_full_type => self.out.require(Capability::Int16),
+            _ => {}
+        }
         match (array.element, is_buffer(array)) {
             (Type::I8, true) => self.out.require_from(Capability::StorageBuffer8BitAccess, "SPV_KHR_8bit_storage", 5),
             (Type::I16, true) => {
                 self.out.require_from(Capability::StorageBuffer16BitAccess, "SPV_KHR_16bit_storage", 3)
             }
-            (Type::I8, false) => self.out.require(Capability::Int8),
-            (Type::I16, false) => self.out.require(Capability::Int16),
             _ => {}
         }
         let mut decorations = Vec::from_iter((!array.written).then_some(Decoration::NonWritable));

@@ -107,10 +107,10 @@ impl ArenaUse {
 
 impl Assignment<'_, '_> {
     fn buffer_element(&self, bytes: u32) -> Type {
-        let target = self.layout.job.target;
+        let (target, needs_full_type) = (self.layout.job.target, self.layout.job.bitcasts_pointers());
         match bytes {
-            1 if !target.storage8 => Type::I32,
-            2 if !target.storage16 => Type::I32,
+            1 if !target.storage8 || (needs_full_type && !target.int8) => Type::I32,
+            2 if !target.storage16 || (needs_full_type && !target.int16) => Type::I32,
             _ => element_of(bytes),
         }
     }
