@@ -8,11 +8,10 @@ use rspirv::spirv::Capability;
 /// Of SPIR-V 1.
 pub const MINOR_VERSIONS: RangeInclusive<u32> = 0..=6;
 
-pub const INSTRUCTION_SETS: [&str; 2] = ["OpenCL.std", "OpenCL.DebugInfo.100"];
+pub const INSTRUCTION_SETS: [&str; 1] = ["OpenCL.std"];
 
 /// The OpenCL extensions that only say what SPIR-V may hold.
-pub const OPENCL_EXTENSIONS: [&str; 3] =
-    ["cl_khr_spirv_extended_debug_info", "cl_khr_spirv_linkonce_odr", "cl_khr_spirv_no_integer_wrap_decoration"];
+pub const OPENCL_EXTENSIONS: [&str; 2] = ["cl_khr_spirv_linkonce_odr", "cl_khr_spirv_no_integer_wrap_decoration"];
 
 fn has_clock(target: &Target) -> bool {
     target.subgroup_clock || target.device_clock
