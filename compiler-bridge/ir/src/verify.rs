@@ -254,6 +254,7 @@ fn image_takes(op: ImageOp, ty: Type, args: &[Type]) -> bool {
             is_texel(texel) && coordinates(rest, Type::I32) && ty == Type::VOID
         }
         (ImageOp::Sample | ImageOp::Write, _) => false,
+        (ImageOp::Filters, _) => args.is_empty() && ty == Type::BOOL,
         _ => args.is_empty() && ty == Type::I32,
     }
 }
