@@ -43,7 +43,18 @@ impl<'a> Arguments<'a> {
             // SAFETY: the caller's promise.
             ArgumentKind::Global | ArgumentKind::Constant => match unsafe { handle_in::<Memory>(argument, value) }? {
                 null if null.is_null() => set(ArgumentValue::Null),
-                buffer => set(ArgumentValue::Buffer(buffer.buffer(self.context)?.1, 0)),
+                handle => {
+                    let (memory, buffer) = handle.buffer(self.context)?;
+                    let is_allowed = !memory.flags.has(CL_MEM_IMMUTABLE_EXT)
+                        || argument.is_const
+                        || argument.kind == ArgumentKind::Constant;
+                    ensure!(
+                        is_allowed,
+                        CL_INVALID_ARG_VALUE,
+                        "the buffer is immutable, but '{name}' is not a pointer to const"
+                    );
+                    set(ArgumentValue::Buffer(buffer, 0));
+                }
             },
             ArgumentKind::Local { .. } => {
                 ensure!(value.is_null(), CL_INVALID_ARG_VALUE, "arg_value must be null for the local pointer '{name}'");

@@ -153,7 +153,7 @@ fn enqueue_signal(
     events: Events,
 ) -> Result {
     let queue = command_queue.get()?;
-    queue.enqueue(
+    queue.enqueue_handover(
         CL_COMMAND_SEMAPHORE_SIGNAL_KHR,
         Command::SignalSemaphores(semaphores_of(queue, &sema_objects)?),
         &events,

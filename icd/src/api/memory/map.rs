@@ -119,8 +119,8 @@ fn enqueue_map_image(
 ) -> Result<*mut c_void> {
     let queue = command_queue.get()?;
     let ImageRegion { memory, image, origin, region } = ImageRegion::new(&queue.context, &image, &origin, &region)?;
-    image_row_pitch.require()?;
     let (access, writes) = allowed_access(memory, flags)?;
+    image_row_pitch.require()?;
     let mapping = image.map(origin, region, access)?;
     let [row_pitch, slice_pitch] = row_and_slice_pitch(image.description().shape, mapping.pitches());
     if slice_pitch != 0 {

@@ -54,13 +54,14 @@ enum Emit {
 
 impl Compile {
     pub fn execute(self) -> Result<ExitCode> {
-        let bytes = std::fs::read(&self.file).with_context(|| self.file.display().to_string())?;
+        let metadata = self.file.metadata().with_context(|| self.file.display().to_string())?;
+        ensure!(metadata.is_file(), "{} is not a file", self.file.display());
         let overwrites =
             self.output.as_ref().and_then(|output| output.canonicalize().ok()) == Some(self.file.canonicalize()?);
         ensure!(!overwrites, "the output would replace {}", self.file.display());
-        let outcome = self.translate(&bytes);
+        let outcome = self.translate();
         if let Some(Error { log, .. }) = outcome.as_ref().err().and_then(anyhow::Error::downcast_ref) {
-            eprint!("{log}");
+            print_log(log);
             return Ok(ExitCode::FAILURE);
         }
         match &self.output {
@@ -70,10 +71,10 @@ impl Compile {
         Ok(ExitCode::SUCCESS)
     }
 
-    fn translate(&self, bytes: &[u8]) -> Result<Vec<u8>> {
+    fn translate(&self) -> Result<Vec<u8>> {
         let compiler = Compiler::new(self.profile.target(), HostServices::default());
-        let program = self.build(&compiler, bytes)?;
-        eprint!("{}", program.log());
+        let program = self.build(&compiler)?;
+        print_log(program.log());
         let is_chosen = |kernel: &&Kernel| self.kernel.as_ref().is_none_or(|name| *name == kernel.signature().name);
         let kernels: Vec<_> = program.kernels().iter().filter(is_chosen).collect();
         if let (Some(name), []) = (&self.kernel, &*kernels) {
@@ -104,21 +105,27 @@ impl Compile {
         })
     }
 
-    fn build(&self, compiler: &Compiler, bytes: &[u8]) -> Result<Program> {
+    fn build(&self, compiler: &Compiler) -> Result<Program> {
         let quoted = |option: &String| {
             if option.contains(char::is_whitespace) { format!("\"{option}\"") } else { option.clone() }
         };
         let options = self.options.iter().map(quoted).collect::<Vec<_>>().join(" ");
+        let bytes = std::fs::read(&self.file).with_context(|| self.file.display().to_string())?;
         if bytes.starts_with(&rspirv::spirv::MAGIC_NUMBER.to_le_bytes()) {
             return Ok(compiler
-                .build(Input::Spirv { module: &Spirv::parse(bytes)?, constants: &BTreeMap::new() }, &options)?);
+                .build(Input::Spirv { module: &Spirv::parse(&bytes)?, constants: &BTreeMap::new() }, &options)?);
         }
         // Included, the file has its own name in diagnostics, and finds the headers that lie beside it.
         let name = self.file.to_str().filter(|name| !name.contains(['"', '\n']));
         let name = name.context("the file's name must be UTF-8, with no quotation mark or line break")?;
-        let (text, headers) = (format!("#include \"{name}\"\n"), [(name.into(), bytes.into())]);
-        Ok(compiler.build(Input::Source { text: text.as_bytes(), headers: &headers }, &options)?)
+        let text = format!("#include \"{name}\"\n");
+        Ok(compiler.build(Input::Source { text: text.as_bytes(), headers: &[] }, &options)?)
     }
+}
+
+/// Leaves out the `#include` line that stands for the whole source.
+fn print_log(log: &str) {
+    eprint!("{}", log.replace("In file included from <source>:1:\n", ""));
 }
 
 /// For 64 work-items a group, separate buffers, and images of four floats.

@@ -152,6 +152,8 @@ fn addressing(capabilities: &Capabilities) -> &'static str {
 }
 
 fn check_library(report: &mut Report, devices: &[Device]) {
+    // Our library has the loader's soname, so once it is open that name means us.
+    let loader = check_loader();
     let opened = library::find().and_then(|path| Ok((OpenCl::open(&path)?, path)));
     let (library, path) = match opened {
         Ok(opened) => opened,
@@ -166,7 +168,7 @@ fn check_library(report: &mut Report, devices: &[Device]) {
     }
     report.step(
         "ICD loader",
-        check_loader(),
+        loader,
         &format!("A loader must be installed, and find the registration. {}", install("ocl-icd-libopencl1", "ocl-icd")),
     );
     for (index, device) in devices.iter().enumerate() {
