@@ -37,7 +37,9 @@ impl Device {
     }
 
     pub fn image_formats(&self, shape: ImageShape, access: ImageAccess) -> Vec<ImageFormat> {
-        let allowed = |format| Format::find(&self.adapter, format, shape).filter(|it| it.allows(access));
+        let allowed = |format| {
+            Format::find(&self.adapter, format, shape, access != ImageAccess::ReadOnly).filter(|it| it.allows(access))
+        };
         ImageFormat::all().filter(|&format| allowed(format).is_some()).collect()
     }
 

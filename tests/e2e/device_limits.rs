@@ -102,7 +102,12 @@ fn required_formats_are_written_and_read() {
         "",
     );
     let bytes = [0u8, 1, 2, 100, 128, 200, 254, 255];
-    for (format, width) in [((CL_BGRA, CL_UNORM_INT8), 2), ((CL_RGBA, CL_UNORM_INT16), 1)] {
+    for (format, width) in [
+        ((CL_BGRA, CL_UNORM_INT8), 2),
+        ((CL_RGBA, CL_UNORM_INT16), 1),
+        ((CL_R, CL_UNORM_INT8), 8),
+        ((CL_RG, CL_UNORM_INT16), 2),
+    ] {
         let [to, from] = [(); 2].map(|()| cl.image(CL_MEM_OBJECT_IMAGE2D, format, [width, 1, 1], &bytes));
         cl.run(&program, "invert", width, &[Arg::Image(&to), Arg::Image(&from)]);
         assert_eq!(cl.read_image::<u8>(&to), bytes.map(|byte| !byte), "{format:x?}");

@@ -69,13 +69,14 @@ pub struct ImageVariant {
     /// The `cl_channel_order` and `cl_channel_type`.
     pub channel_order: u32,
     pub channel_type: u32,
+    /// Of the Vulkan format. It may hold 16-bit normalised channels as integers, which the shader then converts.
     pub texel: TexelKind,
     /// Linear filtering may use a Vulkan sampler. Otherwise the shader fetches texels and weighs them itself.
     pub filters: bool,
     /// Written images: SPIR-V's `ImageFormat` number, or 0 (`Unknown`) where formatless access is enabled.
     pub storage_format: u32,
-    /// Written images: for each component of the Vulkan format, the component of OpenCL's colour that it holds.
-    /// Read-only images are swizzled by their view.
+    /// For each component of the Vulkan format, the component of OpenCL's colour that it holds.
+    /// Read-only images, apart from 1D buffers, are swizzled by their view.
     pub storage_swizzle: [u8; 4],
 }
 

@@ -25,6 +25,8 @@ pub struct ImageDescription {
     /// Bytes between steps of `extent[1]` and of `extent[2]` in the host memory or buffer; never zero.
     /// So for a 1D array the first is OpenCL's slice pitch.
     pub pitches: [usize; 2],
+    /// By kernels.
+    pub is_writable: bool,
 }
 
 /// What a kernel reads and writes.
@@ -76,7 +78,7 @@ impl Image {
         user_memory: Option<HostMemory>,
     ) -> Result<Arc<Self>> {
         let ImageDescription { shape, extent, .. } = description;
-        let found = Format::find(&context.device().adapter, description.format, shape).filter(|it| it.can_sample);
+        let found = Format::find(&context.device().adapter, description.format, shape, description.is_writable);
         let (format, texel_bytes) = found.zip(description.format.texel_bytes()).ok_or_else(|| {
             ErrorKind::ImageFormatNotSupported.because(format!("the device has no {:x?}", description.format))
         })?;
@@ -152,6 +154,12 @@ impl Image {
         self.buffer.is_some() && self.texture().is_some()
     }
 
+    /// The extent that a box has in the texture, if that has larger texels than the image.
+    pub(crate) fn widened(&self, [bytes, height, depth]: [usize; 3]) -> Option<[usize; 3]> {
+        let factor = self.format.stored_bytes / self.texel_bytes;
+        (factor > 1).then_some([bytes * factor, height, depth])
+    }
+
     /// Of a texel, in the host memory or buffer.
     pub(crate) fn offset_of(&self, [x, y, z]: [usize; 3]) -> usize {
         x * self.texel_bytes + y * self.description.pitches[0] + z * self.description.pitches[1]
@@ -186,7 +194,7 @@ impl Image {
         let mut variant = ImageVariant {
             channel_order: format.order,
             channel_type: format.channel_type,
-            texel: format.kind(),
+            texel: self.format.kind,
             // OpenCL wants more of a CPU's filter than the 8-bit weights of lavapipe's.
             filters: self.format.can_filter && device.capabilities().identity.kind != DeviceKind::Cpu,
             storage_format: 0,
@@ -198,8 +206,8 @@ impl Image {
                 return Err(ErrorKind::ImageFormatNotSupported.because(message));
             }
             variant.storage_format = self.format.spirv;
-            variant.storage_swizzle[..format.components().len()].copy_from_slice(format.components());
         }
+        variant.storage_swizzle[..format.components().len()].copy_from_slice(format.components());
         Ok(variant)
     }
 }

@@ -12,7 +12,7 @@ pub(super) type Held = Arc<dyn Send + Sync>;
 
 pub(super) enum Completion {
     Download {
-        from: HostMemory,
+        from: HostRect,
         to: HostRect,
         extent: [usize; 3],
     },

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Recorder;
 use crate::command::{pieces, reach, volume};
-use crate::vulkan::{MemoryClass, Region, Span, Texture};
+use crate::vulkan::{MemoryClass, Region, Span, Stages, Texture};
 use crate::{Buffer, ErrorKind, Image, Place, Result};
 
 /// Of the buffer that a copy goes through when Vulkan cannot make it directly.
@@ -33,7 +33,8 @@ fn suits_image(image: &Image, offset: usize, pitches: [usize; 2], [_, height, de
 fn is_direct(from: &Place, to: &Place, extent: [usize; 3]) -> bool {
     match (from, to) {
         (Place::Image { image, .. }, Place::Image { image: other, .. }) => {
-            image.description().shape == other.description().shape && !Arc::ptr_eq(image, other)
+            let kind = |image: &Image| (image.description().shape, image.widened(extent));
+            kind(image) == kind(other) && !Arc::ptr_eq(image, other)
         }
         (Place::Image { image, .. }, &Place::Buffer { offset, pitches, .. })
         | (&Place::Buffer { offset, pitches, .. }, Place::Image { image, .. }) => {
@@ -99,6 +100,35 @@ impl Recorder {
     }
 
     pub(super) fn copy_ends(&mut self, from: End, to: End, extent: [usize; 3]) -> Result<()> {
+        let ((End::Linear { start, pitches }, End::Texels { image, .. })
+        | (End::Texels { image, .. }, End::Linear { start, pitches })) = (from, to)
+        else {
+            return self.copy_as_stored(from, to, extent);
+        };
+        let Some(wide) = image.widened(extent) else { return self.copy_as_stored(from, to, extent) };
+        let scratch = self.scratch(volume(wide))?;
+        let middle = self.touch_buffer(&scratch, 0, scratch.size(), true)?;
+        let (narrow_bytes, wide_bytes) = (image.texel_bytes, image.texel_bytes * wide[0] / extent[0]);
+        let is_inwards = matches!(from, End::Linear { .. });
+        let texels = pieces(extent, narrow_bytes).zip((0..).step_by(wide_bytes)).map(|(([x, y, z], _), wide)| {
+            let narrow = (x + y * pitches[0] + z * pitches[1]) as u64;
+            let (from, to) = if is_inwards { (narrow, wide) } else { (wide, narrow) };
+            Region { from, to, bytes: narrow_bytes as u64 }
+        });
+        // Only the first step has its accesses noted, so the spreading stands alone between barriers.
+        if is_inwards {
+            self.begin_with(Stages::TRANSFER, true)?.copy(start, middle, texels);
+            self.touch_buffer(&scratch, 0, scratch.size(), false)?;
+            self.copy_as_stored(End::packed(middle, extent), to, extent)
+        } else {
+            self.copy_as_stored(from, End::packed(middle, extent), extent)?;
+            self.begin_with(Stages::TRANSFER, true)?.copy(middle, start, texels);
+            Ok(())
+        }
+    }
+
+    /// Beside a texture, bytes are texels of its Vulkan format, though pitches count them as OpenCL's.
+    pub(super) fn copy_as_stored(&mut self, from: End, to: End, extent: [usize; 3]) -> Result<()> {
         let list = self.begin_transfer(volume(extent))?;
         let row_texels = |image: &Image, pitch| if extent[1] > 1 { (pitch / image.texel_bytes) as u32 } else { 0 };
         match (from, to) {

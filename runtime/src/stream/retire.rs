@@ -5,7 +5,6 @@ use std::sync::Arc;
 use super::State;
 use super::batch::{Batch, Completion};
 use crate::event::{COMPLETE, SUBMITTED};
-use crate::memory::HostRect;
 use crate::vulkan::Stages;
 use crate::{Error, ErrorKind, Event, Result, now, trace};
 
@@ -102,7 +101,7 @@ impl State {
         for (position, completion) in batch.completions.drain(..).enumerate() {
             match completion {
                 Completion::Download { from, to, extent } if error.is_none() => {
-                    to.copy_from(HostRect::packed(from, extent), extent);
+                    to.copy_from(from, extent);
                 }
                 Completion::Download { .. } => {}
                 Completion::Report { report, copy } => {

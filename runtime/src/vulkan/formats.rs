@@ -1,22 +1,27 @@
-//! The Vulkan format that holds each OpenCL image format. Texels have the same bytes in both.
+//! The Vulkan format that holds each OpenCL image format.
+//!
+//! Where the driver lacks the natural one, a substitute has integers in place of normalised channels, which the shader
+//! converts, or has four channels in place of fewer.
 
 use ash::vk::{self, ComponentSwizzle as From, Format as F, FormatFeatureFlags as Can};
-use clvk_compiler_bridge::{ImageAccess, ImageShape};
+use clvk_compiler_bridge::{ImageAccess, ImageShape, TexelKind};
 
 use super::Adapter;
 use crate::image::{ImageFormat, channel_order as order, channel_type as channel};
 
 #[derive(Clone, Copy)]
 pub struct Format {
-    /// Of the image, and of a storage view.
     pub(super) raw: F,
-    /// Of a sampled view.
-    pub(super) sampled: F,
+    /// Of a texture's sampled view. No other view can swizzle, so the shader does.
     pub(super) swizzle: vk::ComponentMapping,
-    pub can_sample: bool,
+    can_sample: bool,
     pub can_filter: bool,
     pub(super) can_store: bool,
     is_invertible: bool,
+    /// What the Vulkan format's channels hold.
+    pub kind: TexelKind,
+    /// Of a Vulkan texel, which starts with the bytes of OpenCL's.
+    pub stored_bytes: usize,
     /// SPIR-V's name for it, or 0 (`Unknown`) if it has none.
     pub spirv: u32,
 }
@@ -66,30 +71,54 @@ fn swizzle(channel_order: u32) -> Option<[From; 4]> {
 }
 
 impl Format {
-    pub fn find(adapter: &Adapter, format: ImageFormat, shape: ImageShape) -> Option<Self> {
+    pub fn find(adapter: &Adapter, format: ImageFormat, shape: ImageShape, is_writable: bool) -> Option<Self> {
         format.texel_bytes()?;
-        let (raw, spirv) = holder(format)?;
-        let swizzle = swizzle(format.order);
-        let is_buffer = shape == ImageShape::D1Buffer;
-        // A texel buffer's view cannot swizzle.
-        let sampled = match (swizzle, format.order, raw) {
-            (Some(_), order::BGRA, F::R8G8B8A8_UNORM) if is_buffer => F::B8G8R8A8_UNORM,
-            (Some(_), ..) if is_buffer => return None,
-            _ => raw,
+        let as_integers = match format.channel_type {
+            channel::UNORM_INT16 => Some(channel::UNSIGNED_INT16),
+            channel::SNORM_INT16 => Some(channel::SIGNED_INT16),
+            _ => None,
         };
-        let features = |format| {
-            // SAFETY: the device belongs to the instance.
-            let all = unsafe { adapter.instance.raw.get_physical_device_format_properties(adapter.raw, format) };
-            if is_buffer { all.buffer_features } else { all.optimal_tiling_features }
+        let can_widen = shape != ImageShape::D1Buffer && format.components().len() < 3;
+        let orders = std::iter::once(format.order).chain(can_widen.then_some(order::RGBA));
+        let types = std::iter::once(format.channel_type).chain(as_integers);
+        orders
+            .flat_map(|order| types.clone().map(move |channel_type| ImageFormat { order, channel_type }))
+            .filter_map(|stored| Self::stored_as(adapter, format, stored, shape))
+            .find(|found| found.can_sample && (found.can_store || !is_writable))
+    }
+
+    fn stored_as(adapter: &Adapter, format: ImageFormat, stored: ImageFormat, shape: ImageShape) -> Option<Self> {
+        holder(format)?;
+        let (raw, spirv) = holder(stored)?;
+        let is_widened = stored.order != format.order;
+        let swizzle = match format.order {
+            order::R if is_widened => Some([From::R, From::ZERO, From::ZERO, From::ONE]),
+            order::RG if is_widened => Some([From::R, From::G, From::ZERO, From::ONE]),
+            other => swizzle(other),
+        };
+        // SAFETY: the device belongs to the instance.
+        let offered = unsafe { adapter.instance.raw.get_physical_device_format_properties(adapter.raw, raw) };
+        let (features, to_sample, to_store) = match shape {
+            // A view's format must have every texel use of its buffer, and a block has both.
+            ImageShape::D1Buffer => (
+                offered.buffer_features,
+                Can::UNIFORM_TEXEL_BUFFER | Can::STORAGE_TEXEL_BUFFER,
+                Can::STORAGE_TEXEL_BUFFER,
+            ),
+            _ => (offered.optimal_tiling_features, Can::SAMPLED_IMAGE, Can::STORAGE_IMAGE),
         };
         let [r, g, b, a] = swizzle.unwrap_or([From::IDENTITY; 4]);
         Some(Self {
             raw,
-            sampled,
             swizzle: vk::ComponentMapping { r, g, b, a },
-            can_sample: features(sampled).intersects(Can::SAMPLED_IMAGE | Can::UNIFORM_TEXEL_BUFFER),
-            can_filter: features(sampled).contains(Can::SAMPLED_IMAGE_FILTER_LINEAR),
-            can_store: spirv != 0 && features(raw).intersects(Can::STORAGE_IMAGE | Can::STORAGE_TEXEL_BUFFER),
+            can_sample: features.contains(to_sample),
+            kind: stored.kind(),
+            stored_bytes: stored.texel_bytes()?,
+            // An opaque border is undefined through a swizzle.
+            can_filter: !is_widened
+                && format.order != order::LUMINANCE
+                && features.contains(Can::SAMPLED_IMAGE_FILTER_LINEAR),
+            can_store: spirv != 0 && features.contains(to_store),
             is_invertible: !matches!(format.order, order::INTENSITY | order::LUMINANCE),
             spirv,
         })
@@ -97,9 +126,9 @@ impl Format {
 
     pub fn allows(&self, access: ImageAccess) -> bool {
         match access {
-            ImageAccess::ReadOnly => self.can_sample,
-            ImageAccess::WriteOnly => self.can_sample && self.can_store,
-            ImageAccess::ReadWrite => self.can_sample && self.can_store && self.is_invertible,
+            ImageAccess::ReadOnly => true,
+            ImageAccess::WriteOnly => self.can_store,
+            ImageAccess::ReadWrite => self.can_store && self.is_invertible,
         }
     }
 }

@@ -144,44 +144,32 @@ impl Drop for Texture {
 
 pub struct TexelBuffer {
     gpu: &'static Gpu,
-    sampled: vk::BufferView,
-    storage: vk::BufferView,
+    raw: vk::BufferView,
 }
 
 impl TexelBuffer {
     pub fn new(gpu: &'static Gpu, start: Span, bytes: u64, format: Format) -> Result<Self> {
-        let view = |format| {
-            let info = vk::BufferViewCreateInfo::default()
-                .buffer(start.buffer)
-                .offset(start.offset)
-                .range(bytes)
-                .format(format);
-            // SAFETY: the range is aligned and in the buffer, which the caller keeps as long as the view.
-            unsafe { gpu.raw.create_buffer_view(&info, None) }.check("vkCreateBufferView")
-        };
-        let mut buffer = Self { gpu, sampled: view(format.sampled)?, storage: Default::default() };
-        if format.can_store {
-            buffer.storage = view(format.raw)?;
-        }
-        Ok(buffer)
+        let info = vk::BufferViewCreateInfo::default()
+            .buffer(start.buffer)
+            .offset(start.offset)
+            .range(bytes)
+            .format(format.raw);
+        // SAFETY: the range is aligned and in the buffer, which the caller keeps as long as the view.
+        Ok(Self { gpu, raw: unsafe { gpu.raw.create_buffer_view(&info, None) }.check("vkCreateBufferView")? })
     }
 
     pub fn descriptor(&self, is_storage: bool) -> Descriptor {
-        if is_storage {
-            Descriptor(Type::STORAGE_TEXEL_BUFFER, Referent::Texels(self.storage))
-        } else {
-            Descriptor(Type::UNIFORM_TEXEL_BUFFER, Referent::Texels(self.sampled))
-        }
+        Descriptor(
+            if is_storage { Type::STORAGE_TEXEL_BUFFER } else { Type::UNIFORM_TEXEL_BUFFER },
+            Referent::Texels(self.raw),
+        )
     }
 }
 
 impl Drop for TexelBuffer {
     fn drop(&mut self) {
-        // SAFETY: no running list uses them; null handles are ignored.
-        unsafe {
-            self.gpu.raw.destroy_buffer_view(self.sampled, None);
-            self.gpu.raw.destroy_buffer_view(self.storage, None);
-        }
+        // SAFETY: no running list uses it.
+        unsafe { self.gpu.raw.destroy_buffer_view(self.raw, None) }
     }
 }
 

@@ -5,7 +5,7 @@ use clvk_interface::{
 };
 use clvk_ir::{ImageOp, Inst, Type, Value, memory};
 use rspirv::dr::Operand;
-use rspirv::spirv::{Capability, Decoration, Dim, ImageFormat, ImageOperands, Op, StorageClass, Word};
+use rspirv::spirv::{Capability, Decoration, Dim, GlslStd450Op, ImageFormat, ImageOperands, Op, StorageClass, Word};
 use rustc_hash::FxHashMap;
 
 use super::{Emitter, ids};
@@ -22,6 +22,22 @@ mod order {
     pub const LUMINANCE: u32 = 0x10b9;
     pub const DEPTH: u32 = 0x10bd;
     pub const SRGB: u32 = 0x10bf;
+}
+
+fn has_opaque_alpha(channel_order: u32) -> bool {
+    use order::{DEPTH, LUMINANCE, R, RG, RGB, SRGB};
+    matches!(channel_order, R | RG | RGB | LUMINANCE | DEPTH | SRGB)
+}
+
+/// The least value, and the integer for 1, of normalised channels that the Vulkan format holds as integers.
+fn normalised_range(variant: ImageVariant) -> Option<(f32, f32)> {
+    const SNORM_INT16: u32 = 0x10d1;
+    const UNORM_INT16: u32 = 0x10d3;
+    match (variant.channel_type, variant.texel) {
+        (UNORM_INT16, TexelKind::Unsigned) => Some((0.0, 65535.0)),
+        (SNORM_INT16, TexelKind::Signed) => Some((-1.0, 32767.0)),
+        _ => None,
+    }
 }
 
 #[derive(Default)]
@@ -54,7 +70,7 @@ impl Emitter<'_> {
         let texel = match op {
             ImageOp::Write => {
                 let colour = self.id(inst.args[1]);
-                let colour = self.reinterpret(colour, self.function.ty(inst.args[1]), texel_type, true);
+                let colour = self.texel_of_colour(colour, self.function.ty(inst.args[1]), variant);
                 let texel =
                     self.shuffle(texel_type, [colour; 2], variant.storage_swizzle.map(|component| component & 3));
                 let operands = [ids(&[handle, coordinates, texel]), self.storage_operands()].concat();
@@ -71,18 +87,20 @@ impl Emitter<'_> {
             }
             _ if access == ImageAccess::ReadOnly => {
                 let mut operands = ids(&[handle, coordinates]);
-                if shape != ImageShape::D1Buffer {
-                    operands.extend([ImageOperands::LOD.into(), Operand::IdRef(self.out.word(0))]);
+                if shape == ImageShape::D1Buffer {
+                    let texel = self.out.typed(Op::ImageFetch, texel_type, operands);
+                    return Ok(self.stored_colour(texel, inst.ty, variant));
                 }
+                operands.extend([ImageOperands::LOD.into(), Operand::IdRef(self.out.word(0))]);
                 self.out.typed(Op::ImageFetch, texel_type, operands)
             }
             _ => {
                 let operands = [ids(&[handle, coordinates]), self.storage_operands()].concat();
                 let texel = self.out.typed(Op::ImageRead, texel_type, operands);
-                return Ok(self.stored_colour(texel, texel_type, inst.ty, variant));
+                return Ok(self.stored_colour(texel, inst.ty, variant));
             }
         };
-        Ok(self.reinterpret(texel, inst.ty, texel_type, false))
+        Ok(self.colour_of_texel(texel, inst.ty, variant))
     }
 
     fn texel_type(&mut self, kind: TexelKind, lanes: u8) -> Word {
@@ -95,6 +113,41 @@ impl Emitter<'_> {
                 self.out.intern(Op::TypeVector, None, vec![Operand::IdRef(lane), u32::from(lanes).into()])
             }
         }
+    }
+
+    fn in_every_lane(&mut self, ty: Type, value: f32) -> Word {
+        let (lane, ty) = (self.out.constant(ty.lane(), value.to_bits().into()), self.out.ty(ty));
+        self.out.intern(Op::ConstantComposite, Some(ty), ids(&[lane; 4]))
+    }
+
+    fn texel_of_colour(&mut self, colour: Word, ty: Type, variant: ImageVariant) -> Word {
+        let texel_type = self.texel_type(variant.texel, 4);
+        let Some((least, scale)) = normalised_range(variant).filter(|_| ty.is_float()) else {
+            return self.reinterpret(colour, ty, texel_type, true);
+        };
+        let [least, one, scale] = [least, 1.0, scale].map(|value| self.in_every_lane(ty, value));
+        let clamped = self.out.standard(GlslStd450Op::NClamp, ty, &[colour, least, one]);
+        let scaled = self.out.value(Op::FMul, ty, &[clamped, scale]);
+        let rounded = self.out.standard(GlslStd450Op::RoundEven, ty, &[scaled]);
+        self.out.typed(Op::ConvertFToS, texel_type, ids(&[rounded]))
+    }
+
+    fn colour_of_texel(&mut self, texel: Word, ty: Type, variant: ImageVariant) -> Word {
+        let Some((least, scale)) = normalised_range(variant).filter(|_| ty.is_float()) else {
+            let texel_type = self.texel_type(variant.texel, 4);
+            return self.reinterpret(texel, ty, texel_type, false);
+        };
+        let [least, step] = [least, 1.0 / scale].map(|value| self.in_every_lane(ty, value));
+        let float = self.out.value(Op::ConvertSToF, ty, &[texel]);
+        let scaled = self.out.value(Op::FMul, ty, &[float, step]);
+        let colour = self.out.standard(GlslStd450Op::FMax, ty, &[scaled, least]);
+        if !has_opaque_alpha(variant.channel_order) {
+            return colour;
+        }
+        // The alpha that Vulkan supplied was the integer 1.
+        let ones = self.in_every_lane(ty, 1.0);
+        let ty = self.out.ty(ty);
+        self.shuffle(ty, [colour, ones], [0, 1, 2, 4])
     }
 
     /// Between the kernel's type for a texel and the image's.
@@ -115,8 +168,8 @@ impl Emitter<'_> {
         self.out.typed(Op::VectorShuffle, ty, [&ids(&sources)[..], &components].concat())
     }
 
-    /// A storage image's view cannot swizzle, so the shader puts the components in OpenCL's order.
-    fn stored_colour(&mut self, texel: Word, texel_type: Word, ty: Type, variant: ImageVariant) -> Word {
+    /// The view of a storage image or texel buffer cannot swizzle, so the shader puts the components in OpenCL's order.
+    fn stored_colour(&mut self, texel: Word, ty: Type, variant: ImageVariant) -> Word {
         const ZERO: u8 = 4;
         const ONE: u8 = 7;
         let components = match variant.channel_order {
@@ -130,7 +183,7 @@ impl Emitter<'_> {
                 variant.storage_swizzle.iter().position(|&held| held == colour).map_or(ZERO + colour, |at| at as u8)
             }),
         };
-        let texel = self.reinterpret(texel, ty, texel_type, false);
+        let texel = self.colour_of_texel(texel, ty, variant);
         let one = if ty.is_float() { 1f32.to_bits() } else { 1 };
         let defaults = [0, 0, 0, one].map(|bits| self.out.constant(ty.lane(), bits.into()));
         let ty = self.out.ty(ty);
@@ -165,9 +218,8 @@ impl Emitter<'_> {
     }
 
     fn load_sampler(&mut self, state: SamplerState, channel_order: u32) -> Word {
-        use order::{DEPTH, LUMINANCE, R, RG, RGB, SRGB};
-        let opaque_border = state.0 & SamplerState::ADDRESS_MASK == SamplerState::ADDRESS_CLAMP
-            && matches!(channel_order, R | RG | RGB | LUMINANCE | DEPTH | SRGB);
+        let opaque_border =
+            state.0 & SamplerState::ADDRESS_MASK == SamplerState::ADDRESS_CLAMP && has_opaque_alpha(channel_order);
         let declare = |emitter: &mut Self| {
             let ty = emitter.out.intern(Op::TypeSampler, None, vec![]);
             (emitter.out.variable(StorageClass::UniformConstant, ty), ty)

@@ -128,7 +128,13 @@ fn describe(
         INVALID,
         "mipmaps and multisampling are not supported"
     );
-    let mut image = ImageDescription { shape, format, extent: checked_extent(device, shape, given)?, pitches: [0; 2] };
+    let mut image = ImageDescription {
+        shape,
+        format,
+        extent: checked_extent(device, shape, given)?,
+        pitches: [0; 2],
+        is_writable: false,
+    };
     let pitches = [given.image_row_pitch, given.image_slice_pitch];
     ensure!(has_pitches || pitches == [0; 2], INVALID, "pitches must be zero when host_ptr is null");
     let layout = pitched("the image", shape, byte_extent(&image, image.extent), pitches);
@@ -177,6 +183,7 @@ unsafe fn create(
     let is_supported = supported_formats(&context.device, image.shape, flags.bits()).contains(&format);
     ensure!(is_supported, CL_IMAGE_FORMAT_NOT_SUPPORTED, "the device lacks {format:x?} with these flags and this type");
 
+    let image = ImageDescription { is_writable: flags.bits() & CL_MEM_READ_ONLY == 0, ..image };
     let (image, origin) = if let Some((parent, buffer)) = parent {
         layout.check_fits(buffer).map_err(|error| error.with_code(CL_INVALID_IMAGE_SIZE))?;
         (Image::over_buffer(&context.runtime, buffer, image)?, Origin::within(parent, 0))
