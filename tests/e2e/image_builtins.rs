@@ -116,9 +116,9 @@ fn borders_depend_on_the_channel_order() {
     );
     let out = cl.buffer(&[[9u32; 4]; 3]);
     for (order, texel, inside, border) in
-        [(CL_R, &[5u8][..], [5, 0, 0, 1], [0, 0, 0, 1]), (CL_RGBA, &[5, 6, 7, 8], [5, 6, 7, 8], [0; 4])]
+        [(CL_R, &[5u32][..], [5, 0, 0, 1], [0, 0, 0, 1]), (CL_RGBA, &[5, 6, 7, 8], [5, 6, 7, 8], [0; 4])]
     {
-        let image = cl.image(CL_MEM_OBJECT_IMAGE2D, (order, CL_UNSIGNED_INT8), [1, 1, 1], texel);
+        let image = cl.image(CL_MEM_OBJECT_IMAGE2D, (order, CL_UNSIGNED_INT32), [1, 1, 1], texel);
         cl.run(&program, "row", 3, &[Arg::Image(&image), Arg::Buffer(&out)]);
         assert_eq!(cl.read::<[u32; 4]>(&out), [border, inside, border]);
     }
