@@ -36,11 +36,12 @@ impl Device {
         &self.adapter.workarounds
     }
 
+    pub fn has_image_format(&self, format: ImageFormat, shape: ImageShape, access: ImageAccess) -> bool {
+        Format::find(&self.adapter, format, shape, access != ImageAccess::ReadOnly).is_some_and(|it| it.allows(access))
+    }
+
     pub fn image_formats(&self, shape: ImageShape, access: ImageAccess) -> Vec<ImageFormat> {
-        let allowed = |format| {
-            Format::find(&self.adapter, format, shape, access != ImageAccess::ReadOnly).filter(|it| it.allows(access))
-        };
-        ImageFormat::all().filter(|&format| allowed(format).is_some()).collect()
+        ImageFormat::all().filter(|&format| self.has_image_format(format, shape, access)).collect()
     }
 
     /// Opens the device on first use: that takes a tenth of a second, which a program that only asks about it is spared.

@@ -294,6 +294,9 @@ fn arguments() {
     }
     cl.queue.try_launch(&kernel, 1, &[]).unwrap();
     assert_eq!(cl.read::<i32>(&out), [5]);
+    assert_eq!(kernel.try_arg_info::<u8>(1, CL_KERNEL_ARG_NAME), Err(CL_KERNEL_ARG_INFO_NOT_AVAILABLE));
+    let described = cl.build(KERNEL, "-cl-kernel-arg-info").kernel("k");
+    assert_eq!(described.try_arg_info(1, CL_KERNEL_ARG_NAME), Ok(b"factor\0".to_vec()));
 
     let mut kernel = cl.build("kernel void k(read_only image3d_t image, sampler_t sampler) {}", "").kernel("k");
     assert_eq!(kernel.try_set_arg(0, &Arg::Image(&image)), Err(CL_INVALID_MEM_OBJECT));

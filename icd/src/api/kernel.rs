@@ -91,7 +91,13 @@ fn get_kernel_info(kernel: Handle<Kernel>, name: cl_kernel_info, info: Info) -> 
 
 #[entry_point(clGetKernelArgInfo)]
 fn get_kernel_argument_info(kernel: Handle<Kernel>, index: cl_uint, name: cl_kernel_arg_info, info: Info) -> Result {
-    let argument = Arguments::of(kernel.get()?).declaration(index)?;
+    let kernel = kernel.get()?;
+    let argument = Arguments::of(kernel).declaration(index)?;
+    ensure!(
+        kernel.program.gives_argument_info(),
+        CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+        "the program was built without -cl-kernel-arg-info"
+    );
     match name {
         CL_KERNEL_ARG_NAME => info.text(&argument.name),
         CL_KERNEL_ARG_TYPE_NAME => info.text(&argument.type_name),

@@ -29,6 +29,12 @@ impl Program {
         context.child(Self { runtime, context: context.to_ref() })
     }
 
+    /// A build from source must ask for it. Binaries, IL and links have no such option, and always give it.
+    pub fn gives_argument_info(&self) -> bool {
+        !matches!(self.runtime.origin(), Origin::Source(_))
+            || self.runtime.last_build().options.split_whitespace().any(|option| option == "-cl-kernel-arg-info")
+    }
+
     pub fn executable(&self) -> Result<Attachment> {
         let executable = self.runtime.executable();
         executable.ok_or_else(|| error!(CL_INVALID_PROGRAM_EXECUTABLE, "the program has no executable; build it first"))

@@ -66,15 +66,13 @@ pub(super) fn row_and_slice_pitch(shape: ImageShape, pitches: [usize; 2]) -> [us
     }
 }
 
-/// The formats that every kind of access in `flags` allows.
-fn supported_formats(device: &Device, shape: ImageShape, flags: cl_mem_flags) -> Vec<ImageFormat> {
-    // An image that kernels write can always be read too.
-    let access = match flags {
+/// What a format must allow for an image with these flags. An image that kernels write can always be read too.
+fn needed_access(flags: cl_mem_flags) -> ImageAccess {
+    match flags {
         _ if flags & CL_MEM_KERNEL_READ_AND_WRITE != 0 => ImageAccess::ReadWrite,
         _ if flags & (CL_MEM_READ_ONLY | CL_MEM_IMMUTABLE_EXT) != 0 => ImageAccess::ReadOnly,
         _ => ImageAccess::WriteOnly,
-    };
-    device.runtime.image_formats(shape, access)
+    }
 }
 
 #[entry_point(clGetSupportedImageFormats)]
@@ -87,7 +85,7 @@ fn get_supported_image_formats(
     let device = &context.get()?.device;
     Flags::new(flags & !CL_MEM_KERNEL_READ_AND_WRITE)?;
     image_formats.require_room(1)?;
-    let formats = supported_formats(device, shape_of(image_type, CL_INVALID_VALUE)?, flags);
+    let formats = device.runtime.image_formats(shape_of(image_type, CL_INVALID_VALUE)?, needed_access(flags));
     image_formats.write(formats.into_iter().map(to_c));
     Ok(())
 }
@@ -180,7 +178,7 @@ unsafe fn create(
         Some((parent, _)) => parent.flags.derive(flags)?,
         None => own_flags.check_can_be_filled().map(|()| own_flags)?,
     };
-    let is_supported = supported_formats(&context.device, image.shape, flags.bits()).contains(&format);
+    let is_supported = context.device.runtime.has_image_format(format, image.shape, needed_access(flags.bits()));
     ensure!(is_supported, CL_IMAGE_FORMAT_NOT_SUPPORTED, "the device lacks {format:x?} with these flags and this type");
 
     let image = ImageDescription { is_writable: flags.bits() & CL_MEM_READ_ONLY == 0, ..image };
