@@ -23,7 +23,7 @@ $T __exp($T x) {
 #else
     $T limited = __limited(x, $SATURATED * 0.7f), k = __nearest_product(limited, __log2_e_$T());
     $T r = __less_ln2_multiple(limited, k);
-    return isnan(x) ? x : __scale(mad(mad(__exp_tail(r), r, ($T)1), r, ($T)1), (int)k);
+    return __nan_or(x, __scale(mad(mad(__exp_tail(r), r, ($T)1), r, ($T)1), (int)k));
 #endif
 }
 
@@ -40,7 +40,7 @@ $T exp2($T x) {
     return native_exp2(x);
 #else
     $T limited = __limited(x, $SATURATED), k = __nearest_product(limited, ($T)1), r = limited - k;
-    return isnan(x) ? x : __scale(mad(__exp2_slope(r), r, ($T)1), (int)k);
+    return __nan_or(x, __scale(mad(__exp2_slope(r), r, ($T)1), (int)k));
 #endif
 }
 
@@ -52,7 +52,7 @@ $T exp10($T x) {
 #else
     $T limited = __limited(x, $SATURATED * 0.3f), k = __nearest_product(limited, __log2_10_$T());
     $T r = mad(k, -__log10_2_short_rest_$T(), mad(k, -__log10_2_short_$T(), limited));
-    return isnan(x) ? x : __scale(mad(__exp10_slope(r), r, ($T)1), (int)k);
+    return __nan_or(x, __scale(mad(__exp10_slope(r), r, ($T)1), (int)k));
 #endif
 }
 
@@ -65,5 +65,5 @@ $T expm1($T x) {
     // Half of 2^k (1 + r + ...) - 1, as 2^k alone may overflow. Only what is exact cancels.
     $T scale = __power_of_two_$T((int)k - 1);
     $T result = 2 * mad(scale, mad(r * r, __exp_tail(r), low), mad(scale, high, scale - 0.5f));
-    return isnan(x) || __is_below(x, 0x1p-60f) ? x : result;
+    return __nan_or(x, __tiny_or(x, result));
 }

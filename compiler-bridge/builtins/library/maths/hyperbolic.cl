@@ -11,7 +11,7 @@ $T __exp_pair($T x, float sign) {
     $T rising = __power_of_two_$T((int)k - 2), falling = sign * __power_of_two_$T(-2 - min((int)k, 64));
     $T even = rising + falling, odd = rising - falling;
     $T tails = mad(odd, r * square * __sinh_tail(square), even * (square * __cosh_tail(square)));
-    return isnan(x) ? x : 2 * (mad(odd, r, even) + tails);
+    return __nan_or(x, 2 * (mad(odd, r, even) + tails));
 }
 
 $T sinh($T x) { return __is_below(x, 0x1p-30f) ? x : copysign(__exp_pair(x, -1), x); }
@@ -21,7 +21,7 @@ $T cosh($T x) { return __exp_pair(x, 1); }
 $T tanh($T x) {
     $T square = x * x, small = mad(fabs(x) * square, __tanh_tail(square), fabs(x));
     $T large = mad(__reciprocal(exp(2 * fmin(fabs(x), ($T)20)) + 1), ($T)-2, ($T)1);
-    return isnan(x) ? x : copysign(__is_below(x, 0.5625f) ? small : large, x);
+    return __nan_or(x, copysign(__is_below(x, 0.5625f) ? small : large, x));
 }
 
 // Beyond LARGE, both of these are ln(2 |x|).
@@ -30,7 +30,7 @@ $T asinh($T x) {
     bool is_large = !__is_below(x, $LARGE);
     $T square = x * x, excess = __refined_quotient(square, 1 + __moderate_sqrt(1 + square));
     $T size = __log1p(fabs(x) + (is_large ? ($T)-1 : excess), is_large);
-    return isfinite(x) && !__is_below(x, 0x1p-30f) ? copysign(size, x) : x;
+    return __tiny_or(x, isfinite(x) ? copysign(size, x) : x);
 }
 
 $T acosh($T x) {
@@ -41,5 +41,5 @@ $T acosh($T x) {
 
 $T atanh($T x) {
     $T size = 0.5f * __log1p(__refined_quotient(2 * fabs(x), 1 - fabs(x)), 0);
-    return __is_below(x, 0x1p-30f) ? x : copysign(__within_one(x, __is_below(x, 1) ? size : $T.max), x);
+    return __tiny_or(x, copysign(__within_one(x, __is_below(x, 1) ? size : $T.max), x));
 }

@@ -42,7 +42,7 @@ $T __atan_of_ratio($T x) {
 $T atan($T x) {
     bool is_small = __is_below(x, 1);
     $T angle = __atan_of_ratio(is_small ? fabs(x) : __reciprocal(fmin(fabs(x), ($T)0x1p64f)));
-    return isnan(x) ? x : copysign(is_small ? angle : 0.5f * __pi_$T() - angle, x);
+    return __nan_or(x, copysign(is_small ? angle : 0.5f * __pi_$T() - angle, x));
 }
 
 $T atanpi($T x) { return copysign(atan(x) * __inverse_pi_$T(), x); }

@@ -26,12 +26,18 @@ bool __is_below($T x, float limit) {
 #endif
 }
 
+// As arguments, results are computed ahead of the test, which then needs no branch.
+$T __nan_or($T x, $T result) { return isnan(x) ? x : result; }
+
+// For functions that are x itself near zero.
+$T __tiny_or($T x, $T result) { return __is_below(x, 0x1p-60f) ? x : result; }
+
 // For a result whose arithmetic carries a NaN in x through, unless the driver takes it that there are none.
 $T __keep_nan($T x, $T result) {
 #if __CLVK_SPECIAL_VALUES$T.bits
     return result;
 #else
-    return isnan(x) ? x : result;
+    return __nan_or(x, result);
 #endif
 }
 
