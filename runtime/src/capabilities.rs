@@ -95,16 +95,19 @@ pub struct Workarounds {
     pub drops_float_conversions: bool,
     /// Old lavapipe silently ends a shader's loops after 65,535 iterations.
     pub caps_loop_iterations: bool,
+    /// Current lavapipe flushes double-precision denormals, as any driver may that does not offer to keep them.
+    pub flushes_doubles: bool,
 }
 
 impl Workarounds {
     /// What is being worked around, for people.
     pub fn faults(&self) -> Vec<&'static str> {
-        let Self { slow_extended_multiply, drops_float_conversions, caps_loop_iterations } = *self;
+        let Self { slow_extended_multiply, drops_float_conversions, caps_loop_iterations, flushes_doubles } = *self;
         let faults = [
             (slow_extended_multiply, "extended multiplication is unreliable"),
             (drops_float_conversions, "conversions to float are optimised away"),
             (caps_loop_iterations, "loops end after 65,535 iterations, so such a launch fails"),
+            (flushes_doubles, "double denormals are emulated, unless a program is built with -cl-denorms-are-zero"),
         ];
         faults.into_iter().filter_map(|(applies, fault)| applies.then_some(fault)).collect()
     }

@@ -45,7 +45,7 @@ fn sources(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
 
 fn literal(item: &Item) -> String {
     let Item { name, is_table, result, text, file, line, .. } = item;
-    let Section { conditions, lanes, .. } = &item.section;
+    let Section { conditions, lanes, may_flush, .. } = &item.section;
     let stem = name.split('$').next().unwrap_or_default();
     let parameters = slice(&item.parameters, |(spelling, shared)| {
         format!("Parameter {{ spelling: {spelling:?}, shared: {shared} }}")
@@ -56,7 +56,7 @@ fn literal(item: &Item) -> String {
     format!(
         "Item {{ name: {name:?}, stem: {stem:?}, is_table: {is_table}, result: {result:?}, parameters: {parameters}, \
          text: {text:?}, loops: {loops}, conditions: &{conditions:?}, lanes: Lanes::{lanes:?}, file: {file:?}, \
-         line: {line} }}"
+         may_flush: {may_flush}, line: {line} }}"
     )
 }
 

@@ -31,6 +31,7 @@ pub struct Section {
     pub loops: Vec<Loop>,
     pub conditions: Vec<String>,
     pub lanes: Lanes,
+    pub may_flush: bool,
 }
 
 #[derive(Clone)]
@@ -96,6 +97,7 @@ impl Section {
     fn apply(&mut self, directive: &str, sets: &mut Sets) -> Result<(), String> {
         match directive.split_whitespace().collect::<Vec<_>>()[..] {
             ["plain"] => {}
+            ["flushing"] => self.may_flush = true,
             ["lanewise"] => self.lanes = Lanes::Derived,
             ["lanewise", "mask"] => self.lanes = Lanes::Mask,
             ["if", ref terms @ ..] => self.conditions.push(terms.join(" ")),
@@ -170,6 +172,7 @@ fn item(text: &str, section: &Section, file: &str, line: usize) -> Result<Item, 
         loops: loops.map(|(_, each)| each.clone()).collect(),
         conditions: section.conditions.clone(),
         lanes: if name.starts_with("__") { Lanes::AsWritten } else { section.lanes },
+        may_flush: section.may_flush,
     };
     let (text, file) = (text.replace("@shared", ""), file.into());
     Ok(Item { name, is_table: list.is_none(), result, parameters: parameters.collect(), text, section, file, line })

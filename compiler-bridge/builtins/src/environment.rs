@@ -21,7 +21,7 @@ impl Environment {
         Self { target, language_version: 310, relaxed_math: false, round_divide_sqrt: false }
     }
 
-    pub(crate) fn macros(&self) -> [(&'static str, u32); 35] {
+    pub(crate) fn macros(&self) -> [(&'static str, u32); 36] {
         let target = &self.target;
         let [half, float, double] = [target.float16, Some(target.float32), target.float64]
             .map(|support: Option<FloatSupport>| support.unwrap_or_default());
@@ -60,6 +60,7 @@ impl Environment {
             ("__CLVK_INTEGER_DOT_PRODUCT", target.integer_dot_product.into()),
             ("__CLVK_SUBGROUP_CLOCK", target.subgroup_clock.into()),
             ("__CLVK_DEVICE_CLOCK", target.device_clock.into()),
+            ("__CLVK_FLUSHES_DOUBLES", target.faults.flushes_doubles.into()),
             ("__CLVK_DROPS_FLOAT_CONVERSIONS", target.faults.drops_float_conversions.into()),
         ]
     }

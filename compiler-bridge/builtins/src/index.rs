@@ -13,6 +13,7 @@ pub struct Item {
     pub loops: &'static [Loop],
     pub conditions: &'static [&'static str],
     pub lanes: Lanes,
+    pub may_flush: bool,
     pub file: &'static str,
     pub line: u32,
 }

@@ -29,6 +29,13 @@ pub struct Overload {
     form: Form,
 }
 
+impl Overload {
+    /// Whether its own operations may flush double-precision denormals.
+    pub fn may_flush(&self) -> bool {
+        self.item.may_flush
+    }
+}
+
 /// One top-level definition in OpenCL C, to be preprocessed alone with [`Library::macros`] and none of the user's.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Definition {

@@ -85,6 +85,7 @@ pub struct DriverFaults {
     pub slow_extended_multiply: bool,
     pub drops_float_conversions: bool,
     pub caps_loop_iterations: bool,
+    pub flushes_doubles: bool,
 }
 
 impl Default for Target {

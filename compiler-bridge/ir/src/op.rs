@@ -362,6 +362,8 @@ bitflags::bitflags! {
         const APPROXIMATE = 16;
         /// Single-precision division must be correctly rounded.
         const ROUND_CORRECTLY = 32;
+        /// Double-precision denormals may be flushed.
+        const FLUSH = 64;
     }
 }
 

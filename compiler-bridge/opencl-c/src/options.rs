@@ -112,6 +112,7 @@ impl Options {
         flags.set(FloatFlags::NO_SIGNED_ZERO, self.no_signed_zeros);
         flags.set(FloatFlags::FINITE, self.finite_math_only);
         flags.set(FloatFlags::REASSOCIATE | FloatFlags::APPROXIMATE, self.unsafe_math);
+        flags.set(FloatFlags::FLUSH, self.denorms_are_zero);
         flags.set(FloatFlags::ROUND_CORRECTLY, self.correctly_rounded_divide_sqrt && !self.unsafe_math);
         flags
     }

@@ -91,11 +91,15 @@ impl Report<'_> {
     fn workarounds(&self) -> Workarounds {
         let core = &self.properties.core;
         let is_lavapipe = text(core.device_name_as_c_str()).starts_with("llvmpipe");
+        let keeps_double_denormals = on(self.properties.float_controls.shader_denorm_preserve_float64)
+            || core.vendor_id == NVIDIA
+            || is_lavapipe && text(self.properties.driver.driver_info_as_c_str()).starts_with("Mesa 22.");
         Workarounds {
             slow_extended_multiply: core.vendor_id == INTEL,
             drops_float_conversions: matches!(core.vendor_id, AMD | INTEL | MESA),
             // The oldest release that was measured to be free of the cap.
             caps_loop_iterations: is_lavapipe && vk::api_version_major(core.driver_version) < 26,
+            flushes_doubles: on(self.features.core.shader_float64) && !keeps_double_denormals,
         }
     }
 
@@ -206,6 +210,7 @@ impl Report<'_> {
                 slow_extended_multiply: workarounds.slow_extended_multiply,
                 drops_float_conversions: workarounds.drops_float_conversions,
                 caps_loop_iterations: workarounds.caps_loop_iterations,
+                flushes_doubles: workarounds.flushes_doubles,
             },
         }
     }

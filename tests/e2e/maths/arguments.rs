@@ -46,7 +46,7 @@ pub trait Float: Pod {
 
 impl Format {
     pub fn ulp(self, value: f64) -> f64 {
-        libm::ldexp(1.0, libm::ilogb(value.abs().clamp(self.least_normal, f64::MAX)) + 1 - self.precision)
+        libm::ldexp(1.0, libm::ilogb(value.abs().max(self.least_normal)).min(f64::MAX_EXP - 1) + 1 - self.precision)
     }
 }
 

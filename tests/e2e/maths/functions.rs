@@ -35,6 +35,12 @@ const fn ulp(half: u8, wider: u16) -> [f64; 3] {
 }
 
 pub const FUNCTIONS: &[Function] = &[
+    function("x + y", EXACT, |a| a.x + a.y),
+    function("x * y", EXACT, |a| a.x * a.y),
+    function("x / 3", [1.0, 2.5, 0.0], |a| a.x / 3.0),
+    function("(x < y) + 2 * (x <= y) + 4 * (x == y)", EXACT, |a| {
+        (u8::from(a.x < a.y) + 2 * u8::from(a.x <= a.y) + 4 * u8::from(a.x == a.y)).into()
+    }),
     function("x / y", [1.0, 2.5, 0.0], |a| a.x / a.y),
     function("acos(x)", ulp(2, 4), |a| a.x.acos()),
     function("acosh(x)", ulp(2, 4), |a| if a.x < 1.0 { f64::NAN } else { libm::acosh(a.x) }),

@@ -10,8 +10,6 @@ $T copysign($T x, $T y) {
     return as_$T(($T.unsigned)((as_$T.unsigned(x) & ~sign) | (as_$T.unsigned(y) & sign)));
 }
 
-$T mad($T x, $T y, $T z) { return __ir($T, "muladd", x, y, z); }
-
 $T fmin($T x, @shared $T y) { return __ir($T, "fmin", x, y); }
 
 $T fmax($T x, @shared $T y) { return __ir($T, "fmax", x, y); }
@@ -53,6 +51,12 @@ $T fract($T x, $T *whole) {
     if (isnan(x)) return x;
     return isinf(x) || x == 0 ? copysign(($T)0, x) : fmin(($T)(x - *whole), almost_one);
 }
+
+// OpenCL puts no bound on this one's error in double precision.
+@lanewise
+@flushing
+@for T in floats
+$T mad($T x, $T y, $T z) { return __ir($T, "muladd", x, y, z); }
 
 @lanewise
 @for T in floats

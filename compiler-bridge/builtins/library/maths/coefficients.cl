@@ -1,5 +1,7 @@
 // Written by coefficients.sollya. `rest` is what rounding took from a constant.
 
+@flushing
+
 float __pi_float(void) { return 0x1.921fb6p1f; }
 float __pi_rest_float(void) { return -0x1.777a5cp-24f; }
 float __inverse_pi_float(void) { return 0x1.45f306p-2f; }

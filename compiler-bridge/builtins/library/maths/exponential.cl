@@ -9,6 +9,7 @@ float __tight_exp2_of_product(float x, float factor, float factor_rest) {
 }
 
 @lanewise
+@flushing
 @for T,SATURATED in float,160 double,1100
 
 // Drops a NaN.
@@ -57,6 +58,7 @@ $T exp10($T x) {
 }
 
 @lanewise
+@flushing
 @for T,OVERFLOW in float,89.0f double,710.0f
 
 $T expm1($T x) {

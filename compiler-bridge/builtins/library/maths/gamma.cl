@@ -23,7 +23,7 @@ $T tgamma($T x) {
     if (isnan(x) || __is_gamma_pole(x)) return __is_zero(x) ? copysign($T.max, x) : ($T)NAN;
     if (__is_below(x, 8)) {
         $T2 parts = __gamma_recurrence(x);
-        return x > 0.5f ? __refined_quotient(parts.x, 1 + parts.y) : __divide(($T)1, mad(parts.x, parts.y, parts.x));
+        return x > 0.5f ? __refined_quotient(parts.x, 1 + parts.y) : 1 / (parts.x + parts.x * parts.y);
     }
     // The product of a^(a - 1/2), e^-a and the rest, whose exponents are kept apart.
     $T a = fmin(fabs(x), ($T)$LIMIT);
@@ -47,7 +47,7 @@ $T lgamma_r($T x, int *sign) {
         // This form keeps its relative accuracy at the zeros, 1 and 2.
         if (x > 0.5f) return __log1p(__refined_quotient((parts.x - 1) - parts.y, 1 + parts.y), 0);
         if (__is_negative(parts.x)) *sign = -1;
-        return -__log(fabs(mad(parts.x, parts.y, parts.x)));
+        return -__log(fabs(parts.x + parts.x * parts.y));
     }
     $T a = fabs(x), logarithm = mad(a - 0.5f, __log(a) - 1, __stirling_rest(a) - 0.5f);
     if (!__is_negative(x)) return logarithm;

@@ -1,6 +1,7 @@
 // Hyperbolic functions and their inverses.
 
 @lanewise
+@flushing
 @for T,OVERFLOW,LARGE in float,89.5f,0x1p13f double,710.5f,0x1p28f
 
 // (e^|x| + sign e^-|x|) / 2, from the sinh and cosh of the reduced argument, which needs no division.
@@ -21,7 +22,7 @@ $T cosh($T x) { return __exp_pair(x, 1); }
 $T tanh($T x) {
     $T square = x * x, small = mad(fabs(x) * square, __tanh_tail(square), fabs(x));
     $T large = mad(__reciprocal(exp(2 * fmin(fabs(x), ($T)20)) + 1), ($T)-2, ($T)1);
-    return __nan_or(x, copysign(__is_below(x, 0.5625f) ? small : large, x));
+    return __nan_or(x, __linear_or(x, ($T)1, copysign(__is_below(x, 0.5625f) ? small : large, x)));
 }
 
 // Beyond LARGE, both of these are ln(2 |x|).

@@ -1,6 +1,7 @@
 // Arc sine, arc cosine and arc tangent, in radians and in half turns.
 
 @lanewise
+@flushing
 @for T in float double
 
 // The arc sine of an |x| up to 1/2, or else of sqrt((1 - |x|) / 2), as its argument and what must be added to that.
@@ -20,7 +21,8 @@ $T __within_one($T x, $T result) { return __magnitude_bits(x) <= as_$T.unsigned(
 
 $T asin($T x) {
     $T2 parts = __asin_parts(x);
-    return __within_one(x, copysign(__is_below(x, 0.5f) ? parts.x + parts.y : __asin_sum(1, -2, parts), x));
+    $T size = __is_below(x, 0.5f) ? parts.x + parts.y : __asin_sum(1, -2, parts);
+    return __within_one(x, __linear_or(x, ($T)1, copysign(size, x)));
 }
 
 $T acos($T x) {
@@ -29,14 +31,10 @@ $T acos($T x) {
     return __within_one(x, __asin_sum(multiple, __is_negative(x) ? -factor : factor, __asin_parts(x)));
 }
 
-$T asinpi($T x) { return copysign(asin(x) * __inverse_pi_$T(), x); }
-
-$T acospi($T x) { return acos(x) * __inverse_pi_$T(); }
-
 // For x in [0, 1].
 $T __atan_of_ratio($T x) {
     $T square = x * x;
-    return mad(x * square, __atan_tail(square), x);
+    return __linear_or(x, ($T)1, mad(x * square, __atan_tail(square), x));
 }
 
 $T atan($T x) {
@@ -44,6 +42,13 @@ $T atan($T x) {
     $T angle = __atan_of_ratio(is_small ? fabs(x) : __reciprocal(fmin(fabs(x), ($T)0x1p64f)));
     return __nan_or(x, copysign(is_small ? angle : 0.5f * __pi_$T() - angle, x));
 }
+
+@lanewise
+@for T in float double
+
+$T asinpi($T x) { return copysign(asin(x) * __inverse_pi_$T(), x); }
+
+$T acospi($T x) { return acos(x) * __inverse_pi_$T(); }
 
 $T atanpi($T x) { return copysign(atan(x) * __inverse_pi_$T(), x); }
 
@@ -62,11 +67,16 @@ $T2 __by_size($T y, $T x) { return fabs(y) > fabs(x) ? ($T2)(fabs(x), fabs(y)) :
 
 $T atan2($T y, $T x) {
     $T2 sides = __by_size(y, x);
-    return __unfold_octant(y, x, __atan_of_ratio(__divide(sides.x, sides.y)), __pi_$T());
+    return __unfold_octant(y, x, __atan_of_ratio(sides.x / sides.y), __pi_$T());
 }
 
 $T atan2pi($T y, $T x) {
     $T2 sides = __by_size(y, x);
+#if $T.bits == 32 && !__CLVK_ROUNDED_DIVIDE_SQRT32
     // The change of unit uses up the error that the hardware's division would need.
-    return __unfold_octant(y, x, __atan_of_ratio(__divide_rounded(sides.x, sides.y)) * __inverse_pi_$T(), ($T)1);
+    $T ratio = __divide_rounded(sides.x, sides.y);
+#else
+    $T ratio = sides.x / sides.y;
+#endif
+    return __unfold_octant(y, x, __atan_of_ratio(ratio) * __inverse_pi_$T(), ($T)1);
 }

@@ -1,5 +1,7 @@
 // Logarithms: x = 2^k (1 + f) with 1 + f between the square roots of 1/2 and 2.
 
+@flushing
+
 // ln(1 + f) - f.
 float __log_excess(float f) { return f * f * __log_tail(f); }
 
@@ -10,6 +12,7 @@ double __log_excess(double f) {
 }
 
 @lanewise
+@flushing
 @for T,BIAS in float,127 double,1023
 
 // (m, k) such that x = m 2^k with m in [least, 2 least), for a positive x.

@@ -15,8 +15,8 @@ float native_log(float x) { return native_log2(x) * __ln2_float(); }
 float native_log10(float x) { return native_log2(x) * (__log10_2_short_float() + __log10_2_short_rest_float()); }
 float native_powr(float x, float y) { return native_exp2(y * native_log2(x)); }
 
-float half_divide(float x, float y) { return __divide(x, y); }
-float half_recip(float x) { return __divide(1.0f, x); }
+float half_divide(float x, float y) { return x / y; }
+float half_recip(float x) { return 1 / x; }
 float half_rsqrt(float x) { return rsqrt(x); }
 float half_powr(float x, float y) { return powr(x, y); }
 

@@ -1,5 +1,7 @@
 // Powers, as 2^(y log2 |x|). The logarithm is a pair whose second part is at most a hundredth of the first.
 
+@flushing
+
 // 2^x for |x| up to 1/2. The hardware's 4 ULP fit the bounds of powers and of gamma.
 float __exp2_fraction(float x) { return __ir(float, "exp2", x); }
 
@@ -23,7 +25,7 @@ double2 __extended_log2(double x) {
     return (double2)(result.x, is_high ? result.y + __log2_sqrt2_rest_double() : result.y);
 }
 
-@lanewise
+@flushing
 @for T,BIAS in float,127 double,1023
 
 // k + log2((1 + s) / (1 - s)).
@@ -39,6 +41,8 @@ $T2 __power_parts($T y, $T2 logarithm) {
     return ($T2)(__exp2_fraction(mad(y, logarithm.y, __residual(y, logarithm.x, -k))), k);
 }
 
+$T __normal_power($T2 parts) { return parts.x * __power_of_two_$T((int)parts.y); }
+
 // |x|^y from its parts, for x and y that are not NaN.
 $T __power_size($T x, $T y, $T2 parts) {
     $T scaled = __scale(parts.x, (int)parts.y), limit = (fabs(x) > 1) != __is_negative(y) ? $T.max : ($T)0;
@@ -53,6 +57,9 @@ $T __power_of_rounded($T x, $T y, $T excess) {
     return __power_size(x, y, __power_parts(y, logarithm));
 }
 
+@lanewise
+@for T,BIAS in float,127 double,1023
+
 $T pow($T x, $T y) {
     // Squares and first powers come out exact, and cost one operation at most when y is a constant.
     bool is_simple = (y == 1) | (y == 2);
@@ -60,7 +67,7 @@ $T pow($T x, $T y) {
     $T size = native_powr(fabs(x), y);
 #else
     $T2 parts = __power_parts(y, __extended_log2(fabs(x)));
-    if (__is_positive(x) & __is_below(parts.y, $BIAS - 2) & !is_simple) return parts.x * __power_of_two_$T((int)parts.y);
+    if (__is_positive(x) & __is_below(parts.y, $BIAS - 2) & !is_simple) return __normal_power(parts);
     $T size = __power_size(x, y, parts);
 #endif
     bool is_whole = __ir($T, "trunc", y) == y, is_odd = is_whole & (__ir($T, "trunc", 0.5f * y) != 0.5f * y);
@@ -75,7 +82,7 @@ $T powr($T x, $T y) {
     return native_powr(x, y);
 #else
     $T2 parts = __power_parts(y, __extended_log2(x));
-    if (__is_positive(x) & __is_below(parts.y, $BIAS - 2)) return parts.x * __power_of_two_$T((int)parts.y);
+    if (__is_positive(x) & __is_below(parts.y, $BIAS - 2)) return __normal_power(parts);
     bool is_undefined = isunordered(x, y) || (__is_negative(x) && !__is_zero(x));
     is_undefined |= __is_regular(x) ? x == 1 && isinf(y) : __is_zero(y);
     return is_undefined ? ($T)NAN : __power_size(x, y, parts);

@@ -41,6 +41,15 @@ $T __keep_nan($T x, $T result) {
 #endif
 }
 
+// For functions that are slope x near zero, when their own arithmetic flushes.
+$T __linear_or($T x, $T slope, $T result) {
+#if $T.bits == 64 && __CLVK_FLUSHES_DOUBLES
+    return __is_below(x, 0x1p-60f) ? x * slope : result;
+#else
+    return result;
+#endif
+}
+
 // Signs
 
 $T __zero_like($T x) { return as_$T(as_$T.signed(x) & $T.signed.min); }
@@ -59,7 +68,7 @@ $T __times_parity($T x, uint n) { return as_$T(as_$T.unsigned(x) ^ ($T.unsigned)
 $T __power_of_two_$T(int n) { return as_$T(($T.unsigned)(n + $BIAS) << ($T.precision - 1)); }
 
 // x 2^n for x near 1 and n up to twice the normal range, rounded once.
-$T __scale($T x, int n) { return x * __power_of_two_$T(n >> 1) * __power_of_two_$T(n - (n >> 1)); }
+$T __scale($T x, int n) { return __half_scale(x, n) * __power_of_two_$T(n - (n >> 1)); }
 
 // For any n.
 $T __scale_far($T x, int n) { return __scale(x, clamp(n, 4 - 2 * $BIAS, 2 * $BIAS)); }
@@ -73,14 +82,25 @@ int __denormal_shift($T x) {
 #endif
 }
 
-$T __normal($T x) { return __denormal_shift(x) ? x * __power_of_two_$T($T.precision) : x; }
-
 // A regular x is ±__mantissa(x) 2^__exponent(x), with the mantissa in [1, 2).
 int __exponent($T x) { return (int)(__magnitude_bits(__normal(x)) >> ($T.precision - 1)) - $BIAS - __denormal_shift(x); }
 
 $T __mantissa($T x) {
     $T.unsigned fraction = as_$T.unsigned(__normal(x)) & ((($T.unsigned)1 << ($T.precision - 1)) - 1);
     return as_$T(fraction | as_$T.unsigned(($T)1));
+}
+
+@flushing
+@for T in float double
+
+$T __half_scale($T x, int n) { return x * __power_of_two_$T(n >> 1); }
+
+$T __normal($T x) {
+#if $T.bits == 64 && __CLVK_FLUSHES_DOUBLES
+    return __denormal_shift(x) ? __raised(x) * 0x1p-547 : x;
+#else
+    return __denormal_shift(x) ? x * __power_of_two_$T($T.precision) : x;
+#endif
 }
 
 // The integer nearest to x y, if that is well within the precision. Additions are cheaper than a rounding operation.
@@ -129,7 +149,7 @@ $T __moderate_sqrt($T x) {
 #endif
 }
 
-@plain
+@flushing
 
 // 2.5 ULP.
 float __reciprocal(float x) { return __ir_fast(float, "fdiv", 1.0f, x); }

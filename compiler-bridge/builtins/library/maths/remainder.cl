@@ -1,6 +1,7 @@
 // Exact remainders, by long division with as many quotient bits a step as an approximate reciprocal gets right.
 
 @lanewise
+@flushing
 @for T,STEP in float,18 double,29
 
 // For regular x and y: (|x| - *quotient |y|) / 2^__exponent(y), which is smaller than y's mantissa and of either sign.

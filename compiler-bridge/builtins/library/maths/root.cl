@@ -1,6 +1,7 @@
 // Square and cube roots.
 
 @lanewise
+@flushing
 @for T,BIAS in float,127 double,1023
 
 // A regular x is ±__square_mantissa(x) 4^(__exponent(x) >> 1), with the mantissa in [1, 4).
@@ -14,9 +15,6 @@ $T __special_rsqrt($T x) {
 }
 
 $T __sqrt_rounded($T x) {
-#if __CLVK_ROUNDED_DIVIDE_SQRT$T.bits
-    return __ir($T, "sqrt", x);
-#else
     $T square = __square_mantissa(x), ulp = __power_of_two_$T(1 - $T.precision);
     $T inverse = __moderate_rsqrt(square), root = square * inverse;
     root = fmax(mad(__residual(-root, root, square), 0.5f * inverse, root), ($T)1);
@@ -24,7 +22,6 @@ $T __sqrt_rounded($T x) {
     $T error = __residual(-root, root, square);
     root += error > root * ulp ? ulp : error <= -root * ulp ? -ulp : ($T)0;
     return __is_positive(x) ? root * __power_of_two_$T(__exponent(x) >> 1) : __special_sqrt(x);
-#endif
 }
 
 $T cbrt($T x) {
@@ -40,6 +37,9 @@ $T cbrt($T x) {
     return __is_regular(x) ? __times_sign(root * __power_of_two_$T(third - $BIAS), x) : __flushed(x);
 }
 
+@lanewise
+@for T,BIAS in float,127 double,1023
+
 $T hypot($T x, $T y) {
     $T.unsigned larger = max(__magnitude_bits(x), __magnitude_bits(y));
     int exponent = clamp((int)(larger >> ($T.precision - 1)) - $BIAS, 1 - $BIAS, $BIAS - 1);
@@ -51,9 +51,9 @@ $T hypot($T x, $T y) {
 @lanewise
 
 float sqrt(float x) {
-#if __CLVK_ROUND_DIVIDE_SQRT || __CLVK_ROUNDED_DIVIDE_SQRT32
+#if __CLVK_ROUND_DIVIDE_SQRT && !__CLVK_ROUNDED_DIVIDE_SQRT32
     return __sqrt_rounded(x);
-#elif __CLVK_RELAXED_MATH || (__CLVK_TIGHT_ROOTS32 && !__CLVK_DENORMALS32)
+#elif __CLVK_RELAXED_MATH || __CLVK_ROUNDED_DIVIDE_SQRT32 || (__CLVK_TIGHT_ROOTS32 && !__CLVK_DENORMALS32)
     return __ir(float, "sqrt", x);
 #else
     // The correction of a small root would underflow.
@@ -63,7 +63,16 @@ float sqrt(float x) {
 #endif
 }
 
-double sqrt(double x) { return __sqrt_rounded(x); }
+double sqrt(double x) {
+#if __CLVK_ROUNDED_DIVIDE_SQRT64
+    return __ir(double, "sqrt", x);
+#else
+    return __sqrt_rounded(x);
+#endif
+}
+
+@lanewise
+@flushing
 
 float rsqrt(float x) {
     float inverse = __moderate_rsqrt(__normal(x));

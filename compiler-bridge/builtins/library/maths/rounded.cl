@@ -1,5 +1,6 @@
 // Division and fma, and what it takes to round them correctly. The back end calls the divisions, so no `/` here.
 
+@flushing
 @for T,BIAS in float,127 double,1023
 
 // x 2^n, for a regular x that was rounded from x + error. A denormal result must not be rounded a second time.
@@ -14,9 +15,6 @@ $T __scale_rounded($T x, $T error, int n) {
 }
 
 $T __divide_rounded($T x, $T y) {
-#if __CLVK_ROUNDED_DIVIDE_SQRT$T.bits
-    return __ir_fast($T, "fdiv", x, y);
-#else
     if (!__is_regular(x) || !__is_regular(y)) {
         bool is_undefined = isunordered(x, y) || (__is_zero(x) && __is_zero(y)) || (isinf(x) && isinf(y));
         $T size = is_undefined ? ($T)NAN : isinf(x) || __is_zero(y) ? $T.max : ($T)0;
@@ -32,7 +30,6 @@ $T __divide_rounded($T x, $T y) {
     }
     $T size = __scale_rounded(quotient, error, __exponent(x) - __exponent(y) - is_doubled);
     return __times_sign(__times_sign(size, x), y);
-#endif
 }
 
 // x + y, rounded to the neighbour whose last bit is set, which a later rounding to fewer bits cannot take for a tie.
@@ -44,8 +41,7 @@ $T __add_to_odd($T x, $T y) {
 
 // Boldo and Melquiond's method, on mantissas so that nothing overflows or underflows on the way.
 $T __software_fma($T x, $T y, $T z) {
-    if (!__is_regular(x) || !__is_regular(y)) return __flushed(x) * __flushed(y) + z;
-    if (__is_zero(z)) return x * y;
+    if (!__is_regular(x) | !__is_regular(y) | __is_zero(z)) return __trivial_fma(x, y, z);
     int exponent = __exponent(x) + __exponent(y), lead = __exponent(z) - exponent;
     if (!isfinite(z) || lead > $T.precision + 3) return z;
 
@@ -57,15 +53,21 @@ $T __software_fma($T x, $T y, $T z) {
     return sum == 0 ? ($T)0 : __scale_rounded(sum, __sum_error(high, low), exponent);
 }
 
+@for T in float double
+
+// Where the product is exact, or the addend is zero.
+$T __trivial_fma($T x, $T y, $T z) {
+    $T product = __flushed(x) * __flushed(y);
+    return __is_regular(x) & __is_regular(y) ? product : product + z;
+}
+
 @plain
 
 half __divide(half x, half y) { return (half)__ir_fast(float, "fdiv", (float)x, (float)y); }
 
 // Vulkan's division is accurate enough while the divisor is at most 2^126 and nothing is denormal.
 float __divide(float x, float y) {
-#if __CLVK_ROUNDED_DIVIDE_SQRT32
-    return __ir_fast(float, "fdiv", x, y);
-#elif __CLVK_DENORMALS32
+#if __CLVK_DENORMALS32
     bool is_small = fabs(x) < 0x1p-64f;
     float scale = fabs(y) > 0x1p32f ? 0x1p-32f : fabs(y) < FLT_MIN ? 0x1p32f : 1.0f;
     return __ir_fast(float, "fdiv", is_small ? x * 0x1p32f : x, y * scale) * (is_small ? scale * 0x1p-32f : scale);

@@ -15,6 +15,7 @@ ulong4 __two_over_pi_words(ulong first) {
 }
 
 @lanewise
+@flushing
 @for T,BIAS,FUSED,UNFUSED in float,127,0x1p16f,0x1p12f double,1023,0x1p30f,0x1p20f
 
 $T2 __angle($T r, uint k) { return ($T2)(r, as_$T(($T.unsigned)k)); }
@@ -90,7 +91,7 @@ $T sin($T x) {
 #if $T.bits == 32 && __CLVK_RELAXED_MATH
     return native_sin(x);
 #else
-    return __times_sign(__shifted_sin(x, 0), x);
+    return __linear_or(x, ($T)1, __times_sign(__shifted_sin(x, 0), x));
 #endif
 }
 
@@ -109,7 +110,7 @@ $T sincos($T x, $T *cosine) {
 #else
     $T2 angle = __reduce_any(x);
     *cosine = __sin_of(angle, 1);
-    return __times_sign(__sin_of(angle, 0), x);
+    return __linear_or(x, ($T)1, __times_sign(__sin_of(angle, 0), x));
 #endif
 }
 
@@ -117,13 +118,15 @@ $T tan($T x) {
 #if $T.bits == 32 && __CLVK_RELAXED_MATH
     return native_tan(x);
 #else
-    return __times_sign(__tan_of(__reduce_any(x)), x);
+    return __linear_or(x, ($T)1, __times_sign(__tan_of(__reduce_any(x)), x));
 #endif
 }
 
 $T __positive_if_zero($T x) { return __magnitude_bits(x) == 0 ? ($T)0 : x; }
 
-$T sinpi($T x) { return __times_sign(__positive_if_zero(__sin_of(__reduce_half_turns(x), 0)), x); }
+$T sinpi($T x) {
+    return __linear_or(x, __pi_$T(), __times_sign(__positive_if_zero(__sin_of(__reduce_half_turns(x), 0)), x));
+}
 
 $T cospi($T x) { return __positive_if_zero(__sin_of(__reduce_half_turns(x), 1)); }
 
@@ -131,5 +134,5 @@ $T tanpi($T x) {
     $T2 angle = __reduce_half_turns(x);
     uint k = __quarter_turns(angle);
     $T on_axis = __times_parity(k & 1 ? $T.max : ($T)0, k >> 1);
-    return __times_sign(__magnitude_bits(angle.x) == 0 ? on_axis : __tan_of(angle), x);
+    return __linear_or(x, __pi_$T(), __times_sign(__magnitude_bits(angle.x) == 0 ? on_axis : __tan_of(angle), x));
 }

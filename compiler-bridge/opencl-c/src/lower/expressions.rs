@@ -166,7 +166,7 @@ impl FunctionLowering<'_> {
         match (op, &args[..]) {
             (Op::Cast(cast), &[value]) => self.ir.cast(cast, ty, value),
             _ => {
-                let flags = if relaxed { FloatFlags::all() - FloatFlags::ROUND_CORRECTLY } else { FloatFlags::empty() };
+                let flags = if relaxed { FloatFlags::all() - FloatFlags::ROUND_CORRECTLY } else { self.ir.flags };
                 self.ir.push(Inst { op, ty, flags, args })
             }
         }

@@ -83,6 +83,9 @@ impl Lowering<'_, '_> {
 
     fn define(&mut self, id: clvk_ir::FunctionId) {
         let (source, _) = self.sources[id.index()];
+        let mut library_flags = FloatFlags::empty();
+        let built_in = &self.checker.program.functions[source].built_in;
+        library_flags.set(FloatFlags::FLUSH, built_in.as_ref().is_some_and(|overload| overload.may_flush()));
         if let Some(tokens) = self.checker.unread_definition(source) {
             parse::built_in(self.checker, tokens, source);
         }
@@ -90,7 +93,7 @@ impl Lowering<'_, '_> {
         let Some(body) = program.functions[source].body.as_ref().filter(|_| !session.diagnostics.has_errors()) else {
             return;
         };
-        let flags = if body.is_library { FloatFlags::empty() } else { session.options.float_flags() };
+        let flags = if body.is_library { library_flags } else { session.options.float_flags() };
         for call in function::define(program, source, body, flags, &mut self.module.functions[id], &mut self.globals) {
             let callee = self.reach(call.callee, call.span);
             self.module.functions[id][call.value].op = Op::Call(callee);

@@ -1,7 +1,7 @@
 //! Replaces the operations that take a whole routine by the built-in library's functions for them.
 
-use clvk_interface::Target;
-use clvk_ir::{Alu, Builder, Cast, FloatFlags, Function, Inst, Op, Type};
+use clvk_interface::{HardwareMaths, Target};
+use clvk_ir::{Alu, Builder, Cast, Compare, FloatFlags, Function, Inst, Op, Type};
 use smallvec::SmallVec;
 
 use crate::{Error, Job};
@@ -12,7 +12,10 @@ pub fn call_support(function: &mut Function, job: Job) -> Result<(), Error> {
         let mut outcome = Ok(false);
         Builder::rewrite(function, |builder, value| {
             let inst = &builder.function[value];
-            let name = routine(inst, builder.ty(*inst.args.first()?), job.target)?;
+            let operand = builder.ty(*inst.args.first()?);
+            let may_flush = operand == Type::F64 && job.target.faults.flushes_doubles;
+            let name = may_flush.then(|| denormal_routine(builder.function, inst)).flatten();
+            let name = name.or_else(|| routine(inst, operand, job.target))?;
             let Inst { ty, args, .. } = inst.clone();
             let params: SmallVec<[Type; 2]> = args.iter().map(|&argument| builder.ty(argument)).collect();
             let routine = job.support.function(name, &params).map_err(|error| outcome = Err(error)).ok()?;
@@ -33,7 +36,10 @@ pub fn call_support(function: &mut Function, job: Job) -> Result<(), Error> {
 fn routine(inst: &Inst, operand: Type, target: &Target) -> Option<&'static str> {
     let is_emulated = |ty: Type| ty == Type::I64 && !target.int64;
     let rounds_halves = target.float16.is_some_and(|half| half.rounds_to_even);
+    let HardwareMaths { rounded_divide_sqrt32, rounded_divide_sqrt64, .. } = target.hardware_maths;
     Some(match inst.op {
+        Op::Alu(Alu::FDiv) if inst.ty == Type::F32 && rounded_divide_sqrt32 => return None,
+        Op::Alu(Alu::FDiv) if inst.ty == Type::F64 && rounded_divide_sqrt64 => return None,
         Op::Alu(Alu::FDiv) if inst.flags.contains(FloatFlags::ROUND_CORRECTLY) && inst.ty == Type::F32 => {
             "__divide_rounded"
         }
@@ -56,6 +62,33 @@ fn routine(inst: &Inst, operand: Type, target: &Target) -> Option<&'static str> 
             Type::F16 => "__signed_to_half",
             _ => "__signed_to_float",
         },
+        _ => return None,
+    })
+}
+
+/// For an operation on doubles, where the driver flushes their denormals.
+fn denormal_routine(function: &Function, inst: &Inst) -> Option<&'static str> {
+    // A denormal is lost in the rounding of a sum with such a number, and compares with it as zero does.
+    let is_large = |bits| f64::from_bits(bits).abs() > 1e-270;
+    let has_large_constant = inst.args.iter().filter_map(|&operand| function.as_constant(operand)).any(is_large);
+    Some(match inst.op {
+        _ if inst.flags.contains(FloatFlags::FLUSH) => return None,
+        Op::Alu(Alu::FAdd | Alu::FSub) | Op::Compare(_) if has_large_constant => return None,
+        Op::Alu(Alu::FAdd) => "__denormal_add",
+        Op::Alu(Alu::FSub) => "__denormal_subtract",
+        Op::Alu(Alu::FMul) => "__denormal_multiply",
+        Op::Alu(Alu::MulAdd) => "__denormal_muladd",
+        Op::Alu(Alu::Fma) => "__software_fma",
+        Op::Alu(Alu::FDiv) => "__denormal_divide",
+        Op::Alu(Alu::Sqrt) => "__denormal_sqrt",
+        Op::Alu(Alu::FMin) => "__denormal_min",
+        Op::Alu(Alu::FMax) => "__denormal_max",
+        Op::Alu(Alu::Floor) => "__denormal_floor",
+        Op::Alu(Alu::Ceil) => "__denormal_ceil",
+        Op::Compare(Compare::FEq) => "__denormal_equal",
+        Op::Compare(Compare::FNe) => "__denormal_unequal",
+        Op::Compare(Compare::FLt) => "__denormal_less",
+        Op::Compare(Compare::FLe) => "__denormal_at_most",
         _ => return None,
     })
 }
