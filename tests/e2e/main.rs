@@ -16,6 +16,7 @@ mod lifetimes;
 mod load;
 mod loaders;
 mod maths;
+mod random_kernels;
 mod raw;
 mod settings;
 mod spirv_input;

@@ -1,0 +1,15 @@
+//! A short run of the differential test. docs/testing.md explains long ones.
+
+use clvk_tests::random::{Case, on_device, on_host};
+use clvk_tests::{Cl, tests};
+
+tests!(match_the_host_compiler);
+
+fn match_the_host_compiler() {
+    let cases: Vec<Case> = (0..16).map(Case::new).collect();
+    let expected = on_host(&cases).unwrap_or_else(|error| panic!("{error}"));
+    assert_eq!(expected.len(), cases.len());
+    for ((case, result), expected) in cases.iter().zip(on_device(&Cl::open(), &cases)).zip(expected) {
+        assert_eq!(result, Ok(expected), "seed {}", case.seed);
+    }
+}
