@@ -97,7 +97,7 @@ impl View {
     fn field(self, builder: &mut Builder, location: Location, bytes: u32) -> Field {
         let (mut index, size) = (self.index(builder, location), u64::from(self.size()));
         let offset = if self.start.is_some() { index } else { location.element(builder, 1) };
-        let (ty, offset) = (Type::int(8 * self.size()), builder.resize(offset, Type::I32, false));
+        let (ty, offset) = (Type::int(8 * self.size().max(4)), builder.resize(offset, Type::I32, false));
         let within = builder.alu_with(Alu::And, offset, size - u64::from(bytes));
         let shift = builder.alu_with(Alu::Shl, within, 3);
         if self.start.is_some() {
