@@ -1,15 +1,28 @@
 //! Moves computations out of the loops that they do not depend on.
 
 use clvk_ir::analysis::{Cfg, Dominators, Loop, Loops};
-use clvk_ir::{Block, Edge, Effect, EntityRef, Function, Terminator, Values};
+use clvk_ir::{Block, BlockData, Builder, Edge, Effect, EntityRef, Function, Inst, Op, Terminator, Value, Values};
+use rustc_hash::FxHashMap;
 
-/// Moves each pure instruction in front of the outermost loop that defines none of its operands.
+/// How many words of one loop's loads are worth holding in registers.
+const MAX_HOISTED_WORDS: u32 = 16;
+/// The longest loop test that is repeated in front of the loop.
+const MAX_TEST_LENGTH: usize = 8;
+
+/// Moves pure instructions, and loads of memory that never changes, in front of the loops that do not define their
+/// operands.
 pub fn hoist_invariants(function: &mut Function) {
-    let cfg = Cfg::new(function);
-    let loops = Loops::new(&cfg, &Dominators::new(&cfg));
-    if loops.all().len() == 0 {
-        return;
+    for step in [hoist_pure, hoist_loads, hoist_pure] {
+        let cfg = Cfg::new(function);
+        let loops = Loops::new(&cfg, &Dominators::new(&cfg));
+        if loops.all().len() == 0 || !step(function, &cfg, &loops) {
+            return;
+        }
     }
+}
+
+/// Like `hoist_loads`, says whether the next step may find work.
+fn hoist_pure(function: &mut Function, cfg: &Cfg, loops: &Loops) -> bool {
     let mut preheaders: Vec<Option<Block>> = vec![None; loops.all().len()];
     // The innermost loop that each value is computed in.
     let mut homes: Vec<Option<Loop>> = vec![None; function.values.len()];
@@ -34,9 +47,85 @@ pub fn hoist_invariants(function: &mut Function) {
         function[block].insts = insts;
     }
     for (id, value) in hoisted {
-        let preheader = *preheaders[id.index()].get_or_insert_with(|| preheader(function, &cfg, &loops, id));
+        let preheader = *preheaders[id.index()].get_or_insert_with(|| preheader(function, cfg, loops, id));
         function[preheader].insts.push(value);
     }
+    true
+}
+
+/// A load may fault, so only those that the first iteration is sure to make are moved, under the loop's own test.
+fn hoist_loads(function: &mut Function, cfg: &Cfg, loops: &Loops) -> bool {
+    let mut homes = vec![None; function.values.len()];
+    for &block in &cfg.order {
+        function[block]
+            .params
+            .iter()
+            .chain(&function[block].insts)
+            .for_each(|value| homes[value.index()] = Some(block));
+    }
+    let mut changed = false;
+    for id in loops.all().filter(|&id| loops[id].is_innermost) {
+        let Some(body) = first_working_block(function, cfg, loops, id) else { continue };
+        let is_inside = |arg: &Value| homes[arg.index()].is_some_and(|home| loops.contains(id, home));
+        let mut words = 0;
+        let (loads, rest): (Vec<Value>, Vec<Value>) = function[body].insts.iter().partition(|&&value| {
+            let inst = &function[value];
+            let is_invariant = inst.op.effect() == Effect::ReadsInvariant && !inst.args.iter().any(is_inside);
+            words += if is_invariant { inst.ty.bytes(0).div_ceil(4) } else { 0 };
+            is_invariant && words <= MAX_HOISTED_WORDS
+        });
+        if !loads.is_empty() {
+            function[body].insts = rest;
+            let preheader = preheader(function, cfg, loops, id);
+            place_loads(function, preheader, loops[id].header, body, loads);
+            changed = true;
+        }
+    }
+    changed
+}
+
+/// The header; or, if that only tests whether to leave, the block that follows it.
+fn first_working_block(function: &Function, cfg: &Cfg, loops: &Loops, id: Loop) -> Option<Block> {
+    let header = loops[id].header;
+    let BlockData { insts, terminator, .. } = &function[header];
+    if insts.len() > MAX_TEST_LENGTH || insts.iter().any(|&value| function[value].op.effect() != Effect::Pure) {
+        return Some(header);
+    }
+    let Terminator::Branch(_, edges) = terminator else { return None };
+    let mut inside = edges.iter().map(|edge| edge.block).filter(|&block| loops.contains(id, block));
+    inside.next().filter(|&body| inside.next().is_none() && cfg.predecessors(body).len() == 1)
+}
+
+fn place_loads(function: &mut Function, preheader: Block, header: Block, body: Block, loads: Vec<Value>) {
+    let BlockData { params, insts, terminator, .. } = function[header].clone();
+    let (Terminator::Branch(condition, edges), false) = (terminator, body == header) else {
+        return function[preheader].insts.extend(loads);
+    };
+    let entry = std::mem::take(&mut function[preheader].terminator);
+    let mut firsts: FxHashMap<Value, Value> = params.into_iter().zip(entry.uses()).collect();
+    let mut builder = Builder::new(function, preheader);
+    for value in insts {
+        let mut inst = builder.function[value].clone();
+        inst.args.iter_mut().for_each(|arg| *arg = *firsts.get(arg).unwrap_or(arg));
+        firsts.insert(value, builder.push(inst));
+    }
+    let [loading, join] = [(); 2].map(|()| builder.function.add_block());
+    let skipped =
+        Edge { block: join, args: loads.iter().map(|&load| builder.function.undef(builder.ty(load))).collect() };
+    let targets = edges.map(|edge| if edge.block == body { loading.into() } else { skipped.clone() });
+    builder.terminate(Terminator::Branch(*firsts.get(&condition).unwrap_or(&condition), targets));
+
+    // Each load's value becomes the parameter that receives it, so its uses need no change.
+    builder.block = loading;
+    let mut loaded = Values::new();
+    for &load in &loads {
+        let param = Inst::new(Op::BlockParam, builder.ty(load), &[]);
+        let inst = std::mem::replace(&mut builder.function[load], param);
+        loaded.push(builder.push(inst));
+    }
+    builder.jump(join, &loaded);
+    function[join].params = loads;
+    function[join].terminator = entry;
 }
 
 /// A block that jumps to the loop's header, and through which alone the loop is entered.

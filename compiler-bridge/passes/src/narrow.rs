@@ -1,28 +1,50 @@
-//! Computes in 32 bits the 64-bit integers whose high half nothing needs, around loops too.
+//! Finds how many low bits of each integer are needed, around loops too. Masks and sign extensions that touch only
+//! higher bits go, and 64-bit values whose high half nothing needs are computed in 32 bits.
 
 use clvk_ir::analysis::Cfg;
-use clvk_ir::{Alu, Builder, Cast, EntityRef, Function, Inst, Op, Type, Value};
+use clvk_ir::{Alu, Builder, Cast, Effect, EntityRef, Function, Inst, Op, Type, Value};
 
+const ALL: u32 = 64;
+
+/// The function must hold no dead code.
 pub fn run(function: &mut Function) -> bool {
-    if !function.values.values().any(|inst| inst.ty == Type::I64 && inst.op != Op::Alias) {
-        return false;
-    }
     let cfg = Cfg::new(function);
-    let narrowed = narrowable(function, &cfg);
+    let needed = needed_bits(function, &cfg);
+    let (mut narrowed, mut bypassed) = (Vec::new(), Vec::new());
+    for &value in cfg.order.iter().flat_map(|&block| function[block].params.iter().chain(&function[block].insts)) {
+        let (inst, bits) = (&function[value], needed[value.index()]);
+        if bits == 0 || bits >= inst.ty.bits() {
+            continue;
+        }
+        if let Some(source) = same_in_low_bits(function, inst, bits) {
+            bypassed.push((value, source));
+        } else if inst.ty == Type::I64 && bits <= 32 && fits_word(function, inst, bits) {
+            narrowed.push(value);
+        }
+    }
+    for &(value, source) in &bypassed {
+        function.replace(value, source);
+    }
     for &value in &narrowed {
         function[value].ty = Type::I32;
     }
-    if narrowed.is_empty() {
-        return false;
+    let changed = !narrowed.is_empty() || !bypassed.is_empty();
+    if changed {
+        mend_operands(function, &cfg);
     }
+    changed
+}
+
+/// Operands get their users' width again, and a cast that no longer changes the width goes.
+fn mend_operands(function: &mut Function, cfg: &Cfg) {
     Builder::rewrite(function, |builder, value| {
         let Inst { op, ty, .. } = builder.function[value];
         for position in 0..builder.function[value].args.len() {
             let arg = builder.function[value].args[position];
             match op {
                 Op::Cast(_) if builder.ty(arg) == ty => return Some(arg),
-                Op::Alu(_) | Op::Select if ty == Type::I32 && builder.ty(arg) == Type::I64 => {
-                    builder.function[value].args[position] = builder.cast(Cast::Truncate, ty, arg);
+                Op::Alu(_) | Op::Select if ty.is_int() && builder.ty(arg).is_int() => {
+                    builder.function[value].args[position] = builder.resize(arg, ty, false);
                 }
                 _ => {}
             }
@@ -39,49 +61,77 @@ pub fn run(function: &mut Function) -> bool {
         }
         builder.terminate(terminator);
     }
-    true
 }
 
-/// Whether the low word of the result depends only on the low words of the operands.
-fn keeps_to_low_word(function: &Function, inst: &Inst) -> bool {
+fn constant_operand(function: &Function, inst: &Inst) -> Option<u64> {
+    function.as_constant(*inst.args.get(1)?)
+}
+
+fn shift_count(function: &Function, inst: &Inst) -> Option<u32> {
+    constant_operand(function, inst).filter(|&count| count < inst.ty.bits().into()).map(|count| count as u32)
+}
+
+fn same_in_low_bits(function: &Function, inst: &Inst, bits: u32) -> Option<Value> {
     match inst.op {
-        Op::Alu(Alu::Add | Alu::Sub | Alu::Mul | Alu::And | Alu::Or | Alu::Xor | Alu::Not) => true,
-        Op::Alu(Alu::Shl) => function.as_constant(inst.args[1]).is_some_and(|count| count < 32),
-        Op::Cast(Cast::ZeroExtend | Cast::SignExtend | Cast::Truncate)
-        | Op::Select
-        | Op::BlockParam
-        | Op::WorkItem(_) => true,
+        Op::Alu(Alu::And) => (constant_operand(function, inst)?.trailing_ones() >= bits).then(|| inst.args[0]),
+        Op::Alu(Alu::SShr) => {
+            let (raised, count) = (&function[inst.args[0]], shift_count(function, inst)?);
+            let extends = raised.op == Op::Alu(Alu::Shl) && raised.args[1] == inst.args[1];
+            (extends && bits + count <= inst.ty.bits()).then(|| raised.args[0])
+        }
+        _ => None,
+    }
+}
+
+fn fits_word(function: &Function, inst: &Inst, bits: u32) -> bool {
+    match inst.op {
+        Op::Cast(Cast::ZeroExtend | Cast::SignExtend) | Op::BlockParam | Op::WorkItem(_) | Op::Select => true,
+        Op::Alu(Alu::Shl) => shift_count(function, inst).is_some_and(|count| count < 32),
+        Op::Alu(_) => needed_of_operands(function, inst, bits) <= 32,
         _ => false,
     }
 }
 
-fn narrowable(function: &Function, cfg: &Cfg) -> Vec<Value> {
-    let mut homes = vec![(function.entry(), 0); function.values.len()];
-    let (mut candidates, mut pending) = (Vec::new(), Vec::new());
+/// How many low bits of its integer operands decide the low `bits` of the result.
+fn needed_of_operands(function: &Function, inst: &Inst, bits: u32) -> u32 {
+    match inst.op {
+        _ if !inst.ty.is_int() || inst.ty.is_vector() => ALL,
+        Op::Alu(Alu::And) => constant_operand(function, inst).map_or(bits, |mask| bits.min(ALL - mask.leading_zeros())),
+        Op::Alu(Alu::Add | Alu::Sub | Alu::Mul | Alu::Or | Alu::Xor | Alu::Not) | Op::Select => bits,
+        Op::Cast(Cast::ZeroExtend | Cast::SignExtend | Cast::Truncate) => bits,
+        Op::Alu(Alu::Shl) => shift_count(function, inst).map_or(ALL, |count| bits.saturating_sub(count)),
+        Op::Alu(Alu::UShr | Alu::SShr) => shift_count(function, inst).map_or(ALL, |count| bits + count),
+        _ => ALL,
+    }
+}
+
+fn needed_bits(function: &Function, cfg: &Cfg) -> Vec<u32> {
+    let mut homes = vec![(function.entry(), 0u32); function.values.len()];
+    let mut pending = Vec::new();
     for &block in &cfg.order {
         let data = &function[block];
-        for (position, &value) in data.params.iter().chain(&data.insts).enumerate() {
-            let inst = &function[value];
-            homes[value.index()] = (block, position);
-            if !keeps_to_low_word(function, inst) {
-                pending.extend_from_slice(&inst.args);
-            } else if inst.ty == Type::I64 {
-                candidates.push(value);
-            }
+        for (position, param) in (0..).zip(&data.params) {
+            homes[param.index()] = (block, position);
         }
-        pending.extend(data.terminator.operand());
+        let effects = data.insts.iter().copied().filter(|&value| function[value].op.effect() == Effect::Writes);
+        pending.extend(effects.chain(data.terminator.operand()).map(|value| (value, ALL)));
     }
-    let mut is_wide = vec![false; function.values.len()];
-    while let Some(value) = pending.pop() {
-        if function.ty(value) != Type::I64 || std::mem::replace(&mut is_wide[value.index()], true) {
+    let mut needed = vec![0; function.values.len()];
+    while let Some((value, bits)) = pending.pop() {
+        let inst = &function[value];
+        // Whole bytes, so that a value is visited at most eight times.
+        let bits = if inst.ty.is_int() { bits.max(1).next_multiple_of(8).min(inst.ty.bits()) } else { ALL };
+        if bits <= needed[value.index()] {
             continue;
         }
-        pending.extend_from_slice(&function[value].args);
-        if function[value].op == Op::BlockParam {
+        needed[value.index()] = bits;
+        if inst.op == Op::BlockParam {
             let (block, position) = homes[value.index()];
-            pending.extend(cfg.predecessors(block).iter().map(|incoming| incoming.get(function).args[position]));
+            let args = cfg.predecessors(block).iter().map(|incoming| incoming.get(function).args[position as usize]);
+            pending.extend(args.map(|arg| (arg, bits)));
         }
+        let of_operands = needed_of_operands(function, inst, bits);
+        pending.extend(inst.args.iter().map(|&arg| (arg, of_operands)));
     }
-    candidates.retain(|value| !is_wide[value.index()]);
-    candidates
+    needed
 }

@@ -109,6 +109,6 @@ impl<'a> Pipeline<'a> {
 
     fn check(&self, stage: &str) {
         log::trace!("after {stage}:\n{}", self.function);
-        debug_assert_eq!(verify(self.function, self.module), Ok(()), "after {stage}");
+        debug_assert_eq!(verify(self.function, self.module), Ok(()), "after {stage}:\n{}", self.function);
     }
 }

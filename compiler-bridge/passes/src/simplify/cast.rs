@@ -74,7 +74,8 @@ impl Simplifier<'_> {
         if let Some(simpler) = self.simpler_within(value, ty.mask(), MAX_NARROWED_DEPTH) {
             return Some(self.make(Cast::Truncate, ty, &[simpler]));
         }
-        if !self.may_compute_in(ty) || !self.narrows_freely(value, ty, MAX_NARROWED_DEPTH) {
+        // Narrower types live in words on the device, where they would only need more masks.
+        if ty != Type::I32 || !self.narrows_freely(value, ty, MAX_NARROWED_DEPTH) {
             return None;
         }
         let (op, mut args) = (self.function[value].op, self.function[value].args.clone());
@@ -89,7 +90,7 @@ impl Simplifier<'_> {
         Some(self.make(op, ty, &args))
     }
 
-    /// Whether the low bits of `value` come from values of type `ty` alone, as when C promotes them to `int`.
+    /// Whether the low bits of `value` come from values of type `ty` alone.
     fn narrows_freely(&self, value: Value, ty: Type, depth: u32) -> bool {
         let inst = &self.function[value];
         let all = |args: &[Value]| depth > 0 && args.iter().all(|&arg| self.narrows_freely(arg, ty, depth - 1));
