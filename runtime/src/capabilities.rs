@@ -97,17 +97,26 @@ pub struct Workarounds {
     pub caps_loop_iterations: bool,
     /// Current lavapipe flushes double-precision denormals, as any driver may that does not offer to keep them.
     pub flushes_doubles: bool,
+    /// Lavapipe's minimum and maximum take a denormal for zero, but may then give it back unflushed.
+    pub misorders_denormals: bool,
 }
 
 impl Workarounds {
     /// What is being worked around, for people.
     pub fn faults(&self) -> Vec<&'static str> {
-        let Self { slow_extended_multiply, drops_float_conversions, caps_loop_iterations, flushes_doubles } = *self;
+        let Self {
+            slow_extended_multiply,
+            drops_float_conversions,
+            caps_loop_iterations,
+            flushes_doubles,
+            misorders_denormals,
+        } = *self;
         let faults = [
             (slow_extended_multiply, "extended multiplication is unreliable"),
             (drops_float_conversions, "conversions to float are optimised away"),
             (caps_loop_iterations, "loops end after 65,535 iterations, so such a launch fails"),
             (flushes_doubles, "double denormals are emulated, unless a program is built with -cl-denorms-are-zero"),
+            (misorders_denormals, "fmin and fmax may give the wrong one of two denormals"),
         ];
         faults.into_iter().filter_map(|(applies, fault)| applies.then_some(fault)).collect()
     }

@@ -21,7 +21,7 @@ impl Environment {
         Self { target, language_version: 310, relaxed_math: false, round_divide_sqrt: false }
     }
 
-    pub(crate) fn macros(&self) -> [(&'static str, u32); 36] {
+    pub(crate) fn macros(&self) -> [(&'static str, u32); 37] {
         let target = &self.target;
         let [half, float, double] = [target.float16, Some(target.float32), target.float64]
             .map(|support: Option<FloatSupport>| support.unwrap_or_default());
@@ -61,6 +61,7 @@ impl Environment {
             ("__CLVK_SUBGROUP_CLOCK", target.subgroup_clock.into()),
             ("__CLVK_DEVICE_CLOCK", target.device_clock.into()),
             ("__CLVK_FLUSHES_DOUBLES", target.faults.flushes_doubles.into()),
+            ("__CLVK_MISORDERS_DENORMALS", target.faults.misorders_denormals.into()),
             ("__CLVK_DROPS_FLOAT_CONVERSIONS", target.faults.drops_float_conversions.into()),
         ]
     }

@@ -86,6 +86,7 @@ pub struct DriverFaults {
     pub drops_float_conversions: bool,
     pub caps_loop_iterations: bool,
     pub flushes_doubles: bool,
+    pub misorders_denormals: bool,
 }
 
 impl Default for Target {

@@ -100,6 +100,7 @@ impl Report<'_> {
             // The oldest release that was measured to be free of the cap.
             caps_loop_iterations: is_lavapipe && vk::api_version_major(core.driver_version) < 26,
             flushes_doubles: on(self.features.core.shader_float64) && !keeps_double_denormals,
+            misorders_denormals: is_lavapipe,
         }
     }
 
@@ -211,6 +212,7 @@ impl Report<'_> {
                 drops_float_conversions: workarounds.drops_float_conversions,
                 caps_loop_iterations: workarounds.caps_loop_iterations,
                 flushes_doubles: workarounds.flushes_doubles,
+                misorders_denormals: workarounds.misorders_denormals,
             },
         }
     }

@@ -10,13 +10,15 @@ $T copysign($T x, $T y) {
     return as_$T(($T.unsigned)((as_$T.unsigned(x) & ~sign) | (as_$T.unsigned(y) & sign)));
 }
 
-$T fmin($T x, @shared $T y) { return __ir($T, "fmin", x, y); }
+$T minmag($T x, $T y) {
+    $T.unsigned x_size = __magnitude_bits(x), y_size = __magnitude_bits(y);
+    return x_size < y_size ? x : y_size < x_size ? y : fmin(x, y);
+}
 
-$T fmax($T x, @shared $T y) { return __ir($T, "fmax", x, y); }
-
-$T minmag($T x, $T y) { return isless(fabs(x), fabs(y)) ? x : isless(fabs(y), fabs(x)) ? y : fmin(x, y); }
-
-$T maxmag($T x, $T y) { return isless(fabs(y), fabs(x)) ? x : isless(fabs(x), fabs(y)) ? y : fmax(x, y); }
+$T maxmag($T x, $T y) {
+    $T.unsigned x_size = __magnitude_bits(x), y_size = __magnitude_bits(y);
+    return isunordered(x, y) | (x_size == y_size) ? fmax(x, y) : x_size > y_size ? x : y;
+}
 
 $T fdim($T x, $T y) { return isunordered(x, y) ? ($T)NAN : x > y ? x - y : ($T)0; }
 
@@ -50,6 +52,18 @@ $T fract($T x, $T *whole) {
     *whole = floor(x);
     if (isnan(x)) return x;
     return isinf(x) || x == 0 ? copysign(($T)0, x) : fmin(($T)(x - *whole), almost_one);
+}
+
+@lanewise
+@for T in floats
+@for NAME in fmin fmax
+
+$T $NAME($T x, @shared $T y) {
+#if $T.bits == 32 && __CLVK_MISORDERS_DENORMALS
+    return __flushed(__ir($T, "$NAME", x, y));
+#else
+    return __ir($T, "$NAME", x, y);
+#endif
 }
 
 // OpenCL puts no bound on this one's error in double precision.
