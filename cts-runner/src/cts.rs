@@ -32,13 +32,21 @@ const CHANNEL_TYPES: [&str; 16] = [
     "HALF_FLOAT",
     "FLOAT",
 ];
+/// The channel orders and types that the reduced set tries on every image type but 1D, which gets all formats.
+const SAMPLE_FORMATS: [(&str, &str); 4] =
+    [("BGRA", "UNORM_INT8"), ("RGBA", "HALF_FLOAT"), ("RGBA", "SIGNED_INT16"), ("R", "FLOAT")];
 
-fn judge(_output: &str, results: &str) -> Option<Status> {
-    #[derive(Deserialize)]
+/// Each test's verdict in a results file; none if the file is not whole.
+pub fn verdicts(results: &str) -> BTreeMap<String, Status> {
+    #[derive(Default, Deserialize)]
     struct Results {
         results: BTreeMap<String, Status>,
     }
-    serde_json::from_str::<Results>(results).ok()?.results.into_values().max()
+    serde_json::from_str::<Results>(results).unwrap_or_default().results
+}
+
+fn judge(_output: &str, results: &str) -> Option<Status> {
+    verdicts(results).into_values().max()
 }
 
 /// The suite says "pass" for a type that the device lacks, without testing anything.
@@ -56,14 +64,22 @@ fn conversions(to: &str, from: &str) -> Vec<String> {
 }
 
 /// The suffix of each process's name, and the arguments that select its share of the test.
-fn parts(test: &str, split: Split) -> Vec<(String, Vec<String>)> {
+fn parts(test: &str, split: Split, set: Set) -> Vec<(String, Vec<String>)> {
     match split {
         Split::ByTypePair => {
             TYPES.iter().flat_map(|to| TYPES.map(|from| (format!(":{to}_{from}"), conversions(to, from)))).collect()
         }
         // Tests of formats are named after an image type, such as "2Darray".
-        Split::ByChannelType if test.starts_with(['1', '2', '3']) => {
-            CHANNEL_TYPES.map(|name| (format!(":{name}"), vec![format!("CL_{name}"), test.to_owned()])).into()
+        Split::ByFormat if test.starts_with(['1', '2', '3']) => {
+            let part = |names: &[&str]| {
+                let selection = names.iter().map(|name| format!("CL_{name}")).chain([test.to_owned()]);
+                (names.iter().map(|name| format!(":{name}")).collect(), selection.collect())
+            };
+            match (set, test) {
+                (Set::Reduced, "1D") => vec![part(&[])],
+                (Set::Reduced, _) => SAMPLE_FORMATS.map(|(order, kind)| part(&[order, kind])).into(),
+                _ => CHANNEL_TYPES.map(|kind| part(&[kind])).into(),
+            }
         }
         _ => vec![(String::new(), vec![test.to_owned()])],
     }
@@ -95,10 +111,12 @@ pub fn jobs(root: &Path, set: Set) -> Result<Vec<Job>> {
             continue;
         };
         for test in list_tests(program)?.iter().filter(|test| set == Set::Full || !(suite.full_only)(test)) {
-            jobs.extend(parts(test, suite.split).into_iter().map(|(part, selection)| Job {
+            jobs.extend(parts(test, suite.split, set).into_iter().map(|(part, selection)| Job {
                 name: format!("{}/{test}{part}", suite.name),
                 program: program.clone(),
-                arguments: options.split_whitespace().map(str::to_owned).chain(selection).collect(),
+                options,
+                can_share: matches!(suite.split, Split::Whole),
+                selection,
                 folder: program.with_file_name(""),
                 usual_seconds: suite.usual_seconds,
                 judge: if matches!(suite.split, Split::ByTypePair) { judge_conversions } else { judge },

@@ -1,23 +1,28 @@
-//! One test, run as one process.
+//! A test, and the process that runs it.
 
 use std::ffi::OsString;
 use std::fmt;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use wait_timeout::ChildExt;
 
-const TAIL_BYTES: u64 = 6000;
+const READ_BYTES: u64 = 16 << 20;
+const KEPT_BYTES: usize = 6000;
 
 pub struct Job {
     /// `suite/test`, or `suite/test:part` where a test is split.
     pub name: String,
     pub program: PathBuf,
-    pub arguments: Vec<String>,
+    /// Arguments that the whole suite has. The selection follows them, or takes the place of a `{}`.
+    pub options: &'static str,
+    pub selection: Vec<String>,
+    /// Whether the selection is one CTS test's name, to which others can be added.
+    pub can_share: bool,
     pub folder: PathBuf,
     pub usual_seconds: f64,
     /// Reads the verdict from the end of the output and from the CTS's results file.
@@ -68,7 +73,7 @@ impl fmt::Display for Job {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let program = self.program.strip_prefix(&self.folder).unwrap_or(&self.program);
         write!(f, "{}", program.display())?;
-        self.arguments.iter().try_for_each(|argument| write!(f, " {argument}"))
+        arguments(&[self]).iter().try_for_each(|argument| write!(f, " {argument}"))
     }
 }
 
@@ -83,47 +88,64 @@ impl Job {
         }
     }
 
-    pub fn run(&self, variables: &[(&str, OsString)], limit: Duration) -> Result<Outcome> {
-        let mut log = tempfile::tempfile()?;
-        let results = tempfile::NamedTempFile::new()?;
-        let start = Instant::now();
-        let mut child = Command::new(&self.program)
-            .args(&self.arguments)
-            .current_dir(&self.folder)
-            .envs(variables.iter().cloned())
-            .env("CL_CONFORMANCE_RESULTS_FILENAME", results.path())
-            .stdin(Stdio::null())
-            .stdout(log.try_clone()?)
-            .stderr(log.try_clone()?)
-            .spawn()
-            .with_context(|| format!("cannot start {}", self.program.display()))?;
-        let exit = child.wait_timeout(limit)?;
-        if exit.is_none() {
-            child.kill()?;
-            child.wait()?;
-        }
-        let seconds = start.elapsed().as_millis() as f64 / 1000.0;
-
-        let mut tail = Vec::new();
-        log.seek(SeekFrom::Start(log.metadata()?.len().saturating_sub(TAIL_BYTES)))?;
-        log.read_to_end(&mut tail)?;
-        let mut output = String::from_utf8_lossy(&tail).into_owned();
-        let status = match exit {
+    /// The result of a process that ran this job alone.
+    pub fn outcome(&self, process: &Finished) -> Outcome {
+        let status = match process.exit {
             None => Status::Timeout,
-            Some(exit) if exit.code().is_none() => {
-                output += &format!("\n{exit}\n");
-                Status::Crash
-            }
-            Some(exit) if exit.success() => {
-                (self.judge)(&output, &std::fs::read_to_string(results.path())?).unwrap_or(Status::Fail)
-            }
+            Some(exit) if exit.code().is_none() => Status::Crash,
+            Some(exit) if exit.success() => (self.judge)(&process.output, &process.results).unwrap_or(Status::Fail),
             Some(_) => Status::Fail,
         };
-        Ok(Outcome {
-            status,
-            seconds,
-            output: if status.is_failure() { output } else { String::new() },
-            ..self.not_run()
-        })
+        let mut outcome = Outcome { status, seconds: process.seconds, ..self.not_run() };
+        if status.is_failure() {
+            let tail = process.output.floor_char_boundary(process.output.len().saturating_sub(KEPT_BYTES));
+            let ending = process.exit.map_or("stopped at the time limit".to_owned(), |exit| exit.to_string());
+            outcome.output = format!("{}\n{ending}\n", &process.output[tail..]);
+        }
+        outcome
     }
+}
+
+fn arguments<'a>(jobs: &[&'a Job]) -> Vec<&'a str> {
+    let (before, after) = jobs[0].options.split_once("{}").unwrap_or((jobs[0].options, ""));
+    let selections = jobs.iter().flat_map(|job| &job.selection).map(String::as_str);
+    before.split_whitespace().chain(selections).chain(after.split_whitespace()).collect()
+}
+
+pub struct Finished {
+    /// `None` if the process was stopped at its time limit.
+    pub exit: Option<ExitStatus>,
+    pub seconds: f64,
+    pub output: String,
+    /// The CTS's results file.
+    pub results: String,
+}
+
+/// Runs jobs with the same program and options as one process.
+pub fn run(jobs: &[&Job], variables: &[(&str, OsString)], limit: Duration) -> Result<Finished> {
+    let mut log = tempfile::tempfile()?;
+    let results = tempfile::NamedTempFile::new()?;
+    let start = Instant::now();
+    let mut child = Command::new(&jobs[0].program)
+        .args(arguments(jobs))
+        .current_dir(&jobs[0].folder)
+        .envs(variables.iter().cloned())
+        .env("CL_CONFORMANCE_RESULTS_FILENAME", results.path())
+        .stdin(Stdio::null())
+        .stdout(log.try_clone()?)
+        .stderr(log.try_clone()?)
+        .spawn()
+        .with_context(|| format!("cannot start {}", jobs[0].program.display()))?;
+    let exit = child.wait_timeout(limit)?;
+    if exit.is_none() {
+        child.kill()?;
+        child.wait()?;
+    }
+    let seconds = start.elapsed().as_millis() as f64 / 1000.0;
+
+    let mut output = Vec::new();
+    log.seek(SeekFrom::Start(log.metadata()?.len().saturating_sub(READ_BYTES)))?;
+    log.read_to_end(&mut output)?;
+    let output = String::from_utf8_lossy(&output).into_owned();
+    Ok(Finished { exit, seconds, output, results: std::fs::read_to_string(results.path())? })
 }

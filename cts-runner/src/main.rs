@@ -1,5 +1,6 @@
 //! Runs built Khronos OpenCL-CTS binaries and piglit's `cl` profile, and compares the results with expectations.
 
+mod batch;
 mod cts;
 mod expectations;
 mod job;
@@ -9,7 +10,7 @@ mod report;
 mod schedule;
 mod suites;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::fs;
 use std::num::NonZero;
@@ -25,7 +26,7 @@ use job::Job;
 use journal::Journal;
 use suites::Set;
 
-/// Runs built Khronos OpenCL-CTS binaries and piglit's cl profile, one process per test.
+/// Runs built Khronos OpenCL-CTS binaries and piglit's cl profile.
 ///
 /// Exits with 1 if a result is worse than expected, with 3 if the time budget left tests unrun, and with 2 on an error.
 #[derive(Parser)]
@@ -74,6 +75,12 @@ struct Options {
     /// An earlier results.json, whose times order this run
     #[arg(long, value_name = "FILE")]
     times: Option<PathBuf>,
+    /// Leave out the tests that passed in these earlier results.json files
+    #[arg(long, value_delimiter = ',', value_name = "FILES")]
+    skip_passed: Vec<PathBuf>,
+    /// Short tests of a suite share a process for about this long; 0 gives each its own
+    #[arg(long, default_value_t = 10.0, value_name = "SECONDS")]
+    batch: f64,
     /// Start with the shortest tests, to get the most from a budget that cannot cover all
     #[arg(long)]
     shortest_first: bool,
@@ -110,10 +117,13 @@ fn select_jobs(options: &Options) -> Result<Vec<Job>> {
 
     let earlier = options.times.as_deref().map(report::read_json).transpose()?.unwrap_or_default();
     let times: HashMap<_, _> = earlier.iter().map(|result| (&result.name, result.seconds)).collect();
-    let estimate = |job: &Job| times.get(&job.name).copied().unwrap_or(job.usual_seconds);
-    jobs.sort_by(|a, b| estimate(b).total_cmp(&estimate(a)));
-    if options.shortest_first {
-        jobs.reverse();
+    for job in &mut jobs {
+        job.usual_seconds = times.get(&job.name).copied().unwrap_or(job.usual_seconds);
+    }
+    for file in &options.skip_passed {
+        let results = report::read_json(file)?.into_iter().filter(|result| result.status == job::Status::Pass);
+        let passed: HashSet<_> = results.map(|result| result.name).collect();
+        jobs.retain(|job| !passed.contains(&job.name));
     }
     Ok(jobs)
 }
@@ -154,7 +164,13 @@ fn run(options: &Options) -> Result<ExitCode> {
         budget: options.budget.map(Duration::from_secs),
         variables: loader_variables(options, &out)?,
     };
-    schedule::run(&due, &plan, |result| journal.record(result))?;
+    let mut batches = batch::group(&due, options.batch);
+    if options.shortest_first {
+        batches.sort_by(|a, b| a[0].usual_seconds.total_cmp(&b[0].usual_seconds));
+    } else {
+        batches.sort_by(|a, b| batch::usual_seconds(b).total_cmp(&batch::usual_seconds(a)));
+    }
+    schedule::run(&batches, &plan, |result| journal.record(result))?;
 
     let mut results: Vec<_> =
         jobs.iter().map(|job| journal.result(job).cloned().unwrap_or_else(|| job.not_run())).collect();

@@ -28,12 +28,14 @@ fn files(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
 
 pub fn jobs(root: &Path) -> Result<Vec<Job>> {
     ensure!(root.join("bin").join(TESTER).exists(), "{} has no bin/{TESTER}", root.display());
-    let job = |name: &str, program: &str, arguments| Job {
+    let job = |name: &str, program: &str, selection| Job {
         name: format!("piglit/{name}"),
         program: root.join("bin").join(program),
-        arguments,
+        options: "",
+        selection,
+        can_share: false,
         folder: root.to_owned(),
-        usual_seconds: 0.5,
+        usual_seconds: 0.3,
         judge,
     };
     let mut jobs = Vec::new();

@@ -1,4 +1,4 @@
-//! Runs jobs in parallel, in the order given, and shows progress.
+//! Runs batches in parallel, in the order given, and shows progress.
 
 use std::ffi::OsString;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use crate::job::{Job, Outcome, Status};
+use crate::batch::{self, Batch};
+use crate::job::{self, Outcome};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(15);
 
@@ -18,20 +19,30 @@ pub struct Plan {
     pub variables: Vec<(&'static str, OsString)>,
 }
 
-pub fn run(jobs: &[&Job], plan: &Plan, mut record: impl FnMut(Outcome) -> Result<()>) -> Result<()> {
-    let start = Instant::now();
-    let next = AtomicUsize::new(0);
+/// Runs a batch, and then what it left unsettled, until the budget is spent.
+fn run_batch(batch: &Batch, plan: &Plan, start: Instant, results: &mpsc::Sender<Result<Outcome>>) -> Result<()> {
+    let left = plan.budget.map_or(Duration::MAX, |budget| budget.saturating_sub(start.elapsed()));
+    if left.is_zero() {
+        return Ok(());
+    }
+    let process = job::run(batch, &plan.variables, plan.timeout.min(left))?;
+    let (settled, unsettled) = match batch[..] {
+        [_] if process.exit.is_none() && left < plan.timeout => return Ok(()),
+        [job] => (vec![job.outcome(&process)], Vec::new()),
+        _ => batch::settle(batch, &process),
+    };
+    settled.into_iter().try_for_each(|result| results.send(Ok(result)))?;
+    unsettled.iter().try_for_each(|batch| run_batch(batch, plan, start, results))
+}
+
+pub fn run(batches: &[Batch], plan: &Plan, mut record: impl FnMut(Outcome) -> Result<()>) -> Result<()> {
+    let (start, next) = (Instant::now(), AtomicUsize::new(0));
+    let total: usize = batches.iter().map(Vec::len).sum();
     let work = |results: mpsc::Sender<Result<Outcome>>| {
-        while let Some(job) = jobs.get(next.fetch_add(1, Ordering::Relaxed)) {
-            let left = plan.budget.map_or(Duration::MAX, |budget| budget.saturating_sub(start.elapsed()));
-            if left.is_zero() {
-                return;
-            }
-            let result = job.run(&plan.variables, plan.timeout.min(left));
-            let cut_off = left < plan.timeout && result.as_ref().is_ok_and(|result| result.status == Status::Timeout);
-            if cut_off || results.send(result).is_err() {
-                return;
-            }
+        let mut mine = std::iter::from_fn(|| batches.get(next.fetch_add(1, Ordering::Relaxed)));
+        if let Err(error) = mine.try_for_each(|batch| run_batch(batch, plan, start, &results)) {
+            // This fails only if another error has ended the run already.
+            let _ = results.send(Err(error));
         }
     };
     std::thread::scope(|scope| {
@@ -48,7 +59,7 @@ pub fn run(jobs: &[&Job], plan: &Plan, mut record: impl FnMut(Outcome) -> Result
             }
             if last_shown.elapsed() >= PROGRESS_INTERVAL {
                 last_shown = Instant::now();
-                eprintln!("{done} of {} done in {} s; {failures} did not pass", jobs.len(), start.elapsed().as_secs());
+                eprintln!("{done} of {total} done in {} s; {failures} did not pass", start.elapsed().as_secs());
             }
             record(result)?;
         }

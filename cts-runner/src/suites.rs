@@ -16,8 +16,8 @@ pub enum Split {
     Whole,
     /// The `conversions` test, by destination and source type.
     ByTypePair,
-    /// An image test, by channel data type.
-    ByChannelType,
+    /// An image test, by format.
+    ByFormat,
 }
 
 #[derive(Clone, Copy)]
@@ -43,6 +43,10 @@ impl Suite {
         Self { options: [Some(reduced), Some(quick), Some(full)], ..self }
     }
 
+    const fn always(self, options: &'static str) -> Self {
+        self.sized(options, options, options)
+    }
+
     const fn program(self, program: &'static str) -> Self {
         Self { program, ..self }
     }
@@ -53,7 +57,7 @@ const fn suite(name: &'static str, usual_seconds: f64) -> Suite {
 }
 
 const fn images(name: &'static str, usual_seconds: f64) -> Suite {
-    Suite { split: Split::ByChannelType, ..suite(name, usual_seconds).sized("small_images", "", "") }
+    Suite { split: Split::ByFormat, ..suite(name, usual_seconds) }
 }
 
 /// Another pass over an image suite, which the reduced set leaves out.
@@ -69,65 +73,61 @@ fn is_exhaustive_integer_test(name: &str) -> bool {
 pub const SUITES: &[Suite] = &[
     suite("allocations", 10.0).sized("single 2%", "single 5", "single 5"),
     suite("allocations_total", 10.0).program("allocations").sized("multiple 2%", "multiple 5", "multiple 5"),
-    suite("api", 1.0),
-    suite("atomics", 4.0),
-    suite("basic", 3.0),
-    suite("buffers", 1.0),
-    suite("c11_atomics", 30.0),
-    suite("commonfns", 2.0),
-    suite("compiler", 1.0),
-    suite("computeinfo", 0.5),
-    suite("contractions", 2.0),
-    Suite { split: Split::ByTypePair, ..suite("conversions", 5.0).sized("-w -m -[1024]", "-w -m", "") },
-    suite("device_execution", 0.5),
-    suite("device_partition", 0.5),
+    suite("api", 0.2),
+    suite("atomics", 2.0),
+    suite("basic", 1.0),
+    suite("buffers", 0.15),
+    suite("c11_atomics", 12.0).sized("{} -internalIterations 100 -maxDeviceThreads 256", "", ""),
+    suite("commonfns", 0.5),
+    suite("compiler", 0.15),
+    suite("computeinfo", 0.1),
+    suite("contractions", 0.5),
+    Suite { split: Split::ByTypePair, ..suite("conversions", 3.0).sized("-w -m -[1024]", "-w -m", "") },
+    suite("device_execution", 0.1),
+    suite("device_partition", 0.1),
     suite("device_timer", 10.0),
-    suite("events", 2.0),
-    suite("generic_address_space", 1.0),
+    suite("events", 0.8),
+    suite("generic_address_space", 0.4),
     suite("geometrics", 10.0),
     suite("half", 20.0).sized("-w -m", "-w", ""),
-    Suite { full_only: is_exhaustive_integer_test, ..suite("integer_ops", 8.0).sized("-m", "", "") },
+    Suite { full_only: is_exhaustive_integer_test, ..suite("integer_ops", 3.0).sized("-m", "", "") },
     suite("math_brute_force", 15.0).program("bruteforce").sized("-w -m -[1024]", "-w", ""),
-    suite("mem_host_flags", 1.0),
+    suite("mem_host_flags", 0.1),
     suite("multiple_device_context", 1.0).program("multiples"),
     suite("non_uniform_work_group", 10.0),
-    suite("pipes", 0.5),
-    suite("printf", 2.0),
-    suite("profiling", 1.0),
+    suite("pipes", 0.1),
+    suite("printf", 0.2),
+    suite("profiling", 0.1),
     suite("relationals", 20.0),
     suite("select", 10.0),
-    suite("spirv_new", 1.0),
+    suite("spirv_new", 0.15),
     suite("subgroups", 40.0),
-    suite("svm", 1.0),
+    suite("svm", 0.1),
     Suite { full_only: |name| name.starts_with("full_"), ..suite("thread_dimensions", 30.0) },
     suite("vectors", 20.0).sized("-w", "", ""),
-    suite("workgroups", 5.0),
+    suite("workgroups", 3.0),
     images("cl_copy_images", 5.0),
     images_again("cl_copy_images_max", "cl_copy_images", "max_images"),
     images("cl_fill_images", 2.0),
     images_again("cl_fill_images_max", "cl_fill_images", "max_images"),
     images_again("cl_fill_images_pitch", "cl_fill_images", "use_pitches"),
-    suite("cl_get_info", 2.0).sized("small_images", "", ""),
+    suite("cl_get_info", 2.0).sized("CL_HALF_FLOAT", "", ""),
     images("cl_read_write_images", 2.0),
     images_again("cl_read_write_images_max", "cl_read_write_images", "max_images"),
     images_again("cl_read_write_images_pitch", "cl_read_write_images", "use_pitches"),
-    images("image_streams", 12.0).sized("small_images CL_FILTER_NEAREST", "CL_FILTER_NEAREST", "CL_FILTER_NEAREST"),
-    images("image_streams_linear", 12.0).program("image_streams").sized(
-        "small_images read CL_FILTER_LINEAR",
-        "read CL_FILTER_LINEAR",
-        "read CL_FILTER_LINEAR",
-    ),
+    images("image_streams", 12.0).always("CL_FILTER_NEAREST"),
+    images("image_streams_linear", 12.0).program("image_streams").always("read CL_FILTER_LINEAR"),
     images_again("image_streams_max", "image_streams", "max_images CL_FILTER_NEAREST"),
     images_again("image_streams_pitch", "image_streams", "use_pitches CL_FILTER_NEAREST"),
     images("kernel_image_methods", 3.0),
     images("samplerless_reads", 3.0),
     images_again("samplerless_reads_max", "samplerless_reads", "max_images"),
     images_again("samplerless_reads_pitch", "samplerless_reads", "use_pitches"),
-    suite("cl_ext_buffer_device_address", 0.5),
-    suite("cl_ext_cxx_for_opencl", 0.5),
-    suite("cl_khr_command_buffer", 0.5),
+    suite("cl_ext_buffer_device_address", 0.1),
+    suite("cl_ext_cxx_for_opencl", 0.1),
+    suite("cl_khr_command_buffer", 0.1),
     suite("cl_khr_external_memory_dma_buf", 0.5),
-    suite("cl_khr_kernel_clock", 0.5),
-    suite("cl_khr_mutable_dispatch", 0.5),
-    suite("cl_khr_semaphore", 0.5),
+    suite("cl_khr_kernel_clock", 0.1),
+    suite("cl_khr_mutable_dispatch", 0.1),
+    suite("cl_khr_semaphore", 0.1),
 ];

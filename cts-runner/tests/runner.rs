@@ -7,16 +7,22 @@ use std::process::Command;
 use tempfile::TempDir;
 
 const SUITE: &str = r#"#!/bin/sh
-verdict() { echo "{\"results\": {\"t\": \"$1\"}}" >"$CL_CONFORMANCE_RESULTS_FILENAME"; }
-[ "$1" = --list ] || echo "$1" >>started
-case $1 in
---list) printf '\t%s\n' passes skips fails crashes hangs says_nothing ;;
-passes) verdict pass ;;
-skips) verdict skip ;;
-fails) printf 'got <7> \033[0m\n'; verdict fail; exit 1 ;;
-crashes) verdict pass; kill -SEGV $$ ;;
-hangs) exec sleep 60 ;;
-esac
+[ "$1" != --list ] || exec printf '\t%s\n' passes skips fails crashes hangs says_nothing
+echo "$*" >>started
+for test; do
+    echo "$test..."
+    case $test in
+    passes) verdict=pass; echo "$test passed" ;;
+    skips) verdict=skip ;;
+    fails) verdict=fail status=1; printf 'got <7> \033[0m\n' ;;
+    crashes) echo "$test passed"; kill -SEGV $$ ;;
+    hangs) exec sleep 60 ;;
+    says_nothing) exit ;;
+    esac
+    verdicts="$verdicts${verdicts:+,}\"$test\": \"$verdict\""
+done
+echo "{\"results\": {$verdicts}}" >"$CL_CONFORMANCE_RESULTS_FILENAME"
+exit "${status:-0}"
 "#;
 
 struct Runner(TempDir);
@@ -44,8 +50,10 @@ impl Runner {
 }
 
 fn each_way_to_fail_costs_one_test(runner: &Runner) {
-    assert_eq!(runner.run("--timeout 3 --jobs 6").0, 1);
-    assert_eq!(runner.statuses(), "crash fail timeout pass fail skip");
+    for batch in [0, 100] {
+        assert_eq!(runner.run(&format!("--timeout 2 --jobs 6 --batch {batch}")).0, 1);
+        assert_eq!(runner.statuses(), "crash fail timeout pass fail skip");
+    }
     assert!(runner.read("out/failures.txt").contains("got <7>"));
     assert!(runner.read("out/junit.xml").contains("got &lt;7&gt; [0m"));
 }
@@ -78,6 +86,14 @@ fn a_run_resumes(runner: &Runner) {
     }
 }
 
+fn short_tests_share_a_process(runner: &Runner) {
+    runner.write("started", "");
+    runner.run("basic/passes basic/fails basic/skips");
+    assert_eq!(runner.read("started"), "passes skips fails\nfails\n");
+    runner.run("--skip-passed out/results.json basic/passes basic/skips");
+    assert_eq!(runner.statuses(), "skip");
+}
+
 fn the_budget_fails_no_test(runner: &Runner) {
     assert_eq!(runner.run("--budget 1 basic/hangs").0, 3);
     assert_eq!(runner.statuses(), "not-run");
@@ -92,6 +108,7 @@ fn runs_a_suite() {
     each_way_to_fail_costs_one_test(&runner);
     expectations_decide_the_exit_status(&runner);
     a_run_resumes(&runner);
+    short_tests_share_a_process(&runner);
     the_budget_fails_no_test(&runner);
     let (status, output) = runner.run("basics");
     assert!(status == 2 && output.contains("no test matches `basics`"), "{output}");
