@@ -30,7 +30,6 @@ pub enum Place {
 pub type Pattern = SmallVec<[u8; 16]>;
 
 #[derive(Clone)]
-#[expect(clippy::large_enum_variant, reason = "a launch must not allocate")]
 pub enum Command {
     /// Every read, write and copy. `extent[0]` is in bytes, for images too; a plain range is `[size, 1, 1]`.
     Copy {

@@ -42,10 +42,11 @@ pub(crate) struct Staged {
     pub writes: bool,
 }
 
-pub(super) struct Bindings {
-    device: &'static Capabilities,
-    pub pointers: SmallVec<[Pointer; 6]>,
-    groups: SmallVec<[Group; 6]>,
+#[derive(Clone)]
+pub(crate) struct Bindings {
+    pub device: &'static Capabilities,
+    pub pointers: Vec<Pointer>,
+    groups: Vec<Group>,
     /// Pointers into no known buffer, which share a group of their own.
     addresses: Vec<(BufferSource, u64)>,
     pub staged: Vec<Staged>,
@@ -72,12 +73,21 @@ impl Bindings {
     pub fn new(device: &'static Capabilities) -> Self {
         Self {
             device,
-            pointers: SmallVec::new(),
-            groups: SmallVec::new(),
+            pointers: Vec::new(),
+            groups: Vec::new(),
             addresses: Vec::new(),
             staged: Vec::new(),
             covers_others: false,
         }
+    }
+
+    /// Keeps the lists' room.
+    pub fn clear(&mut self) {
+        self.pointers.clear();
+        self.groups.clear();
+        self.addresses.clear();
+        self.staged.clear();
+        self.covers_others = false;
     }
 
     pub fn add(&mut self, source: BufferSource, buffer: Arc<Buffer>, offset: usize, writes: bool) {
@@ -117,8 +127,13 @@ impl Bindings {
         self.device.target.addressing == Addressing::Bound
     }
 
+    /// How many bindings a group takes.
+    fn parts(&self, group: Group) -> u64 {
+        ((group.bytes() - 1) >> self.device.max_storage_range.ilog2()) + 1
+    }
+
     fn shortage(&self) -> u64 {
-        let needed: u64 = self.groups.iter().map(|group| group.bytes().div_ceil(self.device.max_storage_range)).sum();
+        let needed: u64 = self.groups.iter().map(|&group| self.parts(group)).sum();
         needed.saturating_sub(self.device.max_storage_buffers.into())
     }
 
@@ -208,7 +223,7 @@ impl Bindings {
             (source, BufferVariant { group, align, has_offset: false, extent: Extent::Large })
         });
         let known = self.pointers.iter().map(|pointer| {
-            let parts = self.groups[pointer.group].bytes().div_ceil(self.device.max_storage_range) as u8;
+            let parts = self.parts(self.groups[pointer.group]) as u8;
             let extent = match self.is_bound() {
                 true if parts > 1 => Extent::Spanning { parts, part_bits: self.device.max_storage_range.ilog2() as u8 },
                 false if pointer.buffer.root().size() as u64 > Extent::SMALL_BYTES => Extent::Large,

@@ -16,12 +16,15 @@ pub struct NdRange {
     pub local: Option<[u64; 3]>,
 }
 
+#[derive(Clone)]
 pub(super) struct Geometry {
     pub range: NdRange,
     pub local: [u32; 3],
     /// On these axes what is left over runs as groups of one, which need no variant for each size of range.
     singles: [bool; 3],
     max_groups: [u32; 3],
+    /// The only dispatch, in the usual case that there is just one, of whole groups.
+    whole: Option<[Segment; 3]>,
 }
 
 /// What one dispatch covers of one axis.
@@ -36,8 +39,13 @@ pub(super) struct Segment {
 impl Geometry {
     /// A kernel that cannot observe its work-groups may be cut up in any way.
     pub fn new(device: &Capabilities, kernel: &KernelSignature, observes: bool, range: &NdRange) -> Result<Self> {
-        let mut geometry =
-            Self { range: *range, local: [1; 3], singles: [false; 3], max_groups: device.max_group_counts };
+        let mut geometry = Self {
+            range: *range,
+            local: [1; 3],
+            singles: [false; 3],
+            max_groups: device.max_group_counts,
+            whole: None,
+        };
         let required = kernel.required_work_group_size.map(|sizes| sizes.map(u64::from));
         match range.local.or(required) {
             Some(local) => {
@@ -50,7 +58,8 @@ impl Geometry {
                 geometry.choose_local_size(usual.min(device.max_work_group_size), device.max_work_item_sizes, observes);
             }
         }
-        if geometry.dispatch_count() > MAX_DISPATCHES {
+        geometry.whole = geometry.as_one_dispatch();
+        if geometry.whole.is_none() && geometry.dispatch_count() > MAX_DISPATCHES {
             let message = format!("the global size {:?} needs more than {MAX_DISPATCHES} dispatches", range.global);
             return Err(ErrorKind::OutOfResources.because(message));
         }
@@ -84,6 +93,16 @@ impl Geometry {
         }
     }
 
+    fn as_one_dispatch(&self) -> Option<[Segment; 3]> {
+        let segment = |axis: usize| {
+            let (size, local) = (u32::try_from(self.range.global[axis]).ok()?, self.local[axis]);
+            let groups = size / local;
+            let fits = groups * local == size && (1..=self.max_groups[axis]).contains(&groups);
+            fits.then_some(Segment { first_group: 0, groups, local, enqueued_local: local })
+        };
+        Some([segment(0)?, segment(1)?, segment(2)?])
+    }
+
     fn dispatch_count(&self) -> u64 {
         (0..3).fold(1, |count: u64, axis| {
             let (size, local) = (self.range.global[axis], u64::from(self.local[axis]));
@@ -95,7 +114,7 @@ impl Geometry {
         let NdRange { offset, global, .. } = self.range;
         Grid {
             has_offset: offset != [0; 3],
-            is_part: self.dispatch_count() > 1 || (0..3).any(|axis| global[axis] < self.local[axis].into()),
+            is_part: self.whole.is_none(),
             is_huge: (0..3).any(|axis| offset[axis].saturating_add(global[axis]) > i32::MAX as u64),
         }
     }
@@ -117,10 +136,13 @@ impl Geometry {
         full.chain((rest > 0).then_some(edge))
     }
 
-    pub fn for_each_dispatch(&self, mut visit: impl FnMut([Segment; 3]) -> Result<()>) -> Result<()> {
+    pub fn for_each_dispatch(&self, mut visit: impl FnMut(&[Segment; 3]) -> Result<()>) -> Result<()> {
+        if let Some(whole) = &self.whole {
+            return visit(whole);
+        }
         for z in self.segments(2) {
             for y in self.segments(1) {
-                self.segments(0).try_for_each(|x| visit([x, y, z]))?;
+                self.segments(0).try_for_each(|x| visit(&[x, y, z]))?;
             }
         }
         Ok(())
@@ -156,7 +178,7 @@ mod tests {
 
     fn chosen(global: [u64; 3], observes: bool) -> Geometry {
         let range = NdRange { dimensions: 3, offset: [0; 3], global, local: None };
-        let mut geometry = Geometry { range, local: [1; 3], singles: [false; 3], max_groups: [300; 3] };
+        let mut geometry = Geometry { range, local: [1; 3], singles: [false; 3], max_groups: [300; 3], whole: None };
         geometry.choose_local_size(256, [256, 256, 64], observes);
         geometry
     }

@@ -3,7 +3,9 @@
 mod bindings;
 mod geometry;
 mod launch;
+mod plan;
 mod program;
+mod report;
 
 use std::sync::{Arc, Weak};
 
@@ -11,10 +13,10 @@ use clvk_compiler_bridge::{ArgumentKind, KernelSignature, KernelUsage, SamplerSt
 use geometry::Geometry;
 pub use geometry::NdRange;
 pub use launch::Launch;
-pub(crate) use launch::Report;
 use parking_lot::Mutex;
 pub(crate) use program::Compiled;
 pub use program::{Executable, LoadedProgram};
+pub(crate) use report::Report;
 use smallvec::SmallVec;
 
 use crate::{Buffer, Capabilities, Image, Result};
@@ -45,9 +47,22 @@ enum Argument {
     Sampler(SamplerState),
 }
 
+impl Argument {
+    /// Says whether it was a value, and so had room for the bytes.
+    fn overwrite(&mut self, new: &[u8]) -> bool {
+        let Self::Bytes(bytes) = self else { return false };
+        bytes.get_mut(..new.len()).map(|bytes| bytes.copy_from_slice(new)).is_some()
+    }
+
+    fn is(&self, buffer: &Arc<Buffer>, offset: usize) -> bool {
+        matches!(self, Self::Buffer(old, old_offset) if old.as_ptr() == Arc::as_ptr(buffer) && *old_offset == offset)
+    }
+}
+
 pub struct Kernel {
     program: Arc<LoadedProgram>,
     index: usize,
+    signature: Arc<KernelSignature>,
     state: Mutex<State>,
 }
 
@@ -56,23 +71,31 @@ struct State {
     arguments: Vec<Argument>,
     /// Filled in anew by each launch, which so allocates nothing.
     variant: Variant,
+    /// Of the last launch, which the next usually repeats.
     latest: Option<(Variant, Arc<Compiled>)>,
+    geometry: Option<Geometry>,
 }
 
 impl Clone for Kernel {
     fn clone(&self) -> Self {
-        Self { program: self.program.clone(), index: self.index, state: self.state.lock().clone().into() }
+        Self {
+            program: self.program.clone(),
+            index: self.index,
+            signature: self.signature.clone(),
+            state: self.state.lock().clone().into(),
+        }
     }
 }
 
 impl Kernel {
     pub fn new(program: &Arc<LoadedProgram>, index: usize) -> Self {
-        let arguments = vec![Argument::Unset; program.executable.signature(index).arguments.len()];
-        Self { program: program.clone(), index, state: State { arguments, ..State::default() }.into() }
+        let signature = Arc::new(program.executable.signature(index).clone());
+        let arguments = vec![Argument::Unset; signature.arguments.len()];
+        Self { program: program.clone(), index, signature, state: State { arguments, ..State::default() }.into() }
     }
 
     pub fn signature(&self) -> &KernelSignature {
-        self.program.executable.signature(self.index)
+        &self.signature
     }
 
     pub fn usage(&self) -> Result<&KernelUsage> {
@@ -84,7 +107,10 @@ impl Kernel {
     }
 
     pub fn set_argument(&self, index: usize, value: ArgumentValue) {
-        self.state.lock().arguments[index] = match value {
+        let argument = &mut self.state.lock().arguments[index];
+        *argument = match value {
+            ArgumentValue::Bytes(bytes) if argument.overwrite(bytes) => return,
+            ArgumentValue::Buffer(buffer, offset) if argument.is(buffer, offset) => return,
             ArgumentValue::Bytes(bytes) => Argument::Bytes(SmallVec::from_slice(bytes)),
             ArgumentValue::Null => Argument::Null,
             ArgumentValue::Buffer(buffer, offset) => Argument::Buffer(Arc::downgrade(buffer), offset),

@@ -97,11 +97,11 @@ impl LoadedProgram {
     }
 
     /// `describe` gives the descriptors that a launch passes to a new shader.
-    pub(super) fn compiled<D: AsRef<[Descriptor]>>(
+    pub(super) fn compiled(
         &self,
         kernel: usize,
         variant: &Variant,
-        describe: impl FnOnce(&Shader) -> Result<D>,
+        describe: impl FnOnce(&Shader) -> Result<Vec<Descriptor>>,
     ) -> Result<Arc<Compiled>> {
         let mut variants = self.kernels[kernel].variants.lock();
         if let Some(compiled) = variants.get(variant) {
@@ -111,7 +111,7 @@ impl LoadedProgram {
         let _span = trace::span("create pipeline");
         let cached = self.executable.load_pipeline(&shader);
         let data = cached.as_deref().unwrap_or_default();
-        let (pipeline, cache) = Pipeline::new(self.context.pool.gpu()?, &shader, describe(&shader)?.as_ref(), data)?;
+        let (pipeline, cache) = Pipeline::new(self.context.pool.gpu()?, &shader, &describe(&shader)?, data)?;
         if cached.is_none() {
             self.executable.store_pipeline(&shader, Box::new(move || cache.data()));
         }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
@@ -81,15 +82,16 @@ pub(crate) struct HostRect {
     pub pitches: [usize; 2],
 }
 
-/// Below this a share is copied sooner than another thread wakes.
-const SHARE_BYTES: usize = 256 << 10;
+/// What a thread takes of a large copy at a time.
+const SHARE_BYTES: usize = 128 << 10;
 
 /// One core cannot keep up with the memory bus, or with a GPU's.
 fn copy_threads() -> Option<&'static ThreadPool> {
     static THREADS: OnceLock<Option<ThreadPool>> = OnceLock::new();
     let start = || {
-        let count = std::thread::available_parallelism().ok()?.get() / 2;
-        let builder = ThreadPoolBuilder::new().num_threads(count.min(8)).thread_name(|_| "clvk copy".into());
+        let cores = std::thread::available_parallelism().ok()?.get();
+        let count = (cores / 2).max(cores.saturating_sub(4)).min(12);
+        let builder = ThreadPoolBuilder::new().num_threads(count).thread_name(|_| "clvk copy".into());
         (count > 1).then(|| builder.build().ok())?
     };
     THREADS.get_or_init(start).as_ref()
@@ -109,18 +111,22 @@ impl HostRect {
             return;
         }
         let shares = extent.iter().product::<usize>() / SHARE_BYTES;
-        let Some(threads) = (shares >= 4).then(copy_threads).flatten() else { return self.copy_rows(from, extent) };
-        let shares = shares.min(threads.current_num_threads() + 1);
+        let Some(threads) = (shares >= 8).then(copy_threads).flatten() else { return self.copy_rows(from, extent) };
         let axis = (1..3).rev().find(|&axis| extent[axis] >= shares).unwrap_or(0);
         let step = extent[axis].div_ceil(shares).next_multiple_of(if axis == 0 { 64 } else { 1 });
-        let copy_share = move |start: usize| {
-            let (mut origin, mut size) = ([0; 3], extent);
-            (origin[axis], size[axis]) = (start, step.min(extent[axis] - start));
-            self.at(origin).copy_rows(from.at(origin), size);
+        // Threads take shares as they come free, since cores differ in speed and in how soon they wake.
+        let next = AtomicUsize::new(0);
+        let copy_shares = || {
+            let starts = std::iter::repeat_with(|| next.fetch_add(step, Ordering::Relaxed));
+            for start in starts.take_while(|&start| start < extent[axis]) {
+                let (mut origin, mut size) = ([0; 3], extent);
+                (origin[axis], size[axis]) = (start, step.min(extent[axis] - start));
+                self.at(origin).copy_rows(from.at(origin), size);
+            }
         };
         threads.in_place_scope(|scope| {
-            (step..extent[axis]).step_by(step).for_each(|start| scope.spawn(move |_| copy_share(start)));
-            copy_share(0);
+            (0..threads.current_num_threads().min(shares / 2 - 1)).for_each(|_| scope.spawn(|_| copy_shares()));
+            copy_shares();
         });
     }
 

@@ -16,6 +16,9 @@ const WORK_ITEMS_OF_UNIT_WEIGHT: u64 = 8192;
 
 impl Recorder {
     pub(super) fn launch(&mut self, launch: &Launch) -> Result<()> {
+        if !launch.needs_host() && launch.bindings.staged.is_empty() {
+            return self.dispatch(launch);
+        }
         if let Some(report) = &launch.report {
             self.fill_range(&report.buffer, 0, Report::HEADER_BYTES, &[0])?;
         }
@@ -34,10 +37,10 @@ impl Recorder {
     }
 
     fn dispatch(&mut self, launch: &Launch) -> Result<()> {
-        for pointer in &launch.pointers {
+        for pointer in &launch.bindings.pointers {
             self.touch_buffer(&pointer.buffer, 0, pointer.buffer.size(), pointer.writes)?;
         }
-        for staged in &launch.staged {
+        for staged in &launch.bindings.staged {
             self.touch_buffer(&staged.stand_in, 0, staged.stand_in.size(), true)?;
         }
         for used in &launch.images {
@@ -52,21 +55,25 @@ impl Recorder {
         self.begin_with(Stages::COMPUTE, launch.is_unbounded)?;
         let batch = self.batch()?;
         batch.weight = batch.weight.saturating_add(1 + launch.work_items / WORK_ITEMS_OF_UNIT_WEIGHT);
+        launch.inputs.spills.iter().for_each(|spill| batch.held.push(spill.clone()));
         for dispatch in &launch.dispatches {
             let pipeline = &dispatch.compiled.pipeline;
             if !batch.list.has_bound(pipeline) {
                 batch.held.push(dispatch.compiled.clone());
             }
-            if let Some(spill) = &dispatch.spill {
-                batch.held.push(spill.clone());
-            }
-            batch.list.dispatch(pipeline, &dispatch.descriptors, &dispatch.pushed, dispatch.groups)?;
+            let descriptors = &launch.inputs.descriptors[dispatch.descriptors.clone()];
+            batch.list.dispatch(
+                pipeline,
+                descriptors,
+                &launch.inputs.pushed[dispatch.pushed.clone()],
+                dispatch.groups,
+            )?;
         }
         Ok(())
     }
 
     fn copy_staged(&mut self, launch: &Launch, inwards: bool) -> Result<()> {
-        launch.staged.iter().filter(|staged| inwards || staged.writes).try_for_each(|staged| {
+        launch.bindings.staged.iter().filter(|staged| inwards || staged.writes).try_for_each(|staged| {
             let extent = [staged.bytes, 1, 1];
             let own = Place::linear(&staged.buffer, staged.offset, extent);
             let stand_in = Place::linear(&staged.stand_in, staged.stand_in_offset, extent);

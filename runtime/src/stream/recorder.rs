@@ -69,20 +69,21 @@ impl Recorder {
         })
     }
 
+    #[inline]
     pub(super) fn batch(&mut self) -> Result<&mut Batch> {
-        let batch = match self.open.take() {
-            Some(batch) => batch,
-            None => self.open_batch()?,
-        };
-        Ok(self.open.insert(batch))
+        match self.open {
+            Some(ref mut batch) => Ok(batch),
+            None => self.open_batch(),
+        }
     }
 
-    fn open_batch(&mut self) -> Result<Box<Batch>> {
+    #[cold]
+    fn open_batch(&mut self) -> Result<&mut Batch> {
         let gpu = self.pool.gpu()?;
         let mut batch = self.spare.pop().map_or_else(|| Batch::new(gpu, self.footprint.is_some()), Ok)?;
         batch.prepare()?;
         batch.serial = self.serial;
-        Ok(batch)
+        Ok(self.open.insert(batch))
     }
 
     /// Any command that needs nothing of the host.
@@ -164,7 +165,9 @@ impl Recorder {
         bytes: usize,
         writes: bool,
     ) -> Result<Span> {
-        self.batch()?.host_reads_results |= writes && buffer.is_shared_with_host();
+        if writes && buffer.is_shared_with_host() {
+            self.batch()?.host_reads_results = true;
+        }
         // A kernel may update a whole word to store one byte.
         let start = buffer.offset_in_root() + offset;
         self.touch(buffer, start & !3..(start + bytes).next_multiple_of(4), writes)?;

@@ -44,8 +44,7 @@ impl State {
         let Some(mut batch) = self.recorder.open.take() else { return };
         let _span = trace::span("submit");
         if batch.host_reads_results {
-            batch.list.barrier(Stages::DEVICE, Stages::DEVICE | Stages::HOST);
-            self.recorder.hazards.clear();
+            batch.list.barrier(Stages::DEVICE, Stages::HOST);
         }
         for completion in &batch.completions {
             if let Completion::Event { event, .. } | Completion::Timestamp { event, .. } = completion {

@@ -1,0 +1,53 @@
+//! What a launch tells the host: `printf` output, and whether it hit the driver's loop cap.
+
+use std::sync::Arc;
+
+use clvk_compiler_bridge::report;
+
+use super::{Compiled, Executable, Kernel};
+use crate::{Buffer, ErrorKind, HostMemory, Result};
+
+pub(crate) struct Report {
+    pub buffer: Arc<Buffer>,
+    executable: Arc<dyn Executable>,
+    kernel: usize,
+    compiled: Arc<Compiled>,
+    data_address: u64,
+}
+
+impl Report {
+    pub const HEADER_BYTES: usize = report::HEADER_WORDS as usize * 4;
+
+    pub(super) fn new(kernel: &Kernel, compiled: &Arc<Compiled>) -> Result<Arc<Self>> {
+        let program = &kernel.program;
+        Ok(Arc::new(Self {
+            buffer: program.report()?.clone(),
+            executable: program.executable.clone(),
+            kernel: kernel.index,
+            compiled: compiled.clone(),
+            data_address: if compiled.shader.printf_sites.is_empty() { 0 } else { program.data_address()? },
+        }))
+    }
+
+    /// How much of the buffer the host needs.
+    pub fn bytes(&self) -> usize {
+        if self.compiled.shader.printf_sites.is_empty() { Self::HEADER_BYTES } else { self.buffer.size() }
+    }
+
+    pub fn deliver(&self, copy: HostMemory) -> Result<()> {
+        let header = copy.read_words(0, report::HEADER_WORDS as usize);
+        let (wanted, room) = (header[report::USED as usize] as usize, (self.bytes() - Self::HEADER_BYTES) / 4);
+        if wanted > 0 {
+            let records = copy.read_words(header.len(), wanted.min(room));
+            self.executable.print(&self.compiled.shader.printf_sites, &records, wanted > room, self.data_address);
+        }
+        if header[report::LOOP_CAP_HIT as usize] == 0 {
+            return Ok(());
+        }
+        Err(ErrorKind::OutOfResources.because(format!(
+            "kernel {} ran more than 65,535 loop iterations in a work-item, where this version of lavapipe (Mesa's \
+             software Vulkan driver) ends loops early, so its results are wrong; use Mesa 26 or later, or a GPU",
+            self.executable.signature(self.kernel).name
+        )))
+    }
+}
