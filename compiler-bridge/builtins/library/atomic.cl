@@ -136,10 +136,12 @@ $T __update_add($T a, $T b) { return a + b; }
 
 $T __update_sub($T a, $T b) { return a - b; }
 
-// Unlike `fmin` and `fmax`, these put -0 below +0.
-$T __update_min($T a, $T b) { return isnan(a) | (b < a) | ((b == a) & signbit(b)) ? b : a; }
+// Integers in the floats' order, with -0 below +0 and subnormals apart even where the device flushes them.
+$T.signed __rank($T x) { return signbit(x) ? ~__magnitude_bits(x) : __magnitude_bits(x); }
 
-$T __update_max($T a, $T b) { return isnan(a) | (b > a) | ((b == a) & signbit(a)) ? b : a; }
+$T __update_min($T a, $T b) { return isnan(a) || (!isnan(b) && __rank(b) < __rank(a)) ? b : a; }
+
+$T __update_max($T a, $T b) { return isnan(a) || (!isnan(b) && __rank(b) > __rank(a)) ? b : a; }
 
 @for T,WIDE in int,0 uint,0 long,1 ulong,1 half,0 float,0 double,1
 @for SPACE in global local generic
