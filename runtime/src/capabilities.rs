@@ -86,38 +86,3 @@ pub struct Capabilities {
     pub semaphore_imports: Vec<HandleKind>,
     pub semaphore_exports: Vec<HandleKind>,
 }
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Workarounds {
-    /// Intel's drivers are slow at, or wrong about, `OpUMulExtended` and `OpSMulExtended`.
-    pub slow_extended_multiply: bool,
-    /// AMD's, Intel's and Mesa's compilers fold a conversion to float and back into nothing.
-    pub drops_float_conversions: bool,
-    /// Old lavapipe silently ends a shader's loops after 65,535 iterations.
-    pub caps_loop_iterations: bool,
-    /// Current lavapipe flushes double-precision denormals, as any driver may that does not offer to keep them.
-    pub flushes_doubles: bool,
-    /// Lavapipe's minimum and maximum take a denormal for zero, but may then give it back unflushed.
-    pub misorders_denormals: bool,
-}
-
-impl Workarounds {
-    /// What is being worked around, for people.
-    pub fn faults(&self) -> Vec<&'static str> {
-        let Self {
-            slow_extended_multiply,
-            drops_float_conversions,
-            caps_loop_iterations,
-            flushes_doubles,
-            misorders_denormals,
-        } = *self;
-        let faults = [
-            (slow_extended_multiply, "extended multiplication is unreliable"),
-            (drops_float_conversions, "conversions to float are optimised away"),
-            (caps_loop_iterations, "loops end after 65,535 iterations, so such a launch fails"),
-            (flushes_doubles, "double denormals are emulated, unless a program is built with -cl-denorms-are-zero"),
-            (misorders_denormals, "fmin and fmax may give the wrong one of two denormals"),
-        ];
-        faults.into_iter().filter_map(|(applies, fault)| applies.then_some(fault)).collect()
-    }
-}

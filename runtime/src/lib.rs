@@ -24,6 +24,7 @@ mod vulkan;
 
 pub use capabilities::*;
 pub use clock::now;
+pub use clvk_compiler_bridge::Workarounds;
 pub use command::{Command, Pattern, Place};
 pub use command_buffer::CommandBuffer;
 pub use context::Context;

@@ -12,6 +12,7 @@ mod first_kernel;
 mod host_extensions;
 mod host_process;
 mod image_builtins;
+mod large_ranges;
 mod lifetimes;
 mod load;
 mod loaders;

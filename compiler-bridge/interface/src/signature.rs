@@ -103,6 +103,8 @@ pub struct KernelUsage {
     pub follows_unknown_pointers: bool,
     /// Barriers, local memory, local ids, group ids or sub-groups make the work-group size observable.
     pub observes_work_groups: bool,
+    /// The axis along which an invocation can take several work-items, if that would pay: see `Sharing`.
+    pub shared_axis: Option<u8>,
     /// Of `local` variables, without arguments.
     pub local_bytes: u32,
     pub private_bytes: u32,

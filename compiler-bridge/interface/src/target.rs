@@ -42,7 +42,7 @@ pub struct Target {
     pub device_clock: bool,
     pub push_constant_bytes: u32,
     pub local_memory_bytes: u32,
-    pub faults: DriverFaults,
+    pub faults: Workarounds,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -79,14 +79,39 @@ pub struct Subgroups {
     pub extended_types: bool,
 }
 
-/// Driver faults that generated code must avoid. The runtime's `Workarounds` holds the reason for each.
+/// Driver faults that generated code must avoid.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct DriverFaults {
+pub struct Workarounds {
+    /// Intel's drivers are slow at, or wrong about, `OpUMulExtended` and `OpSMulExtended`.
     pub slow_extended_multiply: bool,
+    /// AMD's, Intel's and Mesa's compilers fold a conversion to float and back into nothing.
     pub drops_float_conversions: bool,
+    /// Old lavapipe silently ends a shader's loops after 65,535 iterations.
     pub caps_loop_iterations: bool,
+    /// Current lavapipe flushes double-precision denormals, as any driver may that does not offer to keep them.
     pub flushes_doubles: bool,
+    /// Lavapipe's minimum and maximum take a denormal for zero, but may then give it back unflushed.
     pub misorders_denormals: bool,
+    /// Lavapipe performs a load of uniform address even when all work-items have left, and may fault on it.
+    pub loads_for_no_one: bool,
+}
+
+impl Workarounds {
+    /// What is being worked around, for people.
+    pub fn faults(&self) -> Vec<&'static str> {
+        let faults = [
+            (self.slow_extended_multiply, "extended multiplication is unreliable"),
+            (self.drops_float_conversions, "conversions to float are optimised away"),
+            (self.caps_loop_iterations, "loops end after 65,535 iterations, so such a launch fails"),
+            (
+                self.flushes_doubles,
+                "double denormals are emulated, unless a program is built with -cl-denorms-are-zero",
+            ),
+            (self.misorders_denormals, "fmin and fmax may give the wrong one of two denormals"),
+            (self.loads_for_no_one, "loads are performed after all work-items have left a loop"),
+        ];
+        faults.into_iter().filter_map(|(applies, fault)| applies.then_some(fault)).collect()
+    }
 }
 
 impl Default for Target {
@@ -112,7 +137,7 @@ impl Default for Target {
             device_clock: false,
             push_constant_bytes: 128,
             local_memory_bytes: 16 << 10,
-            faults: DriverFaults::default(),
+            faults: Workarounds::default(),
         }
     }
 }

@@ -21,6 +21,22 @@ pub struct Grid {
     pub is_part: bool,
     /// Some global id or size needs more than 31 bits.
     pub is_huge: bool,
+    pub sharing: Sharing,
+}
+
+/// Whether each invocation runs [`Sharing::WORK_ITEMS`] work-items along `KernelUsage::shared_axis`, so that fewer
+/// groups are dispatched. Only for a grid with none of its flags set.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Sharing {
+    #[default]
+    None,
+    Even,
+    /// The last invocations have fewer work-items, or none.
+    Ragged,
+}
+
+impl Sharing {
+    pub const WORK_ITEMS: u32 = 4;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

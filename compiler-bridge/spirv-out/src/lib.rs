@@ -6,13 +6,14 @@ mod legalise;
 mod memory;
 mod program_data;
 mod report;
+mod sharing;
 mod specialise;
 mod structurise;
 mod usage;
 
 use std::sync::Arc;
 
-use clvk_interface::{Addressing, KernelSignature, KernelUsage, ProgramData, Shader, Target, Variant};
+use clvk_interface::{Addressing, KernelSignature, KernelUsage, ProgramData, Shader, Sharing, Target, Variant};
 use clvk_ir::{Function, FunctionId, Module, Type};
 
 use program_data::DataLayout;
@@ -48,6 +49,7 @@ pub struct PreparedKernel {
     pub usage: KernelUsage,
     signature: KernelSignature,
     function: Function,
+    sharing: Option<sharing::Plan>,
 }
 
 /// What every step of one variant's compilation may consult.
@@ -83,8 +85,10 @@ impl Backend {
         let source = &self.module.functions[kernel];
         let signature = source.kernel.clone().ok_or_else(|| Error(format!("'{}' is not a kernel", source.name)))?;
         let function = clvk_passes::flatten(&self.module, kernel).map_err(|error| Error(error.to_string()))?;
-        let usage = usage::find(&function, &signature, &self.module, &self.data, &self.target);
-        Ok(PreparedKernel { usage, signature, function })
+        let mut usage = usage::find(&function, &signature, &self.module, &self.data, &self.target);
+        let sharing = sharing::plan(&function, &usage);
+        usage.shared_axis = sharing.as_ref().map(|plan| plan.axis);
+        Ok(PreparedKernel { usage, signature, function, sharing })
     }
 
     pub fn shader(&self, kernel: &PreparedKernel, variant: &Variant) -> Result<Shader, Error> {
@@ -98,6 +102,9 @@ impl Backend {
             variant,
         };
         let function = &mut kernel.function.clone();
+        if let Some(plan) = kernel.sharing.as_ref().filter(|_| variant.grid.sharing != Sharing::None) {
+            sharing::apply(function, plan, job);
+        }
         specialise::run(function, job);
         clvk_passes::optimise(function, job.module);
         let printf_sites = report::lower(function, job);
@@ -105,7 +112,7 @@ impl Backend {
         job.check("specialising", function);
         let arrays = memory::lower(function, job)?;
         job.check("lowering memory", function);
-        legalise::run(function, job);
+        legalise::run(function, &arrays, job);
         job.check("legalising", function);
         let structure = structurise::run(function);
         job.check("structurising", function);

@@ -1,11 +1,14 @@
 //! Chooses work-group sizes, and cuts a range into the dispatches that Vulkan can run.
 
-use clvk_compiler_bridge::{Grid, KernelSignature};
+use clvk_compiler_bridge::{Grid, KernelSignature, KernelUsage, Sharing};
 
 use crate::{Capabilities, DeviceKind, ErrorKind, Result};
 
 /// Far more than any range that finishes in a day needs.
 const MAX_DISPATCHES: u64 = 1 << 20;
+
+/// A smaller range needs all its work-items as invocations to fill a large GPU.
+const FEWEST_TO_SHARE: u64 = 1 << 20;
 
 /// Unused axes have offset 0 and sizes 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,6 +28,8 @@ pub(super) struct Geometry {
     max_groups: [u32; 3],
     /// The only dispatch, in the usual case that there is just one, of whole groups.
     whole: Option<[Segment; 3]>,
+    /// Invocations take several work-items along this axis.
+    shared_axis: Option<usize>,
 }
 
 /// What one dispatch covers of one axis.
@@ -38,13 +43,15 @@ pub(super) struct Segment {
 
 impl Geometry {
     /// A kernel that cannot observe its work-groups may be cut up in any way.
-    pub fn new(device: &Capabilities, kernel: &KernelSignature, observes: bool, range: &NdRange) -> Result<Self> {
+    pub fn new(device: &Capabilities, kernel: &KernelSignature, usage: &KernelUsage, range: &NdRange) -> Result<Self> {
+        let observes = usage.observes_work_groups;
         let mut geometry = Self {
             range: *range,
             local: [1; 3],
             singles: [false; 3],
             max_groups: device.max_group_counts,
             whole: None,
+            shared_axis: None,
         };
         let required = kernel.required_work_group_size.map(|sizes| sizes.map(u64::from));
         match range.local.or(required) {
@@ -62,6 +69,14 @@ impl Geometry {
         if geometry.whole.is_none() && geometry.dispatch_count() > MAX_DISPATCHES {
             let message = format!("the global size {:?} needs more than {MAX_DISPATCHES} dispatches", range.global);
             return Err(ErrorKind::OutOfResources.because(message));
+        }
+        geometry.shared_axis = usage.shared_axis.map(usize::from).filter(|&axis| {
+            range.global.into_iter().fold(1, u64::saturating_mul) >= FEWEST_TO_SHARE
+                && range.global[axis] >= u64::from(4 * Sharing::WORK_ITEMS * geometry.local[axis])
+                && geometry.grid() == Grid::default()
+        });
+        if let (Some(axis), Some(segments)) = (geometry.shared_axis, &mut geometry.whole) {
+            segments[axis].groups = segments[axis].groups.div_ceil(Sharing::WORK_ITEMS);
         }
         Ok(geometry)
     }
@@ -116,6 +131,13 @@ impl Geometry {
             has_offset: offset != [0; 3],
             is_part: self.whole.is_none(),
             is_huge: (0..3).any(|axis| offset[axis].saturating_add(global[axis]) > i32::MAX as u64),
+            sharing: match self.shared_axis {
+                None => Sharing::None,
+                Some(axis) if global[axis].is_multiple_of((self.local[axis] * Sharing::WORK_ITEMS).into()) => {
+                    Sharing::Even
+                }
+                Some(_) => Sharing::Ragged,
+            },
         }
     }
 
@@ -178,7 +200,14 @@ mod tests {
 
     fn chosen(global: [u64; 3], observes: bool) -> Geometry {
         let range = NdRange { dimensions: 3, offset: [0; 3], global, local: None };
-        let mut geometry = Geometry { range, local: [1; 3], singles: [false; 3], max_groups: [300; 3], whole: None };
+        let mut geometry = Geometry {
+            range,
+            local: [1; 3],
+            singles: [false; 3],
+            max_groups: [300; 3],
+            whole: None,
+            shared_axis: None,
+        };
         geometry.choose_local_size(256, [256, 256, 64], observes);
         geometry
     }

@@ -150,7 +150,8 @@ impl Kernel {
         }
         let global = range.global.map(|size| size.max(1));
         // The caller will pass it as a local size, which must then divide the range.
-        Geometry::new(self.capabilities(), self.signature(), true, &NdRange { local: None, global, ..*range })
+        let usage = KernelUsage { observes_work_groups: true, ..KernelUsage::default() };
+        Geometry::new(self.capabilities(), self.signature(), &usage, &NdRange { local: None, global, ..*range })
             .map(|geometry| geometry.local)
     }
 }

@@ -36,7 +36,7 @@ impl Kernel {
         let geometry = match geometry {
             Some(geometry) if geometry.range == *range => geometry,
             _ => {
-                let new = Geometry::new(device, &self.signature, usage.observes_work_groups, range)?;
+                let new = Geometry::new(device, &self.signature, usage, range)?;
                 variant.grid = new.grid();
                 geometry.insert(new)
             }

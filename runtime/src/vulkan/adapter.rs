@@ -1,7 +1,7 @@
 //! A physical device, and the one place where its capabilities and workarounds are decided.
 
 use ash::vk;
-use clvk_compiler_bridge::{Addressing, DriverFaults, FloatSupport, HardwareMaths, Subgroups, Target};
+use clvk_compiler_bridge::{Addressing, FloatSupport, HardwareMaths, Subgroups, Target};
 
 use super::features::{self, Features, Offer, Properties};
 use super::instance::{Instance, without_patch};
@@ -104,6 +104,7 @@ impl Report<'_> {
             drops_float_conversions: matches!(core.vendor_id, AMD | INTEL | MESA),
             // The oldest release that was measured to be free of the cap.
             caps_loop_iterations: is_lavapipe && vk::api_version_major(core.driver_version) < 26,
+            loads_for_no_one: is_lavapipe && on(self.features.address.buffer_device_address),
             flushes_doubles: on(self.features.core.shader_float64) && !keeps_double_denormals,
             misorders_denormals: is_lavapipe,
         }
@@ -212,13 +213,7 @@ impl Report<'_> {
             device_clock: on(features.clock.shader_device_clock),
             push_constant_bytes: limits.max_push_constants_size.min(256),
             local_memory_bytes: limits.max_compute_shared_memory_size,
-            faults: DriverFaults {
-                slow_extended_multiply: workarounds.slow_extended_multiply,
-                drops_float_conversions: workarounds.drops_float_conversions,
-                caps_loop_iterations: workarounds.caps_loop_iterations,
-                flushes_doubles: workarounds.flushes_doubles,
-                misorders_denormals: workarounds.misorders_denormals,
-            },
+            faults: workarounds,
         }
     }
 

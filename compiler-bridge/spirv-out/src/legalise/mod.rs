@@ -1,6 +1,7 @@
 //! Rewrites what Vulkan, or this device, lacks in terms of what it has.
 
 mod expand;
+mod idle_loads;
 mod narrow;
 mod support;
 mod wide;
@@ -10,9 +11,13 @@ use clvk_ir::{Function, SecondaryMap, Type, Value};
 pub use support::call_support;
 
 use crate::Job;
+use crate::memory::Array;
 
-pub fn run(function: &mut Function, job: Job) {
+pub fn run(function: &mut Function, arrays: &[Array], job: Job) {
     clvk_passes::tidy(function, job.module);
+    if job.target.faults.loads_for_no_one {
+        idle_loads::run(function, arrays);
+    }
     expand::run(function, job);
     narrow::run(function);
     if !job.target.int64 {
