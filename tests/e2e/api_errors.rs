@@ -6,9 +6,7 @@ use std::sync::Mutex;
 
 use clvk_tests::cl::query;
 use clvk_tests::sys::*;
-use clvk_tests::{Arg, Cl, Range, tests};
-
-use crate::raw::call;
+use clvk_tests::{Arg, Cl, Range, call, tests};
 
 tests!([Physical, Android7]:
     handles_of_another_kind,

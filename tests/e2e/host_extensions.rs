@@ -4,9 +4,7 @@ use std::ptr::{null, null_mut};
 
 use clvk_tests::cl::{enqueue, query_one};
 use clvk_tests::sys::*;
-use clvk_tests::{Arg, Buffer, Cl, Kernel, skip, tests};
-
-use crate::raw::{call, call_extension};
+use clvk_tests::{Arg, Buffer, Cl, Kernel, call, call_extension, skip, tests};
 
 tests!(
     a_command_buffer_replays_what_was_recorded,

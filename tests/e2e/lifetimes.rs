@@ -6,9 +6,7 @@ use std::sync::Mutex;
 
 use clvk_tests::cl::query_one;
 use clvk_tests::sys::*;
-use clvk_tests::{Arg, Cl, Program, eventually, tests};
-
-use crate::raw::call;
+use clvk_tests::{Arg, Cl, Program, call, eventually, tests};
 
 tests!([Physical, Android7]:
     a_program_is_rebuilt_only_without_kernels,

@@ -18,7 +18,6 @@ mod load;
 mod loaders;
 mod maths;
 mod random_kernels;
-mod raw;
 mod settings;
 mod spirv_input;
 

@@ -80,11 +80,11 @@ pub struct Program {
 
 impl Program {
     pub fn new(context: &Arc<Context>, compiler: &Compiler, origin: Origin) -> Self {
-        let mut state = State::default();
-        if let Origin::Binary(binary) = &origin {
-            state.build.product = Some(binary.clone());
+        let program = Self { context: context.clone(), compiler: compiler.clone(), origin, state: Mutex::default() };
+        if let Origin::Binary(binary) = &program.origin {
+            program.adopt(&mut program.state.lock(), binary.clone());
         }
-        Self { context: context.clone(), compiler: compiler.clone(), origin, state: Mutex::new(state) }
+        program
     }
 
     pub fn origin(&self) -> &Origin {
@@ -154,14 +154,17 @@ impl Program {
             Ok(product) => (BuildStatus::Succeeded, product.log().into()),
             Err(error) => (BuildStatus::Failed, error.log.as_str().into()),
         };
-        let product = outcome?;
+        self.adopt(&mut state, outcome?);
+        Ok(())
+    }
+
+    fn adopt(&self, state: &mut State, product: bridge::Program) {
         if product.kind() == ProgramKind::Executable {
             let executable = CompiledExecutable::new(product.clone(), self.context.device());
             let loaded = LoadedProgram::new(&self.context, Arc::new(executable));
             state.executable = Some(Attachment(Arc::new((product.clone(), loaded))));
         }
         state.build.product = Some(product);
-        Ok(())
     }
 
     fn begin(&self, options: &str) -> Result<(), BuildError> {

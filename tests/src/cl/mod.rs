@@ -4,6 +4,7 @@
 mod memory;
 mod program;
 mod queue;
+mod raw;
 
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
