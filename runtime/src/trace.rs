@@ -1,13 +1,16 @@
 //! The trace that `CLVK_TRACE` asks for, in Chrome's JSON format, which Perfetto opens.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::ops::Range;
 use std::path::Path;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
+
+use crate::Event;
 
 struct Output {
     /// `None` once the process has begun to exit.
@@ -15,6 +18,15 @@ struct Output {
     process: u32,
 }
 
+/// A command whose times are not written yet.
+struct Pending {
+    track: Track,
+    name: String,
+    event: Arc<Event>,
+}
+
+/// By the event's address. A process often exits before the callbacks of its last commands have run.
+static PENDING: Mutex<BTreeMap<usize, Pending>> = Mutex::new(BTreeMap::new());
 static OUTPUT: OnceLock<Output> = OnceLock::new();
 
 pub(crate) fn start(path: &Path) {
@@ -33,8 +45,9 @@ pub(crate) fn start(path: &Path) {
 }
 
 extern "C" fn finish() {
-    let output = OUTPUT.get().filter(|output| output.process == std::process::id());
-    if let Some(mut file) = output.and_then(|output| output.file.lock().take())
+    let Some(output) = OUTPUT.get().filter(|output| output.process == std::process::id()) else { return };
+    PENDING.lock().values().for_each(Pending::write);
+    if let Some(mut file) = output.file.lock().take()
         && let Err(error) = writeln!(file, "]").and_then(|()| file.flush())
     {
         log::error!("the trace is incomplete: {error}");
@@ -67,12 +80,32 @@ impl Track {
         Self(id)
     }
 
+    /// Shows the device times of a profiled command, once it is complete.
+    pub fn add_command(self, name: &str, event: &Arc<Event>) {
+        let key = Arc::as_ptr(event).addr();
+        PENDING.lock().insert(key, Pending { track: self, name: name.into(), event: event.clone() });
+        let write = move |_| {
+            // Written under the lock, so that `finish` finds either the entry or its line, but dropped outside it.
+            let _written = PENDING.lock().remove(&key).inspect(Pending::write);
+        };
+        event.on_status(0, Box::new(write));
+    }
+
     /// `times` are on the clock of [`crate::now`].
-    pub fn add(self, name: &str, times: Range<u64>) {
+    fn add(self, name: &str, times: Range<u64>) {
         let microseconds = |nanoseconds: u64| nanoseconds as f64 / 1e3;
         let (start, length) = (microseconds(times.start), microseconds(times.end.saturating_sub(times.start)));
         let name = serde_json::Value::from(name);
         write_event(format_args!(r#""tid":{},"ph":"X","name":{name},"ts":{start:.3},"dur":{length:.3}"#, self.0));
+    }
+}
+
+impl Pending {
+    fn write(&self) {
+        // Asking for the times of a command that has not ended would call the driver.
+        if let Some(times) = self.event.has_ended().then(|| self.event.times()).flatten() {
+            self.track.add(&self.name, times.started..times.ended);
+        }
     }
 }
 

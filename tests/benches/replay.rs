@@ -70,6 +70,7 @@ fn main() {
     });
     assert_eq!(cl.read::<u32>(&counters), [2 * LAUNCHES * SAMPLES; ITEMS]);
 
+    println!("{}", cl.device_text(CL_DEVICE_NAME));
     println!("{LAUNCHES} dependent launches, median of {SAMPLES}, in µs    host    done");
     for (name, [host, done]) in [("enqueued", enqueued), ("replayed", replayed)] {
         println!("{name:44}{host:8.1}{done:8.1}");

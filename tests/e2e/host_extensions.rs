@@ -167,11 +167,12 @@ fn pointers_stored_in_shared_memory_work() {
     assert_eq!(call!(clEnqueueSVMMap(queue, CL_TRUE, CL_MAP_READ, nodes[0], 16, 0, null(), null_mut())), CL_SUCCESS);
     // SAFETY: the node is mapped.
     assert_eq!(unsafe { nodes[0].cast::<[u64; 2]>().read() }[1], 321);
-    assert_eq!(call!(clEnqueueSVMUnmap(queue, nodes[0], 0, null(), null_mut())), CL_SUCCESS);
     let free = |count, list, event| {
         call!(clEnqueueSVMFree(queue, 3, nodes.as_mut_ptr(), None, null_mut(), count, list, event))
     };
     enqueue(&[], free).unwrap().try_wait().unwrap();
+    // The mapping went with the memory.
+    assert_eq!(call!(clEnqueueSVMUnmap(queue, nodes[0], 0, null(), null_mut())), CL_INVALID_VALUE);
     assert_eq!(
         call!(clEnqueueSVMMap(queue, CL_TRUE, CL_MAP_READ, nodes[0], 16, 0, null(), null_mut())),
         CL_INVALID_VALUE

@@ -238,7 +238,6 @@ fn link_program(
 #[entry_point(clGetProgramInfo)]
 unsafe fn get_program_info(program: Handle<Program>, name: cl_program_info, info: Info) -> Result {
     let program = program.get()?;
-    let binary = || program.runtime.last_build().product.map(|product| product.binary()).unwrap_or_default();
     match (name, program.runtime.origin()) {
         (CL_PROGRAM_REFERENCE_COUNT, _) => info.uint(program.reference_count()),
         (CL_PROGRAM_CONTEXT, _) => info.handle(&program.context),
@@ -248,13 +247,14 @@ unsafe fn get_program_info(program: Handle<Program>, name: cl_program_info, info
         (CL_PROGRAM_SOURCE, _) => info.text(""),
         (CL_PROGRAM_IL, Origin::Spirv(module)) => info.list(module.bytes()),
         (CL_PROGRAM_IL, _) => info.list::<u8>(&[]),
-        (CL_PROGRAM_BINARY_SIZES, _) => info.size(binary().len()),
+        (CL_PROGRAM_BINARY_SIZES, _) => info.size(program.runtime.last_build().binary().len()),
         (CL_PROGRAM_BINARIES, _) => {
             let Some(places) = info.reserve(size_of::<*mut u8>())? else { return Ok(()) };
             // SAFETY: the answer is an array of pointers that the application filled in.
             let place = unsafe { places.cast::<*mut u8>().read_unaligned() };
             if !place.is_null() {
-                let binary = binary();
+                let build = program.runtime.last_build();
+                let binary = build.binary();
                 // SAFETY: the application allocated what `CL_PROGRAM_BINARY_SIZES` said.
                 unsafe { place.copy_from_nonoverlapping(binary.as_ptr(), binary.len()) };
             }

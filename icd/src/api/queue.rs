@@ -98,7 +98,7 @@ impl Object<Queue> {
             self.runtime.enqueue(command, Submission { wait_for, blocking: request.is_blocking, wants_event })?;
         if let Some(event) = event {
             if let Some(track) = self.track {
-                trace_when_complete(&event, track, label.into());
+                track.add_command(label, &event);
             }
             self.give_event(request.kind, event, events);
         }
@@ -157,16 +157,6 @@ fn label(command: &Command) -> &'static str {
         Command::Replay(_) => "command buffer",
         _ => "synchronisation",
     }
-}
-
-fn trace_when_complete(event: &Arc<runtime::Event>, track: Track, label: String) {
-    let finished = event.clone();
-    let record = move |_| {
-        if let Some(times) = finished.times() {
-            track.add(&label, times.started..times.ended);
-        }
-    };
-    event.on_status(CL_COMPLETE, Box::new(record));
 }
 
 fn runtime_properties(bits: cl_command_queue_properties) -> Result<QueueProperties> {

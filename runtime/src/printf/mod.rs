@@ -15,6 +15,10 @@ pub(crate) fn print(sites: &[Vec<PrintfArgument>], records: &[u32], lost: bool, 
     if text.is_empty() {
         return;
     }
+    // An Android app's standard output goes nowhere.
+    if cfg!(target_os = "android") {
+        log::info!("printf: {}", String::from_utf8_lossy(&text).trim_end());
+    }
     unsafe extern "C" {
         static stdout: *mut libc::FILE;
     }

@@ -4,7 +4,7 @@ mod executable;
 mod host;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use clvk_compiler_bridge::{self as bridge, Compiler, Input, ProgramKind, Spirv};
 use parking_lot::Mutex;
@@ -47,6 +47,14 @@ pub struct Build {
     pub options: Arc<str>,
     pub log: Arc<str>,
     pub product: Option<bridge::Program>,
+    binary: Arc<OnceLock<Vec<u8>>>,
+}
+
+impl Build {
+    /// Empty if there is no product. It is made once, because applications ask for its size first.
+    pub fn binary(&self) -> &[u8] {
+        self.product.as_ref().map_or(&[], |product| self.binary.get_or_init(|| product.binary()))
+    }
 }
 
 /// A built executable. Each kernel object holds one, and the program cannot be built again while any does.

@@ -24,6 +24,10 @@ impl Mappings {
         self.0.lock().len()
     }
 
+    pub(super) fn forget(&self, addresses: std::ops::Range<usize>) {
+        self.0.lock().retain(|region| !addresses.contains(&region.mapping.pointer().addr()));
+    }
+
     pub(super) fn map(
         &self,
         queue: &Object<Queue>,

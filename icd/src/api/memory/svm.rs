@@ -17,6 +17,14 @@ impl Context {
         Ok(())
     }
 
+    /// Applications often free memory that is still mapped.
+    fn free_shared(&self, pointer: *mut c_void) {
+        if let Some((allocation, 0)) = self.runtime.find_shared(pointer.addr()) {
+            self.svm_mappings.forget(pointer.addr()..pointer.addr() + allocation.size());
+            self.runtime.free_shared(pointer.addr());
+        }
+    }
+
     /// The allocation that holds `size` bytes at `pointer`, and where they are in it.
     fn shared_range(&self, name: &'static str, pointer: *const c_void, size: usize) -> Result<(Arc<Buffer>, Layout)> {
         let found = self.runtime.find_shared(pointer.addr());
@@ -54,9 +62,7 @@ fn svm_alloc(context: Handle<Context>, flags: cl_svm_mem_flags, size: usize, ali
 #[entry_point(clSVMFree)]
 fn svm_free(context: Handle<Context>, svm_pointer: *mut c_void) -> Result<Nothing> {
     let context = context.get()?;
-    if !svm_pointer.is_null() {
-        context.runtime.free_shared(svm_pointer.addr());
-    }
+    context.free_shared(svm_pointer);
     Ok(Nothing)
 }
 
@@ -81,7 +87,7 @@ unsafe fn enqueue_svm_free(
             // SAFETY: the application gave this function for this purpose.
             unsafe { function(owner.handle(), count, pointers.as_mut_ptr(), user_data.pointer()) };
         }
-        None => pointers.iter().for_each(|pointer| owner.context.runtime.free_shared(pointer.pointer().addr())),
+        None => pointers.iter().for_each(|pointer| owner.context.free_shared(pointer.pointer())),
     };
     queue.enqueue_host_work(CL_COMMAND_SVM_FREE, free, &events)
 }
