@@ -9,9 +9,6 @@ use super::{Allocation, Callback, Destructors, History, HostRect, Pool, Tracked}
 use crate::vulkan::{Block, MemoryClass, Span};
 use crate::{Context, ErrorKind, HandleKind, HostMemory, Place, Result};
 
-/// On a discrete GPU, buffers up to this size are written through the bus with no command.
-const WINDOW_BYTES: usize = 256 << 10;
-
 /// Where a new buffer or image gets its contents.
 #[derive(Clone, Copy, Debug)]
 pub enum Contents {
@@ -101,8 +98,7 @@ impl Buffer {
     }
 
     fn place(pool: &Arc<Pool>, size: usize) -> Result<Allocation> {
-        let in_window = (size <= WINDOW_BYTES).then(|| pool.allocate_in_window(size)).flatten();
-        in_window.map_or_else(|| pool.allocate(MemoryClass::Device, size), Ok)
+        pool.allocate_in_window(size).map_or_else(|| pool.allocate(MemoryClass::Device, size), Ok)
     }
 
     pub(super) fn owning(pool: &Arc<Pool>, allocation: Allocation, size: usize) -> Self {

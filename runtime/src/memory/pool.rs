@@ -78,9 +78,11 @@ impl Pool {
         self.allocate_aligned(class, bytes as u64, GRANULE)
     }
 
-    /// `None` if the device has no window, or it is full.
+    /// Memory that the host writes with no command. `None` if the device has no window, it is full, or this would take
+    /// too much of it.
     pub fn allocate_in_window(self: &Arc<Self>, bytes: usize) -> Option<Allocation> {
-        (self.window_bytes > 0).then(|| self.allocate(MemoryClass::Window, bytes).ok())?
+        let most = (self.window_bytes / 256).min(self.shared_block_bytes / 2);
+        (bytes as u64 <= most).then(|| self.allocate(MemoryClass::Window, bytes).ok())?
     }
 
     /// For what the host writes once and kernels read.

@@ -7,13 +7,15 @@ use super::batch::Completion;
 use super::copy::End;
 use crate::command::{pieces, reach, volume};
 use crate::memory::{HostRect, Tracked};
-use crate::{Command, HostMemory, MapAccess, Place, Result};
+use crate::{Buffer, Command, HostMemory, MapAccess, Place, Result};
 
 /// While the device moves one piece, the host copies the next.
 const PIECE_BYTES: usize = 4 << 20;
 const STAGING_BYTES: usize = 32 << 20;
 /// Up to this size, copying twice costs less than waiting for the device.
 const SMALL_BYTES: usize = 64 << 10;
+/// Past this size, a discrete GPU fetches staged pieces faster than the host writes through its window.
+const WINDOW_WRITE_BYTES: usize = 8 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Route {
@@ -108,11 +110,16 @@ impl State {
             Place::Host { memory, pitches } => {
                 Some(self.last_writer_of(memory.part(0, reach(*pitches, extent)).addresses()))
             }
-            Place::Buffer { buffer, .. } if buffer.mapped.is_some() && (writes || buffer.is_cached) => {
+            Place::Buffer { buffer, .. } if self.reaches_in_place(buffer, volume(extent), writes) => {
                 Some(buffer.root_history().blocker(writes).max(self.recorder.anything.blocker(writes)))
             }
             _ => None,
         }
+    }
+
+    fn reaches_in_place(&self, buffer: &Buffer, bytes: usize, writes: bool) -> bool {
+        let writes_well = || self.capabilities().unified_memory || bytes <= WINDOW_WRITE_BYTES;
+        buffer.is_cached || (writes && buffer.mapped.is_some() && writes_well())
     }
 
     /// The last batch that fills some of this host memory, or zero.

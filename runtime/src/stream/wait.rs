@@ -24,7 +24,7 @@ impl State {
     /// How long polling pays.
     fn patience(&self) -> Duration {
         Duration::from_micros(match self.capabilities().identity.kind {
-            DeviceKind::DiscreteGpu => 1600,
+            DeviceKind::DiscreteGpu => 1500,
             DeviceKind::IntegratedGpu | DeviceKind::OtherGpu => 200,
             // The device needs the core.
             DeviceKind::Cpu => 0,
