@@ -92,6 +92,8 @@ pub struct Workarounds {
     pub flushes_doubles: bool,
     /// Lavapipe's minimum and maximum take a denormal for zero, but may then give it back unflushed.
     pub misorders_denormals: bool,
+    /// Lavapipe compiles a pipeline when it is first dispatched, which would count as the launch's time.
+    pub compiles_at_first_dispatch: bool,
     /// Lavapipe performs a load of uniform address even when all work-items have left, and may fault on it.
     pub loads_for_no_one: bool,
 }
@@ -108,6 +110,7 @@ impl Workarounds {
                 "double denormals are emulated, unless a program is built with -cl-denorms-are-zero",
             ),
             (self.misorders_denormals, "fmin and fmax may give the wrong one of two denormals"),
+            (self.compiles_at_first_dispatch, "a pipeline is compiled at its first dispatch"),
             (self.loads_for_no_one, "loads are performed after all work-items have left a loop"),
         ];
         faults.into_iter().filter_map(|(applies, fault)| applies.then_some(fault)).collect()

@@ -1,5 +1,6 @@
 //! A built program in a context: its variables and its pipelines.
 
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
 use clvk_compiler_bridge::{
@@ -49,6 +50,7 @@ pub(crate) struct Compiled {
     pub pipeline: Pipeline,
     /// Without its SPIR-V.
     pub shader: Shader,
+    pub is_rehearsed: AtomicBool,
 }
 
 fn get_or_try<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
@@ -116,7 +118,7 @@ impl LoadedProgram {
             self.executable.store_pipeline(&shader, Box::new(move || cache.data()));
         }
         shader.spirv = Vec::new();
-        let compiled = Arc::new(Compiled { pipeline, shader });
+        let compiled = Arc::new(Compiled { pipeline, shader, is_rehearsed: false.into() });
         variants.insert(variant.clone(), compiled.clone());
         Ok(compiled)
     }

@@ -36,6 +36,19 @@ impl Recorder {
         launch.report.as_ref().map_or(Ok(()), |report| self.fetch_report(report))
     }
 
+    /// Dispatches no work-groups of the launch's new pipelines, for a driver that only then compiles them.
+    pub(super) fn rehearse(&mut self, launch: &Launch) -> Result<()> {
+        if launch.dispatches.iter().all(|it| it.compiled.is_rehearsed.load(Relaxed)) {
+            return Ok(());
+        }
+        let mut empty = launch.clone();
+        for dispatch in &mut empty.dispatches {
+            dispatch.compiled.is_rehearsed.store(true, Relaxed);
+            dispatch.groups = [0; 3];
+        }
+        self.dispatch(&empty)
+    }
+
     fn dispatch(&mut self, launch: &Launch) -> Result<()> {
         for pointer in &launch.bindings.pointers {
             self.touch_buffer(&pointer.buffer, 0, pointer.buffer.size(), pointer.writes)?;

@@ -214,6 +214,11 @@ impl State {
     }
 
     fn record(&mut self, job: Job, timed: Option<&Arc<Event>>) -> Result<()> {
+        if let (Command::Launch(launch), Some(_)) = (job.command, timed)
+            && self.recorder.pool.device.workarounds().compiles_at_first_dispatch
+        {
+            self.recorder.rehearse(launch)?;
+        }
         if job.queue.properties().profiling {
             self.recorder.separate()?;
         }

@@ -107,6 +107,7 @@ impl Report<'_> {
             loads_for_no_one: is_lavapipe && on(self.features.address.buffer_device_address),
             flushes_doubles: on(self.features.core.shader_float64) && !keeps_double_denormals,
             misorders_denormals: is_lavapipe,
+            compiles_at_first_dispatch: is_lavapipe,
         }
     }
 
@@ -121,12 +122,19 @@ impl Report<'_> {
         let target = self.target(workarounds);
         let (memory_bytes, max_allocation_bytes) = self.memory_sizes(memory, target.addressing);
         let offset_alignment = limits.min_storage_buffer_offset_alignment.max(limits.min_texel_buffer_offset_alignment);
+        let unified_memory =
+            settings::get().unified_memory && matches!(identity.kind, DeviceKind::IntegratedGpu | DeviceKind::Cpu);
+        // Vulkan cannot be asked. Other drivers give addresses that the host cannot have, such as the top half's.
+        let host_can_take_addresses = match self.properties.driver.driver_id {
+            vk::DriverId::NVIDIA_PROPRIETARY => !unified_memory,
+            vk::DriverId::MESA_LLVMPIPE => unified_memory,
+            _ => false,
+        };
         Capabilities {
             compute_units: self.compute_units(identity.kind),
             memory_bytes,
             max_allocation_bytes,
-            unified_memory: settings::get().unified_memory
-                && matches!(identity.kind, DeviceKind::IntegratedGpu | DeviceKind::Cpu),
+            unified_memory,
             // OpenCL's floor is the size of a `long16`.
             buffer_alignment: offset_alignment.max(128) as u32,
             max_work_group_size: self.max_work_group_size(),
@@ -137,7 +145,9 @@ impl Report<'_> {
             max_storage_range: self.storage_range(),
             images: self.image_limits(),
             timestamp_period: (timestamp_bits > 0).then_some(limits.timestamp_period),
-            shared_virtual_memory: target.addressing == Addressing::Physical && cfg!(target_pointer_width = "64"),
+            shared_virtual_memory: target.addressing == Addressing::Physical
+                && cfg!(target_pointer_width = "64")
+                && host_can_take_addresses,
             memory_imports: Vec::new(),
             semaphore_imports: Vec::new(),
             semaphore_exports: Vec::new(),
