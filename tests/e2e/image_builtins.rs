@@ -3,7 +3,12 @@
 use clvk_tests::sys::*;
 use clvk_tests::{Arg, Cl, tests};
 
-tests!(every_sampler_on_every_shape, borders_depend_on_the_channel_order, integer_writes_saturate);
+tests!(
+    every_sampler_on_every_shape,
+    borders_depend_on_the_channel_order,
+    integer_writes_saturate,
+    halves_pass_through_unchanged
+);
 
 struct Shape {
     image_type: cl_mem_object_type,
@@ -130,4 +135,20 @@ fn integer_writes_saturate() {
     let image = cl.image(CL_MEM_OBJECT_IMAGE2D, (CL_RGBA, CL_SIGNED_INT8), [1, 1, 1], &[0i8; 4]);
     cl.run(&cl.build(source, ""), "put", 1, &[Arg::Image(&image), Arg::value([-129, 128, -5, 70_000])]);
     assert_eq!(cl.read_image::<i8>(&image), [-128, 127, -5, 127]);
+}
+
+fn halves_pass_through_unchanged() {
+    let cl = Cl::open();
+    cl.require("cl_khr_fp16");
+    let program = cl.build(
+        "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+         kernel void reverse(image2d_t from, write_only image2d_t to) {
+             write_imageh(to, (int2)0, read_imageh(from, (int2)0).wzyx);
+         }",
+        "",
+    );
+    let image = |texel: [u16; 4]| cl.image(CL_MEM_OBJECT_IMAGE2D, (CL_RGBA, CL_HALF_FLOAT), [1, 1, 1], &texel);
+    let (from, to) = (image([0x3c01, 0xfbff, 0x0400, 0x7c00]), image([0; 4]));
+    cl.run(&program, "reverse", 1, &[Arg::Image(&from), Arg::Image(&to)]);
+    assert_eq!(cl.read_image::<u16>(&to), [0x7c00, 0x0400, 0xfbff, 0x3c01]);
 }

@@ -47,10 +47,15 @@ $T$N normalize($T$N p) {
     p *= __square_safe_scale(largest).x;
 #if !__CLVK_RELAXED_MATH
     if (isinf(largest))
-        p = ($T$N)($[ isinf(p$.) ? sign(p$.) : p$. * ($T)0 $]);
+        p = ($T$N)($[ isinf(p$.) ? copysign(($T)1, p$.) : p$. * ($T)0 $]);
 #endif
     $T sum = dot(p, p);
-    return p * (sum == 0 ? ($T)1 : rsqrt(sum));
+#if $T.bits == 32
+    // The sum is a normal number, for which Vulkan's precision is OpenCL's.
+    return p * (sum == 0 ? 1.0f : __ir(float, "rsqrt", sum));
+#else
+    return p * (sum == 0 ? 1.0 : rsqrt(sum));
+#endif
 }
 
 // Squares of halves are always in a float's range.

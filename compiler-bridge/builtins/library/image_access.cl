@@ -13,7 +13,7 @@ $T4 read_image$K($ACCESS $IMAGE image, int$GIVEN at) {
     return __ir($T4, "image.fetch", image, $[ min((uint)at$., (uint)last$.) $]);
 }
 
-half4 read_imageh($ACCESS $IMAGE image, int$GIVEN at) { return convert_half4(read_imagef(image, at)); }
+half4 read_imageh($ACCESS $IMAGE image, int$GIVEN at) { return __texel_as_halves(read_imagef(image, at)); }
 
 @for IMAGE,N,GIVEN,AXES in shapes image1d_buffer_t,-,-,1
 @for K,T in f,float i,int ui,uint
@@ -75,7 +75,7 @@ float4 __filter(read_only $IMAGE image, uint sampler, float$N at) {
 @for IMAGE,N,GIVEN,AXES in shapes
 @for C in int float
 half4 read_imageh(read_only $IMAGE image, sampler_t sampler, $C$GIVEN at) {
-    return convert_half4(read_imagef(image, sampler, at));
+    return __texel_as_halves(read_imagef(image, sampler, at));
 }
 
 @for NAME,T,OPERATOR in any,bool,| product,float,*
@@ -87,6 +87,9 @@ $T __$NAME_of($T a, $T b, $T c) { return a $OPERATOR b $OPERATOR c; }
 
 @plain
 uint __addressing(uint sampler) { return sampler & (CLK_ADDRESS_REPEAT | CLK_ADDRESS_MIRRORED_REPEAT); }
+
+// A texel may be rounded either way, and one of a half image is exact, so the hardware's conversion will do.
+half4 __texel_as_halves(float4 texel) { return __ir_fast(half4, "fconvert", texel); }
 
 // Where any texel will do for a stray coordinate, one unsigned comparison covers both sides.
 int __nearest_inside(int at, int last, uint sampler) {

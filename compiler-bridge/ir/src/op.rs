@@ -358,7 +358,7 @@ bitflags::bitflags! {
         const NO_SIGNED_ZERO = 2;
         const FINITE = 4;
         const REASSOCIATE = 8;
-        /// Division may be the hardware's.
+        /// Division, and rounding from a float to a half, may be the hardware's.
         const APPROXIMATE = 16;
         /// Single-precision division must be correctly rounded.
         const ROUND_CORRECTLY = 32;

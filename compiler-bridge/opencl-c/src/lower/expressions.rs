@@ -164,7 +164,7 @@ impl FunctionLowering<'_> {
     fn operation(&mut self, Operation { op, relaxed }: Operation, operands: ExprList, ty: clvk_ir::Type) -> Value {
         let args: Values = self.program[operands].iter().map(|&operand| self.value(operand)).collect();
         match (op, &args[..]) {
-            (Op::Cast(cast), &[value]) => self.ir.cast(cast, ty, value),
+            (Op::Cast(cast), &[value]) if !relaxed => self.ir.cast(cast, ty, value),
             _ => {
                 let flags = if relaxed { FloatFlags::all() - FloatFlags::ROUND_CORRECTLY } else { self.ir.flags };
                 self.ir.push(Inst { op, ty, flags, args })
