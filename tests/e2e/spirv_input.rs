@@ -9,6 +9,7 @@ tests!(
     arithmetic_that_c_cannot_spell,
     packed_members_need_no_alignment,
     cxx_templates_and_classes,
+    cxx_axes_past_the_third,
     a_cxx_error_has_its_place,
 );
 
@@ -117,6 +118,17 @@ fn cxx_templates_and_classes() {
                       data[4] = max(sum.total, 0) + get_global_size(0);
                   }";
     assert_eq!(run(&cl, &cl.build(source, "-cl-std=CLC++ -D START=100"), [1, 2, 3, 4])[4], 131);
+}
+
+fn cxx_axes_past_the_third() {
+    let cl = Cl::open();
+    cl.require("cl_ext_cxx_for_opencl");
+    let source = "kernel void k(global int *data) {
+                      data[1 + get_global_id(0)] = get_global_size(data[0]) * 10 + get_global_id(data[0]);
+                  }";
+    let data = cl.buffer(&[3, 0, 0]);
+    cl.run(&cl.build(source, "-cl-std=CLC++"), "k", 2, &[Arg::Buffer(&data)]);
+    assert_eq!(cl.read::<i32>(&data), [3, 10, 10]);
 }
 
 fn a_cxx_error_has_its_place() {

@@ -76,9 +76,9 @@ impl Body<'_, '_> {
             Op::VectorExtractDynamic => {
                 let vector = self.value_at(operation, 0)?;
                 let lanes = self.lanes_and_choice(vector, operation.word(1)?)?;
-                lanes[1..]
-                    .iter()
-                    .fold(lanes[0].0, |other, &(lane, is_chosen)| self.builder.select(is_chosen, lane, other))
+                let beyond = self.beyond_axes.get(&operation.word(0)?).map(|&bits| self.builder.constant(*ir, bits));
+                let choose = |other, &(lane, is_chosen)| self.builder.select(is_chosen, lane, other);
+                lanes[usize::from(beyond.is_none())..].iter().fold(beyond.unwrap_or(lanes[0].0), choose)
             }
             Op::VectorInsertDynamic => {
                 let (vector, new) = (self.value_at(operation, 0)?, self.value_at(operation, 1)?);

@@ -103,6 +103,7 @@ impl Body<'_, '_> {
     pub(super) fn memory(&mut self, operation: &Operation) -> Result<Option<Value>> {
         Ok(Some(match operation.instruction.op {
             Op::Load => {
+                self.note_built_in_load(operation.id, operation.word(0)?);
                 let (pointer, _, access) = self.pointer(operation.word(0)?)?;
                 self.load(&operation.ty, pointer, read_access(&mut operation.instruction.from(1), access))?
             }

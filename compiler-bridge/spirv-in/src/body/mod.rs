@@ -48,6 +48,8 @@ struct Body<'b, 'a> {
     prologue: Block,
     operands: FxHashMap<Id, Operand>,
     sampled_images: FxHashMap<Id, (Operand, Value)>,
+    /// For each load of a built-in variable, what OpenCL C gives for an axis that it does not have.
+    beyond_axes: FxHashMap<Id, u64>,
     constant_depth: u32,
 }
 
@@ -87,13 +89,14 @@ impl Operation<'_> {
 impl<'b, 'a> Body<'b, 'a> {
     fn new(declarations: &'b mut Declarations<'a>, function: &'b mut Function) -> Self {
         let prologue = function.add_block();
-        let (operands, sampled_images) = Default::default();
+        let (operands, sampled_images, beyond_axes) = Default::default();
         Self {
             declarations,
             builder: Builder::new(function, prologue),
             prologue,
             operands,
             sampled_images,
+            beyond_axes,
             constant_depth: 0,
         }
     }

@@ -103,6 +103,15 @@ impl<'a> Body<'_, 'a> {
         Ok(slot)
     }
 
+    /// The Khronos translator turns `get_global_size(axis)` into an extraction, which SPIR-V leaves undefined past 2.
+    pub(super) fn note_built_in_load(&mut self, result: Id, pointer: Id) {
+        use BuiltIn::*;
+        if let Some((_, Definition::BuiltIn(built_in))) = self.declarations.definitions.get(&pointer) {
+            let is_size = matches!(built_in, GlobalSize | WorkgroupSize | EnqueuedWorkgroupSize | NumWorkgroups);
+            self.beyond_axes.insert(result, is_size.into());
+        }
+    }
+
     /// A private copy, so that the pointer can be cast and indexed like any other.
     fn built_in_variable(&mut self, built_in: BuiltIn, pointer: &Ty) -> Result<Value> {
         let ty = self.declarations.pointee(pointer)?;

@@ -1,0 +1,10 @@
+//! OpenCL C, through to SPIR-V.
+#![no_main]
+
+use clvk_compiler_bridge::Input;
+
+libfuzzer_sys::fuzz_target!(|text: &[u8]| {
+    let compiler = clvk_fuzz::compiler_for(text);
+    let options = if text.len() & 1 == 0 { "-cl-std=CL3.0" } else { "" };
+    clvk_fuzz::exercise(compiler, compiler.build(Input::Source { text, headers: &[] }, options));
+});
