@@ -14,6 +14,8 @@ pub enum Addressing {
 /// Every flag means that the Vulkan feature is enabled. The default is Vulkan 1.0 with no optional feature.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Target {
+    /// The version that the device reports, as in `__OPENCL_VERSION__`.
+    pub opencl_version: u32,
     pub addressing: Addressing,
     /// The newest SPIR-V 1.x that the driver takes.
     pub spirv_minor_version: u8,
@@ -120,6 +122,7 @@ impl Workarounds {
 impl Default for Target {
     fn default() -> Self {
         Self {
+            opencl_version: 310,
             addressing: Addressing::Bound,
             spirv_minor_version: 0,
             int8: false,

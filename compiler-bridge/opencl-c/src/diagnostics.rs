@@ -140,7 +140,7 @@ fn render_macro(log: &mut String, sources: &SourceMap, definition: Span) {
 fn render_excerpt(log: &mut String, place: &Location, length: usize) {
     let (before, after) = place.line_text.split_at(place.offset.min(place.line_text.len()));
     let before = String::from_utf8_lossy(&before[before.len().saturating_sub(CONTEXT_BYTES)..]);
-    let after = &after[..after.len().min(CONTEXT_BYTES)];
+    let after = after[..after.len().min(CONTEXT_BYTES)].trim_ascii_end();
     let indent: String = before.chars().map(|character| if character == '\t' { '\t' } else { ' ' }).collect();
     let underline = "~".repeat(length.min(after.len()).saturating_sub(1));
     _ = writeln!(log, "{before}{}\n{indent}^{underline}", String::from_utf8_lossy(after));

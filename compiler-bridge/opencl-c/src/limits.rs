@@ -6,7 +6,7 @@ pub const INCLUDE_DEPTH: usize = 200;
 pub const INCLUDES: usize = 100_000;
 /// Of macro calls inside macro arguments, and of operators in an `#if`.
 pub const MACRO_NESTING: usize = 1024;
-/// Tokens in a unit after preprocessing.
+/// Tokens in a unit after preprocessing, and in all its directives.
 pub const TOKENS: usize = 8 << 20;
 /// Tokens that macros may copy, rescanning included.
 pub const EXPANDED_TOKENS: usize = 32 << 20;

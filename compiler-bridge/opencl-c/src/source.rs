@@ -42,6 +42,7 @@ pub struct Location<'a> {
     pub line: u32,
     /// In bytes from the start of `line_text`.
     pub offset: usize,
+    /// With its line end.
     pub line_text: &'a [u8],
     pub included_at: Span,
 }
@@ -89,13 +90,13 @@ impl SourceMap {
         let starts = file.line_starts.get_or_init(|| line_starts(&file.text.written));
         let line_of = |offset| starts.partition_point(|&start| start <= offset) - 1;
         let line = line_of(offset);
-        let text = &file.text.written[starts[line] as usize..];
+        let end = starts.get(line + 1).map_or(file.text.written.len(), |&next| next as usize);
         let mark = file.marks[..file.marks.partition_point(|mark| mark.offset <= offset)].last();
         Some(Location {
             file: mark.map_or(&file.name, |mark| &mark.name),
             line: mark.map_or(line as u32 + 1, |mark| mark.line.wrapping_add((line - line_of(mark.offset)) as u32)),
             offset: (offset - starts[line]) as usize,
-            line_text: &text[..memchr::memchr2(b'\n', b'\r', text).unwrap_or(text.len())],
+            line_text: &file.text.written[starts[line] as usize..end],
             included_at: file.included_at,
         })
     }

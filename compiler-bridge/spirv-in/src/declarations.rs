@@ -45,6 +45,7 @@ pub(crate) struct Declarations<'a> {
     pub strings: Vec<String>,
     pub standard_sets: FxHashSet<Id>,
     pub may_contract: bool,
+    variable_bytes: u64,
     pub imports: Imports,
     /// Constants that have been reduced to bits.
     pub evaluated: FxHashMap<Id, crate::constants::Evaluated>,
@@ -67,6 +68,7 @@ impl<'a> Declarations<'a> {
             strings,
             standard_sets,
             may_contract: false,
+            variable_bytes: 0,
             imports,
             evaluated,
         };
@@ -84,9 +86,6 @@ impl<'a> Declarations<'a> {
             }
             .map_err(|fault| first.locate(fault))?;
             rest = &rest[length..];
-        }
-        if all.module.globals.values().map(|variable| u64::from(variable.bytes)).sum::<u64>() > VARIABLE_BYTES {
-            refuse!("the module's variables exceed the limit of {VARIABLE_BYTES} bytes");
         }
         // An initialiser may hold the address of a later variable.
         for (global, variable) in variables {
@@ -212,9 +211,17 @@ impl<'a> Declarations<'a> {
         };
         let (ty, (name, linkage, is_imported)) = (self.pointee(&pointer)?, self.symbol(id)?);
         let (align, initialiser) = (self.alignment(id, &ty)?, (!is_imported).then(Initialiser::default));
-        let global = self.module.globals.push(GlobalData { name, linkage, space, bytes: ty.bytes, align, initialiser });
+        let global = self.add_global(GlobalData { name, linkage, space, bytes: ty.bytes, align, initialiser })?;
         self.define(instruction, Definition::Variable(global))?;
         Ok(Some(global))
+    }
+
+    pub fn add_global(&mut self, variable: GlobalData) -> Result<Global> {
+        self.variable_bytes += u64::from(variable.bytes);
+        if self.variable_bytes > VARIABLE_BYTES {
+            refuse!("the module's variables exceed the limit of {VARIABLE_BYTES} bytes");
+        }
+        Ok(self.module.globals.push(variable))
     }
 
     fn initialise(&mut self, global: Global, variable: &Instruction) -> Result<()> {

@@ -190,6 +190,7 @@ impl Report<'_> {
         let limits = &self.properties.core.limits;
         let Features { atomic_int64, memory_model, .. } = features;
         Target {
+            opencl_version: Target::default().opencl_version,
             addressing: if on(features.address.buffer_device_address) {
                 Addressing::Physical
             } else {

@@ -2,9 +2,9 @@
 
 use super::Preprocessor;
 use super::macros::Meaning;
-use crate::literal;
 use crate::source::Span;
 use crate::token::{Token, TokenKind};
+use crate::{limits, literal};
 
 pub(super) struct Conditional {
     pub span: Span,
@@ -79,7 +79,14 @@ impl Preprocessor<'_> {
     }
 
     pub(super) fn rest_of_line(&mut self) -> Vec<Token> {
-        self.files.last_mut().map(|file| file.lexer.rest_of_line(&mut self.session.symbols)).unwrap_or_default()
+        let Some(file) = self.files.last_mut() else { return Vec::new() };
+        let mut line = file.lexer.rest_of_line(&mut self.session.symbols);
+        self.spent.directive_tokens += line.len();
+        if let Some(last) = line.last().filter(|_| self.spent.directive_tokens > limits::TOKENS) {
+            self.exceed(last.span, limits::TOKENS, "tokens in directives");
+            line.clear();
+        }
+        line
     }
 
     fn macro_name(&mut self, line: &[Token], directive: Span) -> Option<Token> {

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
+use crate::limits;
 use crate::source::Span;
 use crate::symbol::{Symbol, Symbols};
 use crate::token::{Token, TokenFlags, TokenKind};
@@ -85,8 +86,9 @@ impl Lexer {
         self.skip_blanks().filter(|byte| !matches!(byte, b'\n' | b'\r')).map(|_| self.token(symbols))
     }
 
+    /// Stops one token past the limit.
     pub fn rest_of_line(&mut self, symbols: &mut Symbols) -> Vec<Token> {
-        std::iter::from_fn(|| self.next_in_line(symbols)).collect()
+        std::iter::from_fn(|| self.next_in_line(symbols)).take(limits::TOKENS + 1).collect()
     }
 
     /// `<name>` or `"name"`, in which a backslash escapes nothing. Gives whether it was in angles.

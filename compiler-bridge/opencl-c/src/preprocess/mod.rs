@@ -70,6 +70,7 @@ struct File {
 struct Spent {
     source_bytes: usize,
     includes: usize,
+    directive_tokens: usize,
     expanded_tokens: usize,
     pasted_bytes: usize,
     nesting: usize,

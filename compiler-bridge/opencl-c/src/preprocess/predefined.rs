@@ -73,6 +73,7 @@ pub(super) fn definition(name: &str, session: &Session, for_library: bool) -> Op
         ("ATOMIC", "FLAG_INIT") if version >= Version::V2_0 => "0".into(),
         ("cl", _) => flag(features::offers(target, name))?,
         ("", rest) if rest.starts_with("_opencl_c_") => flag(features::has_feature_macro(target, version, name))?,
+        ("", "_OPENCL_VERSION__") => target.opencl_version.to_string(),
         ("", "_OPENCL_C_VERSION__") => (version as u32).to_string(),
         ("", "_FAST_RELAXED_MATH__") => flag(options.fast_relaxed_math)?,
         ("", "_FINITE_MATH_ONLY__") => u8::from(options.finite_math_only).to_string(),
@@ -114,7 +115,6 @@ fn has_fast_fma(name: &str, target: &Target) -> bool {
 
 fn unconditional(name: &str) -> Option<&'static str> {
     Some(match name {
-        "__OPENCL_VERSION__" => "300",
         "__ENDIAN_LITTLE__" | "__IMAGE_SUPPORT__" | "__STDC__" | "__CLVK_RS__" => "1",
         "__STDC_VERSION__" => "199901L",
         "__STDC_HOSTED__" => "0",

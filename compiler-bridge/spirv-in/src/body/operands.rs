@@ -96,7 +96,7 @@ impl<'a> Body<'_, 'a> {
         let initialiser = Some(self.declarations.initialiser(id, ty)?);
         let (name, linkage, space) = (format!("%{id}"), Linkage::Internal, Space::Constant);
         let table = GlobalData { name, linkage, space, bytes: ty.bytes, align: ty.align, initialiser };
-        let table = self.declarations.module.globals.push(table);
+        let table = self.declarations.add_global(table)?;
         let (slot, table) =
             (self.slot(ty), self.builder.function.floating(Ir::GlobalAddress(table), Type::pointer(space)));
         self.copy(slot, table, ty.bytes, MemoryAccess::aligned(ty.align));

@@ -48,6 +48,8 @@ impl Device {
         let extensions = extensions::offered(device.capabilities(), compiler.target());
         let has_promoted = PROMOTED_IN_3_1.iter().all(|&name| extensions.iter().any(|offered| offered.name == name));
         let version = runtime::settings::get().opencl_version.min(OpenClVersion::new(3, has_promoted.into()));
+        let opencl_version = version.major * 100 + version.minor * 10;
+        let compiler = runtime::program::compiler(&Target { opencl_version, ..compiler.target().clone() });
         Self { index, runtime: device, compiler, version, extensions }
     }
 
