@@ -26,6 +26,8 @@ mod scalarise;
 mod selects;
 mod simplify;
 mod spaces;
+#[cfg(test)]
+mod tests;
 mod unroll;
 
 pub use flatten::{FlattenError, MAX_INLINED_INSTRUCTIONS, flatten};
