@@ -98,6 +98,8 @@ pub struct Workarounds {
     pub compiles_at_first_dispatch: bool,
     /// Lavapipe performs a load of uniform address even when all work-items have left, and may fault on it.
     pub loads_for_no_one: bool,
+    /// NVIDIA's compiler gives zero for a 16-bit value that is another with its bytes swapped.
+    pub loses_byte_swaps: bool,
 }
 
 impl Workarounds {
@@ -113,6 +115,7 @@ impl Workarounds {
             ),
             (self.misorders_denormals, "fmin and fmax may give the wrong one of two denormals"),
             (self.compiles_at_first_dispatch, "a pipeline is compiled at its first dispatch"),
+            (self.loses_byte_swaps, "swapping the bytes of a 16-bit value gives zero"),
             (self.loads_for_no_one, "loads are performed after all work-items have left a loop"),
         ];
         faults.into_iter().filter_map(|(applies, fault)| applies.then_some(fault)).collect()

@@ -118,8 +118,9 @@ impl Bits {
                 Self::within(high & u64::MAX.checked_shl(a.trailing_zeros()).unwrap_or(0))
             }
             (Alu::UShr, None) => Self::at_most(a.possible),
-            (Alu::UDiv, _) => Self::at_most(a.possible / b.ones.max(1)),
-            (Alu::URem, _) => Self::at_most(a.possible.min(b.possible.saturating_sub(1))),
+            // Division by zero gives any value, and the bits around it must not suffer.
+            (Alu::UDiv, _) if b.ones != 0 => Self::at_most(a.possible / b.ones),
+            (Alu::URem, _) if b.ones != 0 => Self::at_most(a.possible.min(b.possible.saturating_sub(1))),
             (Alu::UMulHigh, _) => {
                 Self::at_most(((u128::from(a.possible) * u128::from(b.possible)) >> ty.bits()) as u64)
             }

@@ -132,8 +132,11 @@ fn along(builder: &mut Builder, query: WorkItem, axis: u8, width: Type, job: Job
             launch_number(builder, width, |high| LaunchWord::GlobalOffset { axis, high })
         }
         WorkItem::GlobalOffset => builder.word(0),
-        WorkItem::LocalId if local_size == 1 => builder.word(0),
-        WorkItem::LocalId => input(builder, Input::LocalId),
+        // The mask changes nothing, but tells the passes which bits are zero.
+        WorkItem::LocalId => {
+            let id = input(builder, Input::LocalId);
+            builder.alu_with(Alu::And, id, (local_size.next_power_of_two() - 1).into())
+        }
         WorkItem::EnqueuedLocalSize if grid.is_part => launch(builder, LaunchWord::EnqueuedLocalSize { axis }),
         WorkItem::LocalSize | WorkItem::EnqueuedLocalSize => builder.word(local_size),
         WorkItem::GroupId if grid.is_part => {

@@ -104,6 +104,7 @@ impl Report<'_> {
             drops_float_conversions: matches!(core.vendor_id, AMD | INTEL | MESA),
             // The oldest release that was measured to be free of the cap.
             caps_loop_iterations: is_lavapipe && vk::api_version_major(core.driver_version) < 26,
+            loses_byte_swaps: core.vendor_id == NVIDIA,
             loads_for_no_one: is_lavapipe && on(self.features.address.buffer_device_address),
             flushes_doubles: on(self.features.core.shader_float64) && !keeps_double_denormals,
             misorders_denormals: is_lavapipe,

@@ -1,8 +1,9 @@
 //! Keeps a driver from loading on behalf of no work-item.
 //!
 //! After all its lanes have left a loop or returned, lavapipe runs on with an empty mask, and still performs the loads
-//! whose address is the same for all lanes. An address that was read from memory, such as the null that ends a list,
-//! then faults. Such addresses are made to look different for each lane.
+//! whose address is the same for all lanes. It does so too in a short branch that no lane takes. An address that was
+//! read from memory or chosen at run time, such as the null that ends a list, may then fault. Such addresses are made to
+//! look different for each lane.
 
 use clvk_interface::LaunchWord;
 use clvk_ir::{Alu, Builder, EntitySet, Function, Input, Op, Type};
@@ -12,21 +13,23 @@ use crate::specialise::launch;
 
 pub fn run(function: &mut Function, arrays: &[Array]) {
     let blocks = function.reverse_postorder();
-    let mut from_memory = EntitySet::new();
+    let mut suspect = EntitySet::new();
     let mut changed = blocks.len() > 1;
     while std::mem::take(&mut changed) {
         for &block in &blocks {
             for &value in &function[block].insts {
                 let inst = &function[value];
                 if matches!(inst.op, Op::ArrayLoad(_) | Op::ArrayAtomic(..))
-                    || inst.args.iter().any(|&operand| from_memory.contains(operand))
+                    || inst.op == Op::Select && may_hold_address(inst.ty)
+                    || inst.args.iter().any(|&operand| suspect.contains(operand))
                 {
-                    from_memory.insert(value);
+                    suspect.insert(value);
                 }
             }
             for edge in function[block].terminator.edges() {
                 for (&argument, &param) in edge.args.iter().zip(&function[edge.block].params) {
-                    changed |= from_memory.contains(argument) && from_memory.insert(param);
+                    changed |=
+                        (suspect.contains(argument) || may_hold_address(function.ty(param))) && suspect.insert(param);
                 }
             }
         }
@@ -35,7 +38,7 @@ pub fn run(function: &mut Function, arrays: &[Array]) {
         let inst = &builder.function[value];
         let Op::ArrayLoad(access) = inst.op else { return None };
         let address = inst.args[0];
-        if arrays[access.array as usize].storage == Storage::Physical && from_memory.contains(address) {
+        if arrays[access.array as usize].storage == Storage::Physical && suspect.contains(address) {
             let (lane, zero) =
                 (builder.emit(Op::Input(Input::SubgroupLocalId, 0), Type::I32, &[]), launch(builder, LaunchWord::Zero));
             let nothing = builder.alu(Alu::And, &[lane, zero]);
@@ -44,4 +47,8 @@ pub fn run(function: &mut Function, arrays: &[Array]) {
         }
         None
     });
+}
+
+fn may_hold_address(ty: Type) -> bool {
+    ty.is_int() && ty.bytes(0) >= 8
 }

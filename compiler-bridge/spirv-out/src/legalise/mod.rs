@@ -1,5 +1,6 @@
 //! Rewrites what Vulkan, or this device, lacks in terms of what it has.
 
+mod byte_swaps;
 mod expand;
 mod idle_loads;
 mod narrow;
@@ -14,7 +15,6 @@ use crate::Job;
 use crate::memory::Array;
 
 pub fn run(function: &mut Function, arrays: &[Array], job: Job) {
-    clvk_passes::tidy(function, job.module);
     if job.target.faults.loads_for_no_one {
         idle_loads::run(function, arrays);
     }
@@ -27,6 +27,9 @@ pub fn run(function: &mut Function, arrays: &[Array], job: Job) {
         expand::avoid_extended_multiply(function);
     }
     clvk_passes::tidy(function, job.module);
+    if job.target.faults.loses_byte_swaps {
+        byte_swaps::hide(function, arrays);
+    }
     clvk_passes::hoist_invariants(function);
 }
 

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::elements::{Location, View};
 use super::layout::Layout;
-use super::{Array, Base, Place, Storage, Table, WIDEST};
+use super::{Array, Base, Place, Storage, Table, WIDEST, place_of};
 use crate::instructions;
 use crate::specialise::launch;
 
@@ -39,12 +39,8 @@ pub fn assign(function: &mut Function, layout: &Layout, places: &Table<Place>) -
         let is_patch = matches!(inst.op, Op::ArrayStore(_))
             && assignment.buffer_element(place.bytes) == Type::I32
             && place.bytes < 4;
-        let bases = match place.base {
-            Base::Flat { candidates, .. } => &layout.candidates[candidates][..],
-            _ => std::slice::from_ref(&place.base),
-        };
         assignment.patched.extend((is_patch && matches!(place.base, Base::Flat { device: true, .. })).then_some(None));
-        for &base in bases {
+        for &base in layout.bases(&place) {
             match base {
                 Base::Arena(arena) => uses[arena as usize].add(inst, place.bytes),
                 _ if is_patch => assignment.patched.extend([assignment.group(base)]),
@@ -61,13 +57,6 @@ pub fn assign(function: &mut Function, layout: &Layout, places: &Table<Place>) -
         Some(assignment.access(builder, &inst, place.base, location, place.bytes))
     });
     assignment.arrays.items
-}
-
-fn place_of(inst: &Inst, places: &Table<Place>) -> Option<Place> {
-    match inst.op {
-        Op::ArrayLoad(access) | Op::ArrayStore(access) | Op::ArrayAtomic(_, access) => Some(places[access.array]),
-        _ => None,
-    }
 }
 
 /// The element that holds exactly a chunk.

@@ -6,7 +6,7 @@ use clvk_interface::{ArgumentKind, ArgumentVariant, BufferSource, BufferVariant,
 use clvk_ir::{Alu, Builder, Function, Op, Space, Type, Value};
 use rustc_hash::FxHashMap;
 
-use super::{Base, Origins, Region, Table, WIDEST};
+use super::{Base, Origins, Place, Region, Table, WIDEST};
 use crate::specialise::{launch, launch_number};
 use crate::{Error, Job, instructions};
 
@@ -157,6 +157,14 @@ impl<'a> Layout<'a> {
         match base {
             Base::Buffer(source) if self.job.is_physical() => self.buffer(source).align.into(),
             _ => WIDEST,
+        }
+    }
+
+    /// The buffers and arenas that a place may be in.
+    pub fn bases<'p>(&'p self, place: &'p Place) -> &'p [Base] {
+        match place.base {
+            Base::Flat { candidates, .. } => &self.candidates[candidates],
+            _ => std::slice::from_ref(&place.base),
         }
     }
 

@@ -5,6 +5,8 @@
 //! 2. `merge` joins neighbouring accesses into aligned chunks of 1 to 16 bytes.
 //! 3. `arrays` gives each chunk the array, and the emulation, that the device allows.
 //!
+//! `transpose` and `registers` only make the result faster.
+//!
 //! Between the steps, an `ArrayAccess::array` numbers a `Place`; afterwards it numbers an [`Array`].
 
 mod arrays;
@@ -13,11 +15,13 @@ mod layout;
 mod merge;
 mod origins;
 mod pointers;
+mod registers;
+mod transpose;
 
 use std::hash::Hash;
 
 use clvk_interface::BufferSource;
-use clvk_ir::{Function, Type};
+use clvk_ir::{Function, Inst, Op, Type};
 use rustc_hash::FxHashMap;
 
 pub use origins::{Origins, Region};
@@ -116,12 +120,25 @@ fn alignment_of(bytes: i64) -> u32 {
     1 << (bytes | i64::from(WIDEST)).trailing_zeros()
 }
 
+fn place_of(inst: &Inst, places: &Table<Place>) -> Option<Place> {
+    match inst.op {
+        Op::ArrayLoad(access) | Op::ArrayStore(access) | Op::ArrayAtomic(_, access) => Some(places[access.array]),
+        _ => None,
+    }
+}
+
 pub fn lower(function: &mut Function, job: Job) -> Result<Vec<Array>, Error> {
     let origins = Origins::new(function, job.signature, job.module, job.data);
     let mut layout = Layout::new(function, &origins, job)?;
     let mut places = Table::default();
     pointers::lower(function, &origins, &mut layout, &mut places);
     clvk_passes::tidy(function, job.module);
+    if transpose::run(function, &layout, &mut places) {
+        clvk_passes::tidy(function, job.module);
+    }
     merge::run(function, &layout, &mut places);
-    Ok(arrays::assign(function, &layout, &places))
+    let arrays = arrays::assign(function, &layout, &places);
+    clvk_passes::tidy(function, job.module);
+    registers::run(function, &arrays);
+    Ok(arrays)
 }
