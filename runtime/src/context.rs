@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use parking_lot::RwLock;
 
+use crate::kernel::RecentKernels;
 use crate::memory::Pool;
 use crate::stream::Stream;
 use crate::{Buffer, Device, Result};
@@ -14,13 +15,19 @@ pub struct Context {
     pub(crate) stream: Arc<Stream>,
     /// Shared virtual memory, by address.
     pub(crate) shared: RwLock<BTreeMap<usize, Arc<Buffer>>>,
+    pub(crate) recent_kernels: RecentKernels,
 }
 
 impl Context {
     /// The Vulkan device is not opened until memory or a command needs it.
     pub fn new(device: &'static Device) -> Result<Arc<Self>> {
         let pool = Pool::new(device);
-        Ok(Arc::new(Self { stream: Stream::new(&pool), pool, shared: RwLock::default() }))
+        Ok(Arc::new(Self {
+            stream: Stream::new(&pool),
+            pool,
+            shared: RwLock::default(),
+            recent_kernels: RecentKernels::default(),
+        }))
     }
 
     pub fn device(&self) -> &'static Device {

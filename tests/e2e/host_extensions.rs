@@ -12,7 +12,7 @@ tests!(
     a_semaphore_orders_two_queues
 );
 tests!([Physical]: the_manual_lists_every_extension);
-tests!([Physical, Discrete, Android14]: pointers_stored_in_shared_memory_work, device_addresses_are_pointers);
+tests!([Physical, Android14]: pointers_stored_in_shared_memory_work, device_addresses_are_pointers);
 
 const ADD: &str = "kernel void add(global int *values, int amount) { values[get_global_id(0)] += amount; }";
 

@@ -10,6 +10,7 @@ use clvk_tests::{Arg, Cl, Program, call, eventually, tests};
 
 tests!([Physical, Android7]:
     a_program_is_rebuilt_only_without_kernels,
+    equal_programs_keep_their_own_variables,
     a_failed_link_gives_a_program_with_a_log,
     source_lengths_may_count_the_terminator,
     destructors_run_latest_first_and_the_context_last,
@@ -50,6 +51,14 @@ fn a_program_is_rebuilt_only_without_kernels() {
     assert_eq!(program.try_build(""), Err(CL_BUILD_PROGRAM_FAILURE));
     assert_eq!(build_state(&cl, &program), (CL_BUILD_ERROR, CL_PROGRAM_BINARY_TYPE_NONE));
     assert_eq!(program.try_kernel("k").err(), Some(CL_INVALID_PROGRAM_EXECUTABLE));
+}
+
+/// They share their pipelines.
+fn equal_programs_keep_their_own_variables() {
+    let cl = Cl::open();
+    let source = "global int calls; kernel void k(global int *out) { *out = ++calls; }";
+    let [first, second] = [(); 2].map(|()| cl.build(source, "-cl-std=CL3.0"));
+    assert_eq!([&first, &first, &second, &first].map(|program| result_of(&cl, program)), [1, 2, 1, 3]);
 }
 
 fn a_failed_link_gives_a_program_with_a_log() {

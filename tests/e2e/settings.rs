@@ -30,15 +30,20 @@ fn the_library_is_silent_unless_asked() {
     assert!(log.contains("[clvk error] clCreateBuffer failed (-61): size 0 is not from 1 to "), "{log}");
 }
 
+/// As the device reports it, and as a kernel sees it.
 fn print_version() {
-    print!("{}", Cl::open().device_text(CL_DEVICE_VERSION));
+    let cl = Cl::open();
+    let (program, out) =
+        (cl.build("kernel void k(global int *out) { *out = __OPENCL_VERSION__; }", ""), cl.buffer(&[0]));
+    cl.run(&program, "k", 1, &[Arg::Buffer(&out)]);
+    print!("{} {}", &cl.device_text(CL_DEVICE_VERSION)[..10], cl.read::<i32>(&out)[0]);
 }
 
 fn a_users_file_is_read_but_not_the_current_folders() {
     let folder = TempDir::new().unwrap();
     fs::write(folder.path().join("clvk.conf"), "\u{feff}OpenCL_Version = 0x00402000\r\n").unwrap();
-    assert!(output_of(process(print_version).env("XDG_CONFIG_HOME", folder.path())).starts_with("OpenCL 1.2 "));
-    assert!(output_of(process(print_version).current_dir(&folder)).starts_with("OpenCL 3."));
+    assert_eq!(output_of(process(print_version).env("XDG_CONFIG_HOME", folder.path())), "OpenCL 1.2 120");
+    assert_eq!(output_of(process(print_version).current_dir(&folder)), "OpenCL 3.1 310");
 }
 
 fn print_double_support() {

@@ -14,7 +14,7 @@ pub enum Addressing {
 /// Every flag means that the Vulkan feature is enabled. The default is Vulkan 1.0 with no optional feature.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Target {
-    /// The version that the device reports, as in `__OPENCL_VERSION__`.
+    /// The OpenCL version that the device reports, as `__OPENCL_VERSION__` gives it.
     pub opencl_version: u32,
     pub addressing: Addressing,
     /// The newest SPIR-V 1.x that the driver takes.
@@ -125,7 +125,7 @@ impl Workarounds {
 impl Default for Target {
     fn default() -> Self {
         Self {
-            opencl_version: 310,
+            opencl_version: 300,
             addressing: Addressing::Bound,
             spirv_minor_version: 0,
             int8: false,

@@ -14,7 +14,7 @@ use geometry::Geometry;
 pub use geometry::NdRange;
 pub use launch::Launch;
 use parking_lot::Mutex;
-pub(crate) use program::Compiled;
+pub(crate) use program::{Compiled, RecentKernels};
 pub use program::{Executable, LoadedProgram};
 pub(crate) use report::Report;
 use smallvec::SmallVec;

@@ -1,5 +1,6 @@
 //! A built program in a context: its variables and its pipelines.
 
+use std::collections::VecDeque;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
@@ -14,6 +15,8 @@ use crate::{Buffer, Context, HostMemory, Result, settings, trace};
 
 /// A built program, as the runtime needs it. Kernels are named by index.
 pub trait Executable: Send + Sync {
+    /// Equal for two executables only if their kernels compile to the same shaders.
+    fn fingerprint(&self) -> [u8; 32];
     fn kernel_count(&self) -> usize;
     fn signature(&self, kernel: usize) -> &KernelSignature;
     /// Asked once for each kernel, at its first use.
@@ -33,7 +36,7 @@ pub trait Executable: Send + Sync {
 pub struct LoadedProgram {
     pub(super) context: Arc<Context>,
     pub(super) executable: Arc<dyn Executable>,
-    kernels: Vec<LoadedKernel>,
+    kernels: Arc<[LoadedKernel]>,
     data: OnceLock<Arc<Buffer>>,
     /// Launches take turns with it, as they would with any buffer that they all write.
     report: OnceLock<Arc<Buffer>>,
@@ -43,6 +46,29 @@ pub struct LoadedProgram {
 struct LoadedKernel {
     usage: OnceLock<KernelUsage>,
     variants: Mutex<FxHashMap<Variant, Arc<Compiled>>>,
+}
+
+/// The kernels of a context's latest programs, so that one that is built or loaded again finds its pipelines made.
+#[derive(Default)]
+pub(crate) struct RecentKernels(Mutex<VecDeque<Recent>>);
+
+struct Recent {
+    fingerprint: [u8; 32],
+    kernels: Arc<[LoadedKernel]>,
+}
+
+impl RecentKernels {
+    const PROGRAMS: usize = 16;
+
+    fn of(&self, executable: &dyn Executable) -> Arc<[LoadedKernel]> {
+        let (fingerprint, mut programs) = (executable.fingerprint(), self.0.lock());
+        let found = programs.iter().position(|it| it.fingerprint == fingerprint).and_then(|at| programs.remove(at));
+        let new = || (0..executable.kernel_count()).map(|_| LoadedKernel::default()).collect();
+        let kernels = found.map_or_else(new, |recent| recent.kernels);
+        programs.push_front(Recent { fingerprint, kernels: kernels.clone() });
+        programs.truncate(Self::PROGRAMS);
+        kernels
+    }
 }
 
 /// One variant of a kernel, ready to run.
@@ -62,7 +88,7 @@ fn get_or_try<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result
 
 impl LoadedProgram {
     pub fn new(context: &Arc<Context>, executable: Arc<dyn Executable>) -> Arc<Self> {
-        let kernels = (0..executable.kernel_count()).map(|_| LoadedKernel::default()).collect();
+        let kernels = context.recent_kernels.of(&*executable);
         Arc::new(Self { context: context.clone(), executable, kernels, data: OnceLock::new(), report: OnceLock::new() })
     }
 

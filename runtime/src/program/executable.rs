@@ -60,6 +60,11 @@ fn cannot_compile(error: bridge::Error) -> Error {
 }
 
 impl Executable for CompiledExecutable {
+    fn fingerprint(&self) -> [u8; 32] {
+        // A kernel's covers its whole program.
+        self.program.kernels().first().map_or([0; 32], bridge::Kernel::fingerprint)
+    }
+
     fn kernel_count(&self) -> usize {
         self.program.kernels().len()
     }

@@ -191,7 +191,8 @@ impl Report<'_> {
         let limits = &self.properties.core.limits;
         let Features { atomic_int64, memory_model, .. } = features;
         Target {
-            opencl_version: Target::default().opencl_version,
+            // OpenCL 3.1 needs a device UUID, which came with Vulkan 1.1.
+            opencl_version: if self.offer.version >= vk::API_VERSION_1_1 { 310 } else { 300 },
             addressing: if on(features.address.buffer_device_address) {
                 Addressing::Physical
             } else {

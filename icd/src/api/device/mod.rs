@@ -13,20 +13,6 @@ pub use info::*;
 use super::prelude::*;
 use super::{Platform, platforms};
 
-/// The extensions that OpenCL 3.1 made part of the core.
-const PROMOTED_IN_3_1: [&str; 10] = [
-    "cl_khr_device_uuid",
-    "cl_khr_extended_bit_ops",
-    "cl_khr_il_program",
-    "cl_khr_integer_dot_product",
-    "cl_khr_spirv_queries",
-    "cl_khr_subgroup_extended_types",
-    "cl_khr_subgroup_rotate",
-    "cl_khr_subgroup_shuffle",
-    "cl_khr_subgroup_shuffle_relative",
-    "cl_khr_suggested_local_work_size",
-];
-
 pub struct Device {
     /// The platform's place among the platforms.
     index: usize,
@@ -46,10 +32,8 @@ impl Device {
     pub(super) fn new(index: usize, device: &'static runtime::Device) -> Self {
         let compiler = runtime::program::compiler(&device.capabilities().target);
         let extensions = extensions::offered(device.capabilities(), compiler.target());
-        let has_promoted = PROMOTED_IN_3_1.iter().all(|&name| extensions.iter().any(|offered| offered.name == name));
-        let version = runtime::settings::get().opencl_version.min(OpenClVersion::new(3, has_promoted.into()));
-        let opencl_version = version.major * 100 + version.minor * 10;
-        let compiler = runtime::program::compiler(&Target { opencl_version, ..compiler.target().clone() });
+        let number = compiler.target().opencl_version;
+        let version = OpenClVersion::new(number / 100, number / 10 % 10);
         Self { index, runtime: device, compiler, version, extensions }
     }
 

@@ -181,7 +181,7 @@ unsafe fn create(
     let is_supported = context.device.runtime.has_image_format(format, image.shape, needed_access(flags.bits()));
     ensure!(is_supported, CL_IMAGE_FORMAT_NOT_SUPPORTED, "the device lacks {format:x?} with these flags and this type");
 
-    let image = ImageDescription { is_writable: flags.bits() & CL_MEM_READ_ONLY == 0, ..image };
+    let image = ImageDescription { is_writable: needed_access(flags.bits()) != ImageAccess::ReadOnly, ..image };
     let (image, origin) = if let Some((parent, buffer)) = parent {
         layout.check_fits(buffer).map_err(|error| error.with_code(CL_INVALID_IMAGE_SIZE))?;
         (Image::over_buffer(&context.runtime, buffer, image)?, Origin::within(parent, 0))

@@ -18,7 +18,9 @@ impl Profile {
     pub fn target(self) -> Target {
         match self {
             Self::Android7 => Target::default(),
-            Self::Android11 => Target { spirv_minor_version: 3, int16: true, ..Self::Android7.target() },
+            Self::Android11 => {
+                Target { opencl_version: 310, spirv_minor_version: 3, int16: true, ..Self::Android7.target() }
+            }
             Self::Android14 => Target {
                 addressing: Addressing::Physical,
                 spirv_minor_version: 5,
