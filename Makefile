@@ -12,7 +12,7 @@ ON_LAVAPIPE = VK_DRIVER_FILES="$${VK_DRIVER_FILES:-$$(realpath -eq $(LAVAPIPES) 
 RUN_PACKAGES := gcc libc6-dev libvulkan1 ocl-icd-libopencl1 clinfo
 TEST_PACKAGES := $(RUN_PACKAGES) mesa-vulkan-drivers vulkan-validationlayers spirv-tools
 
-.PHONY: bench build demo test lint lavapipe
+.PHONY: bench build demo test test-32-bit piglit lint lavapipe
 
 build:
 	$(CARGO) build --release
@@ -32,9 +32,26 @@ test:
 bench: build
 	$(CARGO) bench --package clvk-tests --bench wide -- $(ONLY:%=--only=%) clvk-rs=$(abspath $(LIBRARY)) $(AGAINST)
 
+# The end-to-end tests as an i686 build, but for those that need a 64-bit program or loader.
+TRIPLE_32 := i686-unknown-linux-gnu
+test-32-bit:
+	@$(NEED) gcc-multilib spirv-tools $(addsuffix :i386,libvulkan1 ocl-icd-libopencl1 mesa-vulkan-drivers vulkan-validationlayers)
+	vendors/cross-cargo build --target $(TRIPLE_32) --lib --package clvk-icd --package clvk-test-vulkan
+	VK_DRIVER_FILES=/usr/share/vulkan/icd.d/lvp_icd.i686.json \
+	CLVK_TEST_LIBRARY="$(CURDIR)/target/$(TRIPLE_32)/debug/libOpenCL.so" \
+	CLVK_TEST_VULKAN="$(CURDIR)/target/$(TRIPLE_32)/debug/libclvk_test_vulkan.so" \
+	vendors/cross-cargo test --target $(TRIPLE_32) --package clvk-tests --test e2e -- --skip clinfo --skip icd_loader
+
+piglit: build
+	@$(NEED) $(RUN_PACKAGES) mesa-vulkan-drivers piglit
+	$(ON_LAVAPIPE) CLVK_CACHE=0 $(CARGO) run --package cts-runner -- --piglit /usr/lib/*/piglit --icd $(LIBRARY) \
+		--expect cts-runner/expectations/piglit-lavapipe.txt --out target/piglit
+
 lint:
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --workspace --all-targets -- -D warnings
 
 lavapipe:
 	micromamba create --yes --prefix "$(CURDIR)/target/lavapipe" --channel conda-forge 'mesa-lavapipe>=26'
+
+include vendors/packaging.mk

@@ -130,7 +130,8 @@ fn select_jobs(options: &Options) -> Result<Vec<Job>> {
 
 /// The variables that point the two loaders at the chosen implementations.
 fn loader_variables(options: &Options, out: &Path) -> Result<Vec<(&'static str, OsString)>> {
-    let mut variables = Vec::new();
+    // Without this, Mesa makes a folder of its own, and processes that do so at once fail.
+    let mut variables = vec![("XDG_RUNTIME_DIR", out.into())];
     if let Some(library) = &options.icd {
         // A bare name is for the dynamic linker to find.
         let is_path = library.components().count() > 1 || library.exists();

@@ -62,6 +62,7 @@ impl Stage {
             .env("LD_LIBRARY_PATH", prepend(folder, "LD_LIBRARY_PATH", None))
             .env("VK_LAYER_PATH", prepend(folder, "VK_LAYER_PATH", Some("/usr/share/vulkan/explicit_layer.d")))
             .env("VK_KHRONOS_VALIDATION_SYNCVAL_SHADER_ACCESSES_HEURISTIC", "true")
+            .env("XDG_RUNTIME_DIR", folder)
             .env("CLVK_CACHE_DIR", folder.join("cache"))
             .env("CLVK_PHYSICAL_ADDRESSING", if profile == Profile::Bound { "0" } else { "1" })
             .env("CLVK_LOG", env::var_os("CLVK_LOG").unwrap_or("2".into()))
