@@ -3,7 +3,7 @@
 @for D in numbers
 @for N in widths
 @for SAT in - _sat
-@for R in - _rte _rtz _rtp _rtn
+@for R,NEAREST in -,0 _rte,1 _rtz,0 _rtp,0 _rtn,0
 @for S in numbers
 @if !$D.isfloat $SAT.isempty
 $D$N convert_$D$N$SAT$R($S$N x) {
@@ -13,6 +13,9 @@ $D$N convert_$D$N$SAT$R($S$N x) {
     return ($D)x;
 #elif $D.isfloat
     return __round_to_$D$R(x);
+#elif $S.isfloat && $NEAREST && $D.bits <= 16 && $S.bits <= 32
+    // Floats near 2^23 are one apart, so the sum holds the rounded integer; GPUs add faster than they convert.
+    return ($D)as_int(__clamp_to_$D((float)x) + 0x1.8p23f);
 #elif $S.isfloat && $SAT.isempty
     return ($D)__round_to_whole$R(x);
 #elif $S.isfloat
@@ -47,15 +50,15 @@ $D __saturate_to_$D($S x) {
 
 @for D in integers
 @for S in float double
+$S __clamp_to_$D($S x) {
+    // `max` prefers a number to a NaN, and for unsigned types that number is the 0 that a NaN must become.
+    x = $D.issigned && isnan(x) ? ($S)0 : max(x, ($S)$D.min);
+    return $D.precision <= $S.precision ? min(x, ($S)$D.max) : x;
+}
+
 $D __saturate_to_$D($S x) {
-    $S above_least = max(x, ($S)$D.min);
-#if $D.precision <= $S.precision
-    $D result = min(above_least, ($S)$D.max);
-#else
-    // The greatest integer rounds up to a power of two, the first value that is out of range.
-    $D result = x >= ($S)$D.max ? $D.max : ($D)above_least;
-#endif
-    return isnan(x) ? ($D)0 : result;
+    // A greatest integer that is no float rounds up to a power of two, the first value that is out of range.
+    return $D.precision > $S.precision && x >= ($S)$D.max ? $D.max : ($D)__clamp_to_$D(x);
 }
 
 @for D in floats

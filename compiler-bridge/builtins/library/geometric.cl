@@ -43,20 +43,23 @@ $T length($T$N p) {
 }
 
 $T$N normalize($T$N p) {
-    $T largest = __largest_magnitude(p);
-    p *= __square_safe_scale(largest).x;
+    $T largest = __largest_magnitude(p), scale = __square_safe_scale(largest).x;
 #if !__CLVK_RELAXED_MATH
-    if (isinf(largest))
+    if (isinf(largest)) {
         p = ($T$N)($[ isinf(p$.) ? copysign(($T)1, p$.) : p$. * ($T)0 $]);
+        scale = 1;
+    }
 #endif
-    $T sum = dot(p, p);
-#if $T.bits == 32
-    // The sum is a normal number, for which Vulkan's precision is OpenCL's.
-    return p * (sum == 0 ? 1.0f : __ir(float, "rsqrt", sum));
-#else
-    return p * (sum == 0 ? 1.0 : rsqrt(sum));
-#endif
+    $T sum = dot(p * scale, p * scale);
+    // Scaling up comes first and scaling down last, so that a small lane underflows only if its result does.
+    return p * max(scale, ($T)1) * (sum == 0 ? ($T)1 : __inverse_root_of_normal(sum)) * min(scale, ($T)1);
 }
+
+@plain
+// For a normal number, Vulkan's single precision is OpenCL's.
+float __inverse_root_of_normal(float x) { return __ir(float, "rsqrt", x); }
+
+double __inverse_root_of_normal(double x) { return rsqrt(x); }
 
 // Squares of halves are always in a float's range.
 @for N in 2 3 4

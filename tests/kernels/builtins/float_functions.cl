@@ -19,6 +19,7 @@ kernel void lengths_neither_overflow_nor_underflow(CHECKS) {
     CHECK(near(length(OPAQUE((float2)(3e37f, 4e37f))), 5e37f) && near(length(OPAQUE((float2)(3e-37f, 4e-37f))), 5e-37f));
     CHECK(near(normalize(OPAQUE((float3)(0, 3e37f, -4e37f))).z, -0.8f));
     CHECK(near(normalize(OPAQUE((float2)(3e-37f, 4e-37f))).x, 0.6f));
+    CHECK(near(normalize(OPAQUE((float2)(0x1p-40f, 0x1p70f))).x, 0x1p-110f));
     CHECK(all(normalize(OPAQUE((float4)0)) == 0) && all(isnan(normalize(OPAQUE((float2)(NAN, 1))))));
     float2 unbounded = normalize(OPAQUE((float2)(-INFINITY, 5)));
     CHECK(near(unbounded.x, -1) && unbounded.y == 0);
