@@ -18,7 +18,7 @@ impl CommandBuffer {
         let needs_host = |command: &Command| matches!(command, Command::Launch(launch) if launch.needs_host());
         let mut recording = None;
         if !commands.iter().any(needs_host) {
-            let mut recorder = Recorder::reusable(&context.pool);
+            let mut recorder = Recorder::reusable(context);
             commands.iter().try_for_each(|command| recorder.record(command))?;
             recording = Some(recorder.into_recording()?);
         }

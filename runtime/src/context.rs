@@ -7,11 +7,12 @@ use parking_lot::RwLock;
 
 use crate::kernel::RecentKernels;
 use crate::memory::Pool;
-use crate::stream::Stream;
+use crate::stream::{Helpers, Stream};
 use crate::{Buffer, Device, Result};
 
 pub struct Context {
     pub(crate) pool: Arc<Pool>,
+    pub(crate) helpers: Arc<Helpers>,
     pub(crate) stream: Arc<Stream>,
     /// Shared virtual memory, by address.
     pub(crate) shared: RwLock<BTreeMap<usize, Arc<Buffer>>>,
@@ -22,8 +23,11 @@ impl Context {
     /// The Vulkan device is not opened until memory or a command needs it.
     pub fn new(device: &'static Device) -> Result<Arc<Self>> {
         let pool = Pool::new(device);
+        let helpers = Helpers::new(&pool);
+        let stream = Stream::new(&pool, &helpers);
         Ok(Arc::new(Self {
-            stream: Stream::new(&pool),
+            stream,
+            helpers,
             pool,
             shared: RwLock::default(),
             recent_kernels: RecentKernels::default(),

@@ -6,7 +6,7 @@ use clvk_compiler_bridge::{ImageAccess, ImageShape};
 use parking_lot::Mutex;
 
 use crate::vulkan::{self, Adapter, Format, Gpu};
-use crate::{Capabilities, ImageFormat, Result, Workarounds, trace};
+use crate::{Capabilities, ImageFormat, Result, Workarounds, exit, trace};
 
 pub struct Device {
     pub(crate) adapter: Adapter,
@@ -47,10 +47,14 @@ impl Device {
     /// Opens the device on first use: that takes a tenth of a second, which a program that only asks about it is spared.
     pub(crate) fn gpu(&'static self) -> Result<&'static Gpu> {
         let mut slot = self.gpu.lock();
-        if let Some(gpu) = slot.filter(|gpu| !gpu.is_lost()) {
-            return Ok(gpu);
+        match *slot {
+            Some(gpu) if gpu.is_gone() => return Err(exit::too_late()),
+            Some(gpu) if !gpu.is_lost() => return Ok(gpu),
+            _ => {}
         }
         let _span = trace::span("open device");
-        Ok(slot.insert(Box::leak(Box::new(Gpu::new(&self.adapter)?))))
+        let gpu = Box::leak(Box::new(Gpu::new(&self.adapter)?));
+        exit::watch_gpu(gpu);
+        Ok(slot.insert(gpu))
     }
 }

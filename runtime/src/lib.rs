@@ -9,6 +9,7 @@ mod context;
 mod device;
 mod error;
 mod event;
+mod exit;
 mod image;
 mod kernel;
 mod logging;

@@ -14,6 +14,7 @@ tests!(
     an_out_of_order_queue_runs_past_a_blocked_command_until_a_barrier,
     a_released_buffer_lives_until_its_commands_end,
     fills_start_and_end_on_any_byte,
+    rectangles_are_copied_at_any_alignment,
     a_transfer_larger_than_the_staging_memory,
     host_memory_in_use_is_where_maps_appear,
     an_image_over_a_buffer_follows_it,
@@ -110,6 +111,39 @@ fn fills_start_and_end_on_any_byte() {
     let buffer = cl.buffer(&model);
     for fill in [fill::<1>, fill::<1>, fill::<2>, fill::<2>, fill::<4>, fill::<8>, fill::<128>] {
         fill(&cl, &buffer, &mut model, &mut random);
+    }
+}
+
+fn rectangles_are_copied_at_any_alignment() {
+    const SIZE: usize = 1 << 20;
+    let cl = Cl::open();
+    let mut random = fastrand::Rng::with_seed(2);
+    let (source, mut model): (Vec<u8>, _) = ((0..SIZE).map(|_| random.u8(..)).collect(), vec![0u8; SIZE]);
+    let (from, to) = (cl.buffer(&source), cl.buffer(&model));
+    for unit in [1, 4, 16].repeat(12) {
+        let region = [[2, 30, 200], [1, 3, 40], [1, 1, 4]].map(|most| {
+            let most = random.choice(most).unwrap();
+            random.usize(1..=most)
+        });
+        let region = [unit * region[0], region[1], region[2]];
+        let [ours, theirs] = [(); 2].map(|()| {
+            let row = region[0] + unit * random.usize(0..3);
+            ([unit * random.usize(0..50), 0, 0], row, row * (region[1] + random.usize(0..2)))
+        });
+        // SAFETY: the objects are live, and the origins and the region have three entries.
+        let copied = enqueue(&[], |length, list, event| unsafe {
+            let (queue, from, to, region) = (cl.queue.raw(), from.raw(), to.raw(), region.as_ptr());
+            let (at, to_at) = (theirs.0.as_ptr(), ours.0.as_ptr());
+            cl!(clEnqueueCopyBufferRect)(
+                queue, from, to, at, to_at, region, theirs.1, theirs.2, ours.1, ours.2, length, list, event,
+            )
+        });
+        copied.unwrap();
+        for (y, z) in (0..region[2]).flat_map(|z| (0..region[1]).map(move |y| (y, z))) {
+            let [ours, theirs] = [ours, theirs].map(|(origin, row, slice)| origin[0] + y * row + z * slice);
+            model[ours..][..region[0]].copy_from_slice(&source[theirs..][..region[0]]);
+        }
+        assert!(cl.read::<u8>(&to) == model, "{region:?} from {theirs:?} to {ours:?}");
     }
 }
 

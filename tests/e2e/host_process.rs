@@ -2,12 +2,14 @@
 
 use std::sync::Mutex;
 
-use clvk_tests::{Arg, Buffer, Cl, Event, Kernel, eventually, output_of, process, processes, tests};
+use clvk_tests::sys::CL_OUT_OF_RESOURCES;
+use clvk_tests::{Arg, Buffer, Cl, Event, Kernel, eventually, output_of, process, processes, tests, vulkan};
 
 use crate::first_kernel::scales_and_adds_vectors;
 
 tests!([Physical, Android7]: exit_with_work_in_flight, release_from_an_exit_handler, a_forked_child_gets_errors);
-processes!(leave_work_in_flight, leave_objects_to_a_handler, fork_with_work_in_flight);
+tests!([Discrete]: an_exit_handler_does_not_reach_a_driver_that_may_be_gone);
+processes!(leave_objects_to_a_late_handler, leave_work_in_flight, leave_objects_to_a_handler, fork_with_work_in_flight);
 
 struct Work {
     last: Event,
@@ -67,6 +69,27 @@ fn leave_objects_to_a_handler() {
 
 fn release_from_an_exit_handler() {
     assert_eq!(output_of(process(leave_objects_to_a_handler).env("TEST_VULKAN_VALIDATE", "0")), "released\n");
+}
+
+fn leave_objects_to_a_late_handler() {
+    static WORK: Mutex<Option<Work>> = Mutex::new(None);
+    extern "C" fn release() {
+        let work = WORK.lock().unwrap().take().unwrap();
+        let live = vulkan::live_objects();
+        assert_eq!(work.cl.queue.try_finish(), Ok(()));
+        assert_eq!(work.last.try_wait(), Ok(()));
+        assert_eq!(work.cl.queue.try_read::<u32>(&work.counters, 0, 1), Err(CL_OUT_OF_RESOURCES));
+        drop(work);
+        assert_eq!(vulkan::live_objects(), live);
+        println!("released");
+    }
+    // SAFETY: `release` is a plain function of this program.
+    assert_eq!(unsafe { libc::atexit(release) }, 0);
+    *WORK.lock().unwrap() = Some(start_work());
+}
+
+fn an_exit_handler_does_not_reach_a_driver_that_may_be_gone() {
+    assert_eq!(output_of(process(leave_objects_to_a_late_handler).env("CLVK_TEST_VALIDATE", "0")), "released\n");
 }
 
 fn fork_with_work_in_flight() {

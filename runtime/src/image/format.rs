@@ -121,6 +121,35 @@ impl ImageFormat {
         };
         self.components().iter().flat_map(channel).collect()
     }
+
+    /// A texel's channels in memory order, as the bits of floats or integers. `None` unless encoding them again is
+    /// sure to give the same texel.
+    pub(crate) fn decode(self, texel: &[u8]) -> Option<[u32; 4]> {
+        let channel_bytes = texel.len() / self.components().len();
+        let mut channels = [0; 4];
+        if matches!(self.order, RGB | SRGBA | SBGRA) {
+            return None;
+        }
+        for (channel, bytes) in channels.iter_mut().zip(texel.chunks(channel_bytes)) {
+            let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u32::from(byte));
+            let spare = 32 - 8 * channel_bytes;
+            let signed = (bits << spare) as i32 >> spare;
+            let if_ordinary =
+                |value: f32, least: f32| (value == 0.0 || value.abs() >= least).then_some(value.to_bits());
+            *channel = match self.channel_type {
+                UNORM_INT8 | UNORM_INT16 if bits == 0 || bits == u32::MAX >> spare => f32::from(bits != 0).to_bits(),
+                UNORM_INT8 => (bits as f32 / 255.0).to_bits(),
+                HALF_FLOAT => {
+                    if_ordinary(half::f16::from_bits(bits as u16).to_f32(), half::f16::MIN_POSITIVE.to_f32())?
+                }
+                FLOAT => if_ordinary(f32::from_bits(bits), f32::MIN_POSITIVE)?,
+                SIGNED_INT8 | SIGNED_INT16 => signed as u32,
+                _ if bits == 0 || self.kind() != TexelKind::Float => bits,
+                _ => return None,
+            };
+        }
+        Some(channels)
+    }
 }
 
 fn normalise(bits: u32, least: f32, scale: f32) -> u32 {

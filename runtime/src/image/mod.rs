@@ -154,10 +154,14 @@ impl Image {
         self.buffer.is_some() && self.texture().is_some()
     }
 
-    /// The extent that a box has in the texture, if that has larger texels than the image.
-    pub(crate) fn widened(&self, [bytes, height, depth]: [usize; 3]) -> Option<[usize; 3]> {
-        let factor = self.format.stored_bytes / self.texel_bytes;
-        (factor > 1).then_some([bytes * factor, height, depth])
+    /// The colour, in the Vulkan format's order, that a driver is sure to store as exactly this texel.
+    pub(crate) fn clear_colour(&self, texel: &[u8]) -> Option<[u32; 4]> {
+        self.description.format.decode(texel).filter(|_| self.format.kind == self.description.format.kind())
+    }
+
+    /// How many times larger the texture's texels are than the image's.
+    pub(crate) fn widening(&self) -> usize {
+        self.format.stored_bytes / self.texel_bytes
     }
 
     /// Of a texel, in the host memory or buffer.

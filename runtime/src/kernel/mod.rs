@@ -103,7 +103,7 @@ impl Kernel {
     }
 
     fn capabilities(&self) -> &'static Capabilities {
-        self.program.context.pool.capabilities()
+        self.program.pool.capabilities()
     }
 
     pub fn set_argument(&self, index: usize, value: ArgumentValue) {

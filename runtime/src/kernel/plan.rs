@@ -129,7 +129,7 @@ impl Plan<'_> {
             ArgumentKind::Image { access, .. } => access,
             _ => ImageAccess::ReadOnly,
         };
-        let variant = image.variant(self.kernel.program.context.device(), access)?;
+        let variant = image.variant(self.kernel.program.pool.device, access)?;
         self.images.push(ImageUse { argument: index as u32, image, writes });
         Ok(ArgumentVariant::Image(variant))
     }
@@ -160,7 +160,7 @@ impl Plan<'_> {
         if usage.reports {
             self.bindings.add(BufferSource::Report, program.report()?.clone(), 0, true);
         }
-        self.bindings.fit(&program.context.pool)?;
+        self.bindings.fit(&program.pool)?;
         for (source, buffer) in self.bindings.variants() {
             match source {
                 BufferSource::Argument(index) => variant.arguments[index as usize] = ArgumentVariant::Buffer(buffer),
@@ -177,16 +177,16 @@ impl Plan<'_> {
     }
 
     fn add_descriptors(&self, shader: &Shader, segments: &[Segment; 3], inputs: &mut Inputs) -> Result<()> {
-        let context = &self.kernel.program.context;
+        let pool = &self.kernel.program.pool;
         for &resource in &shader.resources {
             inputs.descriptors.push(match resource {
                 Resource::Buffer { group, part } => self.bindings.descriptor(group, part),
                 Resource::SampledImage { argument } => self.image(argument)?.descriptor(false),
                 Resource::StorageImage { argument } => self.image(argument)?.descriptor(true),
-                Resource::Sampler { state, opaque_border } => context.pool.gpu()?.sampler(state, opaque_border)?,
+                Resource::Sampler { state, opaque_border } => pool.gpu()?.sampler(state, opaque_border)?,
                 Resource::Spill => {
                     let bytes = (shader.spilled.len() * 4).next_multiple_of(16);
-                    let (memory, pushed) = (context.pool.allocate_constants(bytes)?, inputs.pushed.len());
+                    let (memory, pushed) = (pool.allocate_constants(bytes)?, inputs.pushed.len());
                     self.add_words(&shader.spilled, segments, &mut inputs.pushed)?;
                     memory.host().write_words(&inputs.pushed[pushed..]);
                     inputs.pushed.truncate(pushed);

@@ -10,6 +10,7 @@ use clvk_compiler_bridge::{
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
+use crate::memory::Pool;
 use crate::vulkan::{Descriptor, MemoryClass, Pipeline};
 use crate::{Buffer, Context, HostMemory, Result, settings, trace};
 
@@ -34,7 +35,9 @@ pub trait Executable: Send + Sync {
 
 /// An executable in a context. Make one for each successful build or link.
 pub struct LoadedProgram {
-    pub(super) context: Arc<Context>,
+    pub(super) pool: Arc<Pool>,
+    /// Gives the variables their first values. The runtime's own kernels have none, and must not keep their context.
+    context: Option<Arc<Context>>,
     pub(super) executable: Arc<dyn Executable>,
     kernels: Arc<[LoadedKernel]>,
     data: OnceLock<Arc<Buffer>>,
@@ -88,8 +91,23 @@ fn get_or_try<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result
 
 impl LoadedProgram {
     pub fn new(context: &Arc<Context>, executable: Arc<dyn Executable>) -> Arc<Self> {
-        let kernels = context.recent_kernels.of(&*executable);
-        Arc::new(Self { context: context.clone(), executable, kernels, data: OnceLock::new(), report: OnceLock::new() })
+        Self::load(&context.pool, Some(context.clone()), executable)
+    }
+
+    pub(crate) fn without_data(pool: &Arc<Pool>, executable: Arc<dyn Executable>) -> Arc<Self> {
+        Self::load(pool, None, executable)
+    }
+
+    fn load(pool: &Arc<Pool>, context: Option<Arc<Context>>, executable: Arc<dyn Executable>) -> Arc<Self> {
+        let kernels = context.as_ref().map_or(&RecentKernels::default(), |it| &it.recent_kernels).of(&*executable);
+        Arc::new(Self {
+            pool: pool.clone(),
+            context,
+            executable,
+            kernels,
+            data: OnceLock::new(),
+            report: OnceLock::new(),
+        })
     }
 
     pub(super) fn usage(&self, kernel: usize) -> Result<&KernelUsage> {
@@ -98,17 +116,18 @@ impl LoadedProgram {
 
     pub(super) fn data(&self) -> Result<&Arc<Buffer>> {
         get_or_try(&self.data, || {
+            let context = self.context.as_ref().expect("only a program with a context has variables");
             let data = self.executable.program_data()?;
-            let buffer = Buffer::aligned(&self.context, data.bytes.len().max(1), data.align as usize)?;
+            let buffer = Buffer::aligned(context, data.bytes.len().max(1), data.align as usize)?;
             let mut image = data.placed_at(self.address_of_data(&buffer));
             image.resize(buffer.size(), 0);
-            HostMemory::with_bytes(&image, |image| buffer.initialise(&self.context, image))?;
+            HostMemory::with_bytes(&image, |image| buffer.initialise(context, image))?;
             Ok(buffer)
         })
     }
 
     fn address_of_data(&self, buffer: &Buffer) -> u64 {
-        match self.context.pool.capabilities().target.addressing {
+        match self.pool.capabilities().target.addressing {
             Addressing::Physical => buffer.address,
             Addressing::Bound => flat::PROGRAM_DATA.into(),
         }
@@ -121,7 +140,7 @@ impl LoadedProgram {
 
     pub(super) fn report(&self) -> Result<&Arc<Buffer>> {
         let bytes = report::HEADER_WORDS as usize * 4 + (settings::get().printf_buffer_size.get() as usize & !15);
-        get_or_try(&self.report, || Buffer::internal(&self.context.pool, MemoryClass::Device, bytes))
+        get_or_try(&self.report, || Buffer::internal(&self.pool, MemoryClass::Device, bytes))
     }
 
     /// `describe` gives the descriptors that a launch passes to a new shader.
@@ -139,7 +158,7 @@ impl LoadedProgram {
         let _span = trace::span("create pipeline");
         let cached = self.executable.load_pipeline(&shader);
         let data = cached.as_deref().unwrap_or_default();
-        let (pipeline, cache) = Pipeline::new(self.context.pool.gpu()?, &shader, &describe(&shader)?, data)?;
+        let (pipeline, cache) = Pipeline::new(self.pool.gpu()?, &shader, &describe(&shader)?, data)?;
         if cached.is_none() {
             self.executable.store_pipeline(&shader, Box::new(move || cache.data()));
         }

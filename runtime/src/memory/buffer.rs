@@ -38,6 +38,7 @@ pub struct Buffer {
     /// Pinned host memory that maps of a discrete GPU's buffer share.
     pub(super) mirror: OnceLock<Arc<Buffer>>,
     history: History,
+    is_internal_part: bool,
 }
 
 impl Buffer {
@@ -115,6 +116,7 @@ impl Buffer {
             user_memory: None,
             mirror: OnceLock::new(),
             history: History::default(),
+            is_internal_part: false,
             allocation: Some(allocation),
         }
     }
@@ -132,8 +134,16 @@ impl Buffer {
 
     /// The range starts at a multiple of the device's buffer alignment.
     pub fn sub_buffer(self: &Arc<Self>, range: Range<usize>) -> Arc<Self> {
+        Arc::new(self.part(range))
+    }
+
+    pub(crate) fn internal_part(self: &Arc<Self>, range: Range<usize>) -> Arc<Self> {
+        Arc::new(Self { is_internal_part: true, ..self.part(range) })
+    }
+
+    fn part(self: &Arc<Self>, range: Range<usize>) -> Self {
         let part = |memory: HostMemory| memory.part(range.start, range.len());
-        Arc::new(Self {
+        Self {
             pages: None,
             allocation: None,
             destructors: Destructors::default(),
@@ -147,7 +157,8 @@ impl Buffer {
             user_memory: self.user_memory.map(part),
             mirror: OnceLock::new(),
             history: History::default(),
-        })
+            is_internal_part: false,
+        }
     }
 
     pub fn size(&self) -> usize {
@@ -182,6 +193,11 @@ impl Buffer {
 impl Tracked for Buffer {
     fn history(&self) -> &History {
         &self.history
+    }
+
+    /// The runtime's own part of a buffer has no callbacks, so it is enough that its root is held.
+    fn is_held_by(&self, serial: u64) -> bool {
+        if self.is_internal_part { self.root_history() } else { &self.history }.is_used_by(serial)
     }
 
     fn root_history(&self) -> &History {

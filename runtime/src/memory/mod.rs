@@ -73,6 +73,10 @@ impl History {
 pub(crate) trait Tracked: Send + Sync {
     fn history(&self) -> &History;
 
+    fn is_held_by(&self, serial: u64) -> bool {
+        self.history().is_used_by(serial)
+    }
+
     /// That of the whole allocation, which is also its identity.
     fn root_history(&self) -> &History {
         self.history()

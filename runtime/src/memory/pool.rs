@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use range_alloc::RangeAllocator;
 
 use crate::vulkan::{Block, Gpu, MemoryClass, Span};
-use crate::{Buffer, Capabilities, Device, ErrorKind, HostMemory, Result, settings, trace};
+use crate::{Buffer, Capabilities, Device, ErrorKind, HostMemory, Result, exit, settings, trace};
 
 const MIB: u64 = 1 << 20;
 /// The largest offset alignment that Vulkan lets a device ask of a buffer.
@@ -61,6 +61,7 @@ impl Pool {
 
     pub fn gpu(&self) -> Result<&'static Gpu> {
         match self.gpu.get() {
+            Some(gpu) if gpu.is_gone() => Err(exit::too_late()),
             Some(gpu) => Ok(gpu),
             None => self.device.gpu().map(|gpu| *self.gpu.get_or_init(|| gpu)),
         }
@@ -68,6 +69,10 @@ impl Pool {
 
     pub fn capabilities(&self) -> &'static Capabilities {
         self.device.capabilities()
+    }
+
+    pub fn is_gone(&self) -> bool {
+        self.gpu.get().is_some_and(|gpu| gpu.is_gone())
     }
 
     pub fn is_lost(&self) -> bool {
@@ -91,6 +96,7 @@ impl Pool {
     }
 
     pub fn allocate_aligned(self: &Arc<Self>, class: MemoryClass, bytes: u64, align: u64) -> Result<Allocation> {
+        self.gpu()?;
         let bytes = bytes.max(1).next_multiple_of(GRANULE);
         let take = |slab: &mut Slab| {
             let range = slab.free.allocate_range_aligned(bytes, align).ok()?;

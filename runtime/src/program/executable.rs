@@ -11,13 +11,13 @@ use crate::cache::{self, Key};
 use crate::printf::{self, Strings};
 use crate::{Device, Error, ErrorKind, Executable, Result, settings, trace};
 
-pub(super) struct CompiledExecutable {
+pub(crate) struct CompiledExecutable {
     program: bridge::Program,
     device: &'static Device,
 }
 
 impl CompiledExecutable {
-    pub(super) fn new(program: bridge::Program, device: &'static Device) -> Self {
+    pub(crate) fn new(program: bridge::Program, device: &'static Device) -> Self {
         Self { program, device }
     }
 

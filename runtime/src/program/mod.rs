@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 pub use host::compiler;
 
 use crate::{Context, LoadedProgram, trace};
-use executable::CompiledExecutable;
+pub(crate) use executable::CompiledExecutable;
 
 /// What a program was created from.
 pub enum Origin {

@@ -4,9 +4,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::kernel::Report;
-use crate::memory::{Allocation, HostRect};
+use crate::memory::HostRect;
 use crate::vulkan::{CommandList, Fence, Gpu, Semaphore, Timestamps};
-use crate::{Error, Event, HostMemory, Result};
+use crate::{Buffer, Error, Event, HostMemory, Result};
 
 pub(super) type Held = Arc<dyn Send + Sync>;
 
@@ -46,7 +46,7 @@ pub(super) struct Batch {
     /// The list has been begun, and the fence reset.
     is_prepared: bool,
     pub held: Vec<Held>,
-    pub staging: Vec<Allocation>,
+    pub staging: Vec<Arc<Buffer>>,
     pub staged_bytes: usize,
     pub completions: Vec<Completion>,
     /// Host memory that does not have its contents until the batch is done.

@@ -5,7 +5,6 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::Recorder;
 use super::batch::Completion;
-use super::copy::End;
 use crate::kernel::Report;
 use crate::memory::Tracked;
 use crate::vulkan::Stages;
@@ -20,7 +19,7 @@ impl Recorder {
             return self.dispatch(launch);
         }
         if let Some(report) = &launch.report {
-            self.fill_range(&report.buffer, 0, Report::HEADER_BYTES, &[0])?;
+            self.fill_words(&report.buffer, 0, Report::HEADER_BYTES, [0; 4])?;
         }
         for used in launch.images.iter().filter(|used| used.image.is_shadowed()) {
             if used.image.shadowed_version.load(Relaxed) != self.buffer_version(&used.image) {
@@ -110,12 +109,9 @@ impl Recorder {
 
     fn fetch_report(&mut self, report: &Arc<Report>) -> Result<()> {
         let extent = [report.bytes(), 1, 1];
-        let (staged, copy) = self.stage(extent[0])?;
-        let from = self.touch_buffer(&report.buffer, 0, extent[0], false)?;
-        self.copy_ends(End::packed(from, extent), End::packed(staged, extent), extent)?;
-        let batch = self.batch()?;
-        batch.host_reads_results = true;
-        batch.completions.push(Completion::Report { report: report.clone(), copy });
+        let (staged, copy) = self.stage(extent)?;
+        self.copy(&Place::linear(&report.buffer, 0, extent), &staged, extent)?;
+        self.batch()?.completions.push(Completion::Report { report: report.clone(), copy });
         Ok(())
     }
 }

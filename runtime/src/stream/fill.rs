@@ -1,9 +1,8 @@
-//! Records fills. Vulkan fills only whole words with one value, so the rest is made of copies.
+//! Records fills. Vulkan fills only whole words with one value, so the rest takes a kernel, or copies.
 
 use std::sync::Arc;
 
 use super::Recorder;
-use super::copy::End;
 use crate::command::{pieces, volume};
 use crate::{Buffer, Place, Result};
 
@@ -14,10 +13,24 @@ const GROWTH: usize = 32;
 /// Of the filled buffer that is copied over an image.
 const TILE_BYTES: usize = 4 << 20;
 
+/// The pattern as `N` bytes, if it repeats within so few.
+fn repeated<const N: usize>(pattern: &[u8]) -> Option<[u8; N]> {
+    let period = std::array::from_fn(|index| pattern[index % pattern.len()]);
+    pattern.iter().enumerate().all(|(index, &byte)| byte == period[index % N]).then_some(period)
+}
+
 impl Recorder {
     pub(super) fn fill(&mut self, to: &Place, extent: [usize; 3], pattern: &[u8]) -> Result<()> {
         if let (Place::Buffer { buffer, offset, .. }, [bytes, 1, 1]) = (to, extent) {
             return self.fill_range(buffer, *offset, bytes, pattern);
+        }
+        if let Place::Image { image, .. } = to
+            && extent == image.in_bytes(image.description().extent)
+            && let Some((texture, colour)) = image.texture().zip(image.clear_colour(pattern))
+        {
+            self.touch_image(image, true)?;
+            self.begin_transfer(volume(extent))?.clear_texture(texture, colour);
+            return Ok(());
         }
         let tile = self.scratch(volume(extent).min(TILE_BYTES))?;
         self.fill_range(&tile, 0, tile.size(), pattern)?;
@@ -26,25 +39,36 @@ impl Recorder {
     }
 
     /// `offset` and `bytes` are multiples of the pattern's size.
-    pub(super) fn fill_range(
+    fn fill_range(&mut self, buffer: &Arc<Buffer>, offset: usize, bytes: usize, pattern: &[u8]) -> Result<()> {
+        let Some(vector) = repeated(pattern) else { return self.fill_by_copying(buffer, offset, bytes, pattern) };
+        pieces([bytes, 1, 1], self.helpers.max_reach()).try_for_each(|([start, ..], [bytes, ..])| {
+            match self.helpers.fill(buffer, offset + start, bytes, vector)? {
+                Some(launch) => self.launch(&launch),
+                None => self.fill_without_kernel(buffer, offset + start, bytes, pattern),
+            }
+        })
+    }
+
+    fn fill_without_kernel(&mut self, buffer: &Arc<Buffer>, offset: usize, bytes: usize, pattern: &[u8]) -> Result<()> {
+        let (start, end) = (offset.next_multiple_of(4), (offset + bytes) & !3);
+        let Some(word) = repeated(pattern).filter(|_| start < end) else {
+            return self.fill_by_copying(buffer, offset, bytes, pattern);
+        };
+        self.fill_words(buffer, start, end - start, word)?;
+        self.seed(buffer, offset, start - offset, pattern)?;
+        self.seed(buffer, end, offset + bytes - end, pattern)
+    }
+
+    pub(super) fn fill_words(
         &mut self,
         buffer: &Arc<Buffer>,
         offset: usize,
         bytes: usize,
-        pattern: &[u8],
+        word: [u8; 4],
     ) -> Result<()> {
-        let word: [u8; 4] = std::array::from_fn(|index| pattern[index % pattern.len()]);
-        if pattern.iter().enumerate().any(|(index, &byte)| byte != word[index % 4]) {
-            return self.fill_by_copying(buffer, offset, bytes, pattern);
-        }
-        let (start, end) = (offset.next_multiple_of(4), (offset + bytes) & !3);
-        if start >= end {
-            return self.seed(buffer, offset, bytes, pattern);
-        }
-        let span = self.touch_buffer(buffer, start, end - start, true)?;
-        self.begin_transfer(bytes)?.fill(span, (end - start) as u64, u32::from_le_bytes(word));
-        self.seed(buffer, offset, start - offset, pattern)?;
-        self.seed(buffer, end, offset + bytes - end, pattern)
+        let span = self.touch_buffer(buffer, offset, bytes, true)?;
+        self.begin_transfer(bytes)?.fill(span, bytes as u64, u32::from_le_bytes(word));
+        Ok(())
     }
 
     fn fill_by_copying(&mut self, buffer: &Arc<Buffer>, offset: usize, bytes: usize, pattern: &[u8]) -> Result<()> {
@@ -65,9 +89,8 @@ impl Recorder {
             return Ok(());
         }
         let extent = [bytes, 1, 1];
-        let (staged, memory) = self.stage(bytes)?;
+        let (staged, memory) = self.stage(extent)?;
         memory.fill(pattern);
-        let to = self.touch_buffer(buffer, offset, bytes, true)?;
-        self.copy_ends(End::packed(staged, extent), End::packed(to, extent), extent)
+        self.copy(&staged, &Place::linear(buffer, offset, extent), extent)
     }
 }

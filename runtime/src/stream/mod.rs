@@ -9,6 +9,7 @@ mod dispatch;
 mod exit;
 mod fill;
 mod hazards;
+mod helpers;
 mod profiling;
 mod recorder;
 mod retire;
@@ -23,6 +24,7 @@ use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
 use batch::{Batch, Held};
+pub(crate) use helpers::Helpers;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use profiling::DeviceClock;
 pub(crate) use recorder::{Recorder, Recording};
@@ -85,9 +87,9 @@ pub(crate) struct Locked<'a> {
 }
 
 impl Stream {
-    pub fn new(pool: &Arc<Pool>) -> Arc<Self> {
+    pub fn new(pool: &Arc<Pool>, helpers: &Arc<Helpers>) -> Arc<Self> {
         let state = State {
-            recorder: Recorder::new(pool),
+            recorder: Recorder::new(pool, helpers),
             in_flight: VecDeque::new(),
             completed: 0,
             batch_weight: retire::FIRST_BATCH_WEIGHT,
@@ -122,6 +124,7 @@ impl Stream {
         let mut locked = self.lock();
         locked.drain();
         locked.recorder.spare.clear();
+        locked.recorder.helpers.close();
         locked.recorder.pool.close();
         locked.worker = Worker::Dismissed;
         self.wake_worker.notify_one();

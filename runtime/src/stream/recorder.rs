@@ -7,9 +7,11 @@ use rustc_hash::FxHashMap;
 
 use super::batch::{Batch, Held};
 use super::hazards::{Hazards, Touch};
+use super::helpers::Helpers;
+use crate::command::volume;
 use crate::memory::{History, Pool, Tracked};
 use crate::vulkan::{CommandList, MemoryClass, Span, Stages};
-use crate::{Buffer, Command, CommandBuffer, HostMemory, Image, Result};
+use crate::{Buffer, Command, CommandBuffer, Context, HostMemory, Image, Place, Result};
 
 /// A transfer of this size takes about as long as a small launch.
 const BYTES_OF_UNIT_WEIGHT: usize = 64 << 10;
@@ -18,6 +20,7 @@ type Footprint = FxHashMap<usize, (Arc<dyn Tracked>, bool)>;
 
 pub(crate) struct Recorder {
     pub(super) pool: Arc<Pool>,
+    pub(super) helpers: Arc<Helpers>,
     /// That of the open batch, or of the next to be opened. Serials start at 1.
     pub(super) serial: u64,
     pub(super) open: Option<Box<Batch>>,
@@ -42,9 +45,10 @@ pub(crate) struct Recording {
 }
 
 impl Recorder {
-    pub(super) fn new(pool: &Arc<Pool>) -> Self {
+    pub(super) fn new(pool: &Arc<Pool>, helpers: &Arc<Helpers>) -> Self {
         Self {
             pool: pool.clone(),
+            helpers: helpers.clone(),
             serial: 1,
             open: None,
             spare: Vec::new(),
@@ -56,8 +60,8 @@ impl Recorder {
         }
     }
 
-    pub fn reusable(pool: &Arc<Pool>) -> Self {
-        Self { footprint: Some(Footprint::default()), ..Self::new(pool) }
+    pub fn reusable(context: &Context) -> Self {
+        Self { footprint: Some(Footprint::default()), ..Self::new(&context.pool, &context.helpers) }
     }
 
     pub fn into_recording(mut self) -> Result<Recording> {
@@ -144,7 +148,7 @@ impl Recorder {
             footprint.entry(Arc::as_ptr(memory) as usize).or_insert_with(|| (memory.clone(), false)).1 |= writes;
             return Ok(());
         }
-        if !memory.history().is_used_by(self.serial) {
+        if !memory.is_held_by(self.serial) {
             self.hold(memory.clone())?;
             memory.history().note(self.serial, false);
         }
@@ -210,12 +214,15 @@ impl Recorder {
         Ok(())
     }
 
-    /// Host memory that the device can reach until the batch retires.
-    pub(super) fn stage(&mut self, bytes: usize) -> Result<(Span, HostMemory)> {
-        let allocation = self.pool.allocate(MemoryClass::Staging, bytes)?;
-        let staged = (allocation.span(), allocation.host().part(0, bytes));
+    /// Host memory for a box, which the device can reach until the batch retires.
+    pub(super) fn stage(&mut self, extent: [usize; 3]) -> Result<(Place, HostMemory)> {
+        let bytes = volume(extent);
+        let buffer = Buffer::internal(&self.pool, MemoryClass::Staging, bytes)?;
+        let staged = (Place::linear(&buffer, 0, extent), buffer.mapped.expect("staging memory is mapped"));
+        // It is held apart from the rest, which would keep it until the lock is let go.
+        buffer.history().note(self.serial, false);
         let batch = self.batch()?;
-        batch.staging.push(allocation);
+        batch.staging.push(buffer);
         batch.staged_bytes += bytes;
         self.staged_bytes += bytes;
         Ok(staged)

@@ -6,7 +6,7 @@ use super::State;
 use super::batch::{Batch, Completion};
 use crate::event::{COMPLETE, SUBMITTED};
 use crate::vulkan::Stages;
-use crate::{Error, ErrorKind, Event, Result, now, trace};
+use crate::{Error, ErrorKind, Event, Result, exit, now, trace};
 
 /// An idle device gets work early. Batches then double, to spread the cost of submitting, up to a size that keeps a
 /// phone's display and watchdog happy.
@@ -89,7 +89,13 @@ impl State {
 
     fn retire(&mut self, mut batch: Box<Batch>) {
         let mut error = batch.error.take().or_else(|| self.check_device().err());
-        let times = self.clock.read(&batch, error.is_none()).unwrap_or_else(|why| {
+        let is_gone = batch.gpu.is_gone();
+        if is_gone
+            && batch.completions.iter().any(|it| matches!(it, Completion::Download { .. } | Completion::Report { .. }))
+        {
+            error = Some(exit::too_late());
+        }
+        let times = self.clock.read(&batch, error.is_none() && !is_gone).unwrap_or_else(|why| {
             error = Some(why);
             Vec::new()
         });

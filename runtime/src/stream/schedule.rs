@@ -10,7 +10,7 @@ use super::retire::wait_list_failed;
 use super::transfer::Route;
 use super::{Locked, State, Stream};
 use crate::event::SUBMITTED;
-use crate::{Command, Event, Queue, Result, Submission, Times, now};
+use crate::{Command, Event, Queue, Result, Submission, Times, exit, now};
 
 /// An application that is further ahead of the device than this is made to wait, so that memory stays bounded.
 const MAX_BATCHES_IN_FLIGHT: usize = 128;
@@ -176,6 +176,13 @@ impl State {
                 let Some(serial) = semaphore.awaited(self.signal_is_deferred) else { return Ok(Attempt::NotYet(0)) };
                 after = after.max(serial);
             }
+        }
+        if self.recorder.pool.is_gone() {
+            // Exit handlers may still finish, unmap and release.
+            let is_harmless =
+                matches!(job.command, Command::Marker | Command::Barrier | Command::Nothing | Command::Unmap(_));
+            is_harmless.then(|| self.finish_placing(job, after, None)).ok_or_else(exit::too_late)?;
+            return Ok(Attempt::Placed(after));
         }
         let timed = job.event.filter(|event| event.is_timed);
         let mut route = self.route_in_order(job.command, timed.map_or(0, |_| after));

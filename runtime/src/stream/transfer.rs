@@ -2,12 +2,11 @@
 
 use std::ops::Range;
 
-use super::State;
 use super::batch::Completion;
-use super::copy::End;
+use super::{Recorder, State};
 use crate::command::{pieces, reach, volume};
 use crate::memory::{HostRect, Tracked};
-use crate::{Buffer, Command, HostMemory, MapAccess, Place, Result};
+use crate::{Buffer, Command, MapAccess, Place, Result};
 
 /// While the device moves one piece, the host copies the next.
 const PIECE_BYTES: usize = 4 << 20;
@@ -24,34 +23,6 @@ pub(super) enum Route {
     Device,
     /// Not until this batch is done.
     After(u64),
-}
-
-/// The size of a place's texels, and how many times larger they are on the device.
-fn texels_of(place: &Place) -> (usize, usize) {
-    match place {
-        Place::Image { image, .. } => (image.texel_bytes, image.widened([1; 3]).map_or(1, |wide| wide[0])),
-        _ => (1, 1),
-    }
-}
-
-/// The host's copies between staging memory and its own: one box, or if texels are widened one for each slice, with
-/// a row for each texel.
-fn staged_boxes(
-    staging: HostMemory,
-    own: HostRect,
-    size @ [width, height, depth]: [usize; 3],
-    texel_bytes: usize,
-    widening: usize,
-) -> impl Iterator<Item = (HostRect, HostRect, [usize; 3])> {
-    (0..if widening == 1 { 1 } else { depth }).map(move |z| {
-        if widening == 1 {
-            return (HostRect::packed(staging, size), own, size);
-        }
-        let pitches = [texel_bytes * widening, width * widening];
-        let staged = HostRect { memory: staging.from(z * height * pitches[1]), pitches };
-        let own = HostRect { pitches: [texel_bytes, own.pitches[0]], ..own.at([0, 0, z]) };
-        (staged, own, [texel_bytes, width / texel_bytes, height])
-    })
 }
 
 impl State {
@@ -170,30 +141,20 @@ impl State {
 
     /// The source has been copied when this returns.
     pub fn upload(&mut self, from: HostRect, to: &Place, extent: [usize; 3]) -> Result<()> {
-        let (texel_bytes, widening) = texels_of(to);
-        self.in_pieces(extent, widening, |state, origin, size| {
-            let (staged, memory) = state.recorder.stage(volume(size) * widening)?;
-            for (texels, own, size) in staged_boxes(memory, from.at(origin), size, texel_bytes, widening) {
-                texels.copy_from(own, size);
-            }
-            let to = to.at(origin);
-            let to = state.recorder.end(&to, size, true)?;
-            state.recorder.copy_as_stored(End::packed(staged, size), to, size)
+        self.in_pieces(extent, |recorder, origin, size| {
+            let (staged, memory) = recorder.stage(size)?;
+            HostRect::packed(memory, size).copy_from(from.at(origin), size);
+            recorder.copy(&staged, &to.at(origin), size)
         })
     }
 
     fn download(&mut self, from: &Place, to: HostRect, extent: [usize; 3]) -> Result<()> {
-        let (texel_bytes, widening) = texels_of(from);
-        self.in_pieces(extent, widening, |state, origin, size| {
-            let (staged, memory) = state.recorder.stage(volume(size) * widening)?;
-            let (from, to) = (from.at(origin), to.at(origin));
-            let from = state.recorder.end(&from, size, false)?;
-            state.recorder.copy_as_stored(from, End::packed(staged, size), size)?;
-            let batch = state.recorder.batch()?;
-            batch.host_reads_results = true;
+        self.in_pieces(extent, |recorder, origin, size| {
+            let (staged, memory) = recorder.stage(size)?;
+            recorder.copy(&from.at(origin), &staged, size)?;
+            let (batch, to) = (recorder.batch()?, to.at(origin));
             batch.unwritten.add(to.memory.part(0, reach(to.pitches, size)).addresses());
-            let boxes = staged_boxes(memory, to, size, texel_bytes, widening);
-            batch.completions.extend(boxes.map(|(from, to, extent)| Completion::Download { from, to, extent }));
+            batch.completions.push(Completion::Download { from: HostRect::packed(memory, size), to, extent: size });
             Ok(())
         })
     }
@@ -201,17 +162,16 @@ impl State {
     fn in_pieces(
         &mut self,
         extent: [usize; 3],
-        widening: usize,
-        mut record: impl FnMut(&mut Self, [usize; 3], [usize; 3]) -> Result<()>,
+        mut record: impl FnMut(&mut Recorder, [usize; 3], [usize; 3]) -> Result<()>,
     ) -> Result<()> {
-        for (origin, size) in pieces(extent, PIECE_BYTES / widening) {
+        for (origin, size) in pieces(extent, PIECE_BYTES) {
             if origin != [0; 3] {
                 self.submit();
             }
-            while self.recorder.staged_bytes + volume(size) * widening > STAGING_BYTES {
+            while self.recorder.staged_bytes + volume(size) > STAGING_BYTES {
                 self.retire_oldest();
             }
-            record(self, origin, size)?;
+            record(&mut self.recorder, origin, size)?;
         }
         Ok(())
     }

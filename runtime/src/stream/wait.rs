@@ -56,7 +56,7 @@ impl Locked<'_> {
         self.submit_through(serial);
         let _span = trace::span("wait");
         // The next batch is readied in time that would be lost anyway. A failure shows when it is opened.
-        self.recorder.spare.last_mut().map(|batch| batch.prepare());
+        self.recorder.spare.last_mut().filter(|batch| !batch.gpu.is_gone()).map(|batch| batch.prepare());
 
         // A program whose waits are all long would only burn its patience on each.
         let full_patience = self.patience();

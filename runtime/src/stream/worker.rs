@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use super::{Locked, State, exit};
+use super::{Locked, State};
 
 /// A command that is never flushed starts after one or two of these.
 const NAP: Duration = Duration::from_millis(1);
@@ -49,7 +49,7 @@ impl Locked<'_> {
             self.stream.wake_worker.notify_one();
             return;
         }
-        exit::watch(self.stream);
+        crate::exit::watch_stream(self.stream);
         let stream = self.stream.clone();
         if let Err(why) = std::thread::Builder::new().name("clvk retire".into()).spawn(move || stream.lock().serve()) {
             log::error!("cannot start the thread that retires commands: {why}");

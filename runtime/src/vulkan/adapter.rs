@@ -27,6 +27,8 @@ pub struct Adapter {
     pub(super) required_subgroup_size: Option<u32>,
     /// Set where kernels can work in the application's own pages at full speed.
     pub(super) host_import_alignment: Option<usize>,
+    /// The driver still works in the application's exit handlers. NVIDIA's has been torn down by then.
+    pub(super) outlives_exit: bool,
     pub capabilities: Capabilities,
     pub workarounds: Workarounds,
 }
@@ -67,6 +69,7 @@ impl Adapter {
         let required_subgroup_size = report.required_subgroup_size();
         let page = properties.host_memory.min_imported_host_pointer_alignment as usize;
         let mut adapter = Self {
+            outlives_exit: capabilities.identity.name.starts_with("llvmpipe") && capabilities.unified_memory,
             host_import_alignment: (capabilities.unified_memory && page > 0).then_some(page),
             instance,
             raw,

@@ -218,6 +218,15 @@ impl CommandList {
         });
     }
 
+    /// The colour is the bits of four floats or integers, as the texture's format has.
+    pub fn clear_texture(&mut self, texture: &Texture, colour: [u32; 4]) {
+        let colour = vk::ClearColorValue { uint32: colour };
+        // SAFETY: the list is recording, and the texture is bound.
+        self.in_layout(texture, DESTINATION, |list| unsafe {
+            list.gpu.raw.cmd_clear_color_image(list.raw, texture.raw, DESTINATION, &colour, &[Texture::WHOLE]);
+        });
+    }
+
     /// The two textures have one shape and one format.
     pub fn copy_texture(&mut self, from: &Texture, texels: TexelBox, to: &Texture, origin: [usize; 3]) {
         let (src_subresource, src_offset, extent) = from.locate(texels);
@@ -241,6 +250,6 @@ impl CommandList {
 impl Drop for CommandList {
     fn drop(&mut self) {
         // SAFETY: the list is not running.
-        unsafe { self.gpu.raw.destroy_command_pool(self.pool, None) }
+        self.gpu.destroy(|device| unsafe { device.destroy_command_pool(self.pool, None) });
     }
 }

@@ -120,7 +120,7 @@ impl Drop for DescriptorPools {
     fn drop(&mut self) {
         for &pool in &self.pools {
             // SAFETY: the list that used its sets is done.
-            unsafe { self.gpu.raw.destroy_descriptor_pool(pool, None) }
+            self.gpu.destroy(|device| unsafe { device.destroy_descriptor_pool(pool, None) });
         }
     }
 }

@@ -164,6 +164,6 @@ impl Semaphore {
 impl Drop for Semaphore {
     fn drop(&mut self) {
         // SAFETY: the batches that used it are done.
-        unsafe { self.gpu.raw.destroy_semaphore(self.raw, None) }
+        self.gpu.destroy(|device| unsafe { device.destroy_semaphore(self.raw, None) });
     }
 }

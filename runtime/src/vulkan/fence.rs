@@ -19,10 +19,12 @@ impl Fence {
         Ok(Self { gpu, raw })
     }
 
-    /// A lost device counts as done with everything.
+    /// A device that is lost or gone counts as done with everything.
     pub fn is_signalled(&self) -> bool {
         // SAFETY: the fence is live.
-        self.gpu.noting_loss(unsafe { self.gpu.raw.get_fence_status(self.raw) }) == Ok(true) || self.gpu.is_lost()
+        self.gpu.is_gone()
+            || self.gpu.noting_loss(unsafe { self.gpu.raw.get_fence_status(self.raw) }) == Ok(true)
+            || self.gpu.is_lost()
     }
 
     /// Sleeps until the fence is signalled or the driver fails. `is_signalled` tells which.
@@ -32,7 +34,7 @@ impl Fence {
 
     pub fn wait_at_most(&self, time: Duration) {
         let nanoseconds = time.as_nanos().try_into().unwrap_or(u64::MAX);
-        if !self.gpu.is_lost() {
+        if !self.gpu.is_lost() && !self.gpu.is_gone() {
             // SAFETY: the fence is live, and cannot be reset while it is shared.
             self.gpu.noting_loss(unsafe { self.gpu.raw.wait_for_fences(&[self.raw], true, nanoseconds) }).ok();
         }
@@ -47,6 +49,6 @@ impl Fence {
 impl Drop for Fence {
     fn drop(&mut self) {
         // SAFETY: its submission is done.
-        unsafe { self.gpu.raw.destroy_fence(self.raw, None) }
+        self.gpu.destroy(|device| unsafe { device.destroy_fence(self.raw, None) });
     }
 }

@@ -25,6 +25,7 @@ pub struct Gpu {
     queue: Mutex<vk::Queue>,
     pub(super) samplers: Mutex<FxHashMap<(SamplerState, bool), vk::Sampler>>,
     lost: AtomicBool,
+    exiting: AtomicBool,
 }
 
 impl Gpu {
@@ -69,6 +70,7 @@ impl Gpu {
             queue,
             samplers: Mutex::default(),
             lost: AtomicBool::new(false),
+            exiting: AtomicBool::new(false),
         })
     }
 
@@ -78,6 +80,23 @@ impl Gpu {
 
     pub fn is_lost(&self) -> bool {
         self.lost.load(Ordering::Relaxed)
+    }
+
+    /// The process is exiting, and the driver's own exit handlers may run at any time.
+    pub fn note_exit(&self) {
+        self.exiting.store(true, Ordering::Relaxed);
+    }
+
+    /// The driver may have been torn down, with its mappings, so it must not be called.
+    pub fn is_gone(&self) -> bool {
+        self.exiting.load(Ordering::Relaxed) && !self.adapter.outlives_exit
+    }
+
+    /// Objects are left to the operating system once the process is exiting.
+    pub(super) fn destroy(&self, destroy: impl FnOnce(&ash::Device)) {
+        if !self.exiting.load(Ordering::Relaxed) {
+            destroy(&self.raw);
+        }
     }
 
     /// Runs a finished list, then signals a fence that has been reset.

@@ -133,10 +133,10 @@ impl Block {
 impl Drop for Block {
     fn drop(&mut self) {
         // SAFETY: no running list uses them; null handles are ignored.
-        unsafe {
-            self.gpu.raw.destroy_buffer(self.buffer, None);
-            self.gpu.raw.free_memory(self.memory, None);
-        }
+        self.gpu.destroy(|device| unsafe {
+            device.destroy_buffer(self.buffer, None);
+            device.free_memory(self.memory, None);
+        });
     }
 }
 

@@ -79,11 +79,11 @@ impl Pipeline {
 impl Drop for Pipeline {
     fn drop(&mut self) {
         // SAFETY: no running list uses them; null handles are ignored.
-        unsafe {
-            self.gpu.raw.destroy_pipeline(self.raw, None);
-            self.gpu.raw.destroy_pipeline_layout(self.layout, None);
-            self.gpu.raw.destroy_descriptor_set_layout(self.set_layout, None);
-        }
+        self.gpu.destroy(|device| unsafe {
+            device.destroy_pipeline(self.raw, None);
+            device.destroy_pipeline_layout(self.layout, None);
+            device.destroy_descriptor_set_layout(self.set_layout, None);
+        });
     }
 }
 
@@ -97,6 +97,9 @@ impl PipelineCache {
 
     /// `None` if the driver kept nothing.
     pub fn data(&self) -> Option<Vec<u8>> {
+        if self.gpu.is_gone() {
+            return None;
+        }
         // SAFETY: the cache is live.
         let data = unsafe { self.gpu.raw.get_pipeline_cache_data(self.raw) }.ok()?;
         (data.len() > size_of::<vk::PipelineCacheHeaderVersionOne>()).then_some(data)
@@ -106,6 +109,6 @@ impl PipelineCache {
 impl Drop for PipelineCache {
     fn drop(&mut self) {
         // SAFETY: pipelines do not need their cache.
-        unsafe { self.gpu.raw.destroy_pipeline_cache(self.raw, None) }
+        self.gpu.destroy(|device| unsafe { device.destroy_pipeline_cache(self.raw, None) });
     }
 }

@@ -134,11 +134,11 @@ impl Texture {
 impl Drop for Texture {
     fn drop(&mut self) {
         // SAFETY: no running list uses them; null handles are ignored.
-        unsafe {
-            self.gpu.raw.destroy_image_view(self.sampled, None);
-            self.gpu.raw.destroy_image_view(self.storage, None);
-            self.gpu.raw.destroy_image(self.raw, None);
-        }
+        self.gpu.destroy(|device| unsafe {
+            device.destroy_image_view(self.sampled, None);
+            device.destroy_image_view(self.storage, None);
+            device.destroy_image(self.raw, None);
+        });
     }
 }
 
@@ -169,7 +169,7 @@ impl TexelBuffer {
 impl Drop for TexelBuffer {
     fn drop(&mut self) {
         // SAFETY: no running list uses it.
-        unsafe { self.gpu.raw.destroy_buffer_view(self.raw, None) }
+        self.gpu.destroy(|device| unsafe { device.destroy_buffer_view(self.raw, None) });
     }
 }
 

@@ -60,6 +60,6 @@ impl Timestamps {
 impl Drop for Timestamps {
     fn drop(&mut self) {
         // SAFETY: no running list uses it.
-        unsafe { self.gpu.raw.destroy_query_pool(self.raw, None) }
+        self.gpu.destroy(|device| unsafe { device.destroy_query_pool(self.raw, None) });
     }
 }

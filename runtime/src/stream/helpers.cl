@@ -1,0 +1,24 @@
+// Places are counted in units of T: the first, then the steps between rows and between slices.
+#define COPY(name, T)                                                                                                  \
+    kernel void name(global T *to, global const T *from, uint4 to_at, uint4 from_at, uint2 size) {                     \
+        uint x = get_global_id(0), y = get_global_id(1), z = get_global_id(2);                                         \
+        if (x < size.x && y < size.y)                                                                                  \
+            to[to_at.x + x + y * to_at.y + z * to_at.z] = from[from_at.x + x + y * from_at.y + z * from_at.z];         \
+    }
+
+COPY(copy_bytes, uchar)
+COPY(copy_words, uint)
+COPY(copy_vectors, uint4)
+
+// Each work-item has one aligned vector, of which it fills the bytes from `start` up to `end`.
+kernel void fill(global uint4 *to, uint4 pattern, uint start, uint end) {
+    uint index = start / 16 + get_global_id(0), first = 16 * index;
+    if (first >= start && first + 16 <= end) {
+        to[index] = pattern;
+    } else if (first < end) {
+#pragma unroll
+        for (uint byte = 0; byte < 16; byte++)
+            if (first + byte >= start && first + byte < end)
+                ((global uchar *)to)[first + byte] = pattern[byte / 4] >> byte % 4 * 8;
+    }
+}

@@ -1,0 +1,166 @@
+//! Kernels of our own for copies and fills. A GPU's copy engine moves a tenth as much as its cores do, and takes
+//! microseconds for each row of a rectangle.
+
+use std::sync::Arc;
+
+use clvk_compiler_bridge::Input;
+use parking_lot::Mutex;
+
+use crate::command::{reach, volume};
+use crate::memory::Pool;
+use crate::program::{CompiledExecutable, compiler};
+use crate::{ArgumentValue, Buffer, DeviceKind, ErrorKind, Kernel, Launch, LoadedProgram, NdRange, Result};
+
+/// The least that Vulkan allows.
+const GROUP_SIZE: u64 = 128;
+/// A kernel saves about this on a small job, this on each row of a copy, and a microsecond on this many bytes.
+const MICROSECONDS_A_JOB: usize = 2;
+const MICROSECONDS_A_ROW: usize = 2;
+const BYTES_A_MICROSECOND: usize = 64 << 10;
+/// Compiling takes milliseconds, so it waits until kernels would have saved this much.
+const BREAK_EVEN_MICROSECONDS: usize = 100;
+
+pub(crate) struct Helpers {
+    pool: Arc<Pool>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    kernels: Vec<Kernel>,
+    missed_microseconds: usize,
+}
+
+/// A box of bytes in a buffer.
+#[derive(Clone, Copy)]
+pub(super) struct Rows<'a> {
+    pub buffer: &'a Arc<Buffer>,
+    pub offset: usize,
+    pub pitches: [usize; 2],
+}
+
+impl Rows<'_> {
+    /// The part of the buffer that holds the box, which is all that is bound and tracked, and the box's offset in it.
+    fn narrowed(self, extent: [usize; 3]) -> (Arc<Buffer>, usize) {
+        let lead = self.offset % self.buffer.pool.capabilities().buffer_alignment as usize;
+        (self.buffer.internal_part(self.offset - lead..self.offset + reach(self.pitches, extent)), lead)
+    }
+}
+
+fn set_words(kernel: &Kernel, index: usize, words: &[usize]) {
+    let bytes: smallvec::SmallVec<[u8; 16]> = words.iter().flat_map(|&word| (word as u32).to_le_bytes()).collect();
+    kernel.set_argument(index, ArgumentValue::Bytes(&bytes));
+}
+
+/// Whole work-groups that cover a box.
+fn covering(size: [usize; 3]) -> NdRange {
+    let width = if size[0] as u64 >= GROUP_SIZE || size[1] == 1 {
+        GROUP_SIZE
+    } else if size[0] > 2 {
+        8
+    } else {
+        1
+    };
+    let local = [width, GROUP_SIZE / width, 1];
+    let global = std::array::from_fn(|axis| (size[axis] as u64).next_multiple_of(local[axis]));
+    NdRange { dimensions: 3, offset: [0; 3], global, local: Some(local) }
+}
+
+impl Helpers {
+    pub fn new(pool: &Arc<Pool>) -> Arc<Self> {
+        Arc::new(Self { pool: pool.clone(), state: Mutex::default() })
+    }
+
+    pub(super) fn close(&self) {
+        self.state.lock().kernels.clear();
+    }
+
+    /// The most bytes that a kernel's box may reach over.
+    pub(super) fn max_reach(&self) -> usize {
+        self.pool.capabilities().max_storage_range as usize / 2
+    }
+
+    /// `None` if Vulkan's own copy is the better. Rows that follow one another have been joined.
+    pub(super) fn copy(
+        &self,
+        from: Rows,
+        to: Rows,
+        extent @ [width, height, depth]: [usize; 3],
+    ) -> Result<Option<Launch>> {
+        let device = self.pool.capabilities();
+        let steps = [from, to].map(|rows| {
+            [rows.offset, rows.pitches[0] * usize::from(height > 1), rows.pitches[1] * usize::from(depth > 1)]
+        });
+        let (name, unit) = match steps.as_flattened().iter().fold(width, |all, step| all | step).trailing_zeros() {
+            0..2 => ("copy_bytes", 1),
+            2..4 => ("copy_words", 4),
+            _ => ("copy_vectors", 16),
+        };
+        let crosses_bus =
+            !device.unified_memory && (from.buffer.is_shared_with_host() || to.buffer.is_shared_with_host());
+        let is_engine_better = (crosses_bus && width > BYTES_A_MICROSECOND) || (unit == 1 && !device.target.storage8);
+        let fits = [from, to].iter().all(|rows| reach(rows.pitches, extent) <= self.max_reach());
+        if !fits || (is_engine_better && height * depth == 1) {
+            return Ok(None);
+        }
+        self.launch(name, MICROSECONDS_A_ROW * (height * depth - 1) + volume(extent) / BYTES_A_MICROSECOND, |kernel| {
+            let ends = [to, from].map(|rows| (rows.narrowed(extent), rows.pitches));
+            for (index, ((buffer, offset), pitches)) in ends.iter().enumerate() {
+                kernel.set_argument(index, ArgumentValue::Buffer(buffer, 0));
+                set_words(kernel, 2 + index, &[offset / unit, pitches[0] / unit, pitches[1] / unit, 0]);
+            }
+            set_words(kernel, 4, &[width / unit, height]);
+            kernel.launch(&covering([width / unit, height, depth]))
+        })
+    }
+
+    /// `None` if Vulkan's own fill is the better. `bytes` is within the most reach.
+    pub(super) fn fill(
+        &self,
+        buffer: &Arc<Buffer>,
+        offset: usize,
+        bytes: usize,
+        pattern: [u8; 16],
+    ) -> Result<Option<Launch>> {
+        self.launch("fill", bytes / BYTES_A_MICROSECOND, |kernel| {
+            let (part, start) = Rows { buffer, offset, pitches: [0; 2] }.narrowed([bytes, 1, 1]);
+            kernel.set_argument(0, ArgumentValue::Buffer(&part, 0));
+            kernel.set_argument(1, ArgumentValue::Bytes(&pattern));
+            set_words(kernel, 2, &[start]);
+            set_words(kernel, 3, &[start + bytes]);
+            kernel.launch(&covering([(start % 16 + bytes).div_ceil(16), 1, 1]))
+        })
+    }
+
+    fn launch(
+        &self,
+        name: &str,
+        saving: usize,
+        make: impl FnOnce(&Kernel) -> Result<Launch>,
+    ) -> Result<Option<Launch>> {
+        // On a CPU, Vulkan's copy is `memcpy`.
+        if self.pool.capabilities().identity.kind == DeviceKind::Cpu {
+            return Ok(None);
+        }
+        let mut state = self.state.lock();
+        if state.kernels.is_empty() {
+            state.missed_microseconds += MICROSECONDS_A_JOB + saving;
+            if state.missed_microseconds < BREAK_EVEN_MICROSECONDS {
+                return Ok(None);
+            }
+            state.kernels = self.build()?;
+        }
+        state.kernels.iter().find(|kernel| kernel.signature().name == name).map(make).transpose()
+    }
+
+    fn build(&self) -> Result<Vec<Kernel>> {
+        let source = Input::Source { text: include_bytes!("helpers.cl"), headers: &[] };
+        let built = compiler(&self.pool.capabilities().target).build(source, "");
+        let built =
+            built.map_err(|why| ErrorKind::OutOfResources.because(format!("cannot build our own kernels: {why}")))?;
+        let count = built.kernels().len();
+        let program =
+            LoadedProgram::without_data(&self.pool, Arc::new(CompiledExecutable::new(built, self.pool.device)));
+        Ok((0..count).map(|index| Kernel::new(&program, index)).collect())
+    }
+}
