@@ -78,7 +78,10 @@ pub fn plan(function: &Function, usage: &KernelUsage) -> Option<Plan> {
         _ => true,
     };
     let consecutive = axis > 0 || insts().all(merges);
-    Some(Plan { axis, head, guard, body, consecutive })
+    // Work-items that are apart gain nothing once each moves a vector's worth.
+    let stores = insts().filter(|inst| matches!(inst.op, Op::Store(_)));
+    let is_light = stores.map(|inst| function.ty(inst.args[1]).bytes(64)).sum::<u32>() <= 8;
+    (consecutive || is_light).then_some(Plan { axis, head, guard, body, consecutive })
 }
 
 /// How much the value grows from one work-item to the next, if it is an argument plus a multiple of the id.
