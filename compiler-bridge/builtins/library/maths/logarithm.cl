@@ -66,7 +66,7 @@ $T log2($T x) {
     return native_log2(x);
 #else
     $T2 reduced = __log_reduced(x);
-    return __log_or_special(x, reduced.y + mad(reduced.x, __log2_e_$T(), __log_excess(reduced.x) * __log2_e_$T()));
+    return __log_or_special(x, mad(reduced.x + __log_excess(reduced.x), __log2_e_$T(), reduced.y));
 #endif
 }
 
@@ -75,8 +75,8 @@ $T log10($T x) {
     return native_log10(x);
 #else
     $T2 reduced = __log_reduced(x);
-    $T small = mad(__log_excess(reduced.x), __log10_e_$T(), reduced.y * __log10_2_short_rest_$T());
-    return __log_or_special(x, mad(reduced.y, __log10_2_short_$T(), mad(reduced.x, __log10_e_$T(), small)));
+    $T small = mad(reduced.x + __log_excess(reduced.x), __log10_e_$T(), reduced.y * __log10_2_short_rest_$T());
+    return __log_or_special(x, mad(reduced.y, __log10_2_short_$T(), small));
 #endif
 }
 
