@@ -10,10 +10,14 @@ float __tight_exp2_of_product(float x, float factor, float factor_rest) {
 
 @lanewise
 @flushing
-@for T,SATURATED in float,160 double,1100
+@for T,BIAS in float,127 double,1023
 
-// Drops a NaN.
-$T __limited($T x, float limit) { return fmin(fmax(x, ($T)-limit), ($T)limit); }
+// p 2^k, where these are the parts of an exponential of x. Beyond the range they may be anything.
+$T __exp_from_parts($T x, $T p, $T k) {
+    if (__is_below(k, $BIAS - 2)) return p * __power_of_two_$T((int)k);
+    $T scaled = __scale(p, (int)k), limit = __is_negative(x) ? ($T)0 : $T.max;
+    return __nan_or(x, __is_below(k, 2 * $BIAS - 4) ? scaled : limit);
+}
 
 $T __less_ln2_multiple($T x, $T k) { return mad(k, -__ln2_short_rest_$T(), mad(k, -__ln2_short_$T(), x)); }
 
@@ -22,9 +26,8 @@ $T __exp($T x) {
 #if $T.bits == 32 && __CLVK_TIGHT_EXP2 && !__CLVK_DENORMALS32
     return __tight_exp2_of_product(x, __log2_e_float(), __log2_e_rest_float());
 #else
-    $T limited = __limited(x, $SATURATED * 0.7f), k = __nearest_product(limited, __log2_e_$T());
-    $T r = __less_ln2_multiple(limited, k);
-    return __nan_or(x, __scale(mad(mad(__exp_tail(r), r, ($T)1), r, ($T)1), (int)k));
+    $T k = __nearest_product(x, __log2_e_$T()), r = __less_ln2_multiple(x, k);
+    return __exp_from_parts(x, mad(mad(__exp_tail(r), r, ($T)1), r, ($T)1), k);
 #endif
 }
 
@@ -40,8 +43,8 @@ $T exp2($T x) {
 #if $T.bits == 32 && (__CLVK_RELAXED_MATH || (__CLVK_TIGHT_EXP2 && !__CLVK_DENORMALS32))
     return native_exp2(x);
 #else
-    $T limited = __limited(x, $SATURATED), k = __nearest_product(limited, ($T)1), r = limited - k;
-    return __nan_or(x, __scale(mad(__exp2_slope(r), r, ($T)1), (int)k));
+    $T k = __nearest_product(x, ($T)1), r = x - k;
+    return __exp_from_parts(x, mad(__exp2_slope(r), r, ($T)1), k);
 #endif
 }
 
@@ -51,9 +54,9 @@ $T exp10($T x) {
 #elif $T.bits == 32 && __CLVK_TIGHT_EXP2 && !__CLVK_DENORMALS32
     return __tight_exp2_of_product(x, __log2_10_float(), __log2_10_rest_float());
 #else
-    $T limited = __limited(x, $SATURATED * 0.3f), k = __nearest_product(limited, __log2_10_$T());
-    $T r = mad(k, -__log10_2_short_rest_$T(), mad(k, -__log10_2_short_$T(), limited));
-    return __nan_or(x, __scale(mad(__exp10_slope(r), r, ($T)1), (int)k));
+    $T k = __nearest_product(x, __log2_10_$T());
+    $T r = mad(k, -__log10_2_short_rest_$T(), mad(k, -__log10_2_short_$T(), x));
+    return __exp_from_parts(x, mad(__exp10_slope(r), r, ($T)1), k);
 #endif
 }
 

@@ -5,7 +5,7 @@
 half $NAME(half x) { return (half)$NAME((float)x); }
 
 @lanewise
-@for NAME in rsqrt sin sinh sinpi tan tanh tanpi tgamma
+@for NAME in rsqrt sin sinh sinpi tan tanpi tgamma
 half $NAME(half x) { return (half)$NAME((float)x); }
 
 // The `half_` forms lose a small part of a half's last place.
@@ -28,6 +28,11 @@ half $NAME(half x, int *second) { return (half)$NAME((float)x, second); }
 @lanewise
 
 int ilogb(half x) { return ilogb((float)x); }
+
+half tanh(half x) {
+    float size = fabs((float)x), power = __ir(float, "exp2", fmin(size, 8.0f) * (2 * __log2_e_float()));
+    return isnan(x) | (size < 0x1p-6f) ? x : copysign((half)mad(__reciprocal(power + 1), -2.0f, 1.0f), x);
+}
 
 half ldexp(half x, @shared int n) { return (half)((float)x * __power_of_two_float(clamp(n, -64, 64))); }
 

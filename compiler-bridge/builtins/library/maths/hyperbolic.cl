@@ -19,10 +19,20 @@ $T sinh($T x) { return __is_below(x, 0x1p-30f) ? x : copysign(__exp_pair(x, -1),
 
 $T cosh($T x) { return __exp_pair(x, 1); }
 
+$T __small_tanh($T size) { return mad(size * size * size, __tanh_tail(size * size), size); }
+
+$T __large_tanh($T size) {
+#if $T.bits == 32 && __CLVK_TIGHT_EXP2
+    $T power = __ir(float, "exp2", size * (2 * __log2_e_float()));
+#else
+    $T power = exp(__is_below(size, 20) ? 2 * size : ($T)40);
+#endif
+    return mad(__reciprocal(power + 1), ($T)-2, ($T)1);
+}
+
 $T tanh($T x) {
-    $T square = x * x, small = mad(fabs(x) * square, __tanh_tail(square), fabs(x));
-    $T large = mad(__reciprocal(exp(2 * fmin(fabs(x), ($T)20)) + 1), ($T)-2, ($T)1);
-    return __nan_or(x, __linear_or(x, ($T)1, copysign(__is_below(x, 0.5625f) ? small : large, x)));
+    $T size = fabs(x) >= 0.5625f ? __large_tanh(fabs(x)) : __small_tanh(fabs(x));
+    return __keep_nan(x, __linear_or(x, ($T)1, copysign(size, x)));
 }
 
 // Beyond LARGE, both of these are ln(2 |x|).

@@ -13,7 +13,7 @@ double __log_excess(double f) {
 
 @lanewise
 @flushing
-@for T,BIAS in float,127 double,1023
+@for T in float double
 
 // (m, k) such that x = m 2^k with m in [least, 2 least), for a positive x.
 $T2 __log_parts($T x, $T least) {
@@ -46,10 +46,10 @@ $T __log($T x) {
 // ln(1 + x) + doublings ln 2, for a finite x above -1.
 $T __log1p($T x, int doublings) {
     $T sum = 1 + x;
-    $T2 reduced = __log_reduced(sum);
-    // Gives back what rounding took from the sum.
-    $T f = mad(x - (sum - 1), __power_of_two_$T(max(-(int)reduced.y, 1 - $BIAS)), reduced.x);
-    $T k = reduced.y + doublings;
+    $T2 parts = __log_parts(sum, 0.5f * __sqrt2_$T());
+    // Gives back what rounding took from the sum. 2^-k alone might not be normal.
+    $T scale = as_$T(as_$T.unsigned(($T)4) + as_$T.unsigned(parts.x) - as_$T.unsigned(sum));
+    $T f = mad(0.25f * (x - (sum - 1)), scale, parts.x - 1), k = parts.y - -doublings;
     return mad(k, __ln2_short_$T(), f) + mad(k, __ln2_short_rest_$T(), __log_excess(f));
 }
 

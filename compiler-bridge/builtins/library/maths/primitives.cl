@@ -140,10 +140,10 @@ $T __refined_quotient($T x, $T y) {
 
 // About 1 ULP; takes zero too.
 $T __moderate_sqrt($T x) {
-#if $T.bits == 32 ? __CLVK_TIGHT_ROOTS32 : __CLVK_ROUNDED_DIVIDE_SQRT64
+#if $T.bits == 32 && __CLVK_TIGHT_ROOTS32
     return __ir($T, "sqrt", x);
 #else
-    $T inverse = __moderate_rsqrt(fmax(x, ($T)FLT_MIN)), root = x * inverse;
+    $T inverse = __moderate_rsqrt(x + FLT_MIN), root = x * inverse;
     // Halved, so that the square cannot overflow.
     return mad(mad(-root, 0.5f * root, 0.5f * x), inverse, root);
 #endif

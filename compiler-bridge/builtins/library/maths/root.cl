@@ -25,16 +25,22 @@ $T __sqrt_rounded($T x) {
 }
 
 $T cbrt($T x) {
+    // x is 8^third times a cube that is a normal float, with room for its residual.
+#if $T.bits == 32
+    int third = __is_below(x, 1) ? -20 : 20;
+    $T cube = fabs(x) * (__is_below(x, 1) ? 0x1p60f : 0x1p-60f);
+#else
     // The bias makes the division unsigned.
-    uint biased = __exponent(x) + 3 * $BIAS, third = biased / 3;
-    $T cube = __mantissa(x) * __power_of_two_$T(biased - 3 * third);
-    float seed = __ir(float, "exp2", __ir(float, "log2", (float)cube) * (1.0f / 3));
-    $T root = seed, slope = __reciprocal(3 * seed * seed);
+    int third = (uint)(__exponent(x) + 3 * $BIAS) / 3 - $BIAS;
+    $T cube = __mantissa(x) * __power_of_two_$T(__exponent(x) - 3 * third);
+#endif
+    float inverse_square = __ir(float, "exp2", __ir(float, "log2", (float)cube) * (-2.0f / 3));
+    $T root = cube * inverse_square, slope = inverse_square * (1.0f / 3);
 #if $T.bits == 64
     root = mad(mad(-root, root * root, cube), slope, root);
 #endif
-    root = mad(__residual(-root, root * root, cube), slope, root);
-    return __is_regular(x) ? __times_sign(root * __power_of_two_$T(third - $BIAS), x) : __flushed(x);
+    root = __times_sign(mad(__residual(-root, root * root, cube), slope, root) * __power_of_two_$T(third), x);
+    return __is_regular(x) ? root : __flushed(x);
 }
 
 @lanewise

@@ -14,6 +14,21 @@ ulong4 __two_over_pi_words(ulong first) {
     return (ulong4)(words[0], words[1], words[2], words[3]);
 }
 
+@flushing
+
+// Of |x|, in a third of the code that words take. Whole quarter turns leave the sum before it has to be rounded.
+float2 __reduce_in_doubles(float x) {
+    double size = fabs(x), fraction = 0, quarters = 0;
+#pragma unroll 1
+    for (int i = 0; i < 6; i++) {
+        fraction = mad(size, __two_over_pi_pieces[i], fraction);
+        double whole = __ir(double, "roundeven", fraction);
+        fraction -= whole;
+        quarters += mad(__ir(double, "roundeven", 0.25 * whole), -4.0, whole);
+    }
+    return __angle((float)(fraction * (0.5 * __pi_double())), (int)quarters);
+}
+
 @lanewise
 @flushing
 @for T,BIAS,FUSED,UNFUSED in float,127,0x1p16f,0x1p12f double,1023,0x1p30f,0x1p20f
@@ -23,7 +38,7 @@ $T2 __angle($T r, uint k) { return ($T2)(r, as_$T(($T.unsigned)k)); }
 uint __quarter_turns($T2 angle) { return (uint)as_$T.unsigned(angle.y); }
 
 // Payne and Hanek's method, for |x| from 2^12: of 2/pi, only three words give neither whole turns nor next to nothing.
-$T2 __reduce_large($T x) {
+$T2 __reduce_in_words($T x) {
 #define WORD $T.unsigned
     WORD start = (__magnitude_bits(x) >> ($T.precision - 1)) - ($BIAS + 12), shift = start % $T.bits;
     $T.unsigned4 words = __two_over_pi_words(start / $T.bits);
@@ -42,6 +57,14 @@ $T2 __reduce_large($T x) {
     $T rest = mad(third, __power_of_two_$T(place - $T.bits), (first - sum) + second);
     $T r = mad(sum, 0.5f * __pi_$T(), mad(rest, 0.5f * __pi_$T(), sum * (0.5f * __pi_rest_$T())));
     return __angle(isfinite(x) ? r : ($T)NAN, (uint)((high >> ($T.bits - 3)) + 1 >> 1));
+}
+
+$T2 __reduce_large($T x) {
+#if $T.bits == 32 && __CLVK_FLOAT64
+    return __reduce_in_doubles(x);
+#else
+    return __reduce_in_words(x);
+#endif
 }
 
 bool __is_large_angle($T x) { return !__is_below(x, __CLVK_FUSED_FMA$T.bits ? $FUSED : $UNFUSED); }
