@@ -11,8 +11,12 @@ ON_LAVAPIPE = VK_DRIVER_FILES="$${VK_DRIVER_FILES:-$$(realpath -eq $(LAVAPIPES) 
 
 RUN_PACKAGES := gcc libc6-dev libvulkan1 ocl-icd-libopencl1 clinfo
 TEST_PACKAGES := $(RUN_PACKAGES) mesa-vulkan-drivers vulkan-validationlayers spirv-tools
+APP_PACKAGES := $(RUN_PACKAGES) mesa-vulkan-drivers clblast-tests clfft-client darktable ffmpeg g++ hashcat libboost-dev \
+	ocl-icd-opencl-dev pocl-opencl-icd python3-venv
+APP_TOOLS := $(abspath target/apps/bin)
+APPS ?= -m 'not long'
 
-.PHONY: bench build demo test test-32-bit piglit lint lavapipe
+.PHONY: bench build demo test test-32-bit test-apps piglit lint lavapipe
 
 build:
 	$(CARGO) build --release
@@ -27,6 +31,14 @@ demo:
 test:
 	@$(NEED) $(TEST_PACKAGES)
 	$(ON_LAVAPIPE) $(CARGO) test --workspace --no-fail-fast
+
+# APPS holds pytest's arguments. For instance: make test-apps APPS=test_hashcat.py
+test-apps: build
+	@$(NEED) $(APP_PACKAGES)
+	python3 -m venv target/apps
+	$(APP_TOOLS)/pip install --quiet --requirement tests/apps/requirements.txt
+	cd tests/apps && $(APP_TOOLS)/ruff format --check && $(APP_TOOLS)/ruff check && $(APP_TOOLS)/mypy .
+	export $(ON_LAVAPIPE) && cd tests/apps && $(APP_TOOLS)/pytest $(APPS)
 
 # For instance: make bench AGAINST=nvidia=libnvidia-opencl.so.1 ONLY=image/
 bench: build
