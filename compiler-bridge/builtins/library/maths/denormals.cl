@@ -48,16 +48,16 @@ double __denormal_sqrt(double x) {
     return __ir(double, "sqrt", __denormal_shift(x) ? __raised(x) : x) * (__denormal_shift(x) ? 0x1p-300 : 1.0);
 }
 
-// Orders numbers as their values do.
-long __rank(double x) { return __is_negative(x) ? -(long)__magnitude_bits(x) : as_long(x); }
+// Orders numbers as their values do; both zeros give 0.
+long __signed_size(double x) { return __is_negative(x) ? -(long)__magnitude_bits(x) : as_long(x); }
 
-bool __denormal_equal(double x, double y) { return (x == y) & (__rank(x) == __rank(y)); }
+bool __denormal_equal(double x, double y) { return (x == y) & (__signed_size(x) == __signed_size(y)); }
 
 bool __denormal_unequal(double x, double y) { return !__denormal_equal(x, y); }
 
-bool __denormal_less(double x, double y) { return (x <= y) & (__rank(x) < __rank(y)); }
+bool __denormal_less(double x, double y) { return (x <= y) & (__signed_size(x) < __signed_size(y)); }
 
-bool __denormal_at_most(double x, double y) { return (x <= y) & (__rank(x) <= __rank(y)); }
+bool __denormal_at_most(double x, double y) { return (x <= y) & (__signed_size(x) <= __signed_size(y)); }
 
 double __denormal_min(double x, double y) { return __denormal_less(y, x) | isnan(x) ? y : x; }
 
