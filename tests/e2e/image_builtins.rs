@@ -7,6 +7,7 @@ tests!(
     every_sampler_on_every_shape,
     borders_depend_on_the_channel_order,
     integer_writes_saturate,
+    a_sampler_may_be_chosen_at_run_time,
     halves_pass_through_unchanged
 );
 
@@ -151,4 +152,21 @@ fn halves_pass_through_unchanged() {
     let (from, to) = (image([0x3c01, 0xfbff, 0x0400, 0x7c00]), image([0; 4]));
     cl.run(&program, "reverse", 1, &[Arg::Image(&from), Arg::Image(&to)]);
     assert_eq!(cl.read_image::<u16>(&to), [0x7c00, 0x0400, 0xfbff, 0x3c01]);
+}
+
+fn a_sampler_may_be_chosen_at_run_time() {
+    let cl = Cl::open();
+    let program = cl.build(
+        "float beyond(read_only image2d_t image, sampler_t sampler) { return read_imagef(image, sampler, (float2)(1.25f, 0.5f)).x; }
+         kernel void choose(global float *out, read_only image2d_t image, sampler_t first, sampler_t second) {
+             out[get_global_id(0)] = beyond(image, get_global_id(0) ? second : first);
+         }",
+        "",
+    );
+    let image = cl.image(CL_MEM_OBJECT_IMAGE2D, (CL_R, CL_FLOAT), [2, 1, 1], &[3f32, 5.0]);
+    let [edge, repeat] =
+        [CL_ADDRESS_CLAMP_TO_EDGE, CL_ADDRESS_REPEAT].map(|mode| cl.sampler(true, mode, CL_FILTER_LINEAR));
+    let out = cl.buffer(&[0f32; 2]);
+    cl.run(&program, "choose", 2, &[Arg::Buffer(&out), Arg::Image(&image), Arg::Sampler(&edge), Arg::Sampler(&repeat)]);
+    assert_eq!(cl.read::<f32>(&out), [5.0, 3.0]);
 }

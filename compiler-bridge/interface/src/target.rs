@@ -42,6 +42,8 @@ pub struct Target {
     pub integer_dot_product: bool,
     pub subgroup_clock: bool,
     pub device_clock: bool,
+    /// In a group. A work-group of up to twice as many work-items can run, more slowly.
+    pub max_invocations: u32,
     pub push_constant_bytes: u32,
     pub local_memory_bytes: u32,
     pub faults: Workarounds,
@@ -144,6 +146,7 @@ impl Default for Target {
             integer_dot_product: false,
             subgroup_clock: false,
             device_clock: false,
+            max_invocations: 128,
             push_constant_bytes: 128,
             local_memory_bytes: 16 << 10,
             faults: Workarounds::default(),

@@ -1,6 +1,7 @@
 //! The back end: from a linked module to Vulkan SPIR-V, one kernel variant at a time.
 #![forbid(unsafe_code)]
 
+mod choice;
 mod emit;
 mod legalise;
 mod memory;
@@ -9,7 +10,9 @@ mod report;
 mod sharing;
 mod specialise;
 mod structurise;
+mod turns;
 mod usage;
+mod uses;
 
 use std::sync::Arc;
 
@@ -107,6 +110,10 @@ impl Backend {
         }
         specialise::run(function, job);
         clvk_passes::optimise(function, job.module);
+        if job.takes_turns() {
+            turns::apply(function);
+        }
+        legalise::fix_samplers(function, job);
         let printf_sites = report::lower(function, job);
         legalise::call_support(function, job)?;
         job.check("specialising", function);
@@ -123,6 +130,15 @@ impl Backend {
 impl Job<'_> {
     fn is_physical(&self) -> bool {
         self.target.addressing == Addressing::Physical
+    }
+
+    fn work_items(&self) -> u32 {
+        self.variant.local_size.iter().product()
+    }
+
+    /// Whether each invocation runs two work-items, because the device's groups are too small.
+    fn takes_turns(&self) -> bool {
+        self.work_items() > self.target.max_invocations
     }
 
     /// Whether addresses are word pairs. SPIR-V lets them be cast only to pointers to fully supported types, so

@@ -1,9 +1,11 @@
 //! Puts a variant's facts into a kernel: its arguments, its work-item queries and its images' properties.
 
 use clvk_interface::{ArgumentKind, ArgumentVariant, ImageDimension, LaunchWord};
-use clvk_ir::{Alu, Builder, Cast, Compare, Function, ImageOp, Input, MemoryAccess, Op, Scalar, Type, Value, WorkItem};
+use clvk_ir::{
+    Alu, Builder, Cast, Compare, Function, ImageOp, Input, MemoryAccess, Op, Scalar, Terminator, Type, Value, WorkItem,
+};
 
-use crate::Job;
+use crate::{Job, turns};
 
 pub fn run(function: &mut Function, job: Job) {
     let entry = function.entry();
@@ -16,6 +18,10 @@ pub fn run(function: &mut Function, job: Job) {
         }
     }
     function[entry].insts.extend(body);
+    if job.takes_turns() {
+        turns::declare(function);
+        skip_spare_turns(function, job);
+    }
     Builder::rewrite(function, |builder, value| {
         let inst = &builder.function[value];
         let (ty, operand) = (inst.ty, inst.args.first().copied());
@@ -25,6 +31,25 @@ pub fn run(function: &mut Function, job: Job) {
             _ => None,
         }
     });
+}
+
+/// The number in its group of the work-item whose turn it is.
+fn turn_taker(builder: &mut Builder, job: Job) -> Value {
+    let (turn, invocation) =
+        (turns::current(builder.function), builder.emit(Op::Input(Input::LocalId, 0), Type::I32, &[]));
+    let first = builder.alu_with(Alu::Mul, turn, job.target.max_invocations.into());
+    builder.alu(Alu::Add, &[first, invocation])
+}
+
+/// Some invocations have no second work-item.
+fn skip_spare_turns(function: &mut Function, job: Job) {
+    let (entry, body, end) = (function.entry(), function.add_block(), function.add_block());
+    function[body] = std::mem::take(&mut function[entry]);
+    function[end].terminator = Terminator::Return(None);
+    let builder = &mut Builder::new(function, entry);
+    let number = turn_taker(builder, job);
+    let exists = builder.compare_with(Compare::ULt, number, job.work_items().into());
+    builder.branch(exists, body, end);
 }
 
 pub fn launch(builder: &mut Builder, word: LaunchWord) -> Value {
@@ -115,7 +140,7 @@ fn along(builder: &mut Builder, query: WorkItem, axis: u8, width: Type, job: Job
     };
     match query {
         WorkItem::GlobalId => {
-            let id = if grid.is_part || grid.is_huge {
+            let id = if grid.is_part || grid.is_huge || job.takes_turns() {
                 let (group, size) =
                     (part(builder, WorkItem::GroupId, axis), part(builder, WorkItem::EnqueuedLocalSize, axis));
                 let (first, local) = (builder.alu(Alu::Mul, &[group, size]), part(builder, WorkItem::LocalId, axis));
@@ -132,6 +157,15 @@ fn along(builder: &mut Builder, query: WorkItem, axis: u8, width: Type, job: Job
             launch_number(builder, width, |high| LaunchWord::GlobalOffset { axis, high })
         }
         WorkItem::GlobalOffset => builder.word(0),
+        WorkItem::LocalId if job.takes_turns() => {
+            let (number, inner) = (turn_taker(builder, job), &job.variant.local_size[..axis as usize]);
+            let outer = builder.alu_with(Alu::UDiv, number, inner.iter().product::<u32>().into());
+            builder.alu_with(Alu::URem, outer, local_size.into())
+        }
+        WorkItem::SubgroupId if job.takes_turns() => {
+            let number = turn_taker(builder, job);
+            builder.alu_with(Alu::UDiv, number, job.target.subgroup_size().into())
+        }
         // The mask changes nothing, but tells the passes which bits are zero.
         WorkItem::LocalId => {
             let id = input(builder, Input::LocalId);

@@ -62,7 +62,11 @@ impl Geometry {
             None if range.global.contains(&0) => {}
             None => {
                 let usual = if device.identity.kind == DeviceKind::IntegratedGpu { 128 } else { 256 };
-                geometry.choose_local_size(usual.min(device.max_work_group_size), device.max_work_item_sizes, observes);
+                geometry.choose_local_size(
+                    usual.min(device.target.max_invocations),
+                    device.max_work_item_sizes,
+                    observes,
+                );
             }
         }
         geometry.whole = geometry.as_one_dispatch();
@@ -73,6 +77,7 @@ impl Geometry {
         geometry.shared_axis = usage.shared_axis.map(usize::from).filter(|&axis| {
             range.global.into_iter().fold(1, u64::saturating_mul) >= FEWEST_TO_SHARE
                 && range.global[axis] >= u64::from(4 * Sharing::WORK_ITEMS * geometry.local[axis])
+                && geometry.local.iter().product::<u32>() <= device.target.max_invocations
                 && geometry.grid() == Grid::default()
         });
         if let (Some(axis), Some(segments)) = (geometry.shared_axis, &mut geometry.whole) {

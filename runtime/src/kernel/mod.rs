@@ -137,10 +137,11 @@ impl Kernel {
         })
     }
 
+    /// The largest group that runs at full speed, or the required one.
     pub fn max_work_group_size(&self) -> u32 {
-        let most = self.capabilities().max_work_group_size;
+        let (most, native) = (self.capabilities().max_work_group_size, self.capabilities().target.max_invocations);
         let required = self.signature().required_work_group_size;
-        required.map_or(most, |sizes| sizes.into_iter().fold(1, u32::saturating_mul).min(most))
+        required.map_or(native, |sizes| sizes.into_iter().fold(1, u32::saturating_mul).min(most))
     }
 
     /// What a launch with no local size would use.

@@ -142,7 +142,7 @@ impl Report<'_> {
             // OpenCL's floor is the size of a `long16`.
             buffer_alignment: offset_alignment.max(128) as u32,
             max_work_group_size: self.max_work_group_size(),
-            max_work_item_sizes: limits.max_compute_work_group_size.map(|size| size.min(self.max_work_group_size())),
+            max_work_item_sizes: self.max_work_item_sizes(),
             simd_width: Some(self.properties.subgroups.subgroup_size).filter(|&size| size > 0).unwrap_or(16),
             max_group_counts: limits.max_compute_work_group_count,
             max_storage_buffers: self.storage_buffers(),
@@ -227,6 +227,7 @@ impl Report<'_> {
             integer_dot_product: on(features.dot_product.shader_integer_dot_product),
             subgroup_clock: on(features.clock.shader_subgroup_clock),
             device_clock: on(features.clock.shader_device_clock),
+            max_invocations: self.max_invocations(),
             push_constant_bytes: limits.max_push_constants_size.min(256),
             local_memory_bytes: limits.max_compute_shared_memory_size,
             faults: workarounds,
@@ -318,7 +319,19 @@ impl Report<'_> {
         (self.subgroup_size_varies() && can_ask).then_some(self.properties.subgroups.subgroup_size)
     }
 
+    /// Many programs never ask, and use 256, which invocations that run two work-items give any device.
     fn max_work_group_size(&self) -> u32 {
+        self.max_invocations().max(256)
+    }
+
+    fn max_work_item_sizes(&self) -> [u32; 3] {
+        let [x, y, z] = self.properties.core.limits.max_compute_work_group_size;
+        let most = self.max_work_group_size();
+        let sizes = if self.max_invocations() < most { [most, most, z] } else { [x, y, z] };
+        sizes.map(|size| size.min(most))
+    }
+
+    fn max_invocations(&self) -> u32 {
         let subgroups = self.properties.subgroup_size.max_compute_workgroup_subgroups;
         let in_subgroups = self.required_subgroup_size().map_or(u32::MAX, |size| size.saturating_mul(subgroups));
         self.properties.core.limits.max_compute_work_group_invocations.min(in_subgroups)

@@ -119,8 +119,9 @@ impl Emitter<'_> {
         let entry =
             [vec![ExecutionModel::GLCompute.into(), Operand::IdRef(main), "main".into()], ids(&self.out.interface)];
         self.out.module.entry_points.push(Instruction::new(Op::EntryPoint, None, None, entry.concat()));
-        self.execution_mode(main, ExecutionMode::LocalSize, &self.job.variant.local_size);
         let target = self.job.target;
+        let size = if self.job.takes_turns() { [target.max_invocations, 1, 1] } else { self.job.variant.local_size };
+        self.execution_mode(main, ExecutionMode::LocalSize, &size);
         for (ty, support) in
             [(Type::F16, target.float16), (Type::F32, Some(target.float32)), (Type::F64, target.float64)]
         {

@@ -4,11 +4,13 @@ mod byte_swaps;
 mod expand;
 mod idle_loads;
 mod narrow;
+mod samplers;
 mod support;
 mod wide;
 
 use clvk_ir::{Function, SecondaryMap, Type, Value};
 
+pub use samplers::fix_samplers;
 pub use support::call_support;
 
 use crate::Job;

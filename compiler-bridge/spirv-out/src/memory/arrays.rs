@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use super::elements::{Location, View};
 use super::layout::Layout;
 use super::{Array, Base, Place, Storage, Table, WIDEST, place_of};
+use crate::choice::choose;
 use crate::instructions;
 use crate::specialise::launch;
 
@@ -213,34 +214,4 @@ fn contains(builder: &mut Builder, layout: &Layout, base: Base, address: Value) 
     };
     let offset = builder.alu(Alu::Sub, &[address, start]);
     builder.compare(Compare::ULt, offset, size)
-}
-
-/// Runs the first of `count` alternatives whose test holds, or else the last. With none, the access is through null.
-fn choose(
-    builder: &mut Builder,
-    ty: Type,
-    count: usize,
-    test: impl Fn(&mut Builder, usize) -> Value,
-    mut alternative: impl FnMut(&mut Builder, usize) -> Value,
-) -> Value {
-    match count {
-        0 => return builder.function.undef(ty),
-        1 => return alternative(builder, 0),
-        _ => {}
-    }
-    let done = builder.function.add_block();
-    let result = if ty == Type::VOID { builder.nothing() } else { builder.function.add_block_param(done, ty) };
-    for number in 0..count {
-        let mut next = done;
-        if number + 1 < count {
-            let (chosen, taken) = (test(builder, number), builder.function.add_block());
-            next = builder.function.add_block();
-            builder.branch(chosen, taken, next);
-            builder.block = taken;
-        }
-        let value = alternative(builder, number);
-        builder.jump(done, &[value][..usize::from(ty != Type::VOID)]);
-        builder.block = next;
-    }
-    result
 }

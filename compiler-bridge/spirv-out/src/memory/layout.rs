@@ -76,10 +76,7 @@ impl<'a> Layout<'a> {
                     _ => (0, 1),
                 }
             }
-            Region::GroupScratch => {
-                let work_items: u32 = job.variant.local_size.iter().product();
-                (8 * work_items.div_ceil(job.target.subgroup_size()), 8)
-            }
+            Region::GroupScratch => (8 * job.work_items().div_ceil(job.target.subgroup_size()), 8),
             Region::Buffer(_) | Region::ValueArgument => (0, 1),
         }
     }

@@ -88,13 +88,7 @@ fn visit_uses(
     taken: &mut [(Block, Edge)],
     mut visit: impl FnMut(Block, &mut Value),
 ) {
-    for &block in &cfg.order {
-        let data = &mut function.blocks[block];
-        for &value in &data.insts {
-            function.values[value].args.iter_mut().for_each(|used| visit(block, used));
-        }
-        data.terminator.uses_mut().for_each(|used| visit(block, used));
-    }
+    crate::uses::visit_uses(function, cfg, &mut visit);
     for (block, edge) in taken {
         edge.args.iter_mut().for_each(|used| visit(*block, used));
     }

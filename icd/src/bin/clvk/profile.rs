@@ -18,9 +18,13 @@ impl Profile {
     pub fn target(self) -> Target {
         match self {
             Self::Android7 => Target::default(),
-            Self::Android11 => {
-                Target { opencl_version: 310, spirv_minor_version: 3, int16: true, ..Self::Android7.target() }
-            }
+            Self::Android11 => Target {
+                opencl_version: 310,
+                spirv_minor_version: 3,
+                int16: true,
+                max_invocations: 512,
+                ..Self::Android7.target()
+            },
             Self::Android14 => Target {
                 addressing: Addressing::Physical,
                 spirv_minor_version: 5,
@@ -36,6 +40,7 @@ impl Profile {
                 int64: true,
                 int64_atomics: true,
                 float64: Some(FloatSupport::default()),
+                max_invocations: 1024,
                 local_memory_bytes: 48 << 10,
                 ..Self::Android14.target()
             },

@@ -1,0 +1,29 @@
+// Groups of more than 128 work-items, which the oldest phones run two to an invocation.
+
+//! run values_survive_barriers global=512 local=256
+//! run values_survive_barriers global=400 local=200
+//! run values_survive_barriers global=30,20 local=15,10
+kernel void values_survive_barriers(CHECKS) {
+    local uint ring[256];
+    uint count = get_local_size(0) * get_local_size(1), me = get_local_id(1) * get_local_size(0) + get_local_id(0);
+    uint history[40], held = me;
+    local uint *mine = ring + me;
+    for (int step = 0; step < OPAQUE(40); step++) {
+        *mine = history[step] = held;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        held = ring[(me + 1) % count];
+        if (step % OPAQUE(3) == 0)
+            barrier(CLK_LOCAL_MEM_FENCE);
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    CHECK(held == (me + 40) % count);
+    CHECK(history[OPAQUE(17)] == (me + 17) % count);
+    CHECK(get_global_id(0) == get_group_id(0) * get_local_size(0) + get_local_id(0));
+}
+
+//! run each_runs_once global=6,6,12 local=6,6,6
+//!   int[] 0*432 => 0..432
+kernel void each_runs_once(global int *out) {
+    int at = (get_global_id(2) * 6 + get_global_id(1)) * 6 + get_global_id(0);
+    out[at] += at;
+}
