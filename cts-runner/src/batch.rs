@@ -58,6 +58,7 @@ pub fn settle<'a>(batch: &[&'a Job], process: &Finished) -> (Vec<Outcome>, Vec<B
             _ => left.push(vec![job]),
         }
     }
-    left.extend((!unstarted.is_empty()).then_some(unstarted));
+    // These go first: the test that broke the batch may hang again, and use up the budget.
+    left.splice(..0, (!unstarted.is_empty()).then_some(unstarted));
     (results, left)
 }
