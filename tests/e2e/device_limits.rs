@@ -10,6 +10,7 @@ tests!(
     more_buffers_than_allocations,
     sub_buffers_at_the_reported_alignment,
     required_formats_are_written_and_read,
+    a_long_loop_is_right_or_fails,
 );
 tests!([Bound, Android7, Android11]: a_buffer_larger_than_a_binding);
 
@@ -139,5 +140,25 @@ fn a_buffer_larger_than_a_binding() {
     );
     for (n, offset) in (1..).zip(offsets) {
         assert_eq!(cl.queue.try_read::<u32>(&buffer, offset, 4).unwrap(), [1000 * n, 100 * n, 10 * n, n]);
+    }
+}
+
+/// Old lavapipe ends loops after 65,535 iterations.
+fn a_long_loop_is_right_or_fails() {
+    let cl = Cl::open();
+    let is_capped = cl.device_text(CL_DEVICE_NAME).starts_with("llvmpipe (LLVM 15");
+    let source =
+        "kernel void spin(global uint *x, uint n) { uint v = 1; for (uint i = 0; i < n; i++) v = v * v + i; *x = v; }";
+    let mut kernel = cl.build(source, "").kernel("spin");
+    for count in [65_000u32, 66_000, 100] {
+        let out = cl.buffer(&[0u32]);
+        kernel.set_args(&[Arg::Buffer(&out), Arg::value(count)]);
+        let outcome = cl.queue.try_launch(&kernel, 1, &[]).unwrap().try_wait();
+        let finished = cl.queue.try_finish();
+        assert!(outcome.is_err() || !is_capped || count < 65_535, "{count} iterations passed the cap unnoticed");
+        if outcome.is_ok() || count < 65_535 {
+            assert_eq!((outcome, finished), (Ok(()), Ok(())));
+            assert_eq!(cl.read::<u32>(&out), [(0..count).fold(1u32, |v, i| v.wrapping_mul(v).wrapping_add(i))]);
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 mod binaries;
 mod cache;
+mod code_quality;
 mod limits;
 mod linking;
 mod spirv;
@@ -24,7 +25,7 @@ fn kernel_names(program: &Program) -> Vec<&str> {
 }
 
 /// For a kernel whose arguments are buffers and values.
-fn shader(kernel: &Kernel) -> Shader {
+fn variant(kernel: &Kernel) -> Variant {
     let usage = kernel.usage().unwrap();
     let buffer = |group| BufferVariant { group, align: 16, has_offset: false, extent: Extent::Small };
     let arguments = (0..).zip(&kernel.signature().arguments).map(|(index, argument)| match argument.kind {
@@ -32,9 +33,11 @@ fn shader(kernel: &Kernel) -> Shader {
         _ => ArgumentVariant::Plain,
     });
     let program_data = usage.program_data.is_used().then(|| buffer(usage.arguments.len() as u32));
-    kernel
-        .shader(&Variant { local_size: [1; 3], arguments: arguments.collect(), program_data, ..Variant::default() })
-        .unwrap()
+    Variant { local_size: [1; 3], arguments: arguments.collect(), program_data, ..Variant::default() }
+}
+
+fn shader(kernel: &Kernel) -> Shader {
+    kernel.shader(&variant(kernel)).unwrap()
 }
 
 /// Whether the first kernel's code holds this number.

@@ -62,7 +62,7 @@ pub fn lower(function: &mut Function, origins: &Origins, layout: &mut Layout, pl
         let mut builder = Builder::new(function, block);
         for edge in terminator.edges_mut() {
             for &(position, param) in &pointer_params[edge.block] {
-                edge.args[position] = lowering.to_join(&mut builder, edge.args[position], param);
+                edge.args[position] = lowering.passed_to(&mut builder, edge.args[position], param);
             }
         }
         builder.terminate(terminator);
@@ -124,7 +124,7 @@ impl Lowering<'_, '_> {
     }
 
     /// The integer that `pointer` passes to the block parameter or selection `join`.
-    fn to_join(&mut self, builder: &mut Builder, pointer: Value, join: Value) -> Value {
+    fn passed_to(&mut self, builder: &mut Builder, pointer: Value, join: Value) -> Value {
         let pointer = self.pointer(builder, pointer);
         match (self.base_of(join), pointer.base) {
             (None, _) => self.address(builder, pointer),
@@ -192,7 +192,7 @@ impl Lowering<'_, '_> {
                 return None;
             }
             Op::Select if gives_pointer => {
-                let [if_true, if_false] = [args[1], args[2]].map(|pointer| self.to_join(builder, pointer, value));
+                let [if_true, if_false] = [args[1], args[2]].map(|pointer| self.passed_to(builder, pointer, value));
                 let index = builder.select(args[0], if_true, if_false);
                 self.lowered[value] = Some(self.joined(value, index));
                 return None;

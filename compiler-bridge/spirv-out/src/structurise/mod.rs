@@ -79,11 +79,14 @@ pub fn run(function: &mut Function) -> Structure {
     structure
 }
 
-/// Gives each edge to a bare return its own, so that an early return leaves the rest of the kernel unnested.
+/// Gives each edge to a bare return its own, so that an early return leaves the rest of the kernel unnested. A
+/// loop's exits keep theirs in common, or a test would have to choose among them.
 fn split_returns(function: &mut Function) {
-    for block in function.reverse_postorder() {
+    let cfg = Cfg::new(function);
+    let loops = Loops::new(&cfg, &Dominators::new(&cfg));
+    for &block in cfg.order.iter().filter(|&&block| loops.depth(block) == 0) {
         let mut terminator = std::mem::take(&mut function[block].terminator);
-        for edge in terminator.edges_mut().iter_mut().filter(|edge| edge.block != block) {
+        for edge in terminator.edges_mut() {
             if function[edge.block].insts.is_empty() && ends(function, edge.block) {
                 *edge = function.add_block().into();
                 function[edge.block].terminator = Terminator::Return(None);

@@ -1,0 +1,79 @@
+//! The shape of the SPIR-V, where speed depends on it.
+
+use clvk_compiler_bridge::{Grid, Sharing, Variant};
+use rspirv::spirv::{Op, StorageClass};
+
+use crate::{compiler, source, variant};
+
+struct Code(rspirv::dr::Module);
+
+impl Code {
+    fn of(text: &str, local_size: [u32; 3], sharing: Sharing) -> Self {
+        let program = compiler().build(source(text), "").unwrap();
+        let kernel = &program.kernels()[0];
+        let variant = Variant { local_size, grid: Grid { sharing, ..Grid::default() }, ..variant(kernel) };
+        Self(rspirv::dr::load_words(kernel.shader(&variant).unwrap().spirv).unwrap())
+    }
+
+    fn count(&self, op: Op) -> usize {
+        self.0.all_inst_iter().filter(|inst| inst.class.opcode == op).count()
+    }
+
+    /// How many element pointers are made into memory of this class.
+    fn accesses(&self, class: StorageClass) -> usize {
+        let is_of_class =
+            |ty| self.0.types_global_values.iter().any(|it| it.result_id == ty && it.operands[0] == class.into());
+        self.0
+            .all_inst_iter()
+            .filter(|inst| inst.class.opcode == Op::AccessChain && is_of_class(inst.result_type))
+            .count()
+    }
+}
+
+/// SPIR-V 1.0 has storage buffers in this class.
+const BUFFERS: StorageClass = StorageClass::Uniform;
+
+#[test]
+fn aligned_vload_and_vstore_are_one_access_each() {
+    let text = "kernel void k(global float *out, global float *in) { size_t i = get_global_id(0); vstore4(2 * vload4(i, in), i, out); }";
+    assert_eq!(Code::of(text, [64, 1, 1], Sharing::None).accesses(BUFFERS), 2);
+}
+
+#[test]
+fn shared_work_items_store_bytes_as_a_word() {
+    let text =
+        "kernel void k(global uchar *out, global uchar *in) { out[get_global_id(0)] = in[get_global_id(0)] / 2; }";
+    assert_eq!(Code::of(text, [64, 1, 1], Sharing::None).count(Op::AtomicAnd), 1);
+    let shared = Code::of(text, [64, 1, 1], Sharing::Even);
+    assert_eq!((shared.count(Op::AtomicAnd), shared.accesses(BUFFERS)), (0, 2));
+}
+
+#[test]
+fn a_strided_tile_is_accessed_four_words_at_a_time() {
+    let text = "kernel void k(global int *out) {
+        local int tile[128];
+        int x = get_local_id(0), sum = 0;
+        for (int i = 0; i < 4; i++) tile[x + 32 * i] = x * i;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (int i = 0; i < 4; i++) sum += tile[(x ^ 1) + 32 * i];
+        out[x] = sum;
+    }";
+    assert_eq!(Code::of(text, [32, 1, 1], Sharing::None).accesses(StorageClass::Workgroup), 2);
+}
+
+#[test]
+fn a_small_private_array_needs_no_memory() {
+    let text = "kernel void k(global int *out, int i, int j) { int a[6] = {1, 2, 3, 4, 5, 6}; a[i] = 0; *out = a[j]; }";
+    assert_eq!(Code::of(text, [1; 3], Sharing::None).accesses(StorageClass::Function), 0);
+}
+
+#[test]
+fn structured_source_needs_no_extra_branch() {
+    let text = "kernel void k(global int *out, int n) {
+        for (int i = 0; i < n; i++) {
+            if (out[i] < 0) break;
+            if (out[i] & 1) out[i + n] = 1; else out[i + 2 * n] = out[i + 1];
+        }
+    }";
+    assert_eq!(Code::of(text, [1; 3], Sharing::None).count(Op::BranchConditional), 3);
+}
