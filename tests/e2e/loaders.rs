@@ -28,7 +28,8 @@ fn clinfo_prints_every_field() {
 
 fn a_phone_reports_its_true_limits() {
     let (invocations, local_memory) = match Profile::current() {
-        Profile::Android7 => (128, 16 << 10),
+        // Two work-items share each of its 128 invocations.
+        Profile::Android7 => (256, 16 << 10),
         Profile::Android11 => (512, 16 << 10),
         _ => (512, 32 << 10),
     };

@@ -100,6 +100,12 @@ pub struct Workarounds {
     pub compiles_at_first_dispatch: bool,
     /// Lavapipe performs a load of uniform address even when all work-items have left, and may fault on it.
     pub loads_for_no_one: bool,
+    /// Old lavapipe pads each row of a work-group to whole vectors. The padding runs loops, on ids that no work-item
+    /// has, and sub-groups end with their row.
+    pub pads_rows: bool,
+    /// Old lavapipe takes a memory barrier, or an atomic's ordering, for a control barrier, and drops the work-items
+    /// that have more of them to pass than the first to finish.
+    pub waits_at_fences: bool,
     /// NVIDIA's compiler gives zero for a 16-bit value that is another with its bytes swapped.
     pub loses_byte_swaps: bool,
 }
@@ -118,6 +124,8 @@ impl Workarounds {
             (self.misorders_denormals, "fmin and fmax may give the wrong one of two denormals"),
             (self.compiles_at_first_dispatch, "a pipeline is compiled at its first dispatch"),
             (self.loses_byte_swaps, "swapping the bytes of a 16-bit value gives zero"),
+            (self.pads_rows, "idle invocations run loops and split sub-groups, so sub-groups have one work-item"),
+            (self.waits_at_fences, "a fence waits like a barrier, so accesses are volatile in its place"),
             (self.loads_for_no_one, "loads are performed after all work-items have left a loop"),
         ];
         faults.into_iter().filter_map(|(applies, fault)| applies.then_some(fault)).collect()

@@ -2,7 +2,8 @@
 
 use clvk_interface::{BufferSource, LaunchWord, PrintfArgument, report};
 use clvk_ir::{
-    Alu, Atomic, Builder, Cast, Compare, Edge, Function, MemoryAccess, Op, Space, Terminator, Type, Value, memory,
+    Alu, Atomic, Builder, Cast, Compare, Edge, Function, Input, MemoryAccess, Op, Space, Terminator, Type, Value,
+    memory,
 };
 
 use crate::Job;
@@ -25,6 +26,9 @@ pub fn lower(function: &mut Function, job: Job) -> Vec<Vec<PrintfArgument>> {
     });
     if job.target.faults.caps_loop_iterations {
         probe_loop_cap(function, buffer);
+    }
+    if job.target.faults.pads_rows && !job.takes_turns() {
+        turn_padding_away(function, job.variant.local_size[0]);
     }
     sites
 }
@@ -130,4 +134,22 @@ fn probe_loop_cap(function: &mut Function, buffer: Value) {
     store_word(&mut builder, buffer, report::LOOP_CAP_HIT, one);
     builder.jump(end, &[]);
     builder.function[end].terminator = Terminator::Return(None);
+}
+
+/// The invocations that pad a row may never leave a loop, and would spend the cap's budget.
+fn turn_padding_away(function: &mut Function, row: u32) {
+    const WIDEST_VECTOR: u32 = 16;
+    if row.is_multiple_of(WIDEST_VECTOR) {
+        return;
+    }
+    let (entry, start, end) = (function.entry(), function.add_block(), function.add_block());
+    function[start] = std::mem::take(&mut function[entry]);
+    function[end].terminator = Terminator::Return(None);
+    let mut builder = Builder::new(function, entry);
+    // The zero keeps the driver's optimiser from proving what is true of real invocations.
+    let (id, zero) =
+        (builder.emit(Op::Input(Input::LocalId, 0), Type::I32, &[]), launch(&mut builder, LaunchWord::Zero));
+    let id = builder.alu(Alu::Xor, &[id, zero]);
+    let is_real = builder.compare_with(Compare::ULt, id, row.into());
+    builder.branch(is_real, start, end);
 }

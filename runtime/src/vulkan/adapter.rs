@@ -99,14 +99,17 @@ impl Report<'_> {
     fn workarounds(&self) -> Workarounds {
         let core = &self.properties.core;
         let is_lavapipe = text(core.device_name_as_c_str()).starts_with("llvmpipe");
+        // 26 is the oldest release that was measured to be free of 22's faults.
+        let is_old_lavapipe = is_lavapipe && vk::api_version_major(core.driver_version) < 26;
         let keeps_double_denormals = on(self.properties.float_controls.shader_denorm_preserve_float64)
             || core.vendor_id == NVIDIA
             || is_lavapipe && text(self.properties.driver.driver_info_as_c_str()).starts_with("Mesa 22.");
         Workarounds {
             slow_extended_multiply: core.vendor_id == INTEL,
             drops_float_conversions: matches!(core.vendor_id, AMD | INTEL | MESA),
-            // The oldest release that was measured to be free of the cap.
-            caps_loop_iterations: is_lavapipe && vk::api_version_major(core.driver_version) < 26,
+            caps_loop_iterations: is_old_lavapipe,
+            pads_rows: is_old_lavapipe,
+            waits_at_fences: is_old_lavapipe,
             loses_byte_swaps: core.vendor_id == NVIDIA,
             loads_for_no_one: is_lavapipe && on(self.features.address.buffer_device_address),
             flushes_doubles: on(self.features.core.shader_float64) && !keeps_double_denormals,
@@ -300,6 +303,7 @@ impl Report<'_> {
         let needed = Has::BASIC | Has::VOTE | Has::BALLOT | Has::ARITHMETIC | Has::SHUFFLE | Has::SHUFFLE_RELATIVE;
         let usable = offered.supported_stages.contains(vk::ShaderStageFlags::COMPUTE)
             && offered.supported_operations.contains(needed)
+            && !self.workarounds().pads_rows
             && (!self.subgroup_size_varies() || self.required_subgroup_size().is_some());
         usable.then(|| Subgroups {
             size: offered.subgroup_size,

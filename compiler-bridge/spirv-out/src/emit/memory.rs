@@ -139,14 +139,16 @@ impl Emitter<'_> {
     /// `publish` is what makes a volatile access reach other work-items.
     fn access_operands(&mut self, array: Array, volatile: bool, publish: MemoryAccess) -> Vec<Operand> {
         let (mut mask, mut arguments) = (MemoryAccess::NONE, Vec::new());
-        mask.set(MemoryAccess::VOLATILE, volatile);
+        // With no fences emitted, only this keeps the driver from moving an access across one.
+        let lacks_fences = self.job.target.faults.waits_at_fences;
+        mask.set(MemoryAccess::VOLATILE, volatile || (lacks_fences && self.memory.is_shared(array)));
         if array.storage == Storage::Physical {
             mask |= MemoryAccess::ALIGNED;
             arguments.push(array.element.bytes(0).into());
         }
         if self.job.target.memory_model {
             mask.set(MemoryAccess::NON_PRIVATE_POINTER, self.memory.is_shared(array));
-            if volatile && !matches!(array.storage, Storage::Private { .. }) {
+            if volatile && !lacks_fences && !matches!(array.storage, Storage::Private { .. }) {
                 mask |= MemoryAccess::NON_PRIVATE_POINTER | publish;
                 let scope = if is_buffer(array) { Scope::Device } else { Scope::Workgroup };
                 arguments.push(Operand::IdScope(self.out.word(scope as u32)));
@@ -185,6 +187,9 @@ impl Emitter<'_> {
 
     /// Whether the order acquires, and whether it releases.
     fn order(&self, order: Value) -> (bool, bool) {
+        if self.job.target.faults.waits_at_fences {
+            return (false, false);
+        }
         let order = self.function.as_constant(order).unwrap_or(memory::SEQUENTIAL);
         (!matches!(order, memory::RELAXED | memory::RELEASE), !matches!(order, memory::RELAXED | memory::ACQUIRE))
     }
@@ -213,7 +218,7 @@ impl Emitter<'_> {
         let (acquires, releases) = self.order(inst.args[1]);
         let spaces = memory::LOCAL_FENCE | memory::GLOBAL_FENCE;
         // Vulkan has no sequential consistency, but it follows from a full fence between any two such operations.
-        if matches!(self.function.as_constant(inst.args[1]), None | Some(memory::SEQUENTIAL)) {
+        if acquires && matches!(self.function.as_constant(inst.args[1]), None | Some(memory::SEQUENTIAL)) {
             let full = self.semantics((true, true), spaces);
             self.out.statement(Op::MemoryBarrier, ids(&[scope, full]));
         }
@@ -264,7 +269,7 @@ impl Emitter<'_> {
             self.shader.uses_subgroups |= is_subgroup;
             let execution = self.out.word(if is_subgroup { Scope::Subgroup } else { Scope::Workgroup } as u32);
             self.out.statement(Op::ControlBarrier, ids(&[execution, scope, semantics]));
-        } else if semantics != self.out.word(0) {
+        } else if semantics != self.out.word(0) && !self.job.target.faults.waits_at_fences {
             self.out.statement(Op::MemoryBarrier, ids(&[scope, semantics]));
         }
         0
