@@ -92,7 +92,9 @@ $T frexp($T x, int *exponent) {
     return __is_regular(x) ? __times_sign(0.5f * __mantissa(x), x) : __flushed(x);
 }
 
-int ilogb($T x) { return __is_regular(x) ? __exponent(x) : __is_zero(x) ? FP_ILOGB0 : isnan(x) ? FP_ILOGBNAN : INT_MAX; }
+int ilogb($T x) {
+    return __is_regular(x) ? __exponent(x) : __is_zero(x) ? FP_ILOGB0 : isnan(x) ? FP_ILOGBNAN : INT_MAX;
+}
 
 $T logb($T x) { return __is_regular(x) ? ($T)__exponent(x) : __is_zero(x) ? $T.min : fabs(x); }
 

@@ -68,7 +68,8 @@ double __less_quarter_turns(double x, double k) {
 
 // The bits of 2/pi, after precision - 11 zeros.
 uint8 __two_over_pi_float(void) {
-    return (uint8)(0x000517ccu, 0x1b727220u, 0xa94fe13au, 0xbe8fa9a6u, 0xee06db14u, 0xacc9e21cu, 0x820ff28bu, 0x1d5ef5deu);
+    return (uint8)(
+        0x000517ccu, 0x1b727220u, 0xa94fe13au, 0xbe8fa9a6u, 0xee06db14u, 0xacc9e21cu, 0x820ff28bu, 0x1d5ef5deu);
 }
 
 constant ulong __two_over_pi_double[19] = {

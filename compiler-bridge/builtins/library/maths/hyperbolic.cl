@@ -46,7 +46,8 @@ $T asinh($T x) {
 
 $T acosh($T x) {
     bool is_large = !__is_below(x, $LARGE);
-    $T above = x - 1, size = __log1p(is_large ? above : above + __moderate_sqrt(mad(above, above, 2 * above)), is_large);
+    $T above = x - 1, root = __moderate_sqrt(mad(above, above, 2 * above));
+    $T size = __log1p(is_large ? above : above + root, is_large);
     return as_$T.signed(x) < as_$T.signed(($T)1) ? ($T)NAN : isfinite(x) ? size : x;
 }
 

@@ -39,7 +39,8 @@ $T __atan_of_ratio($T x) {
 
 $T atan($T x) {
     bool is_small = __is_below(x, 1);
-    $T ratio = is_small ? fabs(x) : __reciprocal(__is_below(x, 0x1p64f) ? fabs(x) : ($T)0x1p64f), square = ratio * ratio;
+    $T ratio = is_small ? fabs(x) : __reciprocal(__is_below(x, 0x1p64f) ? fabs(x) : ($T)0x1p64f);
+    $T square = ratio * ratio;
     $T angle = ratio + mad(ratio * square, __atan_tail(square), is_small ? ($T)0 : -0.5f * __pi_rest_$T());
     return __nan_or(x, __linear_or(x, ($T)1, copysign(is_small ? angle : 0.5f * __pi_$T() - angle, x)));
 }

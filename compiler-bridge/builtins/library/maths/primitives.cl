@@ -83,7 +83,9 @@ int __denormal_shift($T x) {
 }
 
 // A regular x is ±__mantissa(x) 2^__exponent(x), with the mantissa in [1, 2).
-int __exponent($T x) { return (int)(__magnitude_bits(__normal(x)) >> ($T.precision - 1)) - $BIAS - __denormal_shift(x); }
+int __exponent($T x) {
+    return (int)(__magnitude_bits(__normal(x)) >> ($T.precision - 1)) - $BIAS - __denormal_shift(x);
+}
 
 $T __mantissa($T x) {
     $T.unsigned fraction = as_$T.unsigned(__normal(x)) & ((($T.unsigned)1 << ($T.precision - 1)) - 1);
