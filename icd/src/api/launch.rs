@@ -5,6 +5,8 @@ use runtime::{Command, NdRange};
 use super::prelude::*;
 use super::{Kernel, Request};
 
+/// Since OpenCL 2.1 a missing global size is an empty range.
+///
 /// # Safety
 /// Each array is null or has `work_dim` elements.
 #[inline]
@@ -16,25 +18,18 @@ pub unsafe fn nd_range(
     local: *const usize,
 ) -> Result<NdRange> {
     ensure!((1..=3).contains(&work_dim), CL_INVALID_WORK_DIMENSION, "work_dim is {work_dim}, not 1, 2 or 3");
-    let read = |sizes: *const usize, unused: u64| {
-        // SAFETY: the caller's promise.
-        let size = |axis: usize| unsafe { sizes.add(axis).read_unaligned() as u64 };
-        (!sizes.is_null())
-            .then(|| std::array::from_fn(|axis| if axis < work_dim as usize { size(axis) } else { unused }))
-    };
-    // Since OpenCL 2.1 a missing global size is an empty range.
-    let (offset, global) = (read(offset, 0).unwrap_or([0; 3]), read(global, 1).unwrap_or([0, 1, 1]));
     let bits = device.target().address_bits();
     let largest = u64::MAX >> (64 - bits.min(usize::BITS));
-    for (start, size) in offset.into_iter().zip(global) {
+    let (mut starts, mut sizes, mut group) = ([0; 3], [1; 3], [1; 3]);
+    for axis in 0..work_dim as usize {
+        // SAFETY: the caller's promise.
+        let read = |array: *const usize| if array.is_null() { 0 } else { unsafe { array.add(axis).read_unaligned() } };
+        let (start, size) = (read(offset) as u64, read(global) as u64);
         ensure!(size <= largest, CL_INVALID_GLOBAL_WORK_SIZE, "global_work_size {size} needs more than {bits} bits");
-        ensure!(
-            start <= largest - size,
-            CL_INVALID_GLOBAL_OFFSET,
-            "global ids from {start} need more than {bits} bits"
-        );
+        ensure!(start <= largest - size, CL_INVALID_GLOBAL_OFFSET, "ids from {start} need more than {bits} bits");
+        (starts[axis], sizes[axis], group[axis]) = (start, size, read(local) as u64);
     }
-    Ok(NdRange { dimensions: work_dim, offset, global, local: read(local, 1) })
+    Ok(NdRange { dimensions: work_dim, offset: starts, global: sizes, local: (!local.is_null()).then_some(group) })
 }
 
 impl Handle<Kernel> {
