@@ -134,6 +134,15 @@ $T __sum_error($T x, $T y) {
 
 // Quotients and roots of moderate values, which are well inside the range of normal floats.
 
+// Residuals of these do not underflow either.
+bool __is_moderate($T x) {
+    $T.unsigned least = as_$T.unsigned(($T)($T.bits == 32 ? 0x1p-32f : 0x1p-120f));
+    return __magnitude_bits(x) - least < as_$T.unsigned(($T)($T.bits == 32 ? 0x1p48f : 0x1p120f)) - least;
+}
+
+// The number next to a positive x, in the direction of `sign`.
+$T __neighbour($T x, $T sign) { return as_$T(as_$T.signed(x) + (as_$T.signed(sign) >> ($T.bits - 1) | 1)); }
+
 // About 1 ULP.
 $T __refined_quotient($T x, $T y) {
     $T inverse = __reciprocal(y), quotient = x * inverse;

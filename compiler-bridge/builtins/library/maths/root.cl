@@ -15,13 +15,19 @@ $T __special_rsqrt($T x) {
 }
 
 $T __sqrt_rounded($T x) {
-    $T square = __square_mantissa(x), ulp = __power_of_two_$T(1 - $T.precision);
+    bool is_moderate = __is_moderate(x) & !__is_negative(x);
+    $T square = x;
+    if (!is_moderate) square = __square_mantissa(x);
+
     $T inverse = __moderate_rsqrt(square), root = square * inverse;
-    root = fmax(mad(__residual(-root, root, square), 0.5f * inverse, root), ($T)1);
-    // (root ± ulp / 2)^2 is root^2 ± root ulp and a quarter of the residual's last place.
-    $T error = __residual(-root, root, square);
-    root += error > root * ulp ? ulp : error <= -root * ulp ? -ulp : ($T)0;
-    return __is_positive(x) ? root * __power_of_two_$T(__exponent(x) >> 1) : __special_sqrt(x);
+    root = mad(__residual(-root, root, square), 0.5f * inverse, root);
+    // The square of the midpoint is root^2 + root (next - root), and a quarter of the residual's last place.
+    $T error = __residual(-root, root, square), next = __neighbour(root, error);
+    if ((error > root * (next - root)) != __is_negative(error)) root = next;
+
+    if (is_moderate) return root;
+    root *= __power_of_two_$T(__exponent(x) >> 1);
+    return __is_positive(x) ? root : __special_sqrt(x);
 }
 
 $T cbrt($T x) {
@@ -91,7 +97,7 @@ float rsqrt(float x) {
 }
 
 double rsqrt(double x) {
-    if (as_ulong(x) - as_ulong(0x1p-120) < as_ulong(0x1p120) - as_ulong(0x1p-120)) return __moderate_rsqrt(x);
+    if (__is_moderate(x) & !__is_negative(x)) return __moderate_rsqrt(x);
     double inverse = __moderate_rsqrt(__square_mantissa(x)) * __power_of_two_double(-(__exponent(x) >> 1));
     return __is_positive(x) ? inverse : __special_rsqrt(x);
 }

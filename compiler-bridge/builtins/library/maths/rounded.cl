@@ -14,21 +14,25 @@ $T __scale_rounded($T x, $T error, int n) {
     return __times_sign(__scale_far(as_$T(bits), n), x);
 }
 
+// For x and y that are not both regular.
+$T __special_quotient($T x, $T y) {
+    bool is_undefined = isunordered(x, y) | (__is_zero(x) & __is_zero(y)) | (isinf(x) & isinf(y));
+    return is_undefined ? ($T)NAN : isinf(x) | __is_zero(y) ? $T.max : ($T)0;
+}
+
 $T __divide_rounded($T x, $T y) {
-    if (!__is_regular(x) || !__is_regular(y)) {
-        bool is_undefined = isunordered(x, y) || (__is_zero(x) && __is_zero(y)) || (isinf(x) && isinf(y));
-        $T size = is_undefined ? ($T)NAN : isinf(x) || __is_zero(y) ? $T.max : ($T)0;
-        return __times_sign(__times_sign(size, x), y);
+    bool is_moderate = __is_moderate(x) & __is_moderate(y);
+    $T dividend = fabs(x), divisor = fabs(y);
+    if (!is_moderate) dividend = __mantissa(x), divisor = __mantissa(y);
+
+    $T size = __refined_quotient(dividend, divisor), error = __residual(-size, divisor, dividend);
+    $T next = __neighbour(size, error);
+    if (fabs(error) > fabs(next - size) * (0.5f * divisor)) size = next, error = -error;
+
+    if (!is_moderate) {
+        $T scaled = __scale_rounded(size, error, __exponent(x) - __exponent(y)), special = __special_quotient(x, y);
+        size = __is_regular(x) & __is_regular(y) ? scaled : special;
     }
-    $T dividend = __mantissa(x), divisor = __mantissa(y), ulp = __power_of_two_$T(1 - $T.precision);
-    bool is_doubled = dividend < divisor;
-    if (is_doubled) dividend *= 2;
-    $T quotient = __refined_quotient(dividend, divisor), error = __residual(-quotient, divisor, dividend);
-    if (fabs(error) > 0.5f * ulp * divisor) {
-        quotient += copysign(ulp, error);
-        error = -error;
-    }
-    $T size = __scale_rounded(quotient, error, __exponent(x) - __exponent(y) - is_doubled);
     return __times_sign(__times_sign(size, x), y);
 }
 
@@ -39,18 +43,28 @@ $T __add_to_odd($T x, $T y) {
     return __is_regular(error) ? as_$T(towards_zero | 1) : sum;
 }
 
-// Boldo and Melquiond's method, on mantissas so that nothing overflows or underflows on the way.
-$T __software_fma($T x, $T y, $T z) {
-    if (!__is_regular(x) | !__is_regular(y) | __is_zero(z)) return __trivial_fma(x, y, z);
-    int exponent = __exponent(x) + __exponent(y), lead = __exponent(z) - exponent;
-    if (!isfinite(z) || lead > $T.precision + 3) return z;
+bool __is_moderate_or_zero($T x) { return __is_moderate(x) | (__magnitude_bits(x) == 0); }
 
-    // An addend below the product's last bit only breaks ties.
-    $T addend = __times_sign(__mantissa(z), z) * __power_of_two_$T(max(lead, -2 * $T.precision - 4));
-    $T a = __times_sign(__mantissa(x), x), b = __times_sign(__mantissa(y), y), product = a * b;
-    $T high = product + addend, low = __add_to_odd(__sum_error(product, addend), __residual(a, b, -product));
-    $T sum = high + low;
-    return sum == 0 ? ($T)0 : __scale_rounded(sum, __sum_error(high, low), exponent);
+// Boldo and Melquiond's method; on mantissas, where something might overflow or underflow on the way.
+$T __software_fma($T x, $T y, $T z) {
+    bool is_moderate = __is_moderate_or_zero(x) & __is_moderate_or_zero(y) & __is_moderate_or_zero(z);
+    $T a = x, b = y, addend = z;
+    int exponent = 0, lead = 0;
+    if (!is_moderate) {
+        a = __times_sign(__mantissa(x), x), b = __times_sign(__mantissa(y), y);
+        exponent = __exponent(x) + __exponent(y), lead = __exponent(z) - exponent;
+        // An addend below the product's last bit only breaks ties.
+        addend = __times_sign(__mantissa(z), z) * __power_of_two_$T(max(lead, -2 * $T.precision - 4));
+    }
+
+    $T product = a * b, high = product + addend;
+    $T low = __add_to_odd(__sum_error(product, addend), __residual(a, b, -product));
+    $T sum = low == 0 ? high : high + low;
+    if (is_moderate) return sum;
+
+    if (!__is_regular(x) | !__is_regular(y) | __is_zero(z)) return __trivial_fma(x, y, z);
+    $T scaled = __scale_rounded(sum, __sum_error(high, low), exponent);
+    return !isfinite(z) | (lead > $T.precision + 3) ? z : sum == 0 ? sum : scaled;
 }
 
 @for T in float double
@@ -80,6 +94,7 @@ float __divide(float x, float y) {
 double __divide(double x, double y) { return __divide_rounded(x, y); }
 
 @lanewise
+@flushing
 
 half fma(half x, half y, half z) {
 #if __CLVK_FUSED_FMA16
@@ -98,6 +113,8 @@ float fma(float x, float y, float z) {
     return __software_fma(x, y, z);
 #endif
 }
+
+@lanewise
 
 double fma(double x, double y, double z) {
 #if __CLVK_FUSED_FMA64
