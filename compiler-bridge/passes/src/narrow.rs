@@ -22,17 +22,18 @@ pub fn run(function: &mut Function) -> bool {
             narrowed.push(value);
         }
     }
+    // An extension that feeds a wide operation would only be made again, and this pass would never settle.
+    if bypassed.is_empty() && narrowed.iter().all(|&value| matches!(function[value].op, Op::Cast(_))) {
+        return false;
+    }
     for &(value, source) in &bypassed {
         function.replace(value, source);
     }
     for &value in &narrowed {
         function[value].ty = Type::I32;
     }
-    let changed = !narrowed.is_empty() || !bypassed.is_empty();
-    if changed {
-        mend_operands(function, &cfg);
-    }
-    changed
+    mend_operands(function, &cfg);
+    true
 }
 
 /// Operands get their users' width again, and a cast that no longer changes the width goes.

@@ -54,7 +54,7 @@ pub fn tidy(function: &mut Function, module: &Module) {
 pub(crate) fn prepare_callee(function: &mut Function, module: &Module) {
     let mut pipeline = Pipeline::new(function, module);
     pipeline.enter_ssa();
-    pipeline.repeat(&[&[SPACES, PROMOTE]]);
+    pipeline.repeat(&[&[SPACES, PROMOTE], &[SELECTS]]);
     pipeline.run(COMPACT);
 }
 

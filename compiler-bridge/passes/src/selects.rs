@@ -5,7 +5,7 @@ use clvk_ir::{Alu, Block, Builder, Edge, Effect, EntityRef, Function, Op, Termin
 use crate::control_flow::{absorb_successor, entry_counts};
 
 /// What one arm may cost, in simple instructions, when it is run whether it is needed or not.
-const MAX_ARM_COST: usize = 8;
+const MAX_ARM_COST: usize = 16;
 const MAX_SELECTIONS: usize = 16;
 
 pub fn run(function: &mut Function) -> bool {

@@ -102,3 +102,10 @@ fn a_counter_keeps_its_alignment_around_a_loop() {
     let counter = function.blocks.values().find_map(|block| block.params.first()).unwrap();
     assert_eq!(KnownBits::new(function).get(function, *counter), Bits { possible: 0xffff_fffc, ones: 0 });
 }
+
+#[test]
+fn narrowing_settles_on_an_extension_that_must_stay() {
+    let text = "f0 = external \"f\"(i32) i64 {\nb0:\nwide = zext i64 $0\nhigh = shl i64 wide, 32:i64\nreturn high\n}";
+    let module = parse_module(text).unwrap();
+    assert!(!narrow::run(&mut module.functions.values().next().unwrap().clone()));
+}
