@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
-use clvk_tests::{Arg, Cl, output_of, process, processes, tests};
+use clvk_tests::{Arg, Cl, Program, output_of, process, processes, tests};
 use tempfile::TempDir;
 
 tests!([Physical, Android7]:
@@ -13,23 +13,37 @@ tests!([Physical, Android7]:
     what_changed_is_compiled_again,
     damaged_entries_are_replaced,
     an_unusable_folder_is_left_alone,
+    a_write_that_stops_halfway_leaves_nothing,
     processes_share_the_folder,
 );
-processes!(print_result);
+processes!(print_result, build_with_small_files);
 
 const OPTIONS: &str = "TEST_BUILD_OPTIONS";
 
-/// Prints `VALUE`, from a program with enough work in it to be worth keeping.
-fn print_result() {
+/// Gives `VALUE`, with enough work on the way to be worth keeping.
+fn build(cl: &Cl) -> Program {
     let steps: String = (0..600).map(|step| format!("hash = (hash ^ hash >> 7) * {step}1u;\n")).collect();
     let source = format!(
         "#include <value.h>
          kernel void k(global uint *out) {{ uint hash = *out; {steps} *out = hash + VALUE; }}"
     );
+    cl.build(source, &std::env::var(OPTIONS).unwrap())
+}
+
+fn print_result() {
     let cl = Cl::open();
     let out = cl.buffer(&[0_u32]);
-    cl.run(&cl.build(source, &std::env::var(OPTIONS).unwrap()), "k", 1, &[Arg::Buffer(&out)]);
+    cl.run(&build(&cl), "k", 1, &[Arg::Buffer(&out)]);
     print!("{}", cl.read::<u32>(&out)[0]);
+}
+
+/// Launches nothing, because lavapipe keeps its memory in a file.
+fn build_with_small_files() {
+    let cl = Cl::open();
+    let limit = libc::rlimit { rlim_cur: 2000, rlim_max: 2000 };
+    // SAFETY: the structure is valid for the call.
+    assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_FSIZE, &limit) }, 0);
+    build(&cl);
 }
 
 /// A cache, and two folders of headers.
@@ -48,7 +62,10 @@ impl Scene {
     }
 
     fn command(&self, extra: u32) -> Command {
-        let mut command = process(print_result);
+        self.set_up(process(print_result), extra)
+    }
+
+    fn set_up(&self, mut command: Command, extra: u32) -> Command {
         command.current_dir(&self.0).env(OPTIONS, format!("-I first -I second -DEXTRA={extra}"));
         command.env("CLVK_CACHE_DIR", self.path("cache"));
         command
@@ -114,6 +131,18 @@ fn an_unusable_folder_is_left_alone() {
     fs::remove_file(scene.path("cache")).unwrap();
     assert_eq!(output_of(scene.command(0).env("CLVK_CACHE", "0")), "10");
     assert!(!scene.path("cache").exists());
+}
+
+/// As on a full disk.
+fn a_write_that_stops_halfway_leaves_nothing() {
+    let scene = Scene::new();
+    let log = output_of(
+        scene.set_up(process(build_with_small_files), 0).envs([("CLVK_LOG", "2"), ("CLVK_LOG_DEST", "stdout")]),
+    );
+    assert!(log.contains("cannot write to the cache"), "{log}");
+    let names: Vec<_> = fs::read_dir(scene.own_folder()).unwrap().map(|file| file.unwrap().file_name()).collect();
+    assert_eq!(names, ["tally"]);
+    assert_eq!(scene.result_and_misses(), ("10".into(), true));
 }
 
 fn processes_share_the_folder() {

@@ -13,6 +13,7 @@ tests!([Android7, Android11, Android14]: a_phone_reports_its_true_limits);
 tests!([Android7, Android11, OldLoader, NoDeviceAddress]: nothing_of_vulkan_1_2_is_looked_up);
 tests!([Physical, Android14]: device_addresses_are_used_where_offered);
 tests!([Physical]: no_driver_means_no_platform, no_loader_means_no_platform);
+tests!([Physical]: exported_names_have_their_versions);
 processes!(finds_no_platform);
 
 /// On `android11` this is the report that the project began with: the loader has no `vkGetBufferDeviceAddress`.
@@ -77,4 +78,19 @@ fn no_loader_means_no_platform() {
     std::fs::write(folder.path().join("libvulkan.so.1"), "").unwrap();
     let reason = reason_for_no_platform("LD_LIBRARY_PATH", folder.path());
     assert!(reason.contains("Vulkan loader"), "{reason}");
+}
+
+/// A program that was linked against an ICD loader asks for these when our library takes the loader's place.
+fn exported_names_have_their_versions() {
+    // SAFETY: the library's initialisers have no preconditions.
+    let library =
+        unsafe { libloading::os::unix::Library::new(clvk_tests::harness::library_path()) }.unwrap().into_raw();
+    // SAFETY: the library is open, and both names are C strings.
+    let has = |name: &std::ffi::CStr, version: &std::ffi::CStr| {
+        !unsafe { libc::dlvsym(library, name.as_ptr(), version.as_ptr()) }.is_null()
+    };
+    assert!(
+        has(c"clFinish", c"OPENCL_1.0") && has(c"clCreateImage", c"OPENCL_1.2") && has(c"clCloneKernel", c"OPENCL_2.1")
+    );
+    assert!(!has(c"clFinish", c"OPENCL_1.2"));
 }

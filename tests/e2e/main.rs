@@ -7,6 +7,7 @@ mod command_model;
 mod commands;
 mod device_limits;
 mod disk_cache;
+mod external_handles;
 mod faults;
 mod first_kernel;
 mod host_extensions;

@@ -1,5 +1,6 @@
 //! The background thread that keeps cache writes off the path of a build.
 
+use std::mem::MaybeUninit;
 use std::panic::AssertUnwindSafe;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{OnceLock, mpsc};
@@ -23,8 +24,11 @@ static IS_CLOSED: AtomicBool = AtomicBool::new(false);
 impl Writer {
     fn start() -> Option<Self> {
         let (jobs, received) = mpsc::channel::<Job>();
-        // The panic hook has already logged a job that fails; the others still run.
-        let run = move || received.into_iter().for_each(|job| drop(std::panic::catch_unwind(AssertUnwindSafe(job))));
+        let run = move || {
+            block_signals();
+            // The panic hook has already logged a job that fails; the others still run.
+            received.into_iter().for_each(|job| drop(std::panic::catch_unwind(AssertUnwindSafe(job))));
+        };
         std::thread::Builder::new().name("clvk-cache".into()).spawn(run).ok()?;
         // SAFETY: the library is linked with `nodelete`, so the handler stays mapped. It is registered after the
         // Vulkan driver was loaded, so it runs before the driver's own.
@@ -37,6 +41,16 @@ impl Writer {
             // The thread never ends, so the channel is open.
             let _ = self.jobs.send(job);
         }
+    }
+}
+
+/// A write past the process's limit on file sizes would otherwise end the application, with `SIGXFSZ`.
+fn block_signals() {
+    let mut all = MaybeUninit::uninit();
+    // SAFETY: the first call fills the set, and the second changes only this thread's mask.
+    unsafe {
+        libc::sigfillset(all.as_mut_ptr());
+        libc::pthread_sigmask(libc::SIG_BLOCK, all.as_ptr(), std::ptr::null_mut());
     }
 }
 

@@ -61,3 +61,22 @@ fn the_manual_has_the_same_table() {
     let table = format!("|---|---|---|\n{}\n", TABLE.iter().map(row).collect::<String>());
     assert!(include_str!("../../../docs/configuration.md").contains(&table), "it should be:\n{table}");
 }
+
+#[test]
+fn every_line_is_applied_or_named_whatever_it_holds() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut pieces = vec!["=", "=", " ", "\"", "'", "#", "0x", "1", "~/", "file:", ",", "é", "99999999999", "-"];
+    pieces.extend(TABLE.iter().map(|setting| setting.name));
+    for _ in 0..20_000 {
+        let line: String = (0..random.u8(..7)).map(|_| *random.choice(&pieces).unwrap()).collect();
+        let mut loaded = Loaded::default();
+        loaded.read_lines(Path::new("clvk.conf"), &line);
+        let is_blank = line.trim().is_empty() || line.trim().starts_with('#');
+        assert_eq!(
+            loaded.applied.len() + loaded.problems.len() + loaded.ignored.len(),
+            usize::from(!is_blank),
+            "{line}"
+        );
+        assert!(loaded.applied.len() == 1 || loaded.settings == Settings::default(), "{line}");
+    }
+}
