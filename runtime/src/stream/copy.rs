@@ -100,6 +100,7 @@ impl Recorder {
             let [from, to] = [from, to].map(|rows| Rows { offset: rows.offset + offset(rows, origin), ..rows });
             if let Some(launch) = self.helpers.copy(from, to, size)? {
                 self.launch(&launch)?;
+                [from, to].into_iter().try_for_each(|rows| self.note_use(rows.buffer, false))?;
                 continue;
             }
             let (from_start, to_start) = (self.touch_rows(from, size, false)?, self.touch_rows(to, size, true)?);

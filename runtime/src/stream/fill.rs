@@ -43,7 +43,7 @@ impl Recorder {
         let Some(vector) = repeated(pattern) else { return self.fill_by_copying(buffer, offset, bytes, pattern) };
         pieces([bytes, 1, 1], self.helpers.max_reach()).try_for_each(|([start, ..], [bytes, ..])| {
             match self.helpers.fill(buffer, offset + start, bytes, vector)? {
-                Some(launch) => self.launch(&launch),
+                Some(launch) => self.launch(&launch).and_then(|()| self.note_use(buffer, false)),
                 None => self.fill_without_kernel(buffer, offset + start, bytes, pattern),
             }
         })

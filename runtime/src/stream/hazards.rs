@@ -4,16 +4,12 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
-
 use crate::vulkan::Stages;
 
-/// Past these a barrier is cheaper than keeping track.
-const MAX_ALLOCATIONS: usize = 512;
-const MAX_RANGES: usize = 64;
+/// Past this a barrier is cheaper than keeping track.
+const MAX_TOUCHES: usize = 256;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Touch {
     /// Names an allocation.
     pub memory: usize,
@@ -21,12 +17,11 @@ pub(super) struct Touch {
     pub writes: bool,
 }
 
-/// A range, and whether it is written.
-type Access = (Range<usize>, bool);
-
 #[derive(Default)]
 pub(super) struct Hazards {
-    touched: FxHashMap<usize, SmallVec<[Access; 2]>>,
+    touched: Vec<Touch>,
+    /// Has a bit set for each allocation in `touched`, so that most others need no search.
+    filter: [u64; 16],
     /// Some command since the last barrier may have touched anything.
     is_unbounded: bool,
     /// The stages that ran since the last barrier that held back both.
@@ -35,32 +30,42 @@ pub(super) struct Hazards {
     not_held_back: Stages,
 }
 
+fn filter_bit(memory: usize) -> (usize, u64) {
+    let hash = (memory as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 54;
+    (hash as usize / 64, 1 << (hash % 64))
+}
+
 impl Hazards {
     /// Notes a command, and gives the stages on either side of the barrier that must come before it.
     pub fn add(&mut self, stage: Stages, touches: &[Touch], is_unbounded: bool) -> Option<(Stages, Stages)> {
         let conflicts = self.is_unbounded
             || is_unbounded
             || self.not_held_back.intersects(stage)
-            || self.touched.len() > MAX_ALLOCATIONS
+            || self.touched.len() > MAX_TOUCHES
             || touches.iter().any(|touch| self.conflicts_with(touch));
         let barrier = (conflicts && !self.unsettled.is_empty()).then(|| self.barrier_before(stage));
         self.is_unbounded = is_unbounded;
         self.unsettled |= stage;
         for touch in touches {
-            let ranges = self.touched.entry(touch.memory).or_default();
-            let entry = (touch.range.clone(), touch.writes);
-            if !ranges.contains(&entry) {
-                ranges.push(entry);
+            if !self.touches_of(touch.memory).any(|earlier| earlier == touch) {
+                let (word, bit) = filter_bit(touch.memory);
+                self.filter[word] |= bit;
+                self.touched.push(touch.clone());
             }
         }
         barrier
     }
 
+    fn touches_of(&self, memory: usize) -> impl Iterator<Item = &Touch> {
+        let (word, bit) = filter_bit(memory);
+        let candidates = if self.filter[word] & bit == 0 { &[] } else { &self.touched[..] };
+        candidates.iter().filter(move |touch| touch.memory == memory)
+    }
+
     fn conflicts_with(&self, touch: &Touch) -> bool {
-        let clashes = |(range, writes): &Access| {
+        self.touches_of(touch.memory).any(|Touch { range, writes, .. }| {
             (*writes || touch.writes) && range.start < touch.range.end && touch.range.start < range.end
-        };
-        self.touched.get(&touch.memory).is_some_and(|ranges| ranges.len() > MAX_RANGES || ranges.iter().any(clashes))
+        })
     }
 
     /// Between two kernels the barrier names only their stage, which is the cheapest kind.
@@ -82,6 +87,7 @@ impl Hazards {
     /// Everything so far is done, or is behind a full barrier.
     pub fn clear(&mut self) {
         self.touched.clear();
+        self.filter = Default::default();
         self.is_unbounded = false;
         self.unsettled = Stages::empty();
         self.not_held_back = Stages::empty();

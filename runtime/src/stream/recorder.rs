@@ -143,7 +143,7 @@ impl Recorder {
     }
 
     /// Keeps memory alive and busy until the batch is done.
-    fn note_use<T: Tracked + 'static>(&mut self, memory: &Arc<T>, writes: bool) -> Result<()> {
+    pub(super) fn note_use<T: Tracked + 'static>(&mut self, memory: &Arc<T>, writes: bool) -> Result<()> {
         if let Some(footprint) = &mut self.footprint {
             footprint.entry(Arc::as_ptr(memory) as usize).or_insert_with(|| (memory.clone(), false)).1 |= writes;
             return Ok(());

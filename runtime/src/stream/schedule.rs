@@ -125,8 +125,11 @@ impl State {
         let mut stuck = SmallVec::<[(*const Queue, bool); 8]>::new();
         let mut waiting = std::mem::take(&mut self.deferred);
         let tail = self.tail();
-        self.signal_is_deferred = false;
-        for _ in 0..waiting.len() {
+        let signal_was_deferred = std::mem::take(&mut self.signal_is_deferred);
+        let mut kept = Vec::new();
+        // How many of those still waiting are behind a command of their in-order queue. Once all are, the pass is over.
+        let mut held = 0;
+        while held < waiting.len() {
             let Some(deferred) = waiting.pop_front() else { break };
             let Deferred { queue, command, wait_for, event } = &*deferred;
             let job = Job { queue, command, wait_for, event: Some(event) };
@@ -140,8 +143,15 @@ impl State {
                         Some(index) => stuck[index].1 |= is_barrier,
                         None => stuck.push((Arc::as_ptr(queue), is_barrier)),
                     }
+                    if !queue.properties().out_of_order {
+                        held = if earlier.is_some() {
+                            held.saturating_sub(1)
+                        } else {
+                            held + queue.deferred.load(Relaxed) - 1
+                        };
+                    }
                     self.signal_is_deferred |= matches!(command, Command::SignalSemaphores(_));
-                    waiting.push_back(deferred);
+                    kept.push(deferred);
                     continue;
                 }
                 Ok(Attempt::Placed(_)) => self.submit_if_heavy(),
@@ -155,6 +165,8 @@ impl State {
             queue.deferred_barriers.fetch_sub(is_barrier.into(), Relaxed);
             self.aftermath.released.push(Arc::<Deferred>::from(deferred));
         }
+        self.signal_is_deferred |= signal_was_deferred && !waiting.is_empty();
+        kept.into_iter().rev().for_each(|deferred| waiting.push_front(deferred));
         self.deferred = waiting;
         if self.tail() != tail || self.recorder.open.as_ref().is_some_and(|batch| !batch.completions.is_empty()) {
             // They may have been flushed long ago.

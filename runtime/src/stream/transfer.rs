@@ -36,7 +36,8 @@ impl State {
             (Command::Launch(launch), _) => {
                 launch.report.as_ref().map_or(Route::Device, |report| self.route_staged(report.bytes()))
             }
-            (Command::Fill { .. } | Command::Replay(_) | Command::Acquire(_) | Command::Release(_), _) => Route::Device,
+            (Command::Replay(_), _) => self.route_staged(0),
+            (Command::Fill { .. } | Command::Acquire(_) | Command::Release(_), _) => Route::Device,
             (Command::WaitSemaphores(all) | Command::SignalSemaphores(all), _)
                 if all.iter().any(|it| it.is_shared()) =>
             {
