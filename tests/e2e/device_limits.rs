@@ -23,7 +23,7 @@ fn more_buffers_than_bindings() {
     let program =
         cl.build(format!("kernel void chain({}) {{ size_t i = get_global_id(0); {body} }}", parameters.join(",")), "");
     let create = |n: u32| {
-        let buffer = cl.try_allocate(0, if n % 8 == 0 { 40 << 20 } else { 16 }).unwrap();
+        let buffer = cl.try_allocate(0, if n.is_multiple_of(8) { 40 << 20 } else { 16 }).unwrap();
         cl.queue.try_write(&buffer, 0, &[n, 1, 0, 100]).unwrap();
         buffer
     };

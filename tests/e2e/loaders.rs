@@ -85,8 +85,8 @@ fn exported_names_have_their_versions() {
     // SAFETY: the library's initialisers have no preconditions.
     let library =
         unsafe { libloading::os::unix::Library::new(clvk_tests::harness::library_path()) }.unwrap().into_raw();
-    // SAFETY: the library is open, and both names are C strings.
     let has = |name: &std::ffi::CStr, version: &std::ffi::CStr| {
+        // SAFETY: the library is open, and both names are C strings.
         !unsafe { libc::dlvsym(library, name.as_ptr(), version.as_ptr()) }.is_null()
     };
     assert!(
