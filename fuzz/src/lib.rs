@@ -1,5 +1,7 @@
 //! What the fuzz targets share. A panic anywhere, or a shader that `spirv-val` refuses, is a finding.
 
+pub mod mutate;
+
 use std::collections::HashSet;
 use std::sync::{LazyLock, Mutex};
 

@@ -10,3 +10,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         clvk_fuzz::exercise(compiler, compiler.build(input, ""));
     }
 });
+
+libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| {
+    clvk_fuzz::mutate::mostly(data, size, most, seed, clvk_fuzz::mutate::spirv)
+});
