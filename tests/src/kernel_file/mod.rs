@@ -1,5 +1,6 @@
 //! Tests that are one `.cl` file under tests/kernels. docs/testing.md describes the format.
 
+mod clang;
 mod directives;
 mod values;
 
@@ -36,7 +37,10 @@ pub fn run(path: &str) {
         }
         return;
     }
-    let program = cl.build(source, &directives.options);
+    let program = match std::env::var("CLVK_TEST_CLANG") {
+        Ok(level) => clang::build(&cl, &source, &level, &directives.options),
+        Err(_) => cl.build(source, &directives.options),
+    };
     let mut launches = directives.launches;
     for kernel in program.kernel_names() {
         if launches.iter().all(|launch| launch.kernel != kernel) {
