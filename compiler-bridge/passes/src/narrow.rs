@@ -22,8 +22,7 @@ pub fn run(function: &mut Function) -> bool {
             narrowed.push(value);
         }
     }
-    // An extension that feeds a wide operation would only be made again, and this pass would never settle.
-    if bypassed.is_empty() && narrowed.iter().all(|&value| matches!(function[value].op, Op::Cast(_))) {
+    if bypassed.is_empty() && narrowed.is_empty() {
         return false;
     }
     for &(value, source) in &bypassed {
@@ -84,9 +83,10 @@ fn same_in_low_bits(function: &Function, inst: &Inst, bits: u32) -> Option<Value
     }
 }
 
+/// Extensions stay: truncating one is free, and a wide user would only need it back.
 fn fits_word(function: &Function, inst: &Inst, bits: u32) -> bool {
     match inst.op {
-        Op::Cast(Cast::ZeroExtend | Cast::SignExtend) | Op::BlockParam | Op::WorkItem(_) | Op::Select => true,
+        Op::BlockParam | Op::WorkItem(_) | Op::Select => true,
         Op::Alu(Alu::Shl) => shift_count(function, inst).is_some_and(|count| count < 32),
         Op::Alu(_) => needed_of_operands(function, inst, bits) <= 32,
         _ => false,

@@ -34,7 +34,16 @@ const UNROLL: Pass = Pass("unroll", |function, _| unroll::run(function));
 pub fn optimise(function: &mut Function, module: &Module) {
     let mut pipeline = Pipeline::new(function, module);
     pipeline.enter_ssa();
-    pipeline.repeat(&[&[SPACES, PROMOTE], &[EXPAND_COPIES], &[UNROLL], &[NARROW, LOADS, SELECTS]]);
+    // A forwarded load or a selection may in turn make an index or a loop's length constant, but seldom twice.
+    for _ in 0..2 {
+        pipeline.repeat(&[&[SPACES, PROMOTE], &[EXPAND_COPIES], &[UNROLL]]);
+        if !pipeline.step(&[NARROW, LOADS, SELECTS]) {
+            break;
+        }
+    }
+    // No copy may stay, even if the rounds ran out.
+    while pipeline.step(&[EXPAND_COPIES]) {}
+    pipeline.repeat(&[&[SPACES, PROMOTE]]);
     if pipeline.run(CONTRACT) {
         pipeline.run(DEAD_CODE);
     }
@@ -77,23 +86,29 @@ impl<'a> Pipeline<'a> {
         self.clean(SIMPLIFY);
     }
 
-    /// Runs the first of `groups` that finds work and cleans up after it, until none does.
-    fn repeat(&mut self, groups: &[&[Pass]]) {
-        for _ in 0..MAX_ROUNDS {
-            if !groups.iter().any(|group| group.iter().filter(|&&pass| self.run(pass)).count() > 0) {
-                break;
-            }
+    /// Takes the first of `steps` that finds work, until none does.
+    fn repeat(&mut self, steps: &[&[Pass]]) {
+        (0..MAX_ROUNDS).all(|_| steps.iter().any(|passes| self.step(passes)));
+    }
+
+    /// Runs the passes, and cleans up if they found work.
+    fn step(&mut self, passes: &[Pass]) -> bool {
+        let changed = passes.iter().filter(|&&pass| self.run(pass)).count() > 0;
+        if changed {
             self.clean(SIMPLIFY);
         }
+        changed
     }
 
     fn clean(&mut self, simplify: Pass) {
         self.run(PARAMS);
         for _ in 0..MAX_ROUNDS {
             self.run(simplify);
-            self.run(DEAD_CODE);
             // One sweep folds all that it can see; only what loops carry may show more.
-            if !(self.run(CONTROL_FLOW) | self.run(PARAMS)) {
+            let may_show_more = self.run(PARAMS);
+            self.run(DEAD_CODE);
+            while self.run(CONTROL_FLOW) && self.run(DEAD_CODE) {}
+            if !may_show_more {
                 break;
             }
         }

@@ -11,9 +11,13 @@ mod memory;
 mod select;
 mod terminator;
 
+use std::hash::BuildHasher;
+
 use clvk_ir::analysis::{Cfg, Dominators, Incoming};
-use clvk_ir::{Alu, Block, Cast, Compare, Effect, EntityRef, FloatFlags, Function, Inst, Module, Op, Type, Value};
-use rustc_hash::FxHashMap;
+use clvk_ir::{
+    Alu, Block, Cast, Compare, Effect, EntityRef, FloatFlags, Function, Inst, Module, Op, Type, Value, Values,
+};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use crate::evaluate::evaluate;
@@ -50,7 +54,7 @@ fn sweep(function: &mut Function, module: &Module, keep_legal: bool) -> bool {
         module,
         keep_legal,
     };
-    let mut arriving = vec![Vec::new(); cfg.block_count()];
+    let mut arriving = vec![SmallVec::new(); cfg.block_count()];
     for &block in &dominators.preorder {
         simplifier.visit(block, &cfg, &mut arriving);
     }
@@ -72,8 +76,9 @@ struct Simplifier<'a> {
     known: Vec<Option<Bits>>,
     /// The blocks that have been visited and can be reached.
     finished: Vec<bool>,
-    /// Blocks come in the dominator tree's preorder, so an entry that does not dominate one is of no more use.
-    available: FxHashMap<Inst, (Value, Block)>,
+    /// Instructions by their hashes. Blocks come in the dominator tree's preorder, so an entry that does not dominate
+    /// one is of no more use.
+    available: FxHashMap<u64, (Value, Block)>,
     /// Conditions whose value is known from a block on.
     decided: FxHashMap<Value, (bool, Block)>,
     depth: u32,
@@ -82,7 +87,7 @@ struct Simplifier<'a> {
 
 impl Simplifier<'_> {
     /// `arriving` holds, for each block, the edges into it from finished blocks.
-    fn visit(&mut self, block: Block, cfg: &Cfg, arriving: &mut [Vec<Incoming>]) {
+    fn visit(&mut self, block: Block, cfg: &Cfg, arriving: &mut [SmallVec<[Incoming; 2]>]) {
         let position = |block| self.dominators.subtree(block).start;
         let mut later =
             cfg.predecessors(block).iter().filter(|edge| position(edge.block) >= position(block)).peekable();
@@ -111,7 +116,8 @@ impl Simplifier<'_> {
 
     fn revisit(&mut self, value: Value) {
         self.function.resolve_args(value);
-        let mut inst = self.function[value].clone();
+        let source = &self.function[value];
+        let mut inst = Inst { args: Values::from_slice(&source.args), ..*source };
         for arg in &mut inst.args {
             *arg = self.as_decided(*arg);
         }
@@ -140,8 +146,8 @@ impl Simplifier<'_> {
         }
         let value = reused.unwrap_or(self.function.values.next_key());
         if matches!(inst.op.effect(), Effect::Pure | Effect::ReadsInvariant) {
-            let entry = self.available.entry(inst.clone()).or_insert((value, self.block));
-            if entry.0 != value && self.dominators.dominates(entry.1, self.block) {
+            let entry = self.available.entry(FxBuildHasher.hash_one(&inst)).or_insert((value, self.block));
+            if entry.0 != value && self.dominators.dominates(entry.1, self.block) && self.function[entry.0] == inst {
                 return entry.0;
             }
             *entry = (value, self.block);
