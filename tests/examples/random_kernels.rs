@@ -24,7 +24,12 @@ enum Command {
     /// Prints a kernel
     Show { seed: u64 },
     /// Prints a failing kernel, with as few statements as still fail
-    Reduce { seed: u64 },
+    Reduce {
+        seed: u64,
+        /// Trust the OpenCL platform with this index, and not the host's C compiler
+        #[arg(long)]
+        reference: Option<usize>,
+    },
 }
 
 fn main() -> ExitCode {
@@ -34,7 +39,7 @@ fn main() -> ExitCode {
             return check(&std::fs::read_to_string(recorded).expect("reading the recorded results"), threads);
         }
         Command::Show { seed } => print!("{}", device_source(&[Case::new(seed)])),
-        Command::Reduce { seed } => print!("{}", device_source(&[reduced(&Case::new(seed))])),
+        Command::Reduce { seed, reference } => print!("{}", device_source(&[reduced(&Case::new(seed), reference)])),
     }
     ExitCode::SUCCESS
 }
@@ -79,14 +84,25 @@ fn failures_in(cl: &Cl, batch: &[(u64, Digest)]) -> usize {
 }
 
 /// Keeps the kind of failure: an error stays an error, and a wrong result a wrong result.
-fn reduced(case: &Case) -> Case {
+fn reduced(case: &Case, reference: Option<usize>) -> Case {
     let cl = Cl::open();
+    let reference = reference.map(|index| Cl::try_open_platform(index).expect("opening the reference"));
     let failure = |case: &Case| {
         let cases = std::slice::from_ref(case);
-        let expected = on_host(cases).ok()?[0];
+        let expected = match &reference {
+            Some(reference) => on_device(reference, cases).remove(0).ok()?,
+            None => on_host(cases).ok()?[0],
+        };
         let result = on_device(&cl, cases).remove(0);
         (result != Ok(expected)).then_some(result.is_ok())
     };
     let kind = failure(case).expect("this kernel does not fail");
-    reduce(case, |smaller| failure(smaller) == Some(kind))
+    reduce(case, |smaller| {
+        let still_fails = failure(smaller) == Some(kind);
+        if still_fails {
+            // So that an interrupted run is of some use.
+            eprint!("{}", smaller.text);
+        }
+        still_fails
+    })
 }

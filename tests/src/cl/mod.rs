@@ -149,7 +149,11 @@ impl Cl {
     }
 
     pub fn try_open() -> Result<Self, Status> {
-        let platform = platforms()?[0];
+        Self::try_open_platform(0)
+    }
+
+    pub fn try_open_platform(index: usize) -> Result<Self, Status> {
+        let platform = *platforms()?.get(index).ok_or(CL_INVALID_PLATFORM)?;
         let mut device = null_mut();
         // SAFETY: there is room for the one device asked for.
         check(unsafe { cl!(clGetDeviceIDs)(platform, CL_DEVICE_TYPE_ALL, 1, &mut device, null_mut()) })?;
