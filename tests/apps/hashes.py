@@ -71,9 +71,9 @@ def winzip(password: bytes) -> str:
 
 
 def rar5(password: bytes) -> str:
-    key = hashlib.pbkdf2_hmac("sha256", password, SALT, 2**8 + 32)
+    key = hashlib.pbkdf2_hmac("sha256", password, SALT, 2**10 + 32)
     check = bytes(key[at] ^ key[at + 8] ^ key[at + 16] ^ key[at + 24] for at in range(8))
-    return f"$rar5$16${SALT.hex()}$8${'00' * 16}$8${check.hex()}"
+    return f"$rar5$16${SALT.hex()}$10${'00' * 16}$8${check.hex()}"
 
 
 def seven_zip(password: bytes) -> str:

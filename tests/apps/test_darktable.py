@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 import pyopencl as cl
 import pytest
+import tifffile
 
 from support import cases, run, run_kernels
 
@@ -51,6 +52,26 @@ def test_every_kernel_makes_a_pipeline(name: str) -> None:
     gate.set_status(-1)
 
 
+def write_raw_photo(path: Path) -> None:
+    """A DNG with a Bayer mosaic, which takes the whole default pipeline, from demosaicing to tone mapping."""
+    coarse = np.random.default_rng(1).integers(2000, 30000, (12, 16, 3), np.uint16)
+    colours = cv2.resize(coarse, (320, 240), interpolation=cv2.INTER_LINEAR)
+    rows, columns = np.indices(colours.shape[:2])
+    identity = [part for value in np.eye(3, dtype=int).flat for part in (value, 1)]
+    tags = [
+        ("Make", "s", 0, "Test", True),
+        ("Model", "s", 0, "Camera", True),
+        ("CFARepeatPatternDim", "H", 2, (2, 2), True),
+        ("CFAPattern", "B", 4, (0, 1, 1, 2), True),
+        ("DNGVersion", "B", 4, (1, 4, 0, 0), True),
+        ("ColorMatrix1", "2i", 9, identity, True),
+        ("CalibrationIlluminant1", "H", 1, 21, True),
+        ("AsShotNeutral", "2I", 3, (1, 1) * 3, True),
+    ]
+    mosaic = colours[rows, columns, rows % 2 + columns % 2]
+    tifffile.imwrite(path, mosaic, photometric="cfa", subfiletype=0, extratags=tags, metadata=None)
+
+
 def export(folder: Path, name: str, *options: str) -> list[str]:
     settings = [
         "--configdir",
@@ -60,17 +81,18 @@ def export(folder: Path, name: str, *options: str) -> list[str]:
         "--conf",
         "plugins/imageio/format/png/bpp=8",
     ]
-    return ["darktable-cli", "photo.tif", f"{name}.png", "--width", "200", "--hq", "1", "--core", *settings, *options]
+    return ["darktable-cli", "photo.dng", f"{name}.png", "--width", "200", "--hq", "1", "--core", *settings, *options]
 
 
 @pytest.mark.long
 def test_export(tmp_path: Path) -> None:
     if not cl.get_platforms()[0].get_devices()[0].type & cl.device_type.GPU:
         pytest.skip("darktable uses only GPUs")
-    coarse = np.random.default_rng(1).integers(0, 65536, (12, 16, 3), np.uint16)
-    cv2.imwrite(str(tmp_path / "photo.tif"), cv2.resize(coarse, (320, 240), interpolation=cv2.INTER_CUBIC))
+    write_raw_photo(tmp_path / "photo.dng")
     run(*export(tmp_path, "cpu", "--disable-opencl"), cwd=tmp_path)
     log = run_kernels(*export(tmp_path, "gpu", "--conf", "opencl=TRUE", "-d", "opencl", "-d", "perf"), cwd=tmp_path)
-    assert "on GPU" in log and not re.search("falling back|fall back|couldn't enqueue", log), log
+    assert re.search("on GPU.*demosaic|demosaic.*on GPU", log) and not re.search(
+        "falling back|fall back|couldn't enqueue", log
+    ), log
     found, expected = (cv2.imread(str(tmp_path / name)).astype(np.int32) for name in ("gpu.png", "cpu.png"))
     np.testing.assert_allclose(found, expected, atol=2)
