@@ -6,6 +6,7 @@ use clvk_tests::{Arg, Cl, tests};
 tests!(
     every_sampler_on_every_shape,
     borders_depend_on_the_channel_order,
+    halves_are_padded_with_zeros,
     integer_writes_saturate,
     a_sampler_may_be_chosen_at_run_time,
     halves_pass_through_unchanged
@@ -128,6 +129,22 @@ fn borders_depend_on_the_channel_order() {
         cl.run(&program, "row", 3, &[Arg::Image(&image), Arg::Buffer(&out)]);
         assert_eq!(cl.read::<[u32; 4]>(&out), [border, inside, border]);
     }
+}
+
+fn halves_are_padded_with_zeros() {
+    let cl = Cl::open();
+    let program = cl.build(
+        "constant sampler_t bordered = CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST;
+         kernel void pick(image2d_t image, global int2 *at, global float4 *out) {
+             out[get_global_id(0)] = read_imagef(image, bordered, at[get_global_id(0)]);
+         }",
+        "",
+    );
+    let image = cl.image(CL_MEM_OBJECT_IMAGE2D, (CL_RGBA, CL_HALF_FLOAT), [2, 1, 1], &[[0x3c00u16; 4], [0x4000; 4]]);
+    let at = cl.buffer(&[[0, 0], [1, 0], [-1, 0], [2, 0], [0, -1], [1, 1], [1 << 20, 0], [0, -1 << 20]]);
+    let out = cl.buffer(&[[9.0f32; 4]; 8]);
+    cl.run(&program, "pick", 8, &[Arg::Image(&image), Arg::Buffer(&at), Arg::Buffer(&out)]);
+    assert_eq!(cl.read::<[f32; 4]>(&out), [1.0, 2.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0].map(|value| [value; 4]));
 }
 
 fn integer_writes_saturate() {

@@ -27,6 +27,14 @@ void write_imageh($ACCESS $IMAGE image, int$GIVEN at, half4 colour) { write_imag
 @for IMAGE,N,GIVEN,AXES in shapes
 @for K,T in f,float i,int ui,uint
 $T4 __texel_$K(read_only $IMAGE image, uint sampler, int$N at) {
+#if $T.isfloat && $N.count == 2 && $AXES == 2
+    // The padded reads of convolutions: here a Vulkan sampler gives exactly OpenCL's texel or border, with no tests.
+    bool is_plain = __ir(bool, "image.filters", image) && get_image_channel_order(image) == CLK_RGBA;
+    if (is_plain && __addressing(sampler) == CLK_ADDRESS_CLAMP) {
+        float2 centre = convert_float2(at) + 0.5f;
+        return __ir(float4, "image.sample", image, (uint)(CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST), centre.x, centre.y);
+    }
+#endif
     int$N last = __image_extent(image) - 1;
     int$N nearest = (int$N)($[ __nearest_inside(at$., last$., $# < $AXES ? sampler : CLK_ADDRESS_CLAMP_TO_EDGE) $]);
     $T4 texel = __ir($T4, "image.fetch", image, $[ nearest$. $]);
