@@ -261,7 +261,10 @@ impl Report<'_> {
                     controls.shader_denorm_preserve_float32,
                     controls.shader_denorm_preserve_float64,
                 ]),
-            rounds_to_even: independent(controls.rounding_mode_independence)
+            // NVIDIA's driver rounds so anyway. Asked to, it makes a subroutine of even the loosest float division, and
+            // stops flushing the denormals that we report as flushed.
+            rounds_to_even: (bits != 32 || self.properties.driver.driver_id != vk::DriverId::NVIDIA_PROPRIETARY)
+                && independent(controls.rounding_mode_independence)
                 && of_width([
                     controls.shader_rounding_mode_rte_float16,
                     controls.shader_rounding_mode_rte_float32,
