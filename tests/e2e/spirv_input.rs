@@ -8,6 +8,7 @@ tests!(
     aggregates_swap_in_a_loop,
     arithmetic_that_c_cannot_spell,
     packed_members_need_no_alignment,
+    standard_instructions_are_the_built_ins,
     cxx_templates_and_classes,
     cxx_axes_past_the_third,
     a_cxx_error_has_its_place,
@@ -102,6 +103,46 @@ fn packed_members_need_no_alignment() {
                 OpStore %at4 %value";
     let program = build(&cl, "OpDecorate %packed CPacked", types, body);
     assert_eq!(run(&cl, &program, [0x0302_0100, 0x0706_0504, 0x0b0a_0908, 1])[4], 0x0908_0706);
+}
+
+/// Signs, operand order and rounding modes are where a name could be mapped wrongly.
+fn standard_instructions_are_the_built_ins() {
+    let calls = "abs(I) abs(U) abs_diff(I,J) abs_diff(U,V) add_sat(I,J) add_sat(U,V) sub_sat(I,J) sub_sat(U,V) hadd(I,J)
+        hadd(U,V) rhadd(I,J) rhadd(U,V) clamp(I,-5,5) clamp(U,1u,9u) clz(I) ctz(I) popcount(I) rotate(I,J) min(I,J) min(U,V)
+        max(I,J) max(U,V) mul_hi(I,J) mul_hi(U,V) mad_hi(I,J,I) mad_hi(U,V,U) mad_sat(I,J,I) mad_sat(U,V,U) mul24(I>>9,J>>9)
+        mad24(U>>9,V>>9,U) upsample(S.lo,as_ushort2(J.x)) upsample(as_ushort2(I.y),as_ushort2(J.x)) bitselect(I,J,I>>3)
+        select(F,G,I) select(F,G,U) shuffle(F,V) shuffle2(I,J,V) fmax(F,G) max(F,G) min(F,G) clamp(F,-1.0f,1.0f) mix(F,G,0.5f)
+        step(F,G) sign(F) fmod(F,G) copysign(F,G) ldexp(F,J>>29) pown(F,J>>29) ilogb(F) nan(U) floor(F) sqrt(fabs(F))
+        (frexp(F,&e),e) (remquo(F,G,&e),e) (modf(F,&f),f) fract(F,&f) isnan(F/G) isless(F,G) islessgreater(F,G) signbit(F)
+        (int2)(any(I)) (int2)(all(I)) cross(F.xyxy,G.yxxy).zx convert_int2_rtn(F) convert_int2_rtp(F) convert_uint2_sat(I)
+        convert_int2_sat(U) convert_float2_rtz(U) convert_float2_rtn(I) convert_int2(convert_uchar2_sat_rte(F))
+        vload2(1,data+1) vload3(1,data).yz vload_half2(3,(global_half)data) vloada_half3(1,(global_half)data).yz
+        (vstore_half2_rtp(F/3,1,(half*)&e),e) (vstore2(J,0,(int*)&e),e)";
+    let cl = Cl::open();
+    cl.require("cl_ext_cxx_for_opencl");
+    let calls: Vec<_> = calls.split_whitespace().collect();
+    let statements: String = calls.iter().map(|call| format!("*out++ = as_int2(({call}));\n")).collect();
+    let source = format!(
+        "typedef global half *global_half;
+         kernel void k(global int *data, global int2 *out) {{
+             int2 I = vload2(0, data), J = vload2(1, data), e = 0;
+             uint2 U = as_uint2(I), V = as_uint2(J);
+             short4 S = as_short4(I);
+             float2 F = as_float2(vload2(2, data)), G = as_float2(vload2(3, data)), f;
+             {statements}
+         }}"
+    );
+    let floats = [-2.75f32, 300.5, 1.5, -7.25].map(|float| float.to_bits() as i32);
+    let data = cl.buffer(&[[-0x1234_5679, 0x7654_3211, 0x6000_0003, -0x3fff_fffe], floats].concat());
+    let [direct, translated] = ["-cl-std=CL3.0", "-cl-std=CLC++"].map(|options| {
+        let out = cl.buffer(&vec![[0i32; 2]; calls.len()]);
+        cl.run(&cl.build(&source, options), "k", 1, &[Arg::Buffer(&data), Arg::Buffer(&out)]);
+        cl.read::<[i32; 2]>(&out)
+    });
+    assert_eq!(direct[0], [0x1234_5679, 0x7654_3211]);
+    for (index, call) in calls.iter().enumerate() {
+        assert_eq!(translated[index], direct[index], "{call}");
+    }
 }
 
 fn cxx_templates_and_classes() {

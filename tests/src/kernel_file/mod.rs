@@ -37,7 +37,7 @@ pub fn run(path: &str) {
         }
         return;
     }
-    let program = match std::env::var("CLVK_TEST_CLANG") {
+    let program = match std::env::var("TEST_CLANG_LEVEL") {
         Ok(level) => clang::build(&cl, &source, &level, &directives.options),
         Err(_) => cl.build(source, &directives.options),
     };
