@@ -79,8 +79,8 @@ constant ulong __two_over_pi_double[19] = {
     0xd9a797fa8b5d49eeul, 0xb1faf97c5ecf41ceul, 0x7de294a4ba9afed7ul, 0xec47e357421580ccul,
 };
 
-constant double __two_over_pi_pieces[6] = {
-    0x1.45f306ep-1, -0x1.b1bbeaep-32, 0x1.3f84ebp-61, -0x1.7056592p-91, 0x1.c0db62ap-120, -0x1.4cd8778df7c03p-149,
+constant double __two_over_pi_pieces[7] = {
+    0x1.45f306ep-1, -0x1.b1bbeaep-32, 0x1.3f84ebp-61, -0x1.7056592p-91, 0x1.c0db62ap-120, -0x1.4cd8778df7c03p-149, 0,
 };
 
 // (e^x - 1 - x) / x^2; weighted error below 2^-26.

@@ -17,9 +17,9 @@ $T erf($T x) {
 #if $T.bits == 32
     // Next to 1 the complement needs little relative accuracy.
     $T large = 1 - __ir(float, "exp2", __log2_erfc(fmin(fabs(x), 4.0f))), small = __small_erf(fabs(x));
-    return __keep_nan(x, copysign(fabs(x) >= 0.5f ? large : small, x));
+    return __keep_nan(x, __times_sign(fabs(x) >= 0.5f ? large : small, x));
 #else
-    return __keep_nan(x, copysign(fabs(x) >= 0.5f ? 1 - __large_erfc(x) : __small_erf(fabs(x)), x));
+    return __keep_nan(x, __times_sign(fabs(x) >= 0.5f ? 1 - __large_erfc(x) : __small_erf(fabs(x)), x));
 #endif
 }
 

@@ -32,7 +32,7 @@ $T __large_tanh($T size) {
 
 $T tanh($T x) {
     $T size = fabs(x) >= 0.5625f ? __large_tanh(fabs(x)) : __small_tanh(fabs(x));
-    return __keep_nan(x, __linear_or(x, ($T)1, copysign(size, x)));
+    return __keep_nan(x, __linear_or(x, ($T)1, __times_sign(size, x)));
 }
 
 // Beyond LARGE, both of these are ln(2 |x|).
@@ -41,7 +41,7 @@ $T asinh($T x) {
     bool is_large = !__is_below(x, $LARGE);
     $T square = x * x, excess = __refined_quotient(square, 1 + __moderate_sqrt(1 + square));
     $T size = __log1p(fabs(x) + (is_large ? ($T)-1 : excess), is_large);
-    return __tiny_or(x, isfinite(x) ? copysign(size, x) : x);
+    return __tiny_or(x, isfinite(x) ? __times_sign(size, x) : x);
 }
 
 $T acosh($T x) {

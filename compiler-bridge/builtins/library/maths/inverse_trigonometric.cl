@@ -22,7 +22,7 @@ $T __within_one($T x, $T result) { return __magnitude_bits(x) <= as_$T.unsigned(
 $T asin($T x) {
     $T2 parts = __asin_parts(x);
     $T size = __is_below(x, 0.5f) ? parts.x + parts.y : __asin_sum(1, -2, parts);
-    return __within_one(x, __linear_or(x, ($T)1, copysign(size, x)));
+    return __within_one(x, __linear_or(x, ($T)1, __times_sign(size, x)));
 }
 
 $T acos($T x) {
@@ -42,7 +42,7 @@ $T atan($T x) {
     $T ratio = is_small ? fabs(x) : __reciprocal(__is_below(x, 0x1p64f) ? fabs(x) : ($T)0x1p64f);
     $T square = ratio * ratio;
     $T angle = ratio + mad(ratio * square, __atan_tail(square), is_small ? ($T)0 : -0.5f * __pi_rest_$T());
-    return __nan_or(x, __linear_or(x, ($T)1, copysign(is_small ? angle : 0.5f * __pi_$T() - angle, x)));
+    return __nan_or(x, __linear_or(x, ($T)1, __times_sign(is_small ? angle : 0.5f * __pi_$T() - angle, x)));
 }
 
 @lanewise
@@ -61,7 +61,7 @@ $T __unfold_octant($T y, $T x, $T angle, $T half_turn) {
     if ((fabs(y) < as_$T(__least_$T())) & (fabs(x) < as_$T(__least_$T()))) angle = 0;
     if (fabs(y) > fabs(x)) angle = 0.5f * half_turn - angle;
     if (__is_negative(x)) angle = half_turn - angle;
-    return __keep_nan(x, __keep_nan(y, copysign(angle, y)));
+    return __keep_nan(x, __keep_nan(y, __times_sign(angle, y)));
 }
 
 // The smaller and the larger of |x| and |y|; a NaN stays.

@@ -162,11 +162,16 @@ $T __moderate_sqrt($T x) {
 
 @flushing
 
+// First guesses move 20 bits of a moderate |x| between the formats, as conversions are among a GPU's slowest operations.
+float __to_guess(double x) { return as_float(((uint)(as_ulong(x) >> 32) - ((1023 - 127) << 20)) << 3); }
+
+double __from_guess(float x) { return as_double((ulong)((as_uint(x) >> 3) + ((1023 - 127) << 20)) << 32); }
+
 // 2.5 ULP.
 float __reciprocal(float x) { return __ir_fast(float, "fdiv", 1.0f, x); }
 
 double __reciprocal(double x) {
-    double inverse = __reciprocal((float)x), error = mad(-x, inverse, 1.0);
+    double inverse = __times_sign(__from_guess(__reciprocal(__to_guess(x))), x), error = mad(-x, inverse, 1.0);
     return mad(mad(error, error, error), inverse, inverse);
 }
 
@@ -174,6 +179,6 @@ double __reciprocal(double x) {
 float __moderate_rsqrt(float x) { return __ir(float, "rsqrt", x); }
 
 double __moderate_rsqrt(double x) {
-    double inverse = __moderate_rsqrt((float)x), error = mad(-x, inverse * inverse, 1.0);
+    double inverse = __from_guess(__moderate_rsqrt(__to_guess(x))), error = mad(-x, inverse * inverse, 1.0);
     return mad(inverse * error, mad(error, 0.375, 0.5), inverse);
 }

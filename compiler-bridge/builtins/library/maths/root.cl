@@ -76,7 +76,8 @@ float sqrt(float x) {
 }
 
 double sqrt(double x) {
-#if __CLVK_ROUNDED_DIVIDE_SQRT64
+    // With a fused operation ours is shorter than a GPU driver's routine.
+#if __CLVK_ROUNDED_DIVIDE_SQRT64 && !__CLVK_FUSED_FMA64
     return __ir(double, "sqrt", x);
 #else
     return __sqrt_rounded(x);

@@ -19,9 +19,9 @@ ulong4 __two_over_pi_words(ulong first) {
 // Of |x|, in a third of the code that words take. Whole quarter turns leave the sum before it has to be rounded.
 float2 __reduce_in_doubles(float x) {
     double size = fabs(x), fraction = 0, quarters = 0;
-#pragma unroll 1
-    for (int i = 0; i < 6; i++) {
-        fraction = mad(size, __two_over_pi_pieces[i], fraction);
+    // Drivers would unroll a counted loop.
+    for (constant double *piece = __two_over_pi_pieces; as_ulong(*piece) != 0; piece++) {
+        fraction = mad(size, *piece, fraction);
         double whole = __ir(double, "roundeven", fraction);
         fraction -= whole;
         quarters += mad(__ir(double, "roundeven", 0.25 * whole), -4.0, whole);
