@@ -81,13 +81,15 @@ impl State {
     pub(super) fn retire_if_finished(&mut self) -> bool {
         let Some(batch) = self.in_flight.front() else { return false };
         let has_finished = batch.error.is_some() || batch.fence.is_signalled();
-        if let Some(batch) = has_finished.then(|| self.in_flight.pop_front()).flatten() {
-            self.retire(batch);
+        if has_finished {
+            self.retire_first();
         }
         has_finished
     }
 
-    fn retire(&mut self, mut batch: Box<Batch>) {
+    /// The device is done with it.
+    pub(super) fn retire_first(&mut self) {
+        let Some(mut batch) = self.in_flight.pop_front() else { return };
         let mut error = batch.error.take().or_else(|| self.check_device().err());
         let is_gone = batch.gpu.is_gone();
         if is_gone

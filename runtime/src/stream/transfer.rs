@@ -57,7 +57,11 @@ impl State {
     fn route_copy(&self, from: &Place, to: &Place, extent: [usize; 3]) -> Route {
         let (is_upload, is_download) = (matches!(from, Place::Host { .. }), matches!(to, Place::Host { .. }));
         if !is_upload && !is_download {
-            return Route::Device;
+            // Little from pinned memory, as an unmap often has, is written sooner than a batch is run.
+            let is_small_write = !self.capabilities().unified_memory && volume(extent) <= SMALL_BYTES;
+            let is_ready = |place, writes| self.host_blocker(place, extent, writes).is_some_and(|it| self.is_done(it));
+            let in_place = is_small_write && is_ready(from, false) && is_ready(to, true);
+            return if in_place { Route::Host } else { Route::Device };
         }
         let source = self.host_blocker(from, extent, false);
         if let Some(serial) = source.filter(|&serial| is_upload && !self.is_done(serial)) {

@@ -9,15 +9,17 @@ use super::{Locked, State};
 use crate::vulkan::Fence;
 use crate::{DeviceKind, Event, trace};
 
-fn poll_then_sleep(fence: &Fence, patience: Duration) {
+/// Says whether the fence is signalled.
+fn poll_then_sleep(fence: &Fence, patience: Duration) -> bool {
     let start = Instant::now();
     while start.elapsed() < patience {
         if fence.is_signalled() {
-            return;
+            return true;
         }
         std::hint::spin_loop();
     }
     fence.wait();
+    fence.is_signalled()
 }
 
 impl State {
@@ -65,11 +67,12 @@ impl Locked<'_> {
         self.waiters += 1;
         while !self.is_done(serial) {
             let Some(oldest) = self.in_flight.front() else { break };
-            if oldest.error.is_none() {
-                let fence = oldest.fence.clone();
-                self.unlocked(move || poll_then_sleep(&fence, patience.saturating_sub(start.elapsed())));
+            let (oldest, never_ran, fence) = (oldest.serial, oldest.error.is_some(), oldest.fence.clone());
+            let wait = move || poll_then_sleep(&fence, patience.saturating_sub(start.elapsed()));
+            // Another thread may retire it in the meantime.
+            if (never_ran || self.unlocked(wait)) && !self.is_done(oldest) {
+                self.retire_first();
             }
-            self.retire_if_finished();
         }
         self.waiters -= 1;
         self.last_wait_was_long = start.elapsed() > 2 * full_patience;
