@@ -1,12 +1,14 @@
 //! Image reads and writes, against the specification's formulas.
 
+use clvk_tests::cl::create;
 use clvk_tests::sys::*;
-use clvk_tests::{Arg, Cl, tests};
+use clvk_tests::{Arg, Cl, Image, cl, tests};
 
 tests!(
     every_sampler_on_every_shape,
     borders_depend_on_the_channel_order,
     halves_are_padded_with_zeros,
+    packed_channels_have_exact_levels,
     integer_writes_saturate,
     a_sampler_may_be_chosen_at_run_time,
     halves_pass_through_unchanged
@@ -145,6 +147,27 @@ fn halves_are_padded_with_zeros() {
     let out = cl.buffer(&[[9.0f32; 4]; 8]);
     cl.run(&program, "pick", 8, &[Arg::Image(&image), Arg::Buffer(&at), Arg::Buffer(&out)]);
     assert_eq!(cl.read::<[f32; 4]>(&out), [1.0, 2.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0].map(|value| [value; 4]));
+}
+
+fn packed_channels_have_exact_levels() {
+    let cl = Cl::open();
+    let source = "kernel void levels(image2d_t image, global float4 *out) {
+        out[get_global_id(0)] = read_imagef(image, (int2)(get_global_id(0), 0));
+    }";
+    let mut texels: Vec<u16> = (0..64).map(|level| (level / 2) << 11 | level << 5).collect();
+    let format = cl_image_format { image_channel_order: CL_RGB, image_channel_data_type: CL_UNORM_SHORT_565 };
+    let (flags, host) = (CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, texels.as_mut_ptr().cast());
+    // SAFETY: the call copies the 64 texels before it returns.
+    let made =
+        create(|status| unsafe { cl!(clCreateImage2D)(cl.context.raw(), flags, &format, 64, 1, 0, host, status) });
+    // SAFETY: the handle is new, and nothing else releases it.
+    let (image, out) = (unsafe { Image::from_raw(made.expect("clCreateImage2D")) }, cl.buffer(&[[9.0f32; 4]; 64]));
+    cl.run(&cl.build(source, ""), "levels", 64, &[Arg::Image(&image), Arg::Buffer(&out)]);
+    for (level, found) in (0u8..).zip(cl.read::<[f32; 4]>(&out)) {
+        let wanted = [f32::from(level / 2) / 31.0, f32::from(level) / 63.0, 0.0, 1.0];
+        let is_near = found.iter().zip(wanted).all(|(found, wanted)| (found - wanted).abs() <= wanted * f32::EPSILON);
+        assert!(is_near, "{found:?}, not {wanted:?}");
+    }
 }
 
 fn integer_writes_saturate() {

@@ -10,7 +10,8 @@
 // Vulkan does not say what a fetch outside the image does, so stray coordinates are brought inside.
 $T4 read_image$K($ACCESS $IMAGE image, int$GIVEN at) {
     int$N last = __image_extent(image) - 1;
-    return __ir($T4, "image.fetch", image, $[ min((uint)at$., (uint)last$.) $]);
+    $T4 texel = __ir($T4, "image.fetch", image, $[ min((uint)at$., (uint)last$.) $]);
+    return __exact_levels(texel, get_image_channel_data_type(image));
 }
 
 half4 read_imageh($ACCESS $IMAGE image, int$GIVEN at) { return __texel_as_halves(read_imagef(image, at)); }
@@ -38,6 +39,7 @@ $T4 __texel_$K(read_only $IMAGE image, uint sampler, int$N at) {
     int$N last = __image_extent(image) - 1;
     int$N nearest = (int$N)($[ __nearest_inside(at$., last$., $# < $AXES ? sampler : CLK_ADDRESS_CLAMP_TO_EDGE) $]);
     $T4 texel = __ir($T4, "image.fetch", image, $[ nearest$. $]);
+    texel = __exact_levels(texel, get_image_channel_data_type(image));
     if (__addressing(sampler) != CLK_ADDRESS_CLAMP)
         return texel;
     $T4 border = ($T4)(0, 0, 0, ($T)__has_opaque_border(get_image_channel_order(image)));
@@ -60,7 +62,8 @@ $T4 read_image$K(read_only $IMAGE image, sampler_t sampler, float$GIVEN at) {
 
 float4 __filter(read_only $IMAGE image, uint sampler, float$N at) {
     int$N size = __image_extent(image);
-    if (__ir(bool, "image.filters", image)) {
+    bool is_coarse = __filters_coarsely(get_image_channel_order(image), get_image_channel_data_type(image));
+    if (__ir(bool, "image.filters", image) && !is_coarse) {
         // Vulkan's samplers take unnormalised coordinates only for 1D and 2D images.
         if (($N.count > $AXES || $AXES == 3) && !(sampler & CLK_NORMALIZED_COORDS_TRUE)) {
             at = (float$N)($[ $# < $AXES ? __ir_fast(float, "fdiv", at$., (float)size$.) : at$. $]);
@@ -95,6 +98,23 @@ $T __$NAME_of($T a, $T b, $T c) { return a $OPERATOR b $OPERATOR c; }
 
 @plain
 uint __addressing(uint sampler) { return sampler & (CLK_ADDRESS_REPEAT | CLK_ADDRESS_MIRRORED_REPEAT); }
+
+// GPUs filter these in so few bits that the result can be off by more than one of the format's own steps.
+bool __filters_coarsely(int order, int type) {
+    return (order == CLK_sRGBA) | (order == CLK_sBGRA) | (type == CLK_SNORM_INT8);
+}
+
+// A GPU may widen five or six bits to eight before it divides, which misses OpenCL's value.
+float4 __exact_levels(float4 texel, int type) {
+    if (type != CLK_UNORM_SHORT_565)
+        return texel;
+    float4 step = (float4)(0x1.08421p-5f, 0x1.041042p-6f, 0x1.08421p-5f, 1);
+    return __ir(float4, "roundeven", texel * (float4)(31, 63, 31, 1)) * step;
+}
+
+int4 __exact_levels(int4 texel, int type) { return texel; }
+
+uint4 __exact_levels(uint4 texel, int type) { return texel; }
 
 // A texel may be rounded either way, and one of a half image is exact, so the hardware's conversion will do.
 half4 __texel_as_halves(float4 texel) { return __ir_fast(half4, "fconvert", texel); }
