@@ -3,6 +3,7 @@
 mod binaries;
 mod cache;
 mod code_quality;
+mod damage;
 mod limits;
 mod linking;
 mod spirv;
