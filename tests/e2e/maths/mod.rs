@@ -52,17 +52,21 @@ fn check<T: Float>(cl: &Cl, functions: &[Function], options: &str) {
     let [floats, integers] = [cl.buffer(&floats), cl.buffer(&integers)];
     let results = cl.buffer(&vec![T::nearest(0.0); cases.len()]);
 
-    let mut failures = String::new();
+    let (mut report, mut failures) = (String::new(), String::new());
     for (index, function) in functions.iter().enumerate() {
         cl.run(&program, &format!("k{index}"), cases.len(), &[&results, &floats, &integers].map(Arg::Buffer));
         let measured = cl.read::<T>(&results).into_iter().zip(&cases).map(|(result, &case)| {
             (error::<T>(function, case, result.widen(), flushes || function.ignores_denormals()), result.widen(), case)
         });
         let (worst, result, case) = measured.max_by(|a, b| a.0.total_cmp(&b.0)).expect("there are cases");
+        writeln!(report, "{}: {worst:.1}", function.expression).unwrap();
         if worst > function.bounds[T::COLUMN] {
             let (expression, expected) = (function.expression, (function.reference)(case));
             writeln!(failures, "{expression}: {worst:.2} ULP; {result:e} for {expected:e} at {case:?}").unwrap();
         }
+    }
+    if let Some(path) = std::env::var_os("CLVK_TEST_WORST_ERRORS") {
+        std::fs::write(path, report).expect("writing the worst errors");
     }
     assert!(failures.is_empty(), "{failures}");
 }
