@@ -1,17 +1,22 @@
 // What the back end calls where a device lacks an operation. Integers arrive unsigned.
 
-// Restoring division, from the highest bit that the quotient can have.
+// Within two roundings of x.
+float __roughly(ulong x) { return (float)(uint)(x >> 32) * 0x1p32f + (float)(uint)x; }
+
+// Each step takes away a float estimate of the quotient. The factor outweighs all rounding errors, so an estimate is
+// never too large, and it is good to 18 bits: four steps leave a quotient of 0 or 1.
 ulong __unsigned_quotient(ulong dividend, ulong divisor) {
     if ((dividend | divisor) >> 32 == 0)
         return (uint)dividend / (uint)divisor;
+    float reciprocal = __ir_fast(float, "fdiv", 1.0f, __roughly(divisor)) * (1 - 0x1p-19f);
     ulong quotient = 0;
-    for (int place = (int)clz(divisor) - (int)clz(dividend); place >= 0; place--) {
-        ulong part = divisor << place;
-        bool fits = dividend >= part;
-        dividend -= fits ? part : 0;
-        quotient = quotient << 1 | fits;
+    _Pragma("nounroll") for (int step = 0; step < 4 && dividend >= divisor; step++) {
+        ulong part = __to_ulong(__roughly(dividend) * reciprocal);
+        part += part == 0;
+        quotient += part;
+        dividend -= part * divisor;
     }
-    return quotient;
+    return quotient + (dividend >= divisor);
 }
 
 ulong __unsigned_remainder(ulong dividend, ulong divisor) {

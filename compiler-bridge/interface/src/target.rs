@@ -108,6 +108,8 @@ pub struct Workarounds {
     pub waits_at_fences: bool,
     /// NVIDIA's compiler gives zero for a 16-bit value that is another with its bytes swapped.
     pub loses_byte_swaps: bool,
+    /// NVIDIA's 64-bit division gives wrong results in some kernels.
+    pub misdivides_longs: bool,
 }
 
 impl Workarounds {
@@ -126,6 +128,7 @@ impl Workarounds {
             (self.loses_byte_swaps, "swapping the bytes of a 16-bit value gives zero"),
             (self.pads_rows, "idle invocations run loops and split sub-groups, so sub-groups have one work-item"),
             (self.waits_at_fences, "a fence waits like a barrier, so accesses are volatile in its place"),
+            (self.misdivides_longs, "64-bit division is unreliable"),
             (self.loads_for_no_one, "loads are performed after all work-items have left a loop"),
         ];
         faults.into_iter().filter_map(|(applies, fault)| applies.then_some(fault)).collect()

@@ -1,10 +1,8 @@
 //! Expands operations that Vulkan lacks for some types on every device.
 
-use clvk_interface::LaunchWord;
 use clvk_ir::{Alu, Builder, Cast, Compare, Function, Inst, Op, Subgroup, SubgroupSimple, Terminator, Type, Value};
 
 use crate::Job;
-use crate::specialise::launch;
 
 pub fn run(function: &mut Function, job: Job) {
     number_wide_switches(function);
@@ -135,9 +133,8 @@ fn conversion(builder: &mut Builder, cast: Cast, ty: Type, mut value: Value, job
         };
     if undoes_rounding && job.target.faults.drops_float_conversions {
         // The driver would cancel the pair of conversions, and the rounding with them.
-        let (bits, zero) = (builder.cast(Cast::Bits, Type::int(from.bits()), value), launch(builder, LaunchWord::Zero));
-        let zero = builder.resize(zero, builder.ty(bits), false);
-        let hidden = builder.alu(Alu::Xor, &[bits, zero]);
+        let bits = builder.cast(Cast::Bits, Type::int(from.bits()), value);
+        let hidden = super::hide::opaque(builder, bits);
         value = builder.cast(Cast::Bits, from, hidden);
     } else if from != Type::F16 && ty != Type::F16 || cast == Cast::Bits {
         return None;

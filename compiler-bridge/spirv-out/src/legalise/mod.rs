@@ -1,7 +1,7 @@
 //! Rewrites what Vulkan, or this device, lacks in terms of what it has.
 
-mod byte_swaps;
 mod expand;
+mod hide;
 mod idle_loads;
 mod narrow;
 mod samplers;
@@ -30,7 +30,7 @@ pub fn run(function: &mut Function, arrays: &[Array], job: Job) {
     }
     clvk_passes::tidy(function, job.module);
     if job.target.faults.loses_byte_swaps {
-        byte_swaps::hide(function, arrays);
+        hide::byte_swaps(function, arrays);
     }
     clvk_passes::hoist_invariants(function);
 }

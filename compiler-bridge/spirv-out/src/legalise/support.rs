@@ -35,6 +35,7 @@ pub fn call_support(function: &mut Function, job: Job) -> Result<(), Error> {
 
 fn routine(inst: &Inst, operand: Type, target: &Target) -> Option<&'static str> {
     let is_emulated = |ty: Type| ty == Type::I64 && !target.int64;
+    let divides_in_software = operand == Type::I64 && (!target.int64 || target.faults.misdivides_longs);
     let rounds_halves =
         inst.flags.contains(FloatFlags::APPROXIMATE) || target.float16.is_some_and(|half| half.rounds_to_even);
     let HardwareMaths { rounded_divide_sqrt32, rounded_divide_sqrt64, .. } = target.hardware_maths;
@@ -48,11 +49,11 @@ fn routine(inst: &Inst, operand: Type, target: &Target) -> Option<&'static str> 
         Op::Cast(Cast::Float) if inst.ty == Type::F16 && (operand == Type::F64 || !rounds_halves) => "__half_bits_rte",
         Op::Cast(Cast::FloatToUnsigned) if is_emulated(inst.ty) => "__to_ulong",
         Op::Cast(Cast::FloatToSigned) if is_emulated(inst.ty) => "__to_long",
+        Op::Alu(Alu::UDiv) if divides_in_software => "__unsigned_quotient",
+        Op::Alu(Alu::URem) if divides_in_software => "__unsigned_remainder",
+        Op::Alu(Alu::SDiv) if divides_in_software => "__signed_quotient",
+        Op::Alu(Alu::SRem) if divides_in_software => "__signed_remainder",
         _ if !is_emulated(operand) => return None,
-        Op::Alu(Alu::UDiv) => "__unsigned_quotient",
-        Op::Alu(Alu::URem) => "__unsigned_remainder",
-        Op::Alu(Alu::SDiv) => "__signed_quotient",
-        Op::Alu(Alu::SRem) => "__signed_remainder",
         Op::Cast(Cast::UnsignedToFloat) => match inst.ty {
             Type::F64 => "__unsigned_to_double",
             Type::F16 => "__unsigned_to_half",
