@@ -8,6 +8,7 @@ use clvk_runtime::cache::{self, Contents, Folder};
 /// Show or clear the disk cache of compiled programs
 #[derive(clap::Args)]
 pub struct Cache {
+    /// What to do
     #[arg(default_value = "show")]
     action: Action,
 }

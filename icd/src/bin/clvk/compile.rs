@@ -22,6 +22,7 @@ use crate::profile::Profile;
   clvk compile blur.cl --emit spirv-text --kernel blur
   clvk compile blur.cl --emit binary --output blur.bin")]
 pub struct Compile {
+    /// OpenCL C source, or a module of Kernel SPIR-V
     file: PathBuf,
     /// The kind of device to compile for
     #[arg(long, default_value = "desktop")]

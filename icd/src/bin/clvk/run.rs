@@ -14,7 +14,9 @@ use crate::library;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  clvk run -- clinfo --list")]
 pub struct Run {
+    /// The program to run
     program: OsString,
+    /// Its arguments
     #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
     arguments: Vec<OsString>,
 }
