@@ -162,7 +162,7 @@ $T __moderate_sqrt($T x) {
 
 @flushing
 
-// First guesses move 20 bits of a moderate |x| between the formats, as conversions are among a GPU's slowest operations.
+// First guesses move 20 bits of a moderate |x| between the formats: conversions are slow on a GPU.
 float __to_guess(double x) { return as_float(((uint)(as_ulong(x) >> 32) - ((1023 - 127) << 20)) << 3); }
 
 double __from_guess(float x) { return as_double((ulong)((as_uint(x) >> 3) + ((1023 - 127) << 20)) << 32); }
