@@ -96,10 +96,12 @@ impl Simplifier<'_> {
         }
         let (opposite, surviving, kept) = match op {
             Alu::Shl => (Alu::UShr, ty.mask() >> bits, ty.mask() << bits),
-            Alu::UShr => (Alu::Shl, ty.mask() << bits & ty.mask(), ty.mask() >> bits),
+            Alu::UShr | Alu::SShr => (Alu::Shl, ty.mask() << bits & ty.mask(), ty.mask() >> bits),
             _ => return None,
         };
-        if let Some((x, _)) = self.with_constant(value, opposite).filter(|&(_, earlier)| earlier == bits) {
+        if let Some((x, _)) =
+            self.with_constant(value, opposite).filter(|&(_, earlier)| earlier == bits && op != Alu::SShr)
+        {
             return Some(self.alu_with(Alu::And, x, kept));
         }
         let simpler = self.simpler_within(value, surviving, MAX_LOOK)?;

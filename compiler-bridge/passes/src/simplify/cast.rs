@@ -7,6 +7,8 @@ use super::Simplifier;
 /// How deep an expression may be that is redone in a narrower type.
 const MAX_NARROWED_DEPTH: u32 = 4;
 
+const WORD_PAIR: Type = Type::I32.with_lanes(2);
+
 impl Simplifier<'_> {
     pub(super) fn fold_cast(&mut self, op: Cast, ty: Type, value: Value) -> Option<Value> {
         if self.ty(value) == ty {
@@ -37,6 +39,7 @@ impl Simplifier<'_> {
         // A device may have narrow types only to convert them to and from 32 bits.
         let is_direct = self.may_compute_in(source_ty) && self.may_compute_in(ty) || source_ty == ty;
         match (outer, inner) {
+            (Cast::Truncate, Cast::Bits) if source_ty.lane() == ty => Some(self.make(Op::Extract(0), ty, &[source])),
             _ if source_ty.is_vector() || !is_direct => None,
             (Cast::Bits, Cast::Bits) | (Cast::SignExtend, Cast::SignExtend) | (Cast::ZeroExtend, Cast::ZeroExtend) => {
                 Some(self.make(outer, ty, &[source]))
@@ -71,6 +74,12 @@ impl Simplifier<'_> {
     }
 
     fn fold_truncate(&mut self, ty: Type, value: Value) -> Option<Value> {
+        if let Some((whole, 32)) = self.with_constant(value, Alu::UShr)
+            && let Some(pair) =
+                self.operand(whole, Cast::Bits).filter(|&pair| self.ty(pair) == WORD_PAIR && ty == Type::I32)
+        {
+            return Some(self.make(Op::Extract(1), ty, &[pair]));
+        }
         if let Some(simpler) = self.simpler_within(value, ty.mask(), MAX_NARROWED_DEPTH) {
             return Some(self.make(Cast::Truncate, ty, &[simpler]));
         }
@@ -111,14 +120,22 @@ impl Simplifier<'_> {
         match inst.op {
             Op::Build => Some(inst.args[usize::from(lane)]),
             Op::Undef => Some(self.function.undef(inst.ty.lane())),
+            Op::Cast(Cast::Bits) => {
+                let ty = inst.ty;
+                let original = self.operand(inst.args[0], Cast::Bits).filter(|&original| self.ty(original) == ty)?;
+                Some(self.make(Op::Extract(lane), ty.lane(), &[original]))
+            }
             _ => None,
         }
     }
 
-    /// The result of one packed operation goes straight into the next.
+    /// The result of one packed operation goes straight into the next. Until memory is lowered, a store needs its lanes.
     pub(super) fn fold_build(&mut self, ty: Type, lanes: &[Value]) -> Option<Value> {
         let vector = self.operand(lanes[0], Op::Extract(0))?;
         let is_whole = (0..).zip(lanes).all(|(lane, &value)| self.operand(value, Op::Extract(lane)) == Some(vector));
-        (is_whole && self.ty(vector) == ty && matches!(self.function[vector].op, Op::Alu(_))).then_some(vector)
+        (is_whole
+            && self.ty(vector) == ty
+            && matches!(self.function[vector].op, Op::Alu(_) | Op::ArrayLoad(_) | Op::Cast(Cast::Bits)))
+        .then_some(vector)
     }
 }

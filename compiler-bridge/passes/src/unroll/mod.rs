@@ -73,8 +73,12 @@ fn choose(analyses: &Analyses) -> Vec<Plan> {
                 }
                 None => within(budget(analyses, &counted, id)),
             };
-            if let Some((exit, last)) = trips::count(analyses, id, copies) {
-                room -= last * size(blocks);
+            // A loop that runs once and then fails its header's test only grows by that test.
+            let counted_exit = trips::count(analyses, id, copies.max(1));
+            if let Some((exit, last)) =
+                counted_exit.filter(|&(exit, last)| last <= copies || exit.block == blocks[0] && blocks.len() > 1)
+            {
+                room = room.saturating_sub(last * size(blocks));
                 plans.push(Plan { blocks: blocks.to_vec(), exit, last });
                 holds_plan[id.index()] = true;
             }
