@@ -182,8 +182,18 @@ fn a_sample_compiles_for_a_desktop() {
 
 #[test]
 #[ignore = "takes minutes"]
-fn all_compile() {
-    for target in [desktop(), recent_phone(), Target::default()] {
-        check(target, |_, all| all);
-    }
+fn all_compile_for_a_bare_phone() {
+    check(Target::default(), |_, all| all);
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn all_compile_for_a_recent_phone() {
+    check(recent_phone(), |_, all| all);
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn all_compile_for_a_desktop() {
+    check(desktop(), |_, all| all);
 }
