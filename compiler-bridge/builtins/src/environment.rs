@@ -21,7 +21,7 @@ impl Environment {
         Self { target, language_version: 310, relaxed_math: false, round_divide_sqrt: false }
     }
 
-    pub(crate) fn macros(&self) -> [(&'static str, u32); 37] {
+    pub(crate) fn macros(&self) -> [(&'static str, u32); 33] {
         let target = &self.target;
         let [half, float, double] = [target.float16, Some(target.float32), target.float64]
             .map(|support: Option<FloatSupport>| support.unwrap_or_default());
@@ -29,9 +29,6 @@ impl Environment {
             ("__CLVK_OPENCL_C_2", (self.language_version >= 200).into()),
             ("__CLVK_RELAXED_MATH", self.relaxed_math.into()),
             ("__CLVK_ROUND_DIVIDE_SQRT", self.round_divide_sqrt.into()),
-            ("__CLVK_INT8", target.int8.into()),
-            ("__CLVK_INT16", target.int16.into()),
-            ("__CLVK_INT32", 1),
             ("__CLVK_INT64", target.int64.into()),
             ("__CLVK_INT64_ATOMICS", target.int64_atomics.into()),
             ("__CLVK_FLOAT16", target.float16.is_some().into()),
@@ -62,7 +59,6 @@ impl Environment {
             ("__CLVK_DEVICE_CLOCK", target.device_clock.into()),
             ("__CLVK_FLUSHES_DOUBLES", target.faults.flushes_doubles.into()),
             ("__CLVK_MISORDERS_DENORMALS", target.faults.misorders_denormals.into()),
-            ("__CLVK_DROPS_FLOAT_CONVERSIONS", target.faults.drops_float_conversions.into()),
         ]
     }
 

@@ -2,7 +2,8 @@ kernel void floats_round_to_integers(CHECKS) {
     float4 x = OPAQUE((float4)(2.5f, -2.5f, 3.5f, -0.25f));
     CHECK(all(convert_int4(x) == (int4)(2, -2, 3, 0)));
     CHECK(all(convert_int4_rte(x) == (int4)(2, -2, 4, 0)));
-    CHECK(all(convert_short4_rte(x) == (short4)(2, -2, 4, 0)) && all(convert_uchar4_sat_rte(x) == (uchar4)(2, 0, 4, 0)));
+    CHECK(all(convert_short4_rte(x) == (short4)(2, -2, 4, 0)));
+    CHECK(all(convert_uchar4_sat_rte(x) == (uchar4)(2, 0, 4, 0)));
     CHECK(all(convert_char4_rtp(x) == (char4)(3, -2, 4, 0)));
     CHECK(all(convert_long4_rtn(x) == (long4)(2, -3, 3, -1)));
 }

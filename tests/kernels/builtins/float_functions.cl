@@ -16,7 +16,8 @@ kernel void common_functions(CHECKS) {
 }
 
 kernel void lengths_neither_overflow_nor_underflow(CHECKS) {
-    CHECK(near(length(OPAQUE((float2)(3e37f, 4e37f))), 5e37f) && near(length(OPAQUE((float2)(3e-37f, 4e-37f))), 5e-37f));
+    CHECK(near(length(OPAQUE((float2)(3e37f, 4e37f))), 5e37f));
+    CHECK(near(length(OPAQUE((float2)(3e-37f, 4e-37f))), 5e-37f));
     CHECK(near(normalize(OPAQUE((float3)(0, 3e37f, -4e37f))).z, -0.8f));
     CHECK(near(normalize(OPAQUE((float2)(3e-37f, 4e-37f))).x, 0.6f));
     CHECK(near(normalize(OPAQUE((float2)(0x1p-40f, 0x1p70f))).x, 0x1p-110f));

@@ -2,7 +2,8 @@
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 
 kernel void conversions_round_and_saturate(CHECKS) {
-    CHECK(as_ushort(convert_half_rtz(OPAQUE(100000))) == 0x7bff && as_ushort(convert_half_rtp(OPAQUE(65505))) == 0x7c00);
+    CHECK(as_ushort(convert_half_rtz(OPAQUE(100000))) == 0x7bff);
+    CHECK(as_ushort(convert_half_rtp(OPAQUE(65505))) == 0x7c00);
     CHECK(convert_half_rtn(OPAQUE((short)-2049)) == -2050.0h && convert_half_rtp(OPAQUE(1.0001f)) == 0x1.004p0h);
     CHECK(convert_char_sat(OPAQUE(300.0h)) == 127 && convert_int_sat(OPAQUE((half)INFINITY)) == INT_MAX);
 }

@@ -2,7 +2,8 @@ kernel void vectors_select_on_the_top_bit(CHECKS) {
     CHECK(select(1, 2, OPAQUE(1)) == 2 && select(1.0f, 2.0f, OPAQUE(0u)) == 1);
     CHECK(all(select((float2)1, (float2)2, OPAQUE((uint2)(1, 1u << 31))) == (float2)(1, 2)));
     CHECK(bitselect(OPAQUE(1.0f), -2.0f, -0.0f) == -1);
-    CHECK(any(OPAQUE((char3)(1, 0, -1))) == 1 && !any(OPAQUE((long16)1)) && !all(OPAQUE((short8)((short4)-1, (short4)1))));
+    CHECK(any(OPAQUE((char3)(1, 0, -1))) == 1 && !any(OPAQUE((long16)1)));
+    CHECK(!all(OPAQUE((short8)((short4)-1, (short4)1))));
 }
 
 kernel void shuffles_ignore_high_mask_bits(CHECKS) {
