@@ -27,6 +27,8 @@ pub struct Parts {
     pub(crate) report: Option<Arc<Report>>,
     /// It may touch any buffer.
     pub(crate) is_unbounded: bool,
+    /// It reads and writes through one binding.
+    pub(crate) updates_a_binding: bool,
     pub(crate) work_items: u64,
 }
 
@@ -63,6 +65,7 @@ impl Launch {
                 inputs: Inputs::default(),
                 report: None,
                 is_unbounded: false,
+                updates_a_binding: false,
                 work_items: 0,
             })
         });

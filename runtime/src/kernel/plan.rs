@@ -70,6 +70,8 @@ impl Kernel {
         }
         let follows_any = usage.follows_unknown_pointers && device.target.addressing == Addressing::Physical;
         launch.is_unbounded = follows_any || launch.bindings.covers_others;
+        launch.updates_a_binding =
+            device.target.addressing == Addressing::Bound && usage.arguments.iter().any(|it| it.reads && it.writes);
         launch.work_items = range.global.into_iter().fold(1, u64::saturating_mul);
         Ok(launch)
     }

@@ -68,7 +68,11 @@ impl Recorder {
         let batch = self.batch()?;
         batch.weight = batch.weight.saturating_add(1 + launch.work_items / WORK_ITEMS_OF_UNIT_WEIGHT);
         launch.inputs.spills.iter().for_each(|spill| batch.held.push(spill.clone()));
-        for dispatch in &launch.dispatches {
+        for (index, dispatch) in launch.dispatches.iter().enumerate() {
+            // Parts of a launch may run together, but validation sees only whole bindings and would report a race.
+            if index > 0 && launch.updates_a_binding {
+                batch.list.barrier(Stages::COMPUTE, Stages::COMPUTE);
+            }
             let pipeline = &dispatch.compiled.pipeline;
             if !batch.list.has_bound(pipeline) {
                 batch.held.push(dispatch.compiled.clone());
