@@ -2,8 +2,8 @@
 //!
 //! After all its lanes have left a loop or returned, lavapipe runs on with an empty mask, and still performs the loads
 //! whose address is the same for all lanes. It does so too in a short branch that no lane takes. An address that was
-//! read from memory or chosen at run time, such as the null that ends a list, may then fault. Such addresses are made to
-//! look different for each lane.
+//! read from memory, chosen at run time or stepped by a loop may then fault: the null that ends a list, or the element
+//! after an array's last. Such addresses are made to look different for each lane.
 
 use clvk_interface::LaunchWord;
 use clvk_ir::{Alu, Builder, EntitySet, Function, Input, Op, Type};
@@ -14,23 +14,18 @@ use crate::specialise::launch;
 pub fn run(function: &mut Function, arrays: &[Array]) {
     let blocks = function.reverse_postorder();
     let mut suspect = EntitySet::new();
-    let mut changed = blocks.len() > 1;
-    while std::mem::take(&mut changed) {
-        for &block in &blocks {
-            for &value in &function[block].insts {
-                let inst = &function[value];
-                if matches!(inst.op, Op::ArrayLoad(_) | Op::ArrayAtomic(..))
-                    || inst.op == Op::Select && may_hold_address(inst.ty)
-                    || inst.args.iter().any(|&operand| suspect.contains(operand))
-                {
-                    suspect.insert(value);
-                }
-            }
-            for edge in function[block].terminator.edges() {
-                for (&argument, &param) in edge.args.iter().zip(&function[edge.block].params) {
-                    changed |=
-                        (suspect.contains(argument) || may_hold_address(function.ty(param))) && suspect.insert(param);
-                }
+    if blocks.len() == 1 {
+        return;
+    }
+    for block in blocks {
+        suspect.extend(function[block].params.iter().copied());
+        for &value in &function[block].insts {
+            let inst = &function[value];
+            if matches!(inst.op, Op::ArrayLoad(_) | Op::ArrayAtomic(..))
+                || inst.op == Op::Select && may_hold_address(inst.ty)
+                || inst.args.iter().any(|&operand| suspect.contains(operand))
+            {
+                suspect.insert(value);
             }
         }
     }
