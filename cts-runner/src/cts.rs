@@ -9,7 +9,7 @@ use serde::Deserialize;
 use walkdir::WalkDir;
 
 use crate::job::{Job, Status};
-use crate::suites::{SUITES, Set, Split};
+use crate::suites::{LONG_TESTS, SUITES, Set, Split, tests_formats};
 
 const TYPES: [&str; 11] =
     ["char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float", "double"];
@@ -69,8 +69,7 @@ fn parts(test: &str, split: Split, set: Set) -> Vec<(String, Vec<String>)> {
         Split::ByTypePair => {
             TYPES.iter().flat_map(|to| TYPES.map(|from| (format!(":{to}_{from}"), conversions(to, from)))).collect()
         }
-        // Tests of formats are named after an image type, such as "2Darray".
-        Split::ByFormat if test.starts_with(['1', '2', '3']) => {
+        Split::ByFormat if tests_formats(test) => {
             let part = |names: &[&str]| {
                 let selection = names.iter().map(|name| format!("CL_{name}")).chain([test.to_owned()]);
                 (names.iter().map(|name| format!(":{name}")).collect(), selection.collect())
@@ -110,15 +109,15 @@ pub fn jobs(root: &Path, set: Set) -> Result<Vec<Job>> {
             missing.push(suite.name);
             continue;
         };
-        for test in list_tests(program)?.iter().filter(|test| set == Set::Full || !(suite.full_only)(test)) {
+        for test in list_tests(program)?.iter().filter(|test| (suite.includes)(set, test)) {
             jobs.extend(parts(test, suite.split, set).into_iter().map(|(part, selection)| Job {
                 name: format!("{}/{test}{part}", suite.name),
                 program: program.clone(),
                 options,
-                can_share: matches!(suite.split, Split::Whole),
+                can_share: part.is_empty(),
                 selection,
                 folder: program.with_file_name(""),
-                usual_seconds: suite.usual_seconds,
+                usual_seconds: if LONG_TESTS.contains(&test.as_str()) { 100.0 } else { suite.usual_seconds },
                 judge: if matches!(suite.split, Split::ByTypePair) { judge_conversions } else { judge },
             }));
         }

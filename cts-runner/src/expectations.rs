@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use glob::Pattern;
@@ -35,12 +35,17 @@ impl Line {
 }
 
 impl Expectations {
-    pub fn read(path: &Path) -> Result<Self> {
+    pub fn read(paths: &[PathBuf]) -> Result<Self> {
+        let files = paths.iter().map(|path| Self::read_lines(path)).collect::<Result<Vec<_>>>()?;
+        Ok(Self(files.into_iter().flatten().collect()))
+    }
+
+    fn read_lines(path: &Path) -> Result<Vec<Line>> {
         let text = std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
         let lines = (1..).zip(text.trim_start_matches('\u{feff}').lines().map(str::trim));
         let lines = lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
         let parse = |(number, line)| Line::parse(line).with_context(|| format!("{}:{number}", path.display()));
-        lines.map(parse).collect::<Result<_>>().map(Self)
+        lines.map(parse).collect()
     }
 
     fn line(&self, status: Status, name: &str) -> Option<&Line> {

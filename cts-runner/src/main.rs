@@ -61,8 +61,8 @@ struct Options {
     #[arg(long)]
     retry: bool,
     /// The failures and skips expected of this device and mode; without it, any failure is a regression
-    #[arg(long, value_name = "FILE")]
-    expect: Option<PathBuf>,
+    #[arg(long, value_delimiter = ',', value_name = "FILES")]
+    expect: Vec<PathBuf>,
     /// Tests at a time; one per core by default
     #[arg(long, short)]
     jobs: Option<NonZero<usize>>,
@@ -148,7 +148,7 @@ fn loader_variables(options: &Options, out: &Path) -> Result<Vec<(&'static str, 
 }
 
 fn run(options: &Options) -> Result<ExitCode> {
-    let expectations = options.expect.as_deref().map(Expectations::read).transpose()?;
+    let expectations = (!options.expect.is_empty()).then(|| Expectations::read(&options.expect)).transpose()?;
     let jobs = select_jobs(options)?;
     if options.list {
         jobs.iter().for_each(|job| println!("{}\t{job}", job.name));

@@ -27,8 +27,8 @@ pub struct Suite {
     pub program: &'static str,
     /// Arguments before the test's name, for each `Set` in order; `None` leaves the suite out of that set.
     options: [Option<&'static str>; 3],
-    /// Tests that only the full set runs.
-    pub full_only: fn(&str) -> bool,
+    /// Whether a set runs a test.
+    pub includes: fn(Set, &str) -> bool,
     pub split: Split,
     /// A rough time for one process, which orders a run that has no earlier times.
     pub usual_seconds: f64,
@@ -53,22 +53,35 @@ impl Suite {
 }
 
 const fn suite(name: &'static str, usual_seconds: f64) -> Suite {
-    Suite { name, program: name, options: [Some(""); 3], full_only: |_| false, split: Split::Whole, usual_seconds }
+    Suite { name, program: name, options: [Some(""); 3], includes: |_, _| true, split: Split::Whole, usual_seconds }
 }
 
 const fn images(name: &'static str, usual_seconds: f64) -> Suite {
     Suite { split: Split::ByFormat, ..suite(name, usual_seconds) }
 }
 
-/// Another pass over an image suite, which the reduced set leaves out.
+/// Tests of formats are named after an image type, such as "2Darray".
+pub fn tests_formats(name: &str) -> bool {
+    name.starts_with(['1', '2', '3'])
+}
+
+/// Another pass over an image suite's formats.
+const fn formats_again(name: &'static str, program: &'static str, usual_seconds: f64) -> Suite {
+    Suite { includes: |_, name| tests_formats(name), ..images(name, usual_seconds).program(program) }
+}
+
+/// One that the reduced set leaves out.
 const fn images_again(name: &'static str, program: &'static str, options: &'static str) -> Suite {
-    Suite { options: [None, Some(options), Some(options)], ..images(name, 30.0).program(program) }
+    Suite { options: [None, Some(options), Some(options)], ..formats_again(name, program, 30.0) }
 }
 
 /// The tests on every pair of operands, each of which has a `quick_` twin.
 fn is_exhaustive_integer_test(name: &str) -> bool {
     !name.starts_with("quick_") && ["_math", "_logic", "_shift", "_compare"].iter().any(|end| name.ends_with(end))
 }
+
+/// Tests that take minutes, in suites whose others take seconds.
+pub const LONG_TESTS: [&str; 2] = ["imagedim_pow2", "imagedim_non_pow2"];
 
 pub const SUITES: &[Suite] = &[
     suite("allocations", 10.0).sized("single 2%", "single 5", "single 5"),
@@ -90,7 +103,10 @@ pub const SUITES: &[Suite] = &[
     suite("generic_address_space", 0.4),
     suite("geometrics", 10.0),
     suite("half", 20.0).sized("-w -m", "-w", ""),
-    Suite { full_only: is_exhaustive_integer_test, ..suite("integer_ops", 3.0).sized("-m", "", "") },
+    Suite {
+        includes: |set, name| set == Set::Full || !is_exhaustive_integer_test(name),
+        ..suite("integer_ops", 3.0).sized("-m", "", "")
+    },
     suite("math_brute_force", 15.0).program("bruteforce").sized("-w -m -[1024]", "-w", ""),
     suite("mem_host_flags", 0.1),
     suite("multiple_device_context", 1.0).program("multiples"),
@@ -103,7 +119,7 @@ pub const SUITES: &[Suite] = &[
     suite("spirv_new", 0.15),
     suite("subgroups", 40.0),
     suite("svm", 0.1),
-    Suite { full_only: |name| name.starts_with("full_"), ..suite("thread_dimensions", 30.0) },
+    Suite { includes: |set, name| set == Set::Full || name.starts_with("quick_"), ..suite("thread_dimensions", 30.0) },
     suite("vectors", 20.0).sized("-w", "", ""),
     suite("workgroups", 3.0),
     images("cl_copy_images", 5.0),
@@ -116,7 +132,7 @@ pub const SUITES: &[Suite] = &[
     images_again("cl_read_write_images_max", "cl_read_write_images", "max_images"),
     images_again("cl_read_write_images_pitch", "cl_read_write_images", "use_pitches"),
     images("image_streams", 12.0).always("CL_FILTER_NEAREST"),
-    images("image_streams_linear", 12.0).program("image_streams").always("read CL_FILTER_LINEAR"),
+    formats_again("image_streams_linear", "image_streams", 12.0).always("read CL_FILTER_LINEAR"),
     images_again("image_streams_max", "image_streams", "max_images CL_FILTER_NEAREST"),
     images_again("image_streams_pitch", "image_streams", "use_pitches CL_FILTER_NEAREST"),
     images("kernel_image_methods", 3.0),
