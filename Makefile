@@ -54,16 +54,21 @@ test-32-bit:
 	CLVK_TEST_VULKAN="$(CURDIR)/target/$(TRIPLE_32)/debug/libclvk_test_vulkan.so" \
 	vendors/cross-cargo test --target $(TRIPLE_32) --package clvk-tests --test e2e -- --skip clinfo --skip icd_loader
 
-piglit: build
-	@$(NEED) $(RUN_PACKAGES) mesa-vulkan-drivers piglit
+piglit: build lavapipe
+	@$(NEED) $(RUN_PACKAGES) piglit
 	$(ON_LAVAPIPE) CLVK_CACHE=0 $(CARGO) run --package cts-runner -- --piglit /usr/lib/*/piglit --icd $(LIBRARY) \
-		--expect cts-runner/expectations/piglit-lavapipe.txt --out target/piglit
+		--expect cts-runner/expectations/piglit.txt --out target/piglit
 
 lint:
+	@$(NEED) shellcheck
+	$(CARGO) clippy --version && $(CARGO) fmt --version || rustup component add clippy rustfmt
+	git grep -l '^#!.*sh$$' -- .ci vendors | xargs shellcheck --external-sources
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --workspace --all-targets -- -D warnings
 
-lavapipe:
+lavapipe: target/lavapipe/conda-meta
+
+target/lavapipe/conda-meta:
 	micromamba create --yes --prefix "$(CURDIR)/target/lavapipe" --channel conda-forge 'mesa-lavapipe>=26'
 
 include vendors/packaging.mk
