@@ -15,7 +15,7 @@ fn pick<T: Copy>(random: &mut Rng, choices: &[T]) -> T {
 
 fn edge_value(random: &mut Rng, ty: Type) -> u64 {
     let (width, bits) = (u64::from(ty.bits()), random.u64(..));
-    let (power, byte) = (1u64 << (bits % width), bits % width & !7);
+    let (power, byte) = (1u64 << (bits % width), (bits % width) & !7);
     let choices =
         [0, 1, u64::MAX, power, power - 1, power.wrapping_neg(), byte, byte, 0xff << byte, bits % width, bits];
     pick(random, &choices) & ty.mask()
