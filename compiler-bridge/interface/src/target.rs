@@ -83,7 +83,7 @@ pub struct Subgroups {
     pub extended_types: bool,
 }
 
-/// Driver faults that generated code must avoid.
+/// Driver faults that generated code or the runtime must avoid.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Workarounds {
     /// Intel's drivers are slow at, or wrong about, `OpUMulExtended` and `OpSMulExtended`.
@@ -110,6 +110,8 @@ pub struct Workarounds {
     pub loses_byte_swaps: bool,
     /// NVIDIA's 64-bit division gives wrong results in some kernels.
     pub misdivides_longs: bool,
+    /// NVIDIA's compute queue may run stale code, or lose the device, if a submission overlaps the making of a pipeline.
+    pub races_pipelines: bool,
 }
 
 impl Workarounds {
@@ -129,6 +131,7 @@ impl Workarounds {
             (self.pads_rows, "idle invocations run loops and split sub-groups, so sub-groups have one work-item"),
             (self.waits_at_fences, "a fence waits like a barrier, so accesses are volatile in its place"),
             (self.misdivides_longs, "64-bit division is unreliable"),
+            (self.races_pipelines, "making a pipeline must not overlap a submission"),
             (self.loads_for_no_one, "loads are performed after all work-items have left a loop"),
         ];
         faults.into_iter().filter_map(|(applies, fault)| applies.then_some(fault)).collect()

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use ash::prelude::VkResult;
 use ash::{ext, khr, vk};
 use clvk_compiler_bridge::{Addressing, SamplerState};
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use rustc_hash::FxHashMap;
 
 use super::features::{HOST_MEMORY, MEMORY_FD, SEMAPHORE_FD};
@@ -97,6 +97,11 @@ impl Gpu {
         if !self.exiting.load(Ordering::Relaxed) {
             destroy(&self.raw);
         }
+    }
+
+    /// Hold this while making or destroying a pipeline. It keeps submissions out where the driver needs that.
+    pub(super) fn pipeline_turn(&self) -> Option<MutexGuard<'_, vk::Queue>> {
+        self.adapter.workarounds.races_pipelines.then(|| self.queue.lock())
     }
 
     /// Runs a finished list, then signals a fence that has been reset.

@@ -45,6 +45,7 @@ impl Pipeline {
         let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(pipeline.layout);
         // SAFETY: the layout matches the shader's resources, and a pipeline does not need its module afterwards.
         let made = unsafe {
+            let _turn = gpu.pipeline_turn();
             let made = device.create_compute_pipelines(cache.raw, &[info], None);
             device.destroy_shader_module(module, None);
             made
@@ -80,6 +81,7 @@ impl Drop for Pipeline {
     fn drop(&mut self) {
         // SAFETY: no running list uses them; null handles are ignored.
         self.gpu.destroy(|device| unsafe {
+            let _turn = self.gpu.pipeline_turn();
             device.destroy_pipeline(self.raw, None);
             device.destroy_pipeline_layout(self.layout, None);
             device.destroy_descriptor_set_layout(self.set_layout, None);
