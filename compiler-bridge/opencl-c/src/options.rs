@@ -57,7 +57,6 @@ pub struct Options {
     pub single_precision_constant: bool,
     pub denorms_are_zero: bool,
     pub correctly_rounded_divide_sqrt: bool,
-    pub opt_disable: bool,
     pub mad_enable: bool,
     pub no_signed_zeros: bool,
     pub unsafe_math: bool,
@@ -66,7 +65,6 @@ pub struct Options {
     pub asked_for_uniform_work_groups: bool,
     /// Asked for, or implied by a version of OpenCL C before 2.0.
     pub uniform_work_groups: bool,
-    pub kernel_arg_info: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -122,17 +120,16 @@ impl Options {
             "-cl-single-precision-constant" => self.single_precision_constant = true,
             "-cl-denorms-are-zero" => self.denorms_are_zero = true,
             "-cl-fp32-correctly-rounded-divide-sqrt" => self.correctly_rounded_divide_sqrt = true,
-            "-cl-opt-disable" => self.opt_disable = true,
             "-cl-mad-enable" => self.mad_enable = true,
             "-cl-no-signed-zeros" => self.no_signed_zeros = true,
             "-cl-unsafe-math-optimizations" => self.unsafe_math = true,
             "-cl-finite-math-only" => self.finite_math_only = true,
             "-cl-fast-relaxed-math" => self.fast_relaxed_math = true,
             "-cl-uniform-work-group-size" => self.asked_for_uniform_work_groups = true,
-            "-cl-kernel-arg-info" => self.kernel_arg_info = true,
             "-w" => self.warnings = Warnings::Ignore,
             "-Werror" if self.warnings == Warnings::Report => self.warnings = Warnings::Error,
             // These permit or ask for things that change no result.
+            "-cl-opt-disable" | "-cl-kernel-arg-info" => {}
             "-cl-strict-aliasing" | "-cl-no-subgroup-ifp" | "-g" | "-O0" | "-O1" | "-O2" | "-O3" => {}
             _ if option.starts_with("-W") => {}
             _ => match option.strip_prefix("-cl-std=") {
