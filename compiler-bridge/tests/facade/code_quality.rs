@@ -77,3 +77,10 @@ fn structured_source_needs_no_extra_branch() {
     }";
     assert_eq!(Code::of(text, [1; 3], Sharing::None).count(Op::BranchConditional), 3);
 }
+
+#[test]
+fn a_switch_past_the_limit_of_spirv_becomes_two() {
+    let cases: String = (0..17_000).map(|case| format!("case {}:", 3 * case)).collect();
+    let text = format!("kernel void k(global int *out, int n) {{ switch (n) {{ {cases} *out = 1; }} }}");
+    assert_eq!(Code::of(&text, [1; 3], Sharing::None).count(Op::Switch), 2);
+}

@@ -18,6 +18,9 @@ use rustc_hash::FxHashMap;
 /// Deeper selections are laid side by side instead: drivers recurse on nesting, and SPIR-V limits it.
 const DEEPEST: u32 = 64;
 
+/// SPIR-V's limit for one switch.
+const MOST_CASES: usize = 16_383;
+
 #[derive(Clone, Copy)]
 pub enum Construct {
     Selection { merge: Block },
@@ -59,6 +62,7 @@ struct Structuriser<'a> {
 
 pub fn run(function: &mut Function) -> Structure {
     clvk_passes::make_reducible(function);
+    split_switches(function);
     split_returns(function);
     let cfg = &Cfg::new(function);
     let loops = &Loops::new(cfg, &Dominators::new(cfg));
@@ -77,6 +81,26 @@ pub fn run(function: &mut Function) -> Structure {
     let Structuriser { structure, taken, reads, .. } = structuriser;
     repair::run(function, cfg, taken, &reads);
     structure
+}
+
+/// Moves the cases that do not fit a switch to another, which its default leads to.
+fn split_switches(function: &mut Function) {
+    let mut blocks = function.reverse_postorder();
+    while let Some(block) = blocks.pop() {
+        let rest = function.blocks.next_key();
+        if let Terminator::Switch { value, cases, edges } = &mut function[block].terminator
+            && cases.len() > MOST_CASES
+        {
+            let later = Terminator::Switch {
+                value: *value,
+                cases: cases.split_off(MOST_CASES),
+                edges: edges.split_off(MOST_CASES),
+            };
+            edges.push(rest.into());
+            blocks.push(function.add_block());
+            function[rest].terminator = later;
+        }
+    }
 }
 
 /// Gives each edge to a bare return its own, so that an early return leaves the rest of the kernel unnested. A
