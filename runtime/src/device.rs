@@ -33,7 +33,7 @@ impl Device {
     }
 
     pub fn workarounds(&self) -> &Workarounds {
-        &self.adapter.workarounds
+        &self.adapter.capabilities.target.faults
     }
 
     pub fn has_image_format(&self, format: ImageFormat, shape: ImageShape, access: ImageAccess) -> bool {

@@ -240,6 +240,10 @@ impl Lanes {
 }
 
 impl Variable {
+    pub fn unnamed(ty: Type, span: Span, storage: Storage) -> Self {
+        Self { name: None, ty, span, storage, align: 1, data: None, has_initialiser: false }
+    }
+
     /// Where a static variable lies. One whose type is private is a table that nothing writes.
     pub fn static_space(&self) -> Space {
         self.ty.space.filter(|&space| space != Space::Private).unwrap_or(Space::Constant)

@@ -30,7 +30,6 @@ pub struct Adapter {
     /// The driver still works in the application's exit handlers. NVIDIA's has been torn down by then.
     pub(super) outlives_exit: bool,
     pub capabilities: Capabilities,
-    pub workarounds: Workarounds,
 }
 
 /// What the driver says of a device.
@@ -64,8 +63,7 @@ impl Adapter {
         features.address.buffer_device_address &= vk::Bool32::from(settings::get().physical_addressing);
         let properties = Properties::query(instance, raw, &offer, core);
         let report = Report { offer: &offer, features: &features, properties: &properties };
-        let workarounds = report.workarounds();
-        let capabilities = report.capabilities(&memory, timestamp_bits, workarounds);
+        let capabilities = report.capabilities(&memory, timestamp_bits);
         let required_subgroup_size = report.required_subgroup_size();
         let page = properties.host_memory.min_imported_host_pointer_alignment as usize;
         let mut adapter = Self {
@@ -80,7 +78,6 @@ impl Adapter {
             timestamp_bits,
             required_subgroup_size,
             capabilities,
-            workarounds,
         };
         adapter.find_handle_kinds();
         Ok(adapter)
@@ -120,15 +117,10 @@ impl Report<'_> {
         }
     }
 
-    fn capabilities(
-        &self,
-        memory: &vk::PhysicalDeviceMemoryProperties,
-        timestamp_bits: u32,
-        workarounds: Workarounds,
-    ) -> Capabilities {
+    fn capabilities(&self, memory: &vk::PhysicalDeviceMemoryProperties, timestamp_bits: u32) -> Capabilities {
         let limits = &self.properties.core.limits;
         let identity = self.identity();
-        let target = self.target(workarounds);
+        let target = self.target();
         let (memory_bytes, max_allocation_bytes) = self.memory_sizes(memory, target.addressing);
         let offset_alignment = limits.min_storage_buffer_offset_alignment.max(limits.min_texel_buffer_offset_alignment);
         let unified_memory =
@@ -194,7 +186,7 @@ impl Report<'_> {
         }
     }
 
-    fn target(&self, workarounds: Workarounds) -> Target {
+    fn target(&self) -> Target {
         let features = self.features;
         let limits = &self.properties.core.limits;
         let Features { atomic_int64, memory_model, .. } = features;
@@ -235,7 +227,7 @@ impl Report<'_> {
             max_invocations: self.max_invocations(),
             push_constant_bytes: limits.max_push_constants_size.min(256),
             local_memory_bytes: limits.max_compute_shared_memory_size,
-            faults: workarounds,
+            faults: self.workarounds(),
         }
     }
 

@@ -101,7 +101,7 @@ impl Gpu {
 
     /// Hold this while making or destroying a pipeline. It keeps submissions out where the driver needs that.
     pub(super) fn pipeline_turn(&self) -> Option<MutexGuard<'_, vk::Queue>> {
-        self.adapter.workarounds.races_pipelines.then(|| self.queue.lock())
+        self.capabilities().target.faults.races_pipelines.then(|| self.queue.lock())
     }
 
     /// Runs a finished list, then signals a fence that has been reset.

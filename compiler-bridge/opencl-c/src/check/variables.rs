@@ -193,15 +193,7 @@ impl Checker<'_> {
             None => (Space::Constant, Storage::Static(Linkage::Internal)),
         };
         let ty = ty.in_space(space);
-        let id = self.program.variables.push(Variable {
-            name: None,
-            ty,
-            span,
-            storage,
-            align: 1,
-            data: None,
-            has_initialiser: false,
-        });
+        let id = self.program.variables.push(Variable::unnamed(ty, span, storage));
         let object = self.variable(id, span);
         match self.initialise(id, ty, values) {
             Some(statement) => self.after(vec![statement], object, span),
@@ -214,15 +206,7 @@ impl Checker<'_> {
         let value = self.rvalue(value);
         let (ty, span) = (self.ty(value).in_space(Space::Private), self.span(value));
         let storage = if ty.is_aggregate() { Storage::Slot } else { Storage::Value };
-        let id = self.program.variables.push(Variable {
-            name: None,
-            ty,
-            span,
-            storage,
-            align: 1,
-            data: None,
-            has_initialiser: false,
-        });
+        let id = self.program.variables.push(Variable::unnamed(ty, span, storage));
         let name = self.variable(id, span);
         (Statement::Initialise(id, Initialiser::from_buf([(0, value)])), self.rvalue(name))
     }
