@@ -121,7 +121,7 @@ fn rectangles_are_copied_at_any_alignment() {
     let (source, mut model): (Vec<u8>, _) = ((0..SIZE).map(|_| random.u8(..)).collect(), vec![0u8; SIZE]);
     let (from, to) = (cl.buffer(&source), cl.buffer(&model));
     for unit in [1, 4, 16].repeat(12) {
-        let region = [[2, 30, 200], [1, 3, 40], [1, 1, 4]].map(|most| {
+        let region = [[2, 30, 3200 / unit], [1, 3, 40], [1, 1, 4]].map(|most| {
             let most = random.choice(most).unwrap();
             random.usize(1..=most)
         });

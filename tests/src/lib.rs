@@ -5,6 +5,7 @@ pub mod cl;
 pub mod harness;
 mod kernel_file;
 pub mod random;
+pub mod usage;
 pub mod vulkan;
 
 pub use cl::{Arg, Buffer, Cl, Event, Image, Kernel, Program, Queue, Range, Sampler, Status};
