@@ -10,6 +10,22 @@ COPY(copy_bytes, uchar)
 COPY(copy_words, uint)
 COPY(copy_vectors, uint4)
 
+// Places are counted in bytes. Each work-item has one aligned vector of the destination, which may reach past its row.
+kernel void copy_shifted(global uint4 *to, global const uint *from, uint4 to_at, uint4 from_at, uint2 size) {
+    uint x = get_global_id(0), y = get_global_id(1), z = get_global_id(2);
+    uint row = to_at.x + y * to_at.y + z * to_at.z, first = (row / 16 + x) * 16, end = y < size.y ? row + size.x : 0;
+    uint source = from_at.x + y * from_at.y + z * from_at.z + first - row;
+    if (first >= row && first + 16 <= end) {
+        uint4 low = vload4(0, from + source / 4), high = (uint4)(low.yzw, from[(source + 15) / 4]);
+        to[first / 16] = low >> source % 4 * 8 | high << 1 << (31 - source % 4 * 8);
+    } else if (first < end) {
+#pragma unroll
+        for (uint byte = 0; byte < 16; byte++)
+            if (first + byte >= row && first + byte < end)
+                ((global uchar *)to)[first + byte] = ((global const uchar *)from)[source + byte];
+    }
+}
+
 // Each work-item has one aligned vector, of which it fills the bytes from `start` up to `end`.
 kernel void fill(global uint4 *to, uint4 pattern, uint start, uint end) {
     uint index = start / 16 + get_global_id(0), first = 16 * index;

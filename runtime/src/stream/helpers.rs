@@ -19,6 +19,8 @@ const MICROSECONDS_A_ROW: usize = 2;
 const BYTES_A_MICROSECOND: usize = 64 << 10;
 /// Compiling takes milliseconds, so it waits until kernels would have saved this much.
 const BREAK_EVEN_MICROSECONDS: usize = 100;
+/// In a shorter row, most vectors would be partial.
+const SHORTEST_SHIFTED_ROW: usize = 128;
 
 pub(crate) struct Helpers {
     pool: Arc<Pool>,
@@ -92,6 +94,7 @@ impl Helpers {
             [rows.offset, rows.pitches[0] * usize::from(height > 1), rows.pitches[1] * usize::from(depth > 1)]
         });
         let (name, unit) = match steps.as_flattened().iter().fold(width, |all, step| all | step).trailing_zeros() {
+            0..2 if width >= SHORTEST_SHIFTED_ROW => ("copy_shifted", 1),
             0..2 => ("copy_bytes", 1),
             2..4 => ("copy_words", 4),
             _ => ("copy_vectors", 16),
@@ -110,7 +113,8 @@ impl Helpers {
                 set_words(kernel, 2 + index, &[offset / unit, pitches[0] / unit, pitches[1] / unit, 0]);
             }
             set_words(kernel, 4, &[width / unit, height]);
-            kernel.launch(&covering([width / unit, height, depth]))
+            let items = if name == "copy_shifted" { width.div_ceil(16) + 1 } else { width / unit };
+            kernel.launch(&covering([items, height, depth]))
         })
     }
 
