@@ -45,12 +45,11 @@ $T __log($T x) {
 
 // ln(1 + x) + doublings ln 2, for a finite x above -1.
 $T __log1p($T x, int doublings) {
-    $T sum = 1 + x;
-    $T2 parts = __log_parts(sum, 0.5f * __sqrt2_$T());
-    // Gives back what rounding took from the sum. 2^-k alone might not be normal.
-    $T scale = as_$T(as_$T.unsigned(($T)4) + as_$T.unsigned(parts.x) - as_$T.unsigned(sum));
-    $T f = mad(0.25f * (x - (sum - 1)), scale, parts.x - 1), k = parts.y - -doublings;
-    return mad(k, __ln2_short_$T(), f) + mad(k, __ln2_short_rest_$T(), __log_excess(f));
+    $T.signed k = (as_$T.signed(1 + x) - as_$T.signed(0.5f * __sqrt2_$T())) >> ($T.precision - 1);
+    $T.unsigned in_exponent = ($T.unsigned)k << ($T.precision - 1);
+    // f is x 2^-k + (2^-k - 1), which does not pass through the rounded sum. 2^-k alone might not be normal.
+    $T f = as_$T(as_$T.unsigned(x) - in_exponent) + mad(($T)0.25f, as_$T(as_$T.unsigned(($T)4) - in_exponent), ($T)-1);
+    return mad(($T)((int)k + doublings), __ln2_$T(), f + __log_excess(f));
 }
 
 $T log($T x) {

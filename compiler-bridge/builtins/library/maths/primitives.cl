@@ -135,10 +135,14 @@ $T __sum_error($T x, $T y) {
 // Quotients and roots of moderate values, which are well inside the range of normal floats.
 
 // Residuals of these do not underflow either.
-bool __is_moderate($T x) {
-    $T.unsigned least = as_$T.unsigned(($T)($T.bits == 32 ? 0x1p-32f : 0x1p-120f));
-    return __magnitude_bits(x) - least < as_$T.unsigned(($T)($T.bits == 32 ? 0x1p48f : 0x1p120f)) - least;
+bool __is_moderate($T x) { return __is_moderate_positive(as_$T(__magnitude_bits(x))); }
+
+bool __is_moderate_positive($T x) {
+    uint least = __top_word(($T)($T.bits == 32 ? 0x1p-32f : 0x1p-120f));
+    return __top_word(x) - least < __top_word(($T)($T.bits == 32 ? 0x1p48f : 0x1p120f)) - least;
 }
+
+uint __top_word($T x) { return as_$T.unsigned(x) >> ($T.bits - 32); }
 
 // The number next to a positive x, in the direction of `sign`.
 $T __neighbour($T x, $T sign) { return as_$T(as_$T.signed(x) + (as_$T.signed(sign) >> ($T.bits - 1) | 1)); }
@@ -163,7 +167,7 @@ $T __moderate_sqrt($T x) {
 @flushing
 
 // First guesses move 20 bits of a moderate |x| between the formats: conversions are slow on a GPU.
-float __to_guess(double x) { return as_float(((uint)(as_ulong(x) >> 32) - ((1023 - 127) << 20)) << 3); }
+float __to_guess(double x) { return as_float((__top_word(x) - ((1023 - 127) << 20)) << 3); }
 
 double __from_guess(float x) { return as_double((ulong)((as_uint(x) >> 3) + ((1023 - 127) << 20)) << 32); }
 

@@ -15,7 +15,7 @@ $T __special_rsqrt($T x) {
 }
 
 $T __sqrt_rounded($T x) {
-    bool is_moderate = __is_moderate(x) & !__is_negative(x);
+    bool is_moderate = __is_moderate_positive(x);
     $T square = x;
     if (!is_moderate) square = __square_mantissa(x);
 
@@ -76,8 +76,18 @@ float sqrt(float x) {
 }
 
 double sqrt(double x) {
-    // With a fused operation ours is shorter than a GPU driver's routine.
-#if __CLVK_ROUNDED_DIVIDE_SQRT64 && !__CLVK_FUSED_FMA64
+#if __CLVK_FUSED_FMA64
+    // One biased Newton step leaves both a little too small, so the root lies between the two corrected values. All but
+    // one in a million round alike. This is shorter than a GPU driver's routine.
+    float guess = __moderate_rsqrt(__to_guess(x));
+    double root = x * __from_guess(guess), half_inverse = __from_guess(0.5f * guess);
+    double error = mad(-root, half_inverse, 0.5 - 0x1p-48);
+    root = mad(root, error, root);
+    half_inverse = mad(half_inverse, error, half_inverse);
+    double rest = __residual(-root, root, x), lower = mad(rest, half_inverse, root);
+    if ((lower == mad(rest, half_inverse * (1 + 0x1p-35), root)) & __is_moderate_positive(x)) return lower;
+    return __sqrt_rounded(x);
+#elif __CLVK_ROUNDED_DIVIDE_SQRT64
     return __ir(double, "sqrt", x);
 #else
     return __sqrt_rounded(x);
@@ -98,7 +108,7 @@ float rsqrt(float x) {
 }
 
 double rsqrt(double x) {
-    if (__is_moderate(x) & !__is_negative(x)) return __moderate_rsqrt(x);
+    if (__is_moderate_positive(x)) return __moderate_rsqrt(x);
     double inverse = __moderate_rsqrt(__square_mantissa(x)) * __power_of_two_double(-(__exponent(x) >> 1));
     return __is_positive(x) ? inverse : __special_rsqrt(x);
 }
