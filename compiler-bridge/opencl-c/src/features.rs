@@ -65,6 +65,8 @@ const FEATURES: &[(&str, Condition)] = &[
     ("__opencl_c_integer_dot_product_input_4x8bit_packed", ALWAYS),
     ("__opencl_c_ext_fp16_global_atomic_load_store", HALF),
     ("__opencl_c_ext_fp16_local_atomic_load_store", HALF),
+    ("__opencl_c_ext_fp16_global_atomic_add", HALF),
+    ("__opencl_c_ext_fp16_local_atomic_add", HALF),
     ("__opencl_c_ext_fp16_global_atomic_min_max", HALF),
     ("__opencl_c_ext_fp16_local_atomic_min_max", HALF),
     ("__opencl_c_ext_fp32_global_atomic_add", ALWAYS),
