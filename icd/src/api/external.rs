@@ -27,27 +27,53 @@ impl HandleTypes {
     pub fn numbers(&self, kinds: &[HandleKind]) -> Vec<cl_uint> {
         self.0.iter().filter(|(_, kind)| kinds.contains(kind)).map(|&(number, _)| number).collect()
     }
+
+    /// Says whether a property is a handle, and if so keeps it in `found`.
+    pub fn accept(
+        &self,
+        (name, value): (u64, u64),
+        importable: &[HandleKind],
+        found: &mut Option<ExternalHandle>,
+    ) -> Result<bool> {
+        let Some(kind) = self.kind(name) else { return Ok(false) };
+        ensure!(importable.contains(&kind), CL_INVALID_DEVICE, "the device cannot import {kind:?}");
+        let earlier = found.replace(ExternalHandle { kind, fd: value as RawFd });
+        ensure!(earlier.is_none(), CL_INVALID_PROPERTY, "two handles are given");
+        Ok(true)
+    }
 }
 
 impl Context {
     /// Checks the value of a `*_DEVICE_HANDLE_LIST_KHR` property.
     pub fn check_device_list(&self, handles: &[u64]) -> Result {
-        let is_ours = handles == [self.device.handle().addr() as u64];
+        // GCC widens a 32-bit pointer with its sign, and clang with zeros.
+        let is_ours = matches!(handles, &[handle] if handle as usize == self.device.handle().addr());
         ensure!(is_ours, CL_INVALID_DEVICE, "the list of devices must name the context's device, and no other");
         Ok(())
     }
 }
 
-/// Gives `import` a duplicate, so that the application's descriptor is closed only if the import succeeds.
-///
-/// # Safety
-/// The application owns `fd` and hands it over.
-pub unsafe fn import_descriptor<T>(fd: RawFd, import: impl FnOnce(OwnedFd) -> runtime::Result<T>) -> Result<T> {
-    ensure!(fd >= 0, CL_INVALID_VALUE, "{fd} is not a file descriptor");
-    // SAFETY: the caller's promise. If it is broken, duplicating fails.
-    let duplicate = unsafe { BorrowedFd::borrow_raw(fd) }.try_clone_to_owned();
-    let imported = import(duplicate.map_err(|reason| error!(CL_INVALID_VALUE, "file descriptor {fd}: {reason}"))?)?;
-    // SAFETY: the caller's promise.
-    drop(unsafe { OwnedFd::from_raw_fd(fd) });
-    Ok(imported)
+/// A descriptor that the application offers for import.
+#[derive(Clone, Copy)]
+pub struct ExternalHandle {
+    pub kind: HandleKind,
+    pub fd: RawFd,
+}
+
+impl ExternalHandle {
+    /// Gives `import` a duplicate, so that the application's descriptor is closed only if the import succeeds.
+    ///
+    /// # Safety
+    /// The application owns the descriptor and hands it over.
+    pub unsafe fn import<T>(self, import: impl FnOnce(HandleKind, OwnedFd) -> runtime::Result<T>) -> Result<T> {
+        let Self { kind, fd } = self;
+        ensure!(fd >= 0, CL_INVALID_VALUE, "{fd} is not a file descriptor");
+        // SAFETY: the caller's promise. If it is broken, duplicating fails.
+        let duplicate = unsafe { BorrowedFd::borrow_raw(fd) }.try_clone_to_owned();
+        let duplicate = duplicate.map_err(|reason| error!(CL_INVALID_VALUE, "file descriptor {fd}: {reason}"))?;
+        let imported = import(kind, duplicate)?;
+        // SAFETY: the caller's promise.
+        drop(unsafe { OwnedFd::from_raw_fd(fd) });
+        Ok(imported)
+    }
 }

@@ -4,7 +4,7 @@ use std::os::fd::{IntoRawFd, RawFd};
 
 use runtime::{Command, HandleKind};
 
-use super::external::{SEMAPHORE_HANDLES, import_descriptor};
+use super::external::{ExternalHandle, SEMAPHORE_HANDLES};
 use super::prelude::*;
 
 /// The descriptor of a sync file that has already been signalled.
@@ -29,13 +29,13 @@ impl Kind for Semaphore {
 }
 
 /// # Safety
-/// As for [`import_descriptor`].
-unsafe fn import(semaphore: &runtime::Semaphore, kind: HandleKind, fd: RawFd) -> Result {
-    if kind == HandleKind::SyncFd && fd == SIGNALLED {
-        return Ok(semaphore.import(kind, None)?);
+/// As for [`ExternalHandle::import`].
+unsafe fn import(semaphore: &runtime::Semaphore, handle: ExternalHandle) -> Result {
+    if handle.kind == HandleKind::SyncFd && handle.fd == SIGNALLED {
+        return Ok(semaphore.import(handle.kind, None)?);
     }
     // SAFETY: the caller's promise.
-    unsafe { import_descriptor(fd, |fd| semaphore.import(kind, Some(fd))) }
+    unsafe { handle.import(|kind, fd| semaphore.import(kind, Some(fd))) }
 }
 
 #[entry_point(clCreateSemaphoreWithPropertiesKHR)]
@@ -70,30 +70,18 @@ unsafe fn create_semaphore(
                 );
             }
             (EXPORTS, _) => bail!(CL_INVALID_VALUE, "a semaphore can be exported as one type of handle only"),
-            _ => {
-                let Some(kind) = SEMAPHORE_HANDLES.kind(name) else { return Ok(false) };
-                ensure!(
-                    capabilities.semaphore_imports.contains(&kind),
-                    CL_INVALID_DEVICE,
-                    "the device cannot import {kind:?}"
-                );
-                ensure!(
-                    handle.replace((kind, values[0] as RawFd)).is_none(),
-                    CL_INVALID_PROPERTY,
-                    "two handles are given"
-                );
-            }
+            _ => return SEMAPHORE_HANDLES.accept((name, values[0]), &capabilities.semaphore_imports, &mut handle),
         }
         Ok(true)
     })?;
     ensure!(has_type, CL_INVALID_VALUE, "sema_props must give CL_SEMAPHORE_TYPE_KHR");
     ensure!(handle.is_none() || exported.is_none(), CL_INVALID_OPERATION, "an imported semaphore cannot be exported");
     let runtime = runtime::Semaphore::new(&context.runtime, exported)?;
-    if let Some((kind, fd)) = handle {
+    if let Some(handle) = handle {
         // SAFETY: the application hands its descriptor over.
-        unsafe { import(&runtime, kind, fd) }?;
+        unsafe { import(&runtime, handle) }?;
     }
-    let imported = handle.map(|(kind, _)| kind);
+    let imported = handle.map(|handle| handle.kind);
     Ok(context.child(Semaphore { runtime, context: context.to_ref(), properties, imported, exported }))
 }
 
@@ -104,7 +92,7 @@ unsafe fn reimport_sync_fd(sema_object: Handle<Semaphore>, reimport_props: Prope
     ensure!(is_sync_file, CL_INVALID_SEMAPHORE_KHR, "sema_object was not created from a sync file");
     reimport_props.parse(CL_INVALID_VALUE, &[], |_, _| Ok(false))?;
     // SAFETY: the application hands its descriptor over.
-    unsafe { import(&semaphore.runtime, HandleKind::SyncFd, fd) }
+    unsafe { import(&semaphore.runtime, ExternalHandle { kind: HandleKind::SyncFd, fd }) }
 }
 
 #[entry_point(clGetSemaphoreHandleForTypeKHR)]

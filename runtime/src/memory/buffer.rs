@@ -72,6 +72,9 @@ impl Buffer {
         if !context.pool.capabilities().memory_imports.contains(&kind) {
             return Err(refused("the device does not take that kind".into()));
         }
+        if size as u64 > context.pool.capabilities().max_allocation_bytes {
+            return Err(ErrorKind::AllocationFailure.because(format!("{size} bytes is more than can be imported")));
+        }
         let block = Block::import(context.pool.gpu()?, size as u64, kind, fd).map_err(|why| refused(why.message))?;
         Ok(Arc::new(Self::owning(&context.pool, context.pool.adopt(block, 0..size as u64), size)))
     }

@@ -100,7 +100,7 @@ impl CommandList {
     /// Takes an imported block from the other API that uses it, or hands it back.
     pub fn hand_over(&mut self, block: Span, acquires: bool) {
         let (stages, writes, reads) = Stages::DEVICE.masks();
-        let (ours, theirs) = (self.gpu.adapter.queue_family, vk::QUEUE_FAMILY_EXTERNAL);
+        let (ours, theirs) = (self.gpu.adapter.queue_family, self.gpu.adapter.outside_queue_family());
         let barriers = [vk::BufferMemoryBarrier::default()
             .src_access_mask(writes)
             .dst_access_mask(writes | reads)

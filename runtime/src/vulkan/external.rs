@@ -1,12 +1,14 @@
 //! Memory and semaphores that are shared with the host or with other APIs.
 
+use std::fs::File;
+use std::io::{Seek, SeekFrom};
 use std::os::fd::{AsRawFd, FromRawFd, IntoRawFd, OwnedFd};
 
 use ash::vk::{
     self, ExternalMemoryHandleTypeFlags as MemoryHandle, ExternalSemaphoreHandleTypeFlags as SemaphoreHandle,
 };
 
-use super::features::{DMA_BUF, MEMORY_FD, SEMAPHORE_FD};
+use super::features::{DMA_BUF, FOREIGN_QUEUE, MEMORY_FD, SEMAPHORE_FD};
 use super::memory::{MAPPABLE, choose_type};
 use super::{Adapter, Block, Check, Gpu, MemoryClass};
 use crate::{ErrorKind, HandleKind, HostMemory, Result};
@@ -21,13 +23,18 @@ fn semaphore_handle(kind: HandleKind) -> SemaphoreHandle {
 
 impl Adapter {
     pub(super) fn find_handle_kinds(&mut self) {
-        let memory = [(HandleKind::OpaqueFd, MEMORY_FD), (HandleKind::DmaBuf, DMA_BUF)].into_iter();
-        self.capabilities.memory_imports = memory
-            .filter(|&(kind, extension)| self.offer.has(extension) && self.imports(kind))
-            .map(|it| it.0)
-            .collect();
+        let has_dma_bufs = self.offer.has(DMA_BUF) && self.offer.has(FOREIGN_QUEUE);
+        let memory = [(HandleKind::OpaqueFd, self.offer.has(MEMORY_FD)), (HandleKind::DmaBuf, has_dma_bufs)];
+        self.capabilities.memory_imports =
+            memory.into_iter().filter(|&(kind, is_offered)| is_offered && self.imports(kind)).map(|it| it.0).collect();
         self.capabilities.semaphore_imports = self.semaphore_kinds(vk::ExternalSemaphoreFeatureFlags::IMPORTABLE);
         self.capabilities.semaphore_exports = self.semaphore_kinds(vk::ExternalSemaphoreFeatureFlags::EXPORTABLE);
+    }
+
+    /// Who has imported memory while we do not. The external family stands only for users of this same driver, and a
+    /// dma-buf may come from a camera or a decoder.
+    pub(super) fn outside_queue_family(&self) -> u32 {
+        if self.offer.has(FOREIGN_QUEUE) { vk::QUEUE_FAMILY_FOREIGN_EXT } else { vk::QUEUE_FAMILY_EXTERNAL }
     }
 
     fn imports(&self, kind: HandleKind) -> bool {
@@ -66,7 +73,7 @@ impl Block {
 
     /// The driver takes the descriptor if this succeeds.
     pub fn import(gpu: &'static Gpu, size: u64, kind: HandleKind, fd: OwnedFd) -> Result<Self> {
-        let handle = memory_handle(kind);
+        let (handle, mut fd) = (memory_handle(kind), File::from(fd));
         let (mut block, mut types, needed) = Self::external(gpu, size.next_multiple_of(16), handle)?;
         if kind == HandleKind::DmaBuf {
             let mut found = vk::MemoryFdPropertiesKHR::default();
@@ -76,6 +83,12 @@ impl Block {
                 .result()
                 .check("vkGetMemoryFdPropertiesKHR")?;
             types &= found.memory_type_bits;
+            // A driver need not compare the sizes, and kernels would then reach past the end.
+            if let Some(bytes) = fd.seek(SeekFrom::End(0)).ok().filter(|&bytes| bytes < needed) {
+                return Err(
+                    ErrorKind::InvalidProperty.because(format!("it has {bytes} bytes, and {needed} are needed"))
+                );
+            }
         }
         let (index, _) = choose_type(gpu, MemoryClass::Device, types)?;
         let mut import = vk::ImportMemoryFdInfoKHR::default().handle_type(handle).fd(fd.as_raw_fd());

@@ -33,11 +33,12 @@ const ARM_CORES: Extension = Extension(arm::shader_core_builtins::NAME, None);
 pub(super) const PCI_BUS: Extension = Extension(ext::pci_bus_info::NAME, None);
 pub(super) const MEMORY_FD: Extension = Extension(khr::external_memory_fd::NAME, None);
 pub(super) const DMA_BUF: Extension = Extension(ext::external_memory_dma_buf::NAME, None);
+pub(super) const FOREIGN_QUEUE: Extension = Extension(ext::queue_family_foreign::NAME, None);
 pub(super) const SEMAPHORE_FD: Extension = Extension(khr::external_semaphore_fd::NAME, None);
 pub(super) const HOST_MEMORY: Extension = Extension(ext::external_memory_host::NAME, None);
 
 /// The others are only asked for their properties.
-const ENABLED: [Extension; 14] = [
+const ENABLED: [Extension; 15] = [
     STORAGE8,
     FLOAT16_INT8,
     FLOAT_CONTROLS,
@@ -50,6 +51,7 @@ const ENABLED: [Extension; 14] = [
     ATOMIC_FLOAT,
     MEMORY_FD,
     DMA_BUF,
+    FOREIGN_QUEUE,
     SEMAPHORE_FD,
     HOST_MEMORY,
 ];

@@ -1,49 +1,10 @@
 //! Creating buffers and sub-buffers.
 
-use std::os::fd::RawFd;
+use runtime::Buffer;
 
-use runtime::{Buffer, HandleKind};
-
-use super::flags::HOST_POINTER;
 use super::layout::Layout;
-use super::{Flags, Origin, Storage};
-use crate::api::external::{MEMORY_HANDLES, import_descriptor};
+use super::{Flags, Origin, Storage, check_source, parse_properties};
 use crate::api::prelude::*;
-
-/// What a buffer's properties say of it, and the handle that they ask to import.
-fn parse_properties(
-    context: &Context,
-    properties: &Properties<cl_mem_properties>,
-) -> Result<(Origin, Option<(HandleKind, RawFd)>)> {
-    let (mut handle, mut names_devices, mut shows_address) = (None, false, false);
-    let properties = properties.parse(CL_INVALID_PROPERTY, &[CL_MEM_DEVICE_HANDLE_LIST_KHR], |name, values| {
-        match name {
-            CL_MEM_DEVICE_HANDLE_LIST_KHR => {
-                context.check_device_list(values)?;
-                names_devices = true;
-            }
-            CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT => {
-                context.device.require("cl_ext_buffer_device_address")?;
-                ensure!(values[0] <= 1, CL_INVALID_PROPERTY, "CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT is not a cl_bool");
-                shows_address = values[0] == 1;
-            }
-            _ => {
-                let Some(kind) = MEMORY_HANDLES.kind(name) else { return Ok(false) };
-                let is_importable = context.device.capabilities().memory_imports.contains(&kind);
-                ensure!(is_importable, CL_INVALID_DEVICE, "the device cannot import {kind:?}");
-                ensure!(
-                    handle.replace((kind, values[0] as RawFd)).is_none(),
-                    CL_INVALID_PROPERTY,
-                    "two handles are given"
-                );
-            }
-        }
-        Ok(true)
-    })?;
-    let is_imported = handle.is_some();
-    ensure!(is_imported || !names_devices, CL_INVALID_PROPERTY, "a list of devices needs an external handle");
-    Ok((Origin { properties, is_imported, shows_address, ..Origin::default() }, handle))
-}
 
 #[entry_point(clCreateBuffer)]
 unsafe fn create_buffer(
@@ -67,10 +28,7 @@ unsafe fn create_buffer_with_properties(
     let context = context.get()?;
     let (origin, handle) = parse_properties(context, &properties)?;
     let flags = Flags::new(flags)?;
-    ensure!(handle.is_none() || !flags.has(HOST_POINTER), CL_INVALID_VALUE, "an imported buffer takes no host pointer");
-    if handle.is_none() {
-        flags.check_can_be_filled()?;
-    }
+    check_source(flags, handle)?;
     let capabilities = context.device.capabilities();
     let largest = capabilities.max_allocation_bytes;
     ensure!((1..=largest).contains(&(size as u64)), CL_INVALID_BUFFER_SIZE, "size {size} is not from 1 to {largest}");
@@ -88,16 +46,17 @@ unsafe fn create_buffer_with_properties(
         (Some((allocation, offset)), _) if offset % capabilities.buffer_alignment as usize == 0 => {
             allocation.sub_buffer(offset..offset + size)
         }
-        (_, Some((kind, fd))) => {
+        (_, Some(handle)) => {
             // SAFETY: the application hands its descriptor over.
-            unsafe { import_descriptor(fd, |fd| Buffer::import(&context.runtime, size, kind, fd)) }?
+            unsafe { handle.import(|kind, fd| Buffer::import(&context.runtime, size, kind, fd)) }?
         }
         _ => Buffer::new(&context.runtime, size, contents)?,
     };
     if origin.shows_address {
         context.addressed.add(&buffer);
     }
-    let origin = Origin { host_address: flags.kept_address(host_ptr), uses_svm, ..origin };
+    let imported = handle.map(|_| buffer.clone());
+    let origin = Origin { host_address: flags.kept_address(host_ptr), uses_svm, imported, ..origin };
     Ok(Memory::create(context, Storage::Buffer(buffer), flags, origin))
 }
 

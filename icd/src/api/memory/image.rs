@@ -1,10 +1,10 @@
 //! Creating images, and their queries.
 
 use clvk_compiler_bridge::{ImageAccess, ImageShape};
-use runtime::{Image, ImageDescription, ImageFormat};
+use runtime::{Buffer, Image, ImageDescription, ImageFormat};
 
 use super::layout::Layout;
-use super::{Flags, Origin, Storage};
+use super::{Flags, Origin, Storage, check_source, parse_properties};
 use crate::api::prelude::*;
 
 const SHAPES: [(cl_mem_object_type, ImageShape); 6] = [
@@ -27,6 +27,11 @@ pub(super) fn object_type(shape: ImageShape) -> cl_mem_object_type {
 
 pub(super) fn texel_bytes(image: &ImageDescription) -> usize {
     image.format.texel_bytes().expect("an image's format was checked when it was created")
+}
+
+/// The image's size in linear memory, with the padding of its last row.
+pub(super) fn whole_bytes(image: &ImageDescription) -> usize {
+    image.pitches[1].saturating_mul(image.extent[2])
 }
 
 /// The bytes of a region of texels.
@@ -146,14 +151,17 @@ fn describe(
 
 /// # Safety
 /// `host_ptr` is null or holds the image for as long as the flags require, and `given.buffer` is null or a handle.
+/// A descriptor in `properties` is handed over.
 unsafe fn create(
     context: &Object<Context>,
-    properties: Vec<cl_mem_properties>,
+    properties: Properties<cl_mem_properties>,
     flags: cl_mem_flags,
     format: In<cl_image_format>,
     given: Result<cl_image_desc>,
     host_ptr: *mut c_void,
 ) -> Result<Ref<Memory>> {
+    let (Origin { properties, shows_address, .. }, handle) = parse_properties(context, &properties)?;
+    ensure!(!shows_address, CL_INVALID_PROPERTY, "an image has no device address");
     let own_flags = Flags::new(flags)?;
     own_flags.check_host_pointer(host_ptr)?;
     let format = format.get().map_err(|error| error.with_code(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR))?;
@@ -162,7 +170,9 @@ unsafe fn create(
     let given = given.map_err(|error| error.with_code(CL_INVALID_IMAGE_DESCRIPTOR))?;
     // SAFETY: the caller's promise.
     let parent = unsafe { Handle::<Memory>::from_c("image_desc->mem_object", given.buffer) };
-    let (image, layout) = describe(&context.device, format, &given, !host_ptr.is_null() || !parent.is_null())?;
+    let has_pitches = !host_ptr.is_null() || !parent.is_null() || handle.is_some();
+    let (image, layout) = describe(&context.device, format, &given, has_pitches)?;
+    ensure!(handle.is_none() || parent.is_null(), CL_INVALID_IMAGE_DESCRIPTOR, "an imported image takes no mem_object");
 
     let parent = match image.shape {
         ImageShape::D1Buffer => Some(parent.buffer(context)),
@@ -176,7 +186,7 @@ unsafe fn create(
             bail!(CL_INVALID_VALUE, "an image over an immutable buffer needs CL_MEM_IMMUTABLE_EXT")
         }
         Some((parent, _)) => parent.flags.derive(flags)?,
-        None => own_flags.check_can_be_filled().map(|()| own_flags)?,
+        None => check_source(own_flags, handle).map(|()| own_flags)?,
     };
     let is_supported = context.device.runtime.has_image_format(format, image.shape, needed_access(flags.bits()));
     ensure!(is_supported, CL_IMAGE_FORMAT_NOT_SUPPORTED, "the device lacks {format:x?} with these flags and this type");
@@ -185,6 +195,15 @@ unsafe fn create(
     let (image, origin) = if let Some((parent, buffer)) = parent {
         layout.check_fits(buffer).map_err(|error| error.with_code(CL_INVALID_IMAGE_SIZE))?;
         (Image::over_buffer(&context.runtime, buffer, image)?, Origin::within(parent, 0))
+    } else if let Some(handle) = handle {
+        // The memory is taken as linear. Any other layout depends on Vulkan parameters that OpenCL cannot be told.
+        let import = |kind, fd| {
+            let buffer = Buffer::import(&context.runtime, whole_bytes(&image), kind, fd)?;
+            let image = Image::over_buffer(&context.runtime, &buffer, image)?;
+            Ok((image, Origin { imported: Some(buffer), ..Origin::default() }))
+        };
+        // SAFETY: the caller's promise.
+        unsafe { handle.import(import) }?
     } else {
         // SAFETY: the caller's promise.
         let contents = unsafe { flags.contents(host_ptr, layout.span().len()) }?;
@@ -204,7 +223,6 @@ unsafe fn create_image_with_properties(
     host_ptr: *mut c_void,
 ) -> Result<Ref<Memory>> {
     let context = context.get()?;
-    let properties = properties.parse(CL_INVALID_PROPERTY, &[], |_, _| Ok(false))?;
     // SAFETY: the application's promises are the ones that `create` needs.
     unsafe { create(context, properties, flags, image_format, image_desc.get(), host_ptr) }
 }
@@ -247,7 +265,7 @@ unsafe fn create_without_descriptor(
         buffer: std::ptr::null_mut(),
     };
     // SAFETY: the caller's promise.
-    unsafe { create(context, Vec::new(), flags, format, Ok(given), host_ptr) }.map_err(|error| {
+    unsafe { create(context, Properties::none(), flags, format, Ok(given), host_ptr) }.map_err(|error| {
         if error.code() == CL_INVALID_IMAGE_DESCRIPTOR { error.with_code(CL_INVALID_IMAGE_SIZE) } else { error }
     })
 }

@@ -6,6 +6,7 @@ mod buffer_commands;
 mod flags;
 mod image;
 mod image_commands;
+mod import;
 mod layout;
 mod map;
 mod svm;
@@ -18,6 +19,7 @@ pub use buffer_commands::*;
 use flags::Flags;
 pub use image::*;
 pub use image_commands::*;
+pub use import::*;
 pub use map::*;
 pub use svm::*;
 
@@ -44,8 +46,8 @@ struct Origin {
     /// The address of the memory that `CL_MEM_USE_HOST_PTR` named.
     host_address: usize,
     uses_svm: bool,
-    /// From an external handle.
-    is_imported: bool,
+    /// The memory of an external handle.
+    imported: Option<Arc<Buffer>>,
     /// `CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT` was set.
     shows_address: bool,
     /// The buffer under a sub-buffer or an image.
@@ -163,29 +165,6 @@ fn enqueue_migrate(
     queue.enqueue(CL_COMMAND_MIGRATE_MEM_OBJECTS, Command::Nothing, &events)
 }
 
-fn hand_over(queue: &Object<Queue>, kind: cl_command_type, objects: &Handles<Memory>, events: &Events) -> Result {
-    let mut buffers = Vec::new();
-    for memory in objects.optional()? {
-        queue.context.check_owns("a memory object", &memory.context)?;
-        ensure!(memory.origin.is_imported, CL_INVALID_MEM_OBJECT, "a memory object is not from an external handle");
-        if let Storage::Buffer(buffer) = &memory.storage {
-            buffers.push(buffer.clone());
-        }
-    }
-    let acquires = kind == CL_COMMAND_ACQUIRE_EXTERNAL_MEM_OBJECTS_KHR;
-    queue.enqueue_handover(kind, if acquires { Command::Acquire(buffers) } else { Command::Release(buffers) }, events)
-}
-
-#[entry_point(clEnqueueAcquireExternalMemObjectsKHR)]
-fn enqueue_acquire_external(command_queue: Handle<Queue>, mem_objects: Handles<Memory>, events: Events) -> Result {
-    hand_over(command_queue.get()?, CL_COMMAND_ACQUIRE_EXTERNAL_MEM_OBJECTS_KHR, &mem_objects, &events)
-}
-
-#[entry_point(clEnqueueReleaseExternalMemObjectsKHR)]
-fn enqueue_release_external(command_queue: Handle<Queue>, mem_objects: Handles<Memory>, events: Events) -> Result {
-    hand_over(command_queue.get()?, CL_COMMAND_RELEASE_EXTERNAL_MEM_OBJECTS_KHR, &mem_objects, &events)
-}
-
 #[entry_point(clGetMemObjectInfo)]
 fn get_memory_info(memobj: Handle<Memory>, name: cl_mem_info, info: Info) -> Result {
     let memory = memobj.get()?;
@@ -194,9 +173,7 @@ fn get_memory_info(memobj: Handle<Memory>, name: cl_mem_info, info: Info) -> Res
         (CL_MEM_TYPE, Storage::Buffer(_)) => info.uint(CL_MEM_OBJECT_BUFFER),
         (CL_MEM_TYPE, Storage::Image(image)) => info.uint(object_type(image.description().shape)),
         (CL_MEM_SIZE, Storage::Buffer(buffer)) => info.size(buffer.size()),
-        (CL_MEM_SIZE, Storage::Image(image)) => {
-            info.size(image.description().pitches[1] * image.description().extent[2])
-        }
+        (CL_MEM_SIZE, Storage::Image(image)) => info.size(whole_bytes(image.description())),
         (CL_MEM_FLAGS, _) => info.ulong(memory.flags.bits()),
         (CL_MEM_HOST_PTR, _) => info.size(origin.host_address),
         (CL_MEM_MAP_COUNT, _) => info.uint(memory.mappings.count() as cl_uint),

@@ -4,11 +4,11 @@ use std::ffi::{CStr, c_void};
 
 use ash::vk::{self, MemoryPropertyFlags as Flags};
 
-use super::{below, driver_function};
+use super::{below, dma_buf, driver_function};
 use crate::{find_function, find_in_chain, profile};
 
 const ALL_TYPES: u32 = 0b111;
-const HOST_TYPES: u32 = 0b110;
+pub const HOST_TYPES: u32 = 0b110;
 
 fn split(memory: &mut vk::PhysicalDeviceMemoryProperties) {
     if !profile::current().discrete_memory {
@@ -57,7 +57,7 @@ unsafe extern "system" fn allocate(
     // SAFETY: the caller's arguments, passed on with the driver's own memory type.
     unsafe {
         let allocate: vk::PFN_vkAllocateMemory = driver_function(device, c"vkAllocateMemory");
-        allocate(device, &(*info).memory_type_index(0), allocator, memory)
+        dma_buf::importing((*info).memory_type_index(0), |info| allocate(device, info, allocator, memory))
     }
 }
 
@@ -93,6 +93,7 @@ macro_rules! requirements {
             let found = find_function!(name, {
                 "vkAllocateMemory" => allocate as PFN_vkAllocateMemory,
                 "vkGetMemoryHostPointerPropertiesEXT" => host_pointer_properties as PFN_vkGetMemoryHostPointerPropertiesEXT,
+                "vkGetMemoryFdPropertiesKHR" => dma_buf::fd_properties as PFN_vkGetMemoryFdPropertiesKHR,
                 $($name => $function as $pfn,)*
             });
             found.filter(|_| profile::current().discrete_memory)

@@ -1,5 +1,6 @@
 //! The layer next to the driver, which makes it look like the profile's device.
 
+mod dma_buf;
 mod features;
 mod formats;
 mod memory;
@@ -99,22 +100,33 @@ unsafe extern "system" fn create_instance(
     }
 }
 
+/// The driver's extensions: none of them on a phone, and with dma-bufs on the discrete GPU.
 unsafe extern "system" fn enumerate_extensions(
     device: vk::PhysicalDevice,
     layer: *const c_char,
     count: *mut u32,
     extensions: *mut vk::ExtensionProperties,
 ) -> vk::Result {
-    // SAFETY: the caller passes a place for the count; otherwise its arguments are passed on.
-    unsafe {
-        if profile::current().phone.is_none() {
-            return (below().instance.fp_v1_0().enumerate_device_extension_properties)(
-                device, layer, count, extensions,
-            );
+    let mut offered = Vec::new();
+    if profile::current().phone.is_none() && layer.is_null() {
+        // SAFETY: the caller passes a live device.
+        offered =
+            unsafe { below().instance.enumerate_device_extension_properties(device) }.expect("listing extensions");
+        for name in dma_buf::EXTENSIONS.into_iter().filter(|_| profile::current().discrete_memory) {
+            offered.retain(|it| it.extension_name_as_c_str() != Ok(name));
+            offered.extend(vk::ExtensionProperties::default().spec_version(1).extension_name(name));
         }
-        *count = 0;
     }
-    vk::Result::SUCCESS
+    // SAFETY: the caller passes a place for the count, and no array or one with that many entries.
+    unsafe {
+        let mut given = offered.len();
+        if !extensions.is_null() {
+            given = given.min(*count as usize);
+            extensions.copy_from_nonoverlapping(offered.as_ptr(), given);
+        }
+        *count = given as u32;
+        if given < offered.len() { vk::Result::INCOMPLETE } else { vk::Result::SUCCESS }
+    }
 }
 
 static GET_DEVICE_PROC_ADDR_BELOW: RwLock<Option<vk::PFN_vkGetDeviceProcAddr>> = RwLock::new(None);
@@ -165,6 +177,7 @@ unsafe extern "system" fn get_instance_proc_addr(
         "vkCreateInstance" => create_instance as PFN_vkCreateInstance,
         "vkCreateDevice" => create_device as PFN_vkCreateDevice,
         "vkEnumerateDeviceExtensionProperties" => enumerate_extensions as PFN_vkEnumerateDeviceExtensionProperties,
+        "vkGetPhysicalDeviceExternalBufferProperties" => dma_buf::buffer_properties as PFN_vkGetPhysicalDeviceExternalBufferProperties,
         "vkGetPhysicalDeviceFeatures" => features::get as PFN_vkGetPhysicalDeviceFeatures,
         "vkGetPhysicalDeviceFeatures2" => features::get2 as PFN_vkGetPhysicalDeviceFeatures2,
         "vkGetPhysicalDeviceProperties" => properties::get as PFN_vkGetPhysicalDeviceProperties,
