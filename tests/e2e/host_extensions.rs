@@ -202,6 +202,16 @@ fn device_addresses_are_pointers() {
     );
     cl.queue.try_launch(&kernel, 1, &[]).unwrap();
     assert_eq!(cl.read::<u64>(&first)[3], 21);
+
+    // A launch keeps a buffer that was named to it, whose memory the next buffer would otherwise get.
+    let (named, gate) = (address(&second), cl.user_event());
+    let name = CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT;
+    assert_eq!(call!(clSetKernelExecInfo(kernel.raw(), name, 8, (&raw const named).cast())), CL_SUCCESS);
+    cl.queue.try_launch(&kernel, 1, &[&gate]).unwrap();
+    drop(second);
+    let _next = cl.buffer(&[0_u64; 4]);
+    gate.set_status(CL_COMPLETE);
+    assert_eq!(cl.read::<u64>(&first)[3], 41);
 }
 
 fn the_manual_lists_every_extension() {

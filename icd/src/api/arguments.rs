@@ -118,7 +118,7 @@ impl<'a> Arguments<'a> {
         Ok(())
     }
 
-    /// Lists of pointers are only checked: a kernel that follows a stored pointer is ordered against all memory anyway.
+    /// Lists of pointers order nothing: a kernel that follows a stored pointer is ordered against all memory anyway.
     pub fn set_exec_info(&self, name: cl_kernel_exec_info, value: &Bytes) -> Result {
         match name {
             CL_KERNEL_EXEC_INFO_SVM_PTRS => {
@@ -129,9 +129,9 @@ impl<'a> Arguments<'a> {
             }
             CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT => {
                 self.context.device.require("cl_ext_buffer_device_address")?;
-                if value.size != 0 {
-                    value.integers::<{ size_of::<cl_mem_device_address_ext>() }>()?;
-                }
+                let addresses = if value.size == 0 { &[] } else { value.integers()? };
+                let find = |&address| self.context.addressed.find(cl_mem_device_address_ext::from_ne_bytes(address));
+                self.kernel.set_reachable(addresses.iter().filter_map(find).map(|it| Arc::downgrade(&it.0)).collect());
             }
             CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
                 let &[is_on] = value.integers()? else { bail!(CL_INVALID_VALUE, "param_value is not one cl_bool") };

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use super::bindings::Bindings;
 use super::{Compiled, Report};
-use crate::memory::Allocation;
 use crate::vulkan::Descriptor;
 use crate::{Capabilities, Image};
 
@@ -37,7 +36,8 @@ pub struct Parts {
 pub(crate) struct Inputs {
     pub pushed: Vec<u32>,
     pub descriptors: Vec<Descriptor>,
-    pub spills: Vec<Arc<Allocation>>,
+    /// Spilled arguments, and the buffers that stored pointers lead to.
+    pub held: Vec<Arc<dyn Send + Sync>>,
 }
 
 #[derive(Clone)]
@@ -87,7 +87,7 @@ impl Drop for Launch {
         parts.dispatches.clear();
         parts.inputs.pushed.clear();
         parts.inputs.descriptors.clear();
-        parts.inputs.spills.clear();
+        parts.inputs.held.clear();
         parts.report = None;
         SPARE.try_with(|spare| spare.set(Some(parts))).ok();
     }

@@ -69,6 +69,7 @@ pub struct Kernel {
 #[derive(Clone, Default)]
 struct State {
     arguments: Vec<Argument>,
+    reachable: Vec<Weak<Buffer>>,
     /// Filled in anew by each launch, which so allocates nothing.
     variant: Variant,
     /// Of the last launch, which the next usually repeats.
@@ -119,6 +120,11 @@ impl Kernel {
             ArgumentValue::Image(image) => Argument::Image(Arc::downgrade(image)),
             ArgumentValue::Sampler(state) => Argument::Sampler(state),
         };
+    }
+
+    /// Names the buffers that stored pointers lead to, which launches keep alive as they do their arguments.
+    pub fn set_reachable(&self, buffers: Vec<Weak<Buffer>>) {
+        self.state.lock().reachable = buffers;
     }
 
     /// Of variables and of the arguments set so far.

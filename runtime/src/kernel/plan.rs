@@ -32,7 +32,8 @@ impl Kernel {
         let mut launch = Launch::empty(device);
         let Parts { bindings, images, dispatches, inputs, .. } = &mut *launch;
         let mut state = self.state.lock();
-        let State { arguments, variant, latest, geometry } = &mut *state;
+        let State { arguments, reachable, variant, latest, geometry } = &mut *state;
+        inputs.held.extend(reachable.iter().filter_map(|buffer| Some(buffer.upgrade()? as _)));
         let geometry = match geometry {
             Some(geometry) if geometry.range == *range => geometry,
             _ => {
@@ -50,6 +51,7 @@ impl Kernel {
                 Some((known, compiled)) if known == variant => compiled.clone(),
                 _ => {
                     let compiled = self.program.compiled(self.index, variant, |shader| {
+                        self.check_image_limits(shader)?;
                         let mut example = Inputs::default();
                         plan.add_descriptors(shader, segments, &mut example).map(|()| example.descriptors)
                     })?;
@@ -74,6 +76,18 @@ impl Kernel {
             device.target.addressing == Addressing::Bound && usage.arguments.iter().any(|it| it.reads && it.writes);
         launch.work_items = range.global.into_iter().fold(1, u64::saturating_mul);
         Ok(launch)
+    }
+
+    fn check_image_limits(&self, shader: &Shader) -> Result<()> {
+        let limits = &self.capabilities().images;
+        let check = |what: &str, most: u32, is_one: fn(&&Resource) -> bool| {
+            let (name, count) = (&self.signature.name, shader.resources.iter().filter(is_one).count());
+            let message = || format!("{name} uses {count} {what}, and the device allows {most}");
+            if count > most as usize { Err(ErrorKind::OutOfResources.because(message())) } else { Ok(()) }
+        };
+        check("read-only images", limits.max_sampled, |it| matches!(it, Resource::SampledImage { .. }))?;
+        check("writable images", limits.max_storage, |it| matches!(it, Resource::StorageImage { .. }))?;
+        check("samplers", limits.max_samplers, |it| matches!(it, Resource::Sampler { .. }))
     }
 
     pub(super) fn unset_argument(&self, index: usize) -> Error {
@@ -193,7 +207,7 @@ impl Plan<'_> {
                     memory.host().write_words(&inputs.pushed[pushed..]);
                     inputs.pushed.truncate(pushed);
                     let descriptor = Descriptor::uniform(memory.span(), bytes as u64);
-                    inputs.spills.push(Arc::new(memory));
+                    inputs.held.push(Arc::new(memory));
                     descriptor
                 }
             });

@@ -67,7 +67,7 @@ impl Recorder {
         self.begin_with(Stages::COMPUTE, launch.is_unbounded)?;
         let batch = self.batch()?;
         batch.weight = batch.weight.saturating_add(1 + launch.work_items / WORK_ITEMS_OF_UNIT_WEIGHT);
-        launch.inputs.spills.iter().for_each(|spill| batch.held.push(spill.clone()));
+        batch.held.extend_from_slice(&launch.inputs.held);
         for (index, dispatch) in launch.dispatches.iter().enumerate() {
             // Parts of a launch may run together, but validation sees only whole bindings and would report a race.
             if index > 0 && launch.updates_a_binding {
