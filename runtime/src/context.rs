@@ -6,9 +6,9 @@ use std::sync::Arc;
 use parking_lot::RwLock;
 
 use crate::kernel::RecentKernels;
-use crate::memory::Pool;
+use crate::memory::{Destructors, Pool};
 use crate::stream::{Helpers, Stream};
-use crate::{Buffer, Device, Result};
+use crate::{Buffer, Callback, Device, Result};
 
 pub struct Context {
     pub(crate) pool: Arc<Pool>,
@@ -17,6 +17,8 @@ pub struct Context {
     /// Shared virtual memory, by address.
     pub(crate) shared: RwLock<BTreeMap<usize, Arc<Buffer>>>,
     pub(crate) recent_kernels: RecentKernels,
+    /// Last, so that they run after everything else has gone.
+    destructors: Destructors,
 }
 
 impl Context {
@@ -31,11 +33,17 @@ impl Context {
             pool,
             shared: RwLock::default(),
             recent_kernels: RecentKernels::default(),
+            destructors: Destructors::default(),
         }))
     }
 
     pub fn device(&self) -> &'static Device {
         self.pool.device
+    }
+
+    /// Runs, latest first, once the context's last command is done and its last object has gone.
+    pub fn on_destroy(&self, callback: Callback) {
+        self.destructors.push(callback);
     }
 }
 

@@ -22,6 +22,8 @@ tests!([Physical, Android7]:
     creating_images,
     arguments,
     launches,
+    more_images_than_the_device_allows,
+    local_memory_of_no_size,
     wait_lists,
     the_callback_hears_which_argument_was_wrong,
 );
@@ -323,6 +325,30 @@ fn launches() {
     assert_eq!(cl.read::<i32>(&out), [0; 8]);
 }
 
+fn more_images_than_the_device_allows() {
+    let cl = Cl::open();
+    let count = cl.device_info::<u32>(CL_DEVICE_MAX_WRITE_IMAGE_ARGS) + 1;
+    let parameters: Vec<_> = (0..count).map(|n| format!("write_only image1d_t i{n}")).collect();
+    let body: String = (0..count).map(|n| format!("write_imagef(i{n}, 0, 1.0f);")).collect();
+    let mut kernel = cl.build(format!("kernel void k({}) {{ {body} }}", parameters.join(",")), "").kernel("k");
+    let image = cl.image(CL_MEM_OBJECT_IMAGE1D, (CL_RGBA, CL_UNORM_INT8), [1; 3], &[0_u32]);
+    kernel.set_args(&(0..count).map(|_| Arg::Image(&image)).collect::<Vec<_>>());
+    assert_eq!(cl.queue.try_launch(&kernel, 1, &[]).err(), Some(CL_OUT_OF_RESOURCES));
+}
+
+/// OpenCL 3.1 allows it, and earlier versions do not.
+fn local_memory_of_no_size() {
+    let cl = Cl::open();
+    let source = "kernel void k(global int *out, local int *spare) { if (*out) *out = ++spare[*out]; else *out = 7; }";
+    let (out, mut kernel) = (cl.buffer(&[0]), cl.build(source, "").kernel("k"));
+    if cl.device_info::<u32>(CL_DEVICE_NUMERIC_VERSION) < make_version(3, 1, 0) {
+        return assert_eq!(kernel.try_set_arg(1, &Arg::Local(0)), Err(CL_INVALID_ARG_SIZE));
+    }
+    kernel.set_args(&[Arg::Buffer(&out), Arg::Local(0)]);
+    cl.queue.try_launch(&kernel, 1, &[]).unwrap();
+    assert_eq!(cl.read::<i32>(&out), [7]);
+}
+
 fn wait_lists() {
     let cl = Cl::open();
     let (user, marker) = (cl.user_event(), cl.queue.try_marker(&[]).unwrap());
@@ -347,6 +373,9 @@ fn the_callback_hears_which_argument_was_wrong() {
         let (message, messages) = unsafe { (CStr::from_ptr(message), &*messages.cast::<Mutex<Vec<String>>>()) };
         messages.lock().unwrap().push(message.to_string_lossy().into());
     }
+    unsafe extern "C" fn release(program: cl_program, _: *mut c_void) {
+        assert_eq!(call!(clReleaseProgram(program)), CL_SUCCESS);
+    }
     let cl = Cl::open();
     let messages = Mutex::new(Vec::<String>::new());
     let user_data = (&raw const messages).cast_mut().cast();
@@ -354,11 +383,22 @@ fn the_callback_hears_which_argument_was_wrong() {
     let queue = call!(new clCreateCommandQueue(context, cl.device, 0)).unwrap();
     let buffer = call!(new clCreateBuffer(context, 0, 16, null_mut())).unwrap();
     assert_eq!(call!(clEnqueueCopyBuffer(queue, buffer, buffer, 0, 12, 8, 0, null(), null_mut())), CL_INVALID_VALUE);
+    let event = call!(new clCreateUserEvent(context)).unwrap();
+    let waited =
+        [call!(clSetUserEventStatus(event, -1)), call!(clWaitForEvents(1, &event)), call!(clReleaseEvent(event))];
+    assert_eq!(waited, [CL_SUCCESS, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, CL_SUCCESS]);
+    let program = call!(new clCreateProgramWithSource(context, 1, &mut c"#error no".as_ptr(), null())).unwrap();
+    assert_eq!(call!(clBuildProgram(program, 0, null(), null(), Some(release), null_mut())), CL_BUILD_PROGRAM_FAILURE);
     let released =
         [call!(clReleaseMemObject(buffer)), call!(clReleaseCommandQueue(queue)), call!(clReleaseContext(context))];
     assert_eq!(released, [CL_SUCCESS; 3]);
-    let expected = "clEnqueueCopyBuffer failed (-30): the bytes 12..20 are outside dst_buffer, which has 16";
-    assert_eq!(messages.into_inner().unwrap(), [expected]);
+    let expected = [
+        "clEnqueueCopyBuffer failed (-30): the bytes 12..20 are outside dst_buffer, which has 16",
+        "clWaitForEvents failed (-14): a user event was set to an error",
+        "clBuildProgram failed (-11): the log says:",
+    ];
+    let messages = messages.into_inner().unwrap();
+    assert_eq!(messages.iter().filter_map(|message| message.lines().next()).collect::<Vec<_>>(), expected);
 }
 
 fn immutable_objects() {

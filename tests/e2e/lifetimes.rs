@@ -3,8 +3,9 @@
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::SeqCst};
 
-use clvk_tests::cl::query_one;
+use clvk_tests::cl::{check, query_one};
 use clvk_tests::sys::*;
 use clvk_tests::{Arg, Cl, Program, call, eventually, tests};
 
@@ -14,6 +15,8 @@ tests!([Physical, Android7]:
     a_failed_link_gives_a_program_with_a_log,
     source_lengths_may_count_the_terminator,
     destructors_run_latest_first_and_the_context_last,
+    a_context_outlives_its_commands,
+    a_handle_is_not_reused_before_its_destructor_runs,
 );
 
 fn build_state(cl: &Cl, program: &Program) -> (cl_build_status, cl_program_binary_type) {
@@ -112,4 +115,40 @@ fn destructors_run_latest_first_and_the_context_last() {
     drop(gate);
     assert!(eventually(|| CALLS.lock().unwrap().len() == 4));
     assert_eq!(*CALLS.lock().unwrap(), [1, 2, 3, 4]);
+}
+
+/// Its destructor may free what they write to.
+fn a_context_outlives_its_commands() {
+    static READ: AtomicU32 = AtomicU32::new(0);
+    static SEEN: AtomicU32 = AtomicU32::new(u32::MAX);
+    unsafe extern "C" fn look(_: *mut c_void, _: *mut c_void) {
+        SEEN.store(READ.load(SeqCst), SeqCst);
+    }
+    let cl = Cl::open();
+    let (program, out) = (cl.build("kernel void k(global int *out) { *out = 5; }", ""), cl.buffer(&[0]));
+    check(call!(clSetContextDestructorCallback(cl.context.raw(), Some(look), null_mut()))).unwrap();
+    cl.run(&program, "k", 1, &[Arg::Buffer(&out)]);
+    let (queue, place) = (cl.queue.raw(), READ.as_ptr().cast());
+    check(call!(clEnqueueReadBuffer(queue, out.raw(), CL_FALSE, 0, 4, place, 0, null(), null_mut()))).unwrap();
+    drop((program, out, cl));
+    assert!(eventually(|| SEEN.load(SeqCst) != u32::MAX));
+    assert_eq!(SEEN.swap(u32::MAX, SeqCst), 5);
+}
+
+/// Applications keep tables by handle, and remove an entry in its destructor.
+fn a_handle_is_not_reused_before_its_destructor_runs() {
+    static ENDED: AtomicUsize = AtomicUsize::new(0);
+    unsafe extern "C" fn note(handle: *mut c_void, _: *mut c_void) {
+        ENDED.store(handle.addr(), SeqCst);
+    }
+    let cl = Cl::open();
+    let (old, gate) = (cl.buffer(&[0]), cl.user_event());
+    let handle = old.raw();
+    check(call!(clSetMemObjectDestructorCallback(handle, Some(note), null_mut()))).unwrap();
+    cl.queue.try_fill((&old, 0), 1, 4, &[&gate]).unwrap();
+    drop(old);
+    let later: Vec<_> = (0..20).map(|_| cl.buffer(&[0])).collect();
+    gate.set_status(CL_COMPLETE);
+    assert!(later.iter().all(|buffer| buffer.raw() != handle));
+    assert!(eventually(|| ENDED.load(SeqCst) == handle.addr()));
 }

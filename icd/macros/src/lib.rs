@@ -27,7 +27,7 @@ pub fn entry_point(names: proc_macro::TokenStream, item: proc_macro::TokenStream
 
 fn stub(name: &Ident, function: &ItemFn) -> TokenStream {
     let (mut names, mut types, mut arguments) = (Vec::new(), Vec::new(), Vec::new());
-    let mut context = quote!(None);
+    let mut context = None;
     for input in &function.sig.inputs {
         let FnArg::Typed(parameter) = input else { return quote!(compile_error!("an entry point is not a method");) };
         let (rust_type, first) = (&*parameter.ty, names.len());
@@ -39,12 +39,13 @@ fn stub(name: &Ident, function: &ItemFn) -> TokenStream {
             Some(_) => quote!(<#rust_type>::from_c(stringify!(#label), #(#parts),*)),
             None => quote!(#(#parts)*),
         };
-        if first == 0 && split(rust_type).0 == "Handle" {
-            context = quote!(#argument.context());
+        if split(rust_type).0 == "Handle" {
+            context.get_or_insert_with(|| quote!(#argument.context()));
         }
         arguments.push(argument);
     }
 
+    let context = context.unwrap_or(quote!(None));
     let returned = match &function.sig.output {
         ReturnType::Type(_, result) => split(result).1.map(|value| split(value).0),
         ReturnType::Default => None,

@@ -16,7 +16,6 @@ pub struct Context {
     pub addressed: Addressed,
     properties: Vec<cl_context_properties>,
     error_callback: Option<(ErrorCallback, UserData)>,
-    destructors: Mutex<Vec<runtime::Callback>>,
 }
 
 impl Kind for Context {
@@ -36,16 +35,8 @@ impl Context {
         error_callback: Option<(ErrorCallback, UserData)>,
     ) -> Result<Ref<Self>> {
         let runtime = runtime::Context::new(device.runtime)?;
-        let (svm_mappings, addressed, destructors) = Default::default();
-        Ok(device.child(Self {
-            runtime,
-            device: device.to_ref(),
-            svm_mappings,
-            addressed,
-            properties,
-            error_callback,
-            destructors,
-        }))
+        let (svm_mappings, addressed) = Default::default();
+        Ok(device.child(Self { runtime, device: device.to_ref(), svm_mappings, addressed, properties, error_callback }))
     }
 
     pub fn notify(&self, message: &str) {
@@ -73,20 +64,15 @@ impl Context {
     }
 }
 
-impl Drop for Context {
-    fn drop(&mut self) {
-        self.destructors.get_mut().drain(..).rev().for_each(|destructor| destructor());
-    }
-}
-
 /// Calls an application's function with an object's handle, which by then may only serve to tell objects apart.
-pub fn callback_for<T: Kind>(
+pub fn callback_for<T: Kind + 'static>(
     object: &Object<T>,
     (function, user_data): (ObjectCallback, UserData),
 ) -> runtime::Callback {
-    let handle = UserData::new(object.handle());
+    // This keeps the address from going to a new object before the application has heard of the old one's end.
+    let object = Arc::downgrade(&object.to_ref());
     // SAFETY: the application gave this function for this purpose.
-    Box::new(move || unsafe { function(handle.pointer(), user_data.pointer()) })
+    Box::new(move || unsafe { function(object.as_ptr().cast_mut().cast(), user_data.pointer()) })
 }
 
 /// The properties, and the platform that they name.
@@ -165,7 +151,6 @@ fn get_context_info(context: Handle<Context>, name: cl_context_info, info: Info)
 #[entry_point(clSetContextDestructorCallback)]
 fn set_context_destructor_callback(context: Handle<Context>, notify: Notify<ObjectCallback>) -> Result {
     let context = context.get()?;
-    let destructor = callback_for(context, notify.required()?);
-    context.destructors.lock().push(destructor);
+    context.runtime.on_destroy(callback_for(context, notify.required()?));
     Ok(())
 }

@@ -61,10 +61,11 @@ fn wait_for_events(event_list: Handles<Event>) -> Result {
     events.iter().try_for_each(|event| events[0].context.check_owns("an event", &event.context))?;
     // A callback may release an event. One that fails does not end the wait for the others.
     let events: Few<_> = events.into_iter().map(Object::to_ref).collect();
+    let in_context = |failure| Error::from(failure).in_context(&events[0].context);
     for queue in events[1..].iter().filter_map(|event| event.queue.as_ref()) {
-        queue.runtime.flush()?;
+        queue.runtime.flush().map_err(in_context)?;
     }
-    Ok(events.iter().map(|event| event.runtime.wait()).fold(Ok(()), Result::and)?)
+    events.iter().map(|event| event.runtime.wait()).fold(Ok(()), Result::and).map_err(in_context)
 }
 
 #[entry_point(clGetEventInfo)]

@@ -4,19 +4,24 @@ use std::any::Any;
 
 use opencl_sys::{CL_OUT_OF_RESOURCES, cl_int};
 
-use super::Object;
+use super::Ref;
 use crate::api::Context;
 
 pub type Result<T = (), E = Error> = std::result::Result<T, E>;
 
 /// Boxed, so that a `Result` is one word on the path of a launch.
-#[derive(Debug)]
-pub struct Error(Box<(cl_int, String)>);
+pub struct Error(Box<Failure>);
+
+struct Failure {
+    code: cl_int,
+    reason: String,
+    context: Option<Ref<Context>>,
+}
 
 impl Error {
     #[cold]
     pub fn new(code: cl_int, message: std::fmt::Arguments) -> Self {
-        Self(Box::new((code, message.to_string())))
+        Self(Box::new(Failure { code, reason: message.to_string(), context: None }))
     }
 
     #[cold]
@@ -26,19 +31,30 @@ impl Error {
     }
 
     pub fn code(&self) -> cl_int {
-        self.0.0
+        self.0.code
     }
 
     /// For a function whose specification names another code for the same fault.
     pub fn with_code(mut self, code: cl_int) -> Self {
-        self.0.0 = code;
+        self.0.code = code;
         self
     }
 
-    /// Tells the log and the context's callback, and gives the code.
+    /// Names the context to tell, for a call whose handles a callback may have released by the time it returns.
+    pub fn in_context(mut self, context: &Ref<Context>) -> Self {
+        self.0.context = Some(context.clone());
+        self
+    }
+
+    /// Tells the log and the context's callback, and gives the code. `find_context` serves if none was named.
     #[cold]
-    pub fn report(self, function: &str, context: Option<&Object<Context>>) -> cl_int {
-        let (code, reason) = *self.0;
+    pub fn report(self, function: &str, find_context: impl FnOnce() -> Option<Ref<Context>>) -> cl_int {
+        self.report_to(function, self.0.context.clone().or_else(find_context))
+    }
+
+    #[inline(never)]
+    fn report_to(&self, function: &str, context: Option<Ref<Context>>) -> cl_int {
+        let Failure { code, ref reason, .. } = *self.0;
         let message = format!("{function} failed ({code}): {reason}");
         log::error!("{message}");
         if let Some(context) = context {

@@ -48,13 +48,13 @@ pub fn call<T>(
         body()
     };
     let result = panic::catch_unwind(AssertUnwindSafe(traced)).unwrap_or_else(|panic| Err(Error::from_panic(panic)));
-    result.map_err(|error| error.report(name, context().as_deref()))
+    result.map_err(|error| error.report(name, context))
 }
 
 #[cold]
 fn refuse_in_child(name: &str) -> cl_int {
     error!(CL_OUT_OF_RESOURCES, "Vulkan does not survive fork(); start the process before OpenCL is first used")
-        .report(name, None)
+        .report(name, || None)
 }
 
 /// A pointer that is returned with no error code.

@@ -130,7 +130,7 @@ mod tests {
                 origin[0] + x + y * row + z * slice
             };
             let bytes: HashSet<_> = (0..extent.iter().product()).map(byte).collect();
-            (Layout::new("", origin, extent, [row, slice]).unwrap(), bytes)
+            (Layout::new("", origin, extent, [row, slice]).map_err(|error| error.code()).unwrap(), bytes)
         };
         for _ in 0..5000 {
             let ((a, a_bytes), (b, b_bytes)) = (make(), make());
