@@ -147,7 +147,7 @@ fn a_handle_is_not_reused_before_its_destructor_runs() {
     check(call!(clSetMemObjectDestructorCallback(handle, Some(note), null_mut()))).unwrap();
     cl.queue.try_fill((&old, 0), 1, 4, &[&gate]).unwrap();
     drop(old);
-    let later: Vec<_> = (0..20).map(|_| cl.buffer(&[0])).collect();
+    let later = [(); 20].map(|()| cl.buffer(&[0]));
     gate.set_status(CL_COMPLETE);
     assert!(later.iter().all(|buffer| buffer.raw() != handle));
     assert!(eventually(|| ENDED.load(SeqCst) == handle.addr()));
