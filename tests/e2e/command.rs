@@ -1,11 +1,13 @@
 //! The `clvk` command.
 
 use std::fs;
+use std::path::Path;
 use std::process::Command;
 
 use clvk_tests::harness::library_path;
 use clvk_tests::{Arg, Cl, output_of, skip, tests};
 use tempfile::TempDir;
+use walkdir::WalkDir;
 
 tests!([Physical, Android7]: doctor_describes_a_working_device, a_compiled_binary_runs_on_any_device);
 tests!([Physical]:
@@ -13,6 +15,8 @@ tests!([Physical]:
     run_needs_no_registration,
     compile_shows_errors_in_their_files,
     the_cache_is_shown_and_cleared,
+    the_man_page_has_every_command,
+    installing_spares_other_programs_and_is_undone,
 );
 
 fn clvk(arguments: &[&str]) -> Command {
@@ -107,4 +111,34 @@ fn the_cache_is_shown_and_cleared() {
     fs::write(format!("{path}/{}", "a".repeat(64)), vec![0; 1 << 20]).unwrap();
     assert!(cache("show").ends_with("1 entries, 1.0 of 512 MiB\n"));
     assert_eq!(cache("clear"), empty);
+}
+
+fn the_man_page_has_every_command() {
+    let help = output_of(&mut clvk(&["--help"]));
+    let (_, list) = help.split_once("Commands:\n").unwrap();
+    let commands = list.lines().map_while(|line| line.split_whitespace().next()).filter(|&name| name != "help");
+    let page = include_str!("../../vendors/clvk.1");
+    assert_eq!(commands.map(|name| page.contains(&format!("clvk {name}"))).collect::<Vec<_>>(), [true; 4]);
+}
+
+fn installing_spares_other_programs_and_is_undone() {
+    let (prefix, built) = (TempDir::new().unwrap(), Path::new(clvk(&[]).get_program()).with_file_name(""));
+    let install = |argument: &Path| {
+        let mut script = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../vendors/install"));
+        script.arg(argument).env("PREFIX", prefix.path()).env_remove("DESTDIR").env_remove("FORCE");
+        script
+    };
+    let files = || WalkDir::new(&prefix).into_iter().flatten().filter(|it| it.file_type().is_file()).count();
+    let registration = prefix.path().join("etc/OpenCL/vendors/clvk.icd");
+    fs::create_dir_all(registration.parent().unwrap()).unwrap();
+    fs::write(&registration, "/other/libOpenCL.so\n").unwrap();
+    assert!(failure_of(&mut install(&built)).contains("registers /other/libOpenCL.so"));
+    output_of(&mut install(Path::new("--remove")));
+    assert_eq!(files(), 1);
+
+    assert!(output_of(install(&built).env("FORCE", "1")).contains("export OCL_ICD_VENDORS="));
+    let mut doctor = Command::new(prefix.path().join("bin/clvk"));
+    output_of(doctor.arg("doctor").env("OCL_ICD_VENDORS", registration.with_file_name("")));
+    output_of(&mut install(Path::new("--remove")));
+    assert_eq!(files(), 0);
 }

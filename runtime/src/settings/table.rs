@@ -73,7 +73,7 @@ settings! {
     percentage_of_available_memory_reported: Ranged<1, 100> = "100",
     /// The bytes of `printf` arguments that one launch can hold.
     printf_buffer_size: Ranged<64, 0x800_0000> = "1048576",
-    /// Whether Vulkan's validation layer is switched on. Its messages go to the log.
+    /// Whether Vulkan's validation layer is switched on. It prints to `stdout`, or to logcat on Android.
     validation_layers: bool = "0",
     /// Checks each shader with `spirv-val`, which must be installed: 0 never, 1 logs a warning, 2 fails the launch.
     spirv_validation: Ranged<0, 2> = "0",
