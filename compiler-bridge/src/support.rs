@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use clvk_ir::{Function, Module, Scalar, Type};
+use clvk_builtins::Base;
+use clvk_ir::{Function, Module, Type};
 use clvk_opencl_c::options::{Options, Version};
 use clvk_opencl_c::session::Session;
 use clvk_spirv_out::{Error, Support};
@@ -57,16 +58,7 @@ fn wrapper(name: &str, params: &[Type]) -> Result<String, Error> {
 }
 
 fn spelling(ty: Type) -> Result<String, Error> {
-    let scalar = match ty.scalar {
-        Scalar::Bool => "bool",
-        Scalar::I8 => "uchar",
-        Scalar::I16 => "ushort",
-        Scalar::I32 => "uint",
-        Scalar::I64 => "ulong",
-        Scalar::F16 => "half",
-        Scalar::F32 => "float",
-        Scalar::F64 => "double",
-        other => return Err(Error(format!("a support function cannot take {other:?}"))),
-    };
-    Ok(if ty.is_vector() { format!("{scalar}{}", ty.lanes) } else { scalar.into() })
+    Base::of(ty, false)
+        .map(|base| base.to_string())
+        .ok_or_else(|| Error(format!("a support function cannot take {ty}")))
 }

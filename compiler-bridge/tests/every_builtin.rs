@@ -101,7 +101,7 @@ impl Calls {
         let arguments: Vec<_> = overload.parameters.iter().map(|&ty| self.argument(name, ty)).collect();
         let destination = match overload.result.base {
             Base::Void | Base::Event => String::new(),
-            Base::Bool => self.slot("int") + " = ",
+            Base::Number(Scalar::Bool, _) => self.slot("int") + " = ",
             _ => self.slot(overload.result) + " = ",
         };
         writeln!(self.body, "{destination}{name}({});", arguments.join(", ")).unwrap();

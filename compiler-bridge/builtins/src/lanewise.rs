@@ -46,7 +46,7 @@ fn in_form(written: &Overload, form: Form) -> Overload {
         pointer: ty.pointer.map(|pointer| Pointer { space: form.space, ..pointer }),
     });
     let result = match (written.item.lanes, written.parameters[0].base) {
-        (Lanes::Mask, Base::Number(first, _)) => Base::Number(first.signed(), form.lanes),
+        (Lanes::Mask, Base::Number(first, _)) => Base::Number(first.mask(), form.lanes),
         _ => with_lanes(written.result.base, form.lanes),
     };
     Overload { result: Type { base: result, pointer: None }, parameters: parameters.collect(), form, ..*written }

@@ -4,10 +4,13 @@
 mod environment;
 mod index;
 mod lanewise;
+mod scalar;
 mod template;
 mod types;
 
+pub use clvk_ir::Space;
 pub use environment::Environment;
+pub use scalar::*;
 pub use types::*;
 
 use index::Item;

@@ -128,15 +128,16 @@ fn property(value: &str, name: &str) -> Option<Cow<'static, str>> {
         "isempty" => return Some(u8::from(value.is_empty()).to_string().into()),
         _ => {}
     }
-    let scalar = Scalar::from_name(value)?;
-    let is_signed = !scalar.is_unsigned();
+    let (scalar, 1) = Scalar::parse(value)? else { return None };
+    let (bytes, is_signed) = (scalar.bytes(), scalar.is_signed() || scalar.is_float());
+    let bits = bytes * 8;
     let precision = match scalar {
         Scalar::Half => 11,
         Scalar::Float => 24,
         Scalar::Double => 53,
-        _ => scalar.bits() - u32::from(is_signed),
+        _ => bits - u32::from(is_signed),
     };
-    let suffix = match (is_signed, scalar.bits()) {
+    let suffix = match (is_signed, bits) {
         (true, 64) => "L",
         (false, 64) => "UL",
         (false, 32) => "U",
@@ -144,11 +145,11 @@ fn property(value: &str, name: &str) -> Option<Cow<'static, str>> {
     };
     let greatest = u64::MAX >> (64 - precision);
     Some(match name {
-        "bits" => scalar.bits().to_string().into(),
-        "bytes" => (scalar.bits() / 8).to_string().into(),
+        "bits" => bits.to_string().into(),
+        "bytes" => bytes.to_string().into(),
         "precision" => precision.to_string().into(),
-        "signed" => scalar.signed().name().into(),
-        "unsigned" => scalar.unsigned().name().into(),
+        "signed" => Scalar::integer(bytes, true).name().into(),
+        "unsigned" => Scalar::integer(bytes, false).name().into(),
         "kind" if scalar.is_float() => "f".into(),
         "kind" => if is_signed { "s" } else { "u" }.into(),
         "isfloat" => u8::from(scalar.is_float()).to_string().into(),

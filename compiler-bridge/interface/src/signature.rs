@@ -60,6 +60,24 @@ pub enum ImageShape {
 }
 
 impl ImageShape {
+    pub const ALL: [Self; 6] = [Self::D1, Self::D1Buffer, Self::D1Array, Self::D2, Self::D2Array, Self::D3];
+
+    /// The type's name in OpenCL C.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::D1 => "image1d_t",
+            Self::D1Buffer => "image1d_buffer_t",
+            Self::D1Array => "image1d_array_t",
+            Self::D2 => "image2d_t",
+            Self::D2Array => "image2d_array_t",
+            Self::D3 => "image3d_t",
+        }
+    }
+
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|shape| shape.name() == name)
+    }
+
     /// How many coordinates name a texel, the array layer included.
     pub fn coordinates(self) -> usize {
         match self {
@@ -75,6 +93,19 @@ pub enum ImageAccess {
     ReadOnly,
     WriteOnly,
     ReadWrite,
+}
+
+impl ImageAccess {
+    pub const ALL: [Self; 3] = [Self::ReadOnly, Self::WriteOnly, Self::ReadWrite];
+
+    /// The qualifier in OpenCL C.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ReadOnly => "read_only",
+            Self::WriteOnly => "write_only",
+            Self::ReadWrite => "read_write",
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

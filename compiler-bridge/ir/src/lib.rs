@@ -4,6 +4,7 @@
 pub mod analysis;
 mod builder;
 mod function;
+pub mod half;
 mod module;
 mod op;
 mod ssa;

@@ -1,8 +1,8 @@
 //! Evaluation at compile time. Like clang, it folds whatever it can, not only what C calls a constant expression.
 
+use clvk_ir::half;
 use smallvec::{SmallVec, smallvec};
 
-use crate::literal;
 use crate::tree::{Arithmetic, Comparison, Data, ExprId, ExprKind, Program, Storage, VariableId};
 use crate::types::{Kind, Scalar, Type};
 
@@ -220,16 +220,7 @@ fn select(bits: &[u64], lanes: impl Iterator<Item = u8>) -> Bits {
 
 fn float_value(bits: u64, scalar: Scalar) -> f64 {
     match scalar {
-        Scalar::Half => {
-            let (exponent, fraction) = (bits >> 10 & 31, (bits & 1023) as f64);
-            let magnitude = match exponent {
-                0 => fraction / f64::from(1 << 24),
-                31 if fraction == 0.0 => f64::INFINITY,
-                31 => f64::NAN,
-                _ => (1024.0 + fraction) * f64::from(1 << exponent) / f64::from(1 << 25),
-            };
-            if bits >> 15 == 0 { magnitude } else { -magnitude }
-        }
+        Scalar::Half => half::to_double(bits),
         Scalar::Float => f32::from_bits(bits as u32).into(),
         _ => f64::from_bits(bits),
     }
@@ -237,7 +228,7 @@ fn float_value(bits: u64, scalar: Scalar) -> f64 {
 
 fn float_bits(value: f64, scalar: Scalar) -> u64 {
     match scalar {
-        Scalar::Half => literal::half_bits(value).into(),
+        Scalar::Half => half::from_double(value),
         Scalar::Float => (value as f32).to_bits().into(),
         _ => value.to_bits(),
     }

@@ -145,14 +145,6 @@ impl Binary {
     }
 }
 
-/// The half that is nearest to a double.
-pub(crate) fn half_bits(double: f64) -> u16 {
-    let bits = double.abs().to_bits();
-    let exact = Binary { significand: bits & ((1 << 52) - 1) | 1 << 52, exponent: (bits >> 52) as i64 - 1075 };
-    let magnitude = if double.is_nan() { 0x7e00 } else { exact.round(5, 10) as u16 };
-    magnitude | u16::from(double.is_sign_negative()) << 15
-}
-
 /// Rounds through the nearest double. If that is a tie between two halves, the literal's digits break it.
 fn decimal_to_half(double: f64, whole: &str, fraction: &str) -> u16 {
     let bits = double.to_bits();

@@ -1,8 +1,6 @@
 //! Computes scalar operations on constants.
 
-use clvk_ir::{Alu, Cast, Compare, Op, Scalar, Type};
-
-use crate::half;
+use clvk_ir::{Alu, Cast, Compare, Op, Scalar, Type, half};
 
 /// The bits of the result, of type `ty`; `operand` is the first operand's type. `None` leaves it to the device.
 pub fn evaluate(op: Op, ty: Type, operand: Type, args: &[u64]) -> Option<u64> {

@@ -11,7 +11,6 @@ mod dead_code;
 mod duplicate;
 mod evaluate;
 mod flatten;
-mod half;
 mod hoist;
 mod inline;
 mod known_bits;

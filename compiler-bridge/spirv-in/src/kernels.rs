@@ -6,7 +6,7 @@ use rspirv::spirv::{Decoration, ExecutionMode, FunctionParameterAttribute};
 use rustc_hash::FxHashSet;
 
 use crate::declarations::{Callee, Declarations};
-use crate::library::{Sign, spell, spell_image_shape};
+use crate::library::{Sign, spell};
 use crate::types::{Shape, Ty};
 use crate::{Id, Result};
 
@@ -120,7 +120,7 @@ impl Declarations<'_> {
     fn type_name(&self, ty: &Ty) -> String {
         match ty.shape {
             Shape::Plain(plain) => spell(plain, Sign::Signed).ok(),
-            Shape::Image(shape, _) => Some(spell_image_shape(shape).into()),
+            Shape::Image(shape, _) => Some(shape.name().into()),
             Shape::Sampler => Some("sampler_t".into()),
             _ => self.decorations.name(ty.id).map(|name| name.replacen('.', " ", 1)),
         }

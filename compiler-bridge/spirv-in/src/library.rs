@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use clvk_interface::{ImageAccess, ImageShape};
-use clvk_ir::{EntityRef, Function, FunctionId, Global, Linkage, Module, Op, Scalar, Space, Type};
+use clvk_builtins::Base;
+use clvk_ir::{EntityRef, Function, FunctionId, Global, Linkage, Module, Op, Space, Type};
 use rustc_hash::FxHashMap;
 
 use crate::{Request, Result};
@@ -16,20 +16,8 @@ pub(crate) enum Sign {
 
 /// As OpenCL C spells a number or a vector.
 pub(crate) fn spell(ty: Type, sign: Sign) -> Result<String> {
-    let name = match ty.scalar {
-        Scalar::Void => "void",
-        Scalar::Bool if !ty.is_vector() => "bool",
-        Scalar::I8 => "char",
-        Scalar::I16 => "short",
-        Scalar::I32 => "int",
-        Scalar::I64 => "long",
-        Scalar::F16 => "half",
-        Scalar::F32 => "float",
-        Scalar::F64 => "double",
-        _ => refuse!("an operand or the result cannot be of type {ty}"),
-    };
-    let prefix = if ty.is_int() && sign == Sign::Unsigned { "u" } else { "" };
-    Ok(format!("{prefix}{name}{}", width(ty)))
+    let base = Base::of(ty, sign == Sign::Signed);
+    Ok(base.ok_or_else(|| format!("an operand or the result cannot be of type {ty}"))?.to_string())
 }
 
 /// The number of lanes as it ends a name.
@@ -40,26 +28,6 @@ pub(crate) fn width(ty: Type) -> String {
 pub(crate) fn spell_pointer(pointer: Type, pointee: &str) -> Result<String> {
     let space: Space = pointer.space().ok_or("an operand is not a pointer")?;
     Ok(format!("{} {pointee} *", space.name()))
-}
-
-pub(crate) fn spell_image_shape(shape: ImageShape) -> &'static str {
-    match shape {
-        ImageShape::D1 => "image1d_t",
-        ImageShape::D1Buffer => "image1d_buffer_t",
-        ImageShape::D1Array => "image1d_array_t",
-        ImageShape::D2 => "image2d_t",
-        ImageShape::D2Array => "image2d_array_t",
-        ImageShape::D3 => "image3d_t",
-    }
-}
-
-pub(crate) fn spell_image(shape: ImageShape, access: ImageAccess) -> String {
-    let access = match access {
-        ImageAccess::ReadOnly => "read_only",
-        ImageAccess::WriteOnly => "write_only",
-        ImageAccess::ReadWrite => "read_write",
-    };
-    format!("{access} {}", spell_image_shape(shape))
 }
 
 /// The wrappers that a module calls. Their text is made of our own names and of types, never of the module's strings.

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use clvk_builtins::{Base, Definition, Environment, Library, Overload};
-use clvk_ir::{Linkage, Space};
+use clvk_ir::Linkage;
 use rustc_hash::FxHashMap;
 
 use super::{Checker, Name, Scopes};
@@ -12,7 +12,7 @@ use crate::source::Span;
 use crate::symbol::Symbol;
 use crate::token::Token;
 use crate::tree::{Function, FunctionId};
-use crate::types::{Kind, Qualifiers, Scalar, Signature, Type};
+use crate::types::{Kind, Qualifiers, Signature, Type};
 
 pub(super) struct BuiltIns {
     library: Library,
@@ -35,15 +35,6 @@ impl BuiltIns {
             round_divide_sqrt: options.correctly_rounded_divide_sqrt,
         });
         Self { library, overloads: FxHashMap::default(), functions: FxHashMap::default() }
-    }
-}
-
-fn scalar(scalar: clvk_builtins::Scalar) -> Scalar {
-    match (scalar.is_float(), scalar.bits()) {
-        (true, 16) => Scalar::Half,
-        (true, 32) => Scalar::Float,
-        (true, _) => Scalar::Double,
-        (false, bits) => Scalar::integer(bits / 8, !scalar.is_unsigned()),
     }
 }
 
@@ -81,21 +72,15 @@ impl Checker<'_> {
     fn library_type(&mut self, ty: clvk_builtins::Type) -> Type {
         let base = Type::of(match ty.base {
             Base::Void => Kind::Void,
-            Base::Bool => Kind::Number(Scalar::Bool, 1),
-            Base::Number(element, lanes) => Kind::Number(scalar(element), lanes),
-            Base::Atomic(element) => Kind::Atomic(scalar(element)),
+
+            Base::Number(element, lanes) => Kind::Number(element, lanes),
+            Base::Atomic(element) => Kind::Atomic(element),
             Base::Image(shape, access) => Kind::Image(shape, access),
             Base::Sampler => Kind::Sampler,
             Base::Event => Kind::Event,
         });
         let Some(pointer) = ty.pointer else { return base };
-        let mut pointee = base.in_space(match pointer.space {
-            clvk_builtins::Space::Private => Space::Private,
-            clvk_builtins::Space::Local => Space::Local,
-            clvk_builtins::Space::Global => Space::Global,
-            clvk_builtins::Space::Constant => Space::Constant,
-            clvk_builtins::Space::Generic => Space::Generic,
-        });
+        let mut pointee = base.in_space(pointer.space);
         pointee.qualifiers.set(Qualifiers::CONST, pointer.is_const);
         pointee.qualifiers.set(Qualifiers::VOLATILE, pointer.is_volatile);
         self.pointer_to(pointee)

@@ -1,12 +1,12 @@
 //! The types and enumerators that every program sees. Each is made when it is first named.
 
-use clvk_interface::ImageAccess;
+use clvk_interface::{ImageAccess, ImageShape};
 use clvk_ir::memory;
 
 use super::{Binding, Checker};
 use crate::options::Version;
 use crate::symbol::Symbol;
-use crate::types::{IMAGE_NAMES, Kind, Scalar, Type};
+use crate::types::{Kind, Scalar, Type};
 
 impl Checker<'_> {
     pub(super) fn predeclared(&mut self, name: Symbol) -> Option<Binding> {
@@ -34,7 +34,7 @@ impl Checker<'_> {
             "cl_mem_fence_flags" => Type::UINT,
             "sampler_t" => Kind::Sampler.into(),
             "event_t" => Kind::Event.into(),
-            _ => Kind::Image(IMAGE_NAMES.iter().find(|entry| entry.0 == name)?.1, ImageAccess::ReadOnly).into(),
+            _ => Kind::Image(ImageShape::from_name(name)?, ImageAccess::ReadOnly).into(),
         })
     }
 

@@ -1,5 +1,7 @@
 //! Macros whose values are computed: `__LINE__`, `__has_include` and the like, and `_Pragma`.
 
+use time::UtcDateTime;
+
 use super::Preprocessor;
 use super::expand::escaped;
 use crate::limits;
@@ -120,10 +122,12 @@ impl Preprocessor<'_> {
                 number(self.counter as usize - 1)
             }
             Query::IncludeLevel => number(self.files.len().saturating_sub(1)),
-            Query::Date => string(&date(self.host.now().div_euclid(86_400))),
-            Query::Time => {
-                let second = self.host.now().rem_euclid(86_400);
-                string(&format!("{:02}:{:02}:{:02}", second / 3600, second / 60 % 60, second % 60))
+            Query::Date | Query::Time => {
+                let now = UtcDateTime::from_unix_timestamp(self.host.now()).unwrap_or(UtcDateTime::UNIX_EPOCH);
+                string(&match query {
+                    Query::Date => format!("{:.3} {:2} {}", now.month(), now.day(), now.year()),
+                    _ => format!("{:02}:{:02}:{:02}", now.hour(), now.minute(), now.second()),
+                })
             }
             Query::Pragma => return self.pragma_operator(name),
             Query::HasInclude { next } => {
@@ -172,18 +176,4 @@ impl Preprocessor<'_> {
 fn unescaped(literal: &str) -> String {
     let body = literal.split_once('"').and_then(|(_, rest)| rest.strip_suffix('"')).unwrap_or_default();
     body.split("\\\\").map(|part| part.replace("\\\"", "\"")).collect::<Vec<_>>().join("\\")
-}
-
-/// As `Jan  2 1970`, from the days since the start of that year.
-fn date(days: i64) -> String {
-    const MONTHS: [&str; 12] = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
-    let (mut day, mut year, mut month) = (days.clamp(0, 3_000_000), 1970, 0);
-    loop {
-        let is_leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
-        let length = [31, 28 + i64::from(is_leap), 31, 30, 31, 30, 31, 31, 30, 31, 30, 31][month];
-        if day < length {
-            return format!("{} {:2} {year}", MONTHS[month], day + 1);
-        }
-        (day, year, month) = (day - length, year + month / 11, (month + 1) % 12);
-    }
 }

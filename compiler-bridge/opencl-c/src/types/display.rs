@@ -1,18 +1,8 @@
 //! How types are spelled.
 
-use clvk_interface::{ImageAccess, ImageShape};
 use clvk_ir::Space;
 
 use super::{Kind, Qualifiers, Type, Types};
-
-pub const IMAGE_NAMES: [(&str, ImageShape); 6] = [
-    ("image1d_t", ImageShape::D1),
-    ("image1d_buffer_t", ImageShape::D1Buffer),
-    ("image1d_array_t", ImageShape::D1Array),
-    ("image2d_t", ImageShape::D2),
-    ("image2d_array_t", ImageShape::D2Array),
-    ("image3d_t", ImageShape::D3),
-];
 
 fn space_name(space: Space) -> String {
     format!("__{}", space.name())
@@ -40,10 +30,8 @@ impl Types {
                 ty = array.element;
             } else {
                 let access = match ty.kind {
-                    Kind::Image(_, ImageAccess::ReadOnly) => "__read_only ",
-                    Kind::Image(_, ImageAccess::WriteOnly) => "__write_only ",
-                    Kind::Image(_, ImageAccess::ReadWrite) => "__read_write ",
-                    _ => "",
+                    Kind::Image(_, access) => format!("__{} ", access.name()),
+                    _ => String::new(),
                 };
                 let gap = if declarator.starts_with(['*', '(']) { " " } else { "" };
                 return format!("{}{access}{}{gap}{declarator}", qualifier_words(ty), self.plain_name(ty));
@@ -70,7 +58,7 @@ impl Types {
                 let signature = self.signature(id);
                 format!("{} ({})", self.spell(signature.result), self.spell_list(&signature.parameters))
             }
-            Kind::Image(shape, _) => IMAGE_NAMES.iter().filter(|entry| entry.1 == shape).map(|entry| entry.0).collect(),
+            Kind::Image(shape, _) => shape.name().into(),
             Kind::Sampler => "sampler_t".into(),
             Kind::Event => "event_t".into(),
         }

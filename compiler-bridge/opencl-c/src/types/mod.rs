@@ -1,14 +1,12 @@
 //! The types of OpenCL C. A type is a small plain value; what does not fit in one is interned in [`Types`].
 
 mod display;
-mod scalar;
 mod table;
 
 use clvk_interface::{ImageAccess, ImageShape};
 use clvk_ir::{Space, entity_impl};
 
-pub use display::IMAGE_NAMES;
-pub use scalar::*;
+pub use clvk_builtins::{Scalar, VECTOR_WIDTHS};
 pub use table::*;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

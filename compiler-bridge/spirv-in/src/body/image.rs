@@ -1,11 +1,12 @@
 //! Reading, writing and measuring images.
 
+use clvk_builtins::Base;
 use clvk_interface::ImageShape;
 use clvk_ir::{Alu, ImageOp, Op as Ir, Scalar, Type, Value};
 use rspirv::spirv::{ImageOperands, Op};
 
 use super::{Argument, Body, Operand, Operation};
-use crate::library::{Sign, spell_image};
+use crate::library::Sign;
 use crate::types::Shape;
 use crate::words::Instruction;
 use crate::{Id, Result};
@@ -16,7 +17,7 @@ const FIRST_CHANNEL_TYPE: u64 = 0x10d0;
 
 fn describe(image: &Operand) -> Result<(Argument, ImageShape)> {
     match image.ty.shape {
-        Shape::Image(shape, access) => Ok(((image.value, spell_image(shape, access)), shape)),
+        Shape::Image(shape, access) => Ok(((image.value, Base::Image(shape, access).to_string()), shape)),
         _ => refuse!("an operand is not an image"),
     }
 }

@@ -1,7 +1,7 @@
 //! The arithmetic types.
 
 /// In order of conversion rank, so that the usual arithmetic conversions take the greater of two.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Scalar {
     Bool,
     Char,
@@ -21,7 +21,7 @@ pub const VECTOR_WIDTHS: [u8; 5] = [2, 3, 4, 8, 16];
 
 impl Scalar {
     /// The types of which there are vectors.
-    pub const ELEMENTS: [Self; 11] = [
+    const ELEMENTS: [Self; 11] = [
         Self::Char,
         Self::UChar,
         Self::Short,
@@ -71,6 +71,14 @@ impl Scalar {
             _ => (Self::Long, Self::ULong),
         };
         if signed { signed_type } else { unsigned_type }
+    }
+
+    /// The type of an IR value's lanes, if they are booleans or numbers.
+    pub fn of_lanes(ty: clvk_ir::Type, signed: bool) -> Option<Self> {
+        if ty.is_int() {
+            return Some(Self::integer(ty.bits() / 8, signed));
+        }
+        [Self::Bool, Self::Half, Self::Float, Self::Double].into_iter().find(|scalar| scalar.ir() == ty.lane())
     }
 
     pub fn bytes(self) -> u32 {
