@@ -1,6 +1,6 @@
 //! Built-ins compile to valid SPIR-V on a bare phone, a recent phone and a desktop GPU.
 //!
-//! By default one overload of each name is tried on each; `-- --ignored` tries them all.
+//! By default one overload of each name is tried on each; `TEST_EVERY_OVERLOAD=1` tries them all.
 
 use std::fmt::Write;
 
@@ -147,9 +147,16 @@ fn failures(compiler: &Compiler, batch: &[(String, Overload)]) -> Vec<String> {
     if narrowed.is_empty() { vec![format!("{}{error}", calls.body)] } else { narrowed }
 }
 
-fn check(target: Target, pick: impl Fn(usize, Vec<Overload>) -> Vec<Overload>) {
+fn pick(index: usize, all: Vec<Overload>) -> Vec<Overload> {
+    if std::env::var_os("TEST_EVERY_OVERLOAD").is_some() {
+        return all;
+    }
+    all.get(index * 7919 % all.len().max(1)).cloned().into_iter().collect()
+}
+
+fn check(target: Target) {
     let library = Library::new(Environment::new(target.clone()));
-    let names = Library::names().into_iter().filter(|name| !name.starts_with("__"));
+    let names = Library::names().into_iter().filter(|name| !Library::is_private(name));
     let mut overloads = Vec::new();
     for (index, name) in names.enumerate() {
         overloads.extend(pick(index, library.overloads(&name)).into_iter().map(|overload| (name.clone(), overload)));
@@ -161,39 +168,17 @@ fn check(target: Target, pick: impl Fn(usize, Vec<Overload>) -> Vec<Overload>) {
     assert!(failed.is_empty(), "{}", failed.join("\n\n"));
 }
 
-fn one(index: usize, all: Vec<Overload>) -> Vec<Overload> {
-    all.get(index * 7919 % all.len().max(1)).cloned().into_iter().collect()
+#[test]
+fn built_ins_compile_for_a_bare_phone() {
+    check(Target::default());
 }
 
 #[test]
-fn a_sample_compiles_for_a_bare_phone() {
-    check(Target::default(), one);
+fn built_ins_compile_for_a_recent_phone() {
+    check(recent_phone());
 }
 
 #[test]
-fn a_sample_compiles_for_a_recent_phone() {
-    check(recent_phone(), one);
-}
-
-#[test]
-fn a_sample_compiles_for_a_desktop() {
-    check(desktop(), one);
-}
-
-#[test]
-#[ignore = "takes minutes"]
-fn all_compile_for_a_bare_phone() {
-    check(Target::default(), |_, all| all);
-}
-
-#[test]
-#[ignore = "takes minutes"]
-fn all_compile_for_a_recent_phone() {
-    check(recent_phone(), |_, all| all);
-}
-
-#[test]
-#[ignore = "takes minutes"]
-fn all_compile_for_a_desktop() {
-    check(desktop(), |_, all| all);
+fn built_ins_compile_for_a_desktop() {
+    check(desktop());
 }

@@ -9,6 +9,7 @@ tests!(
     arithmetic_that_c_cannot_spell,
     packed_members_need_no_alignment,
     standard_instructions_are_the_built_ins,
+    mangled_imports_are_the_built_ins,
     cxx_templates_and_classes,
     cxx_axes_past_the_third,
     a_cxx_error_has_its_place,
@@ -22,7 +23,7 @@ fn build(cl: &Cl, annotations: &str, types: &str, body: &str) -> Program {
     let pointers = each(8, |n| format!("%at{n} = OpPtrAccessChain %pointer %data %c{n}"));
     let loads = each(4, |n| format!("%in{n} = OpLoad %int %at{n}"));
     let text = format!(
-        "OpCapability Addresses\nOpCapability Kernel\nOpCapability Int8
+        "OpCapability Addresses\nOpCapability Kernel\nOpCapability Int8\nOpCapability Linkage
          OpMemoryModel Physical64 OpenCL
          OpEntryPoint Kernel %k \"k\"
          {annotations}
@@ -143,6 +144,32 @@ fn standard_instructions_are_the_built_ins() {
     for (index, call) in calls.iter().enumerate() {
         assert_eq!(translated[index], direct[index], "{call}");
     }
+}
+
+fn mangled_imports_are_the_built_ins() {
+    let cl = Cl::open();
+    let annotations = r#"OpDecorate %dot LinkageAttributes "_Z20dot_4x8packed_su_intjj" Import
+                         OpDecorate %signed LinkageAttributes "_Z3minDv2_iS_" Import
+                         OpDecorate %unsigned LinkageAttributes "_Z3minDv2_jS_" Import"#;
+    let import = |name, ty| {
+        format!(
+            "%{name} = OpFunction %{ty} None %of_{ty}s\n%{name}_a = OpFunctionParameter %{ty}
+         %{name}_b = OpFunctionParameter %{ty}\nOpFunctionEnd\n"
+        )
+    };
+    let types = "%pair = OpTypeVector %int 2
+                 %of_ints = OpTypeFunction %int %int %int
+                 %of_pairs = OpTypeFunction %pair %pair %pair\n";
+    let types = [types, &import("dot", "int"), &import("signed", "pair"), &import("unsigned", "pair")].concat();
+    let body = "%product = OpFunctionCall %int %dot %in0 %in1
+                %a = OpCompositeConstruct %pair %in0 %in0
+                %b = OpCompositeConstruct %pair %in1 %in1
+                %low = OpFunctionCall %pair %signed %a %b
+                %small = OpFunctionCall %pair %unsigned %a %b
+                %low_y = OpCompositeExtract %int %low 1
+                %small_y = OpCompositeExtract %int %small 1
+                OpStore %at4 %product\nOpStore %at5 %low_y\nOpStore %at6 %small_y";
+    assert_eq!(run(&cl, &build(&cl, annotations, &types, body), [-2, 200, 0, 0])[4..7], [-400, -2, 200]);
 }
 
 fn cxx_templates_and_classes() {

@@ -57,8 +57,12 @@ impl Library {
         self.environment.macros().into_iter()
     }
 
-    /// Empty if no function has this name. No two have the same parameters. Names that start with `__` are meant
-    /// for library code and the compiler.
+    /// Whether a name is meant only for library code and the compiler.
+    pub fn is_private(name: &str) -> bool {
+        name.starts_with("__") && !name.starts_with("__builtin_")
+    }
+
+    /// Empty if no function has this name. No two have the same parameters.
     pub fn overloads(&self, name: &str) -> Vec<Overload> {
         let mut overloads = Vec::new();
         for item in index::candidates(name).filter(|item| !item.is_table) {

@@ -1,6 +1,6 @@
 //! Evaluation at compile time. Like clang, it folds whatever it can, not only what C calls a constant expression.
 
-use clvk_ir::half;
+use clvk_ir::{Alu, Op, half};
 use smallvec::{SmallVec, smallvec};
 
 use crate::tree::{Arithmetic, Comparison, Data, ExprId, ExprKind, Program, Storage, VariableId};
@@ -77,6 +77,25 @@ impl Program {
                 Some(self.bits(operand)?.into_iter().map(negate).collect())
             }
             ExprKind::Not(operand) => Some(self.bits(operand)?.into_iter().map(|bits| !bits & mask).collect()),
+            ExprKind::Arithmetic { op: Arithmetic::Subtract, left, right, .. }
+                if let Some(bytes) = self.distance(left, right) =>
+            {
+                Some(smallvec![scalar.wrap(bytes.into())])
+            }
+            ExprKind::Operation(operation, operands) => {
+                let count = match self.operations[operation].op {
+                    Op::Alu(Alu::LeadingZeros) => |bits: u64, width: u32| bits.leading_zeros() - (64 - width),
+                    Op::Alu(Alu::TrailingZeros) => |bits: u64, width: u32| bits.trailing_zeros().min(width),
+                    Op::Alu(Alu::PopCount) => |bits: u64, _| bits.count_ones(),
+                    _ => return None,
+                };
+                Some(
+                    self.bits(self[operands][0])?
+                        .into_iter()
+                        .map(|bits| count(bits, scalar.bytes() * 8).into())
+                        .collect(),
+                )
+            }
             ExprKind::Arithmetic { op, left, right, .. } => {
                 self.bits(left)?.into_iter().zip(self.bits(right)?).map(|(a, b)| arithmetic(op, scalar, a, b)).collect()
             }
@@ -101,6 +120,18 @@ impl Program {
             }
             _ => None,
         }
+    }
+
+    /// The bytes between two addresses in one variable, each of which is converted to an integer.
+    fn distance(&self, to: ExprId, from: ExprId) -> Option<i64> {
+        let address = |expr: ExprId| match self[expr].kind {
+            ExprKind::Convert(pointer) if self[pointer].ty.is_pointer() && self[expr].ty.is_integer() => {
+                self.pointer(pointer)
+            }
+            _ => None,
+        };
+        let (to, from) = (address(to)?, address(from)?);
+        (to.base == from.base).then(|| to.offset.wrapping_sub(from.offset))
     }
 
     fn convert(&self, value: Constant, from: Type, to: Type) -> Option<Constant> {

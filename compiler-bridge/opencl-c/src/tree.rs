@@ -230,6 +230,10 @@ impl Lanes {
         Self(lanes.iter().rev().fold(0, |packed, &lane| packed << 4 | u64::from(lane)))
     }
 
+    pub fn bits(self) -> u64 {
+        self.0
+    }
+
     pub fn get(self, position: u8) -> u8 {
         (self.0 >> (4 * position) & 15) as u8
     }

@@ -10,7 +10,7 @@ use crate::decorations::Decorations;
 use crate::library::Imports;
 use crate::types::{Shape, Ty};
 use crate::words::{self, Instruction};
-use crate::{Id, Request, Result, environment};
+use crate::{Id, Request, Result, environment, mangled};
 
 /// Of all the module's variables together. `docs/language.md` lists this.
 const VARIABLE_BYTES: u64 = 112 << 20;
@@ -28,6 +28,7 @@ pub(crate) struct Callee {
     pub id: FunctionId,
     pub result: Ty,
     pub params: Vec<(Id, Ty)>,
+    pub built_in: Option<mangled::BuiltIn>,
 }
 
 pub(crate) struct Declarations<'a> {
@@ -249,10 +250,16 @@ impl<'a> Declarations<'a> {
         if result.is_aggregate() {
             params.insert(0, std::mem::replace(&mut returned, Type::VOID));
         }
-        let (name, linkage, _) = self.symbol(id)?;
+        let (name, linkage, is_imported) = self.symbol(id)?;
+        let built_in = is_imported.then(|| mangled::built_in(&name, self.request.target)).flatten();
+        let built_in = built_in.filter(|built_in| built_in.signs.len() == params.len());
         let function = self.module.functions.push(Function::new(name, linkage, params, returned));
-        let callee =
-            Callee { id: function, result: result.clone(), params: ids.into_iter().zip(types.clone()).collect() };
+        let callee = Callee {
+            id: function,
+            result: result.clone(),
+            params: ids.into_iter().zip(types.clone()).collect(),
+            built_in,
+        };
         if self.functions.insert(id, callee).is_some() {
             refuse!("%{id} is defined twice");
         }

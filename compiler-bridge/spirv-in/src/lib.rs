@@ -18,6 +18,7 @@ mod decorations;
 pub mod environment;
 mod kernels;
 mod library;
+mod mangled;
 mod types;
 mod words;
 

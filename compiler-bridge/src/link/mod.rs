@@ -102,6 +102,8 @@ impl Linker<'_> {
         let function = |(unit, id): Place<FunctionId>| &self.modules[unit].functions[id];
         let Function { name, linkage, params, result, .. } = function(used);
         let defined = match self.definitions.functions.get(name.as_str()) {
+            // Units may have different `inline` functions of one name.
+            Some((_, Linkage::Weak)) if !function(used).is_declaration() => used,
             Some(&(defined, _)) if *linkage != Linkage::Internal => defined,
             _ => used,
         };

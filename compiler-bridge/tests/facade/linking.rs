@@ -42,6 +42,13 @@ fn a_strong_definition_replaces_a_weak_one_in_either_order() {
 }
 
 #[test]
+fn each_unit_calls_its_own_inline_function() {
+    let first = "inline int own(void) { return 700; } int value(void) { return own(); }";
+    let second = "inline int own(void) { return 70007; } int value(void); kernel void k(global int *out) { *out = value() + own(); }";
+    assert!(uses_constant(&link(&[first, second], "").unwrap(), 70707));
+}
+
+#[test]
 fn faults_are_named() {
     let value = "int value(void) { return 1; }";
     refuses(&[CALLER], "undefined function 'value', called from 'k'");

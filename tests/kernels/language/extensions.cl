@@ -44,3 +44,25 @@ kernel void compiler_built_ins(CHECKS) {
     __builtin_memcpy(copied, &q, sizeof q);
     CHECK(copied[3] == 4 && __func__[0] == 'c');
 }
+
+kernel void built_ins_of_the_c_library(CHECKS) {
+    uchar from[4] = {1, 2, 3, 4}, to[4];
+    __builtin_memset(to, 9, sizeof to);
+    __builtin_memcpy(to, from + 1, OPAQUE(2));
+    CHECK(to[0] == 2 && to[1] == 3 && to[2] == 9);
+    CHECK(__builtin_ffs(OPAQUE(8)) == 4 && __builtin_ffsl(OPAQUE(0)) == 0 && __builtin_parity(OPAQUE(7)) == 1);
+    CHECK(__builtin_abs(OPAQUE(-8)) - 9 < 0 && __builtin_fmaxf(OPAQUE(1), 2) == 2 && !__builtin_isnan(OPAQUE(1.0f)));
+    CHECK(sizeof __builtin_sqrtf(4) == sizeof(float) && sizeof __builtin_sqrt(4.0f) == sizeof 4.0);
+}
+
+enum colour : uchar { red, green = 200 };
+enum : short { below = -1 };
+constant int table[8] = {0};
+constant int apart = &table[5] - &table[1];
+
+kernel void what_clang_takes_for_constant(CHECKS) {
+    enum { log2_of_64 = 31 - __builtin_clz(64) };
+    int sized[__builtin_popcount(7) + __builtin_ctzl(4)];
+    CHECK(log2_of_64 == 6 && sizeof sized == 20 && apart == 4);
+    CHECK(sizeof(enum colour) == 1 && green == 200 && sizeof below == 2);
+}

@@ -15,3 +15,10 @@ kernel void names_do_not_collide(CHECKS) {
     if (sizeof(int) == 2) length = never_defined();
     CHECK(length == 3);
 }
+
+typedef void nothing;
+int caf\u00e9(nothing) { return 7; }
+
+kernel void a_universal_character_name_is_its_character(CHECKS) {
+    CHECK(café() == 7 && caf\U000000E9() == 7);
+}

@@ -63,3 +63,16 @@ kernel void each_item_writes_its_own_lane(global int4 *shared) {
     default: shared[0][get_global_id(0)] = 13;
     }
 }
+
+kernel void a_swizzle_takes_a_subscript(CHECKS) {
+    int4 v = (int4)(1, 2, 3, 4);
+    v.hi[OPAQUE(1)] = 9;
+    v.wx[OPAQUE(1)] += 5;
+    CHECK(all(v == (int4)(6, 2, 3, 9)) && (v + 1).zyx[OPAQUE(0)] == 4);
+    CHECK(v.s1200000000000000[OPAQUE(9)] == 6 && v.s0000000000000003[OPAQUE(15)] == 9);
+}
+
+kernel void true_is_a_mask_in_a_cast_but_not_in_a_literal(CHECKS) {
+    bool truth = OPAQUE(1);
+    CHECK(all((int4)truth == -1) && all((int4)(truth) == 1) && all((float2)(truth) == 1.0f));
+}

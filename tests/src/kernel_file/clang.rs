@@ -29,9 +29,7 @@ pub fn build(cl: &Cl, source: &[u8], level: &str, options: &str) -> Program {
     let module = fs::read(folder.path().join("k.spv")).expect("reading the module");
     let program = cl.try_program_from_il(&module).expect("clCreateProgramWithIL");
     let built = program.try_build(options);
-    if program.log().contains("undefined function '_Z") {
-        skip("the translator left a built-in as an import");
-    }
+
     assert_eq!(built, Ok(()), "{}", program.log());
     program
 }

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::{Binary, Binding, Checker, Name};
 use crate::source::Span;
 use crate::tree::{Arithmetic, ExprId, ExprKind, Lanes, Storage, VariableId};
-use crate::types::{Kind, Type, VECTOR_WIDTHS};
+use crate::types::{Kind, Scalar, Type, VECTOR_WIDTHS};
 
 type LaneList = SmallVec<[u8; 16]>;
 
@@ -65,6 +65,10 @@ impl Checker<'_> {
             }
             Kind::Array(_) => format!("array type {} is not assignable", self.quote(ty)),
             _ if ty.is_read_only() => format!("read-only variable of type {} is not assignable", self.quote(ty)),
+            _ if self.program.types.holds_const(ty) => format!(
+                "an object of type {} has a const-qualified member and is not assignable",
+                self.quote(ty.unqualified())
+            ),
             Kind::Image(..) | Kind::Sampler | Kind::Atomic(_) if !self.in_library => {
                 format!("an object of type {} cannot be assigned", self.quote(ty.unqualified()))
             }
@@ -132,9 +136,13 @@ impl Checker<'_> {
                 if let Some(lane) = literal.filter(|lane| (0..lanes.into()).contains(lane)) {
                     return self.swizzle(base, &[lane as u8], span);
                 }
-                let in_memory =
-                    self.program.is_lvalue(base) && !matches!(self.program[base].kind, ExprKind::Swizzle(..));
-                let place = if in_memory { base } else { self.temporary(base) };
+                if let ExprKind::Swizzle(whole, picks) = self.program[base].kind
+                    && self.ty(index).is_integer()
+                {
+                    let lane = self.picked_lane(picks, lanes, index, span);
+                    return self.subscript(whole, lane, span);
+                }
+                let place = if self.program.is_lvalue(base) { base } else { self.temporary(base) };
                 self.pointer_into(place, Type::from(element).part_of(self.ty(place)), span)
             }
             None => self.rvalue(base),
@@ -162,6 +170,16 @@ impl Checker<'_> {
                 self.dereference(element, span)
             }
         }
+    }
+
+    /// The lane of a whole vector that a swizzle has at a position known only when the program runs.
+    fn picked_lane(&mut self, picks: Lanes, count: u8, position: ExprId, span: Span) -> ExprId {
+        let table_type = if count <= 8 { Scalar::UInt } else { Scalar::ULong };
+        let table = self.constant(table_type, picks.bits(), span);
+        let [width, mask] = [4, 15].map(|bits| self.constant(Type::INT, bits, span));
+        let shift = self.binary(Binary::Arithmetic(Arithmetic::Multiply), position, width, span);
+        let shifted = self.binary(Binary::Arithmetic(Arithmetic::ShiftRight), table, shift, span);
+        self.binary(Binary::Arithmetic(Arithmetic::And), shifted, mask, span)
     }
 
     pub fn member(&mut self, base: ExprId, name: Name) -> ExprId {

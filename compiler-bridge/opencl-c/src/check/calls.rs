@@ -22,17 +22,13 @@ impl Checker<'_> {
                 None => SmallVec::new(),
             },
         };
-        self.call_overload(name, &own, &arguments, span)
-    }
-
-    /// Chooses among the program's `own` functions of this name and the library's.
-    pub(super) fn call_overload(&mut self, name: Name, own: &[FunctionId], arguments: &[ExprId], span: Span) -> ExprId {
-        match self.callee(name, own, arguments) {
-            Some(function) => self.call_function(function, arguments, span),
+        match self.callee(name, &own, &arguments) {
+            Some(function) => self.call_function(function, &arguments, span),
             None => self.poison(span),
         }
     }
 
+    /// Chooses among the program's `own` functions of this name and the library's.
     fn callee(&mut self, name: Name, own: &[FunctionId], arguments: &[ExprId]) -> Option<FunctionId> {
         let ordinary = match *own {
             [only] if !self.program.functions[only].overloadable => Some(only),
@@ -83,7 +79,7 @@ impl Checker<'_> {
         functions.iter().map(|&id| &self.program.types.signature(self.program.functions[id].signature).parameters[..])
     }
 
-    fn call_function(&mut self, function: FunctionId, arguments: &[ExprId], span: Span) -> ExprId {
+    pub(super) fn call_function(&mut self, function: FunctionId, arguments: &[ExprId], span: Span) -> ExprId {
         let signature = self.program.types.signature(self.program.functions[function].signature).clone();
         if !self.check_argument_count(arguments, signature.parameters.len(), span) {
             return self.poison(span);

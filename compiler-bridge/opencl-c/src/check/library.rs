@@ -54,7 +54,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn built_ins_named(&mut self, name: Symbol) -> Option<Rc<[BuiltIn]>> {
-        if self.text(name).starts_with("__") && !self.in_library {
+        if Library::is_private(self.text(name)) && !self.in_library {
             return None;
         }
         if !self.built_ins.overloads.contains_key(&name) {

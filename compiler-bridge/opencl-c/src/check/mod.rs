@@ -2,12 +2,14 @@
 
 mod access;
 mod calls;
+mod clang_builtins;
 mod conversions;
 mod functions;
 mod intrinsics;
 mod kernels;
 mod library;
 mod literals;
+mod measures;
 mod operators;
 mod overloads;
 mod predeclared;
@@ -23,8 +25,8 @@ use smallvec::SmallVec;
 pub use calls::Arguments;
 pub use conversions::Purpose;
 pub use functions::{Parameter, TypeName};
-pub use intrinsics::Measure;
 pub use kernels::KernelAttributes;
+pub use measures::Measure;
 pub use operators::{Binary, Unary};
 pub use records::RecordBuilder;
 use scopes::Scopes;

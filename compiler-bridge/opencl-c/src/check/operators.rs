@@ -249,6 +249,11 @@ impl Checker<'_> {
         };
         let (ty, whole) = (self.ty(if_true), self.span(condition).to(self.span(if_false)));
         let condition = match (mask, ty.as_number()) {
+            (None, _) if self.ty(condition).as_scalar().is_some_and(Scalar::is_float) => {
+                let message =
+                    format!("used type {} where floating point type is not allowed", self.quote(self.ty(condition)));
+                return self.invalid(span, message);
+            }
             (None, _) => self.condition(condition),
             (Some((test, lanes)), Some((element, count)))
                 if test.is_integer() && test.bytes() == element.bytes() && lanes == count =>

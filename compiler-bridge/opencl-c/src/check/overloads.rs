@@ -18,12 +18,13 @@ pub(super) enum Choice {
 struct Viable<'a> {
     index: usize,
     parameters: &'a [Type],
-    fits: SmallVec<[Fit; 8]>,
+    /// Each with whether it changes a pointer's address space, which decides between equal fits.
+    fits: SmallVec<[(Fit, bool); 8]>,
 }
 
 impl Viable<'_> {
     fn earns_warning(&self) -> bool {
-        self.fits.iter().any(|&fit| fit >= Fit::DropsQualifiers)
+        self.fits.iter().any(|&(fit, _)| fit >= Fit::DropsQualifiers)
     }
 
     fn beats(&self, other: &Self) -> bool {
@@ -39,10 +40,14 @@ impl Checker<'_> {
         let mut best: Vec<Viable> = Vec::new();
         for (index, parameters) in candidates.enumerate().filter(|(_, parameters)| parameters.len() == arguments.len())
         {
-            let fits = arguments.iter().zip(parameters).map(|(&argument, &ty)| self.fit(argument, ty));
-            let Some(fits) = fits.map(|fit| (fit < Fit::IntegerAndPointer).then_some(fit)).collect() else { continue };
+            let space = |ty: Type| self.program.types.pointee(ty).map(|pointee| pointee.space);
+            let fits = arguments.iter().zip(parameters).map(|(&argument, &ty)| {
+                let fit = self.fit(argument, ty);
+                (fit < Fit::IntegerAndPointer).then(|| (fit, space(self.ty(argument)) != space(ty)))
+            });
+            let Some(fits) = fits.collect() else { continue };
             let viable = Viable { index, parameters, fits };
-            if viable.fits.iter().all(|&fit| fit == Fit::Exact) {
+            if viable.fits.iter().all(|&(fit, _)| fit == Fit::Exact) {
                 return Choice::Best(index);
             }
             if !best.iter().any(|other| other.beats(&viable)) {

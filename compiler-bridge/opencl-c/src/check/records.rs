@@ -40,6 +40,7 @@ impl Checker<'_> {
             field_indices: FxHashMap::default(),
             layout: None,
             holds_pointer: false,
+            holds_const: false,
         };
         let id = self.program.types.records.push(record);
         if let Some(tag) = tag {
@@ -124,9 +125,11 @@ impl Checker<'_> {
             fields.iter_mut().for_each(|field| *field = Field { ty: Type::ERROR, offset: 0, ..*field });
         }
         let holds_pointer = fields.iter().any(|field| self.program.types.holds_pointer(field.ty));
+        let holds_const = fields.iter().any(|field| self.program.types.holds_const(field.ty));
         let layout = Some(Layout { bytes: if bytes > MAX_OBJECT_BYTES { 0 } else { bytes as u32 }, align });
         let record = &mut self.program.types.records[id];
-        *record = Record { name: record.name.take(), is_union, fields, field_indices, layout, holds_pointer };
+        *record =
+            Record { name: record.name.take(), is_union, fields, field_indices, layout, holds_pointer, holds_const };
     }
 
     pub fn array_length(&mut self, expr: ExprId) -> u64 {

@@ -208,7 +208,10 @@ impl Checker<'_> {
         let storage = if ty.is_aggregate() { Storage::Slot } else { Storage::Value };
         let id = self.program.variables.push(Variable::unnamed(ty, span, storage));
         let name = self.variable(id, span);
-        (Statement::Initialise(id, Initialiser::from_buf([(0, value)])), self.rvalue(name))
+        (
+            Statement::Initialise(id, Initialiser::from_buf([(0, value)])),
+            self.make(ExprKind::Load(name), ty.unqualified(), span),
+        )
     }
 
     pub fn after(&mut self, statements: Vec<Statement>, value: ExprId, span: Span) -> ExprId {

@@ -127,8 +127,10 @@ impl Parser<'_, '_> {
     /// Reads up to and including the closing parenthesis.
     fn parameters(&mut self, function: Option<Name>) -> Parsed<Vec<Parameter>> {
         let mut parameters = Vec::new();
-        if self.peek_at(1).kind == TokenKind::RightParen {
-            self.eat_keyword(Keyword::Specifier(Specifier::Word(TypeWord::Void)));
+        let is_void = self.keyword_at(0) == Some(Keyword::Specifier(Specifier::Word(TypeWord::Void)))
+            || self.typedef_at(0) == Some(Type::VOID);
+        if is_void && self.peek_at(1).kind == TokenKind::RightParen {
+            self.advance();
         }
         let mut goes_on = !self.is_at(TokenKind::RightParen);
         while goes_on {

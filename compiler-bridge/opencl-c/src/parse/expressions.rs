@@ -133,9 +133,15 @@ impl Parser<'_, '_> {
         }
         let parts = self.arguments()?;
         let literal = match parts[..] {
-            [only] if self.check.ty(only).as_scalar().is_some() || self.check.ty(only).kind == ty.kind => {
-                self.check.cast(only, ty, start)
+            // Unlike a cast, a literal does not make a mask of `true`.
+            [only]
+                if let Some((element, _)) = ty.as_vector()
+                    && self.check.ty(only).as_scalar().is_some() =>
+            {
+                let lane = self.check.cast(only, element.into(), start);
+                self.check.cast(lane, ty, start)
             }
+            [only] if self.check.ty(only).kind == ty.kind => self.check.cast(only, ty, start),
             // No vector literal can be meant by `(float4)(pointer)[0]`.
             [only] => return self.postfix_operators(only).map(|operand| self.check.cast(operand, ty, start)),
             _ => self.check.vector_literal(ty, &parts, false, self.span_from(start)),

@@ -1,12 +1,14 @@
 //! Initialisers. Braces, designators and strings are all flattened to values at offsets.
 
+use clvk_ir::Space;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Parsed, Parser};
 use crate::check::{Arguments, Purpose};
 use crate::limits;
 use crate::token::TokenKind;
-use crate::tree::{ExprId, Initialiser};
+use crate::tree::{ExprId, ExprKind, Initialiser, Statement};
 use crate::types::{Kind, MAX_OBJECT_BYTES, Scalar, Type, Types};
 
 #[derive(Clone, Copy)]
@@ -28,6 +30,10 @@ type Levels = SmallVec<[Level; 4]>;
 struct Values {
     /// In the order of their offsets.
     list: std::collections::BTreeMap<u32, ExprId>,
+    /// The member that each union, by offset and type, was last given.
+    members: FxHashMap<(u32, Kind), u32>,
+    /// Computes the values that `list` uses more than once.
+    shared: Vec<Statement>,
     repeated: usize,
 }
 
@@ -71,6 +77,9 @@ impl Parser<'_, '_> {
             Some(array) if array.length.is_none() => self.check.array_of(array.element, Some(length.into()), span),
             _ => ty,
         };
+        if let Some(first) = values.list.values_mut().next().filter(|_| !values.shared.is_empty()) {
+            *first = self.check.after(values.shared, *first, self.check.span(*first));
+        }
         Ok((ty, values.list.into_iter().collect()))
     }
 
@@ -137,11 +146,21 @@ impl Parser<'_, '_> {
     fn list_item(&mut self, levels: &mut Levels, repeats: u32, values: &mut Values) -> Parsed<bool> {
         let span = self.peek().span;
         let Some(mut part) = self.next_part(levels) else {
+            let Level { object, next } = levels[0];
+            let is_flexible =
+                self.check.program.types.record(object.ty).is_some_and(|record| record.fields.len() > next as usize);
+            let is_empty = self.is_at(TokenKind::LeftBrace) && self.peek_at(1).kind == TokenKind::RightBrace;
+            if is_flexible && !is_empty {
+                return self.fail(span, "initialization of flexible array member is not allowed");
+            }
             self.plain_initialiser(Type::ERROR)?;
             self.check.warning(span, "excess elements in initializer");
             return Ok(false);
         };
         let (depth, first) = (levels.len(), part);
+        for &level in levels.iter() {
+            self.open(level, values)?;
+        }
         if !self.is_at(TokenKind::LeftBrace) {
             let value = self.assignment_expression()?;
             while part.ty.is_aggregate() && !self.initialises_whole(part.ty, value) {
@@ -149,6 +168,7 @@ impl Parser<'_, '_> {
                 let Some(inner) = level.part(&self.check.program.types) else {
                     return self.fail(span, "initializer for aggregate with no elements requires explicit braces");
                 };
+                self.open(level, values)?;
                 levels.push(level);
                 part = inner;
             }
@@ -165,6 +185,52 @@ impl Parser<'_, '_> {
             level.advance(&self.check.program.types);
         }
         Ok(true)
+    }
+
+    /// Makes an aggregate ready for one part to be set. Its other parts keep what earlier items gave them, unless it is
+    /// a union that held another member.
+    fn open(&mut self, level @ Level { object, next }: Level, values: &mut Values) -> Parsed<()> {
+        let is_union = self.check.program.types.record(object.ty).is_some_and(|record| record.is_union);
+        let whole =
+            values.list.get(&object.offset).copied().filter(|&value| self.check.ty(value).kind == object.ty.kind);
+        let switches = is_union
+            && values.members.insert((object.offset, object.ty.kind), next).is_some_and(|earlier| earlier != next);
+        if switches || whole.is_some() {
+            self.forget(object, values);
+        }
+        let Some(whole) = whole.filter(|_| !is_union) else { return Ok(()) };
+        let copy = self.share(whole, values);
+        let ExprKind::Load(copy) = self.check.program[copy].kind else { return Ok(()) };
+        let span = self.check.span(copy);
+        for next in 0.. {
+            let Some(part) = (Level { next, ..level }).part(&self.check.program.types) else { break };
+            self.count_repeats(1, values)?;
+            if self.check.program.types.bytes(part.ty) > 0 {
+                let place = self.check.make(
+                    ExprKind::Member(copy, part.offset - object.offset),
+                    part.ty.in_space(Space::Private),
+                    span,
+                );
+                values.list.insert(part.offset, self.check.make(ExprKind::Load(place), part.ty.unqualified(), span));
+            }
+        }
+        Ok(())
+    }
+
+    /// Names a value, so that it is computed once however many parts take it.
+    fn share(&mut self, value: ExprId, values: &mut Values) -> ExprId {
+        let (statement, name) = self.check.remember(value);
+        values.shared.push(statement);
+        name
+    }
+
+    fn count_repeats(&mut self, count: usize, values: &mut Values) -> Parsed<()> {
+        values.repeated = values.repeated.saturating_add(count);
+        if values.repeated > limits::DESIGNATED_ELEMENTS {
+            let message = format!("designators set more than the limit of {} elements", limits::DESIGNATED_ELEMENTS);
+            return self.fail(self.peek().span, message);
+        }
+        Ok(())
     }
 
     /// Leaves the aggregates that are full and had no braces of their own.
@@ -242,17 +308,15 @@ impl Parser<'_, '_> {
             return Ok(());
         }
         let stride = self.check.program.types.bytes(first.ty);
-        let pattern: Vec<_> =
+        let mut pattern: Vec<_> =
             values.list.range(first.offset..first.offset + stride).map(|(&at, &value)| (at, value)).collect();
-        values.repeated = values.repeated.saturating_add(pattern.len().max(1).saturating_mul(repeats as usize));
-        if let Some(&(_, value)) = pattern.iter().find(|&&(_, value)| self.check.program.evaluate(value).is_none()) {
-            return self.fail(self.check.span(value), "the value for a range of elements must be constant");
+        self.count_repeats(pattern.len().max(1).saturating_mul(repeats as usize), values)?;
+        for (_, value) in &mut pattern {
+            if self.check.program.evaluate(*value).is_none() {
+                *value = self.share(*value, values);
+            }
         }
-        if values.repeated > limits::DESIGNATED_ELEMENTS {
-            let message = format!("designators set more than the limit of {} elements", limits::DESIGNATED_ELEMENTS);
-            return self.fail(self.peek().span, message);
-        }
-        for distance in (1..=repeats).map(|index| index * stride) {
+        for distance in (0..=repeats).map(|index| index * stride) {
             self.forget(Object { offset: first.offset + distance, ..first }, values);
             values.list.extend(pattern.iter().map(|&(at, value)| (at + distance, value)));
         }

@@ -9,6 +9,7 @@ mod keywords;
 mod primaries;
 mod specifiers;
 mod statements;
+mod tags;
 
 use clvk_ir::Unroll;
 

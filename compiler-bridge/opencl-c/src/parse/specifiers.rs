@@ -1,11 +1,11 @@
-//! Declaration specifiers, with the bodies of structs, unions and enumerations.
+//! Declaration specifiers.
 
 use clvk_interface::ImageAccess;
 use clvk_ir::Space;
 
 use super::keywords::{Keyword, Specifier, TypeWord};
 use super::{Parsed, Parser};
-use crate::check::{Attributes, Binding, Name, RecordBuilder, StorageClass, Tag, TypeName};
+use crate::check::{Attributes, Binding, StorageClass, TypeName};
 use crate::options::Version;
 use crate::source::Span;
 use crate::token::{Token, TokenKind};
@@ -61,7 +61,7 @@ impl TypeWords {
 }
 
 impl Parser<'_, '_> {
-    fn typedef_at(&mut self, distance: usize) -> Option<Type> {
+    pub(super) fn typedef_at(&mut self, distance: usize) -> Option<Type> {
         match self.check.lookup(self.name_at(distance)?.symbol)? {
             Binding::Typedef(ty) => Some(ty),
             _ => None,
@@ -176,7 +176,8 @@ impl Parser<'_, '_> {
                 let mut attributes = Attributes::default();
                 self.attributes(&mut attributes)?;
                 let tag = self.eat_name();
-                if tag.is_none() && !self.is_at(TokenKind::LeftBrace) {
+                let has_base = specifier == Specifier::Enum && self.is_at(TokenKind::Colon);
+                if tag.is_none() && !has_base && !self.is_at(TokenKind::LeftBrace) {
                     return self.fail(self.peek().span, "expected identifier or '{'");
                 }
                 result.written = tag.map(|tag| TypeName { keyword: Some(token.symbol), name: tag.symbol });
@@ -215,103 +216,5 @@ impl Parser<'_, '_> {
             Kind::Error => (),
             _ => self.check.error(span, "access qualifier can only be used for image types"),
         }
-    }
-
-    fn record(&mut self, tag: Option<Name>, is_union: bool, mut attributes: Attributes) -> Parsed<Type> {
-        let span = tag.map_or(self.peek().span, |tag| tag.span);
-        let id = self.check.record_named(
-            tag,
-            is_union,
-            matches!(self.peek().kind, TokenKind::LeftBrace | TokenKind::Semicolon),
-        );
-        if self.is_at(TokenKind::LeftBrace) {
-            self.obey_pragmas();
-            self.advance();
-            let (mut builder, pack) = (RecordBuilder::default(), self.pack);
-            self.items(|parser| parser.member_declaration(&mut builder));
-            self.expect(TokenKind::RightBrace)?;
-            self.attributes(&mut attributes)?;
-            self.check.define_record(id, builder, &attributes, pack, span);
-        }
-        Ok(Kind::Record(id).into())
-    }
-
-    fn member_declaration(&mut self, builder: &mut RecordBuilder) -> Parsed<()> {
-        if self.eat(TokenKind::Semicolon) {
-            return Ok(());
-        }
-        if self.eat_keyword(Keyword::StaticAssert) {
-            return self.static_assertion();
-        }
-        let specifiers = self.specifiers()?;
-        if specifiers.storage.is_some() {
-            self.check.error(specifiers.span, "a member cannot have a storage class");
-        }
-        if self.eat(TokenKind::Semicolon) {
-            if specifiers.written.is_none() && matches!(specifiers.ty.kind, Kind::Record(_)) {
-                self.check.add_member(builder, None, specifiers.ty, &specifiers.attributes, specifiers.span);
-            }
-            return Ok(());
-        }
-        loop {
-            let member = (!self.is_at(TokenKind::Colon)).then(|| self.declaration_of(&specifiers)).transpose()?;
-            if let Some(member) = member {
-                self.check.add_member(builder, Some(member.name), member.ty, &member.attributes, member.name.span);
-            }
-            if self.is_at(TokenKind::Colon) {
-                return self.fail(self.peek().span, "bit-fields are not supported in OpenCL");
-            }
-            if !self.eat(TokenKind::Comma) {
-                break;
-            }
-        }
-        if self.is_at(TokenKind::RightBrace) {
-            self.check.warning(self.peek().span, "expected ';' at end of declaration list");
-            return Ok(());
-        }
-        self.expect(TokenKind::Semicolon)
-    }
-
-    fn enumeration(&mut self, tag: Option<Name>, mut attributes: Attributes) -> Parsed<Type> {
-        let defines = self.eat(TokenKind::LeftBrace);
-        if let Some(tag) = tag {
-            match if defines { self.check.tags.get_here(tag.symbol) } else { self.check.tags.get(tag.symbol) } {
-                Some(Tag::Enum(scalar)) if !defines => return Ok(scalar.into()),
-                Some(Tag::Enum(_)) => {
-                    self.check.error(tag.span, format!("redefinition of '{}'", self.check.text(tag.symbol)))
-                }
-                Some(Tag::Record(_)) => self.check.mismatched_tag(tag),
-                None => (),
-            }
-        }
-        if !defines {
-            return Ok(Type::UINT);
-        }
-        let mut enumerators = Vec::new();
-        let (mut next, mut least, mut greatest) = (0, 0, 0);
-        while enumerators.is_empty() || self.eat(TokenKind::Comma) && !self.is_at(TokenKind::RightBrace) {
-            let name = self.expect_name()?;
-            self.attributes(&mut Attributes::default())?;
-            let value = if self.eat(TokenKind::Equal) { self.constant_integer().unwrap_or(next) } else { next };
-            let scalar = [Scalar::Int, Scalar::UInt, Scalar::Long].into_iter().find(|scalar| scalar.holds(value));
-            let scalar = scalar.unwrap_or(Scalar::ULong);
-            self.check.bind(name, Binding::Constant(scalar, scalar.wrap(value)));
-            enumerators.push((name, value));
-            (next, least, greatest) = (value + 1, least.min(value), greatest.max(value));
-        }
-        self.expect(TokenKind::RightBrace)?;
-        self.attributes(&mut attributes)?;
-        let widths = if attributes.packed { &[1, 2, 4][..] } else { &[4] };
-        let mut candidates = widths.iter().map(|&bytes| Scalar::integer(bytes, least < 0));
-        let scalar = candidates.find(|scalar| scalar.holds(least) && scalar.holds(greatest));
-        let scalar = scalar.unwrap_or(Scalar::integer(8, least < 0));
-        // An enumerator that is too wide for `int` ends up with the enumeration's type.
-        for (name, value) in enumerators.into_iter().filter(|&(_, value)| !Scalar::Int.holds(value)) {
-            self.check.rebind(name, Binding::Constant(scalar, scalar.wrap(value)));
-        }
-        if let Some(tag) = tag {
-            self.check.tags.declare(tag.symbol, Tag::Enum(scalar));
-        }
-        Ok(scalar.into())
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use clvk_ir::{EntityRef, Unroll};
 use rustc_hash::FxHashMap;
 
-use super::keywords::Keyword;
+use super::keywords::{Keyword, Specifier};
 use super::{Parsed, Parser};
 use crate::check::{Attributes, Name, Parameter};
 use crate::source::Span;
@@ -127,6 +127,10 @@ impl Parser<'_, '_> {
     }
 
     fn substatement(&mut self) -> Parsed<()> {
+        let has_attributes = self.keyword_at(0) == Some(Keyword::Specifier(Specifier::Attribute));
+        if !has_attributes && self.is_type_at(0) && self.peek_at(1).kind != TokenKind::Colon {
+            return self.fail(self.peek().span, "expected a statement; a declaration here needs braces");
+        }
         self.scoped(Self::statement)
     }
 

@@ -25,6 +25,18 @@ fn first_character(text: &[u8]) -> Option<char> {
     text[..text.len().min(4)].utf8_chunks().next()?.valid().chars().next()
 }
 
+/// The character that `\u00e9` or `\U000000e9` names, and the length of that name. ASCII has none.
+fn universal_character(text: &[u8]) -> Option<(char, usize)> {
+    let length = match text {
+        [b'\\', b'u', ..] => 6,
+        [b'\\', b'U', ..] => 10,
+        _ => return None,
+    };
+    let code =
+        text.get(2..length)?.iter().try_fold(0, |code, &digit| Some(code << 4 | char::from(digit).to_digit(16)?))?;
+    Some((char::from_u32(code).filter(|character| !character.is_ascii())?, length))
+}
+
 impl Lexer {
     pub fn new(text: Arc<[u8]>, base: u32) -> Self {
         Self { text, base, offset: 0, flags: TokenFlags::STARTS_LINE, unterminated_comment: None }
@@ -134,11 +146,29 @@ impl Lexer {
     fn token(&mut self, symbols: &mut Symbols) -> Token {
         let rest = self.rest();
         let (kind, length) = scan(rest);
-        let symbol = if kind.punctuation().is_some() { Symbol::default() } else { intern(symbols, &rest[..length]) };
+        let symbol = match kind {
+            _ if kind.punctuation().is_some() => Symbol::default(),
+            TokenKind::Identifier if rest[..length].contains(&b'\\') => {
+                symbols.intern(&with_characters(&rest[..length]))
+            }
+            _ => intern(symbols, &rest[..length]),
+        };
         let start = self.position();
         self.offset += length;
         Token { kind, flags: std::mem::take(&mut self.flags), symbol, span: Span { start, end: self.position() } }
     }
+}
+
+/// An identifier with each universal character name replaced, so that both spellings are one symbol.
+fn with_characters(mut word: &[u8]) -> String {
+    let mut text = String::new();
+    while let Some((character, length)) =
+        universal_character(word).or_else(|| first_character(word).map(|first| (first, first.len_utf8())))
+    {
+        text.push(character);
+        word = &word[length..];
+    }
+    text
 }
 
 /// Bytes that are not UTF-8 become octal escapes, which in a literal mean the same.
@@ -173,6 +203,10 @@ fn word_length(text: &[u8]) -> usize {
     loop {
         length += match text.get(length) {
             Some(&byte) if is_word_byte(byte) => 1,
+            Some(b'\\') => match universal_character(&text[length..]) {
+                Some((letter, written)) if letter.is_alphanumeric() => written,
+                _ => return length,
+            },
             Some(0x80..) => match first_character(&text[length..]) {
                 Some(letter) if letter.is_alphanumeric() => letter.len_utf8(),
                 _ => return length,

@@ -49,6 +49,7 @@ pub struct Record {
     /// `None` until the definition ends.
     pub layout: Option<Layout>,
     pub holds_pointer: bool,
+    pub holds_const: bool,
 }
 
 struct Interner<Id: EntityRef, T> {
@@ -149,6 +150,11 @@ impl Types {
     pub fn holds_pointer(&self, ty: Type) -> bool {
         let ty = self.innermost(ty);
         ty.is_pointer() || self.record(ty).is_some_and(|record| record.holds_pointer)
+    }
+
+    pub fn holds_const(&self, ty: Type) -> bool {
+        let ty = self.innermost(ty);
+        ty.is_read_only() || self.record(ty).is_some_and(|record| record.holds_const)
     }
 
     /// The type and offset of a member, which may lie in anonymous records.

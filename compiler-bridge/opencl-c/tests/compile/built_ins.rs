@@ -20,7 +20,7 @@ fn every_built_in_compiles(environment: Environment, options: &str) {
     let has_generic = environment.language_version >= 200;
     let (target, library) = (environment.target.clone(), Library::new(environment));
     let mut failures = String::new();
-    for name in Library::names().iter().filter(|name| !name.starts_with("__")) {
+    for name in Library::names().iter().filter(|name| !Library::is_private(name)) {
         let mut overloads = library.overloads(name);
         overloads.retain(|overload| {
             overload.parameters.iter().all(|ty| {

@@ -17,6 +17,7 @@ use rustc_hash::FxHashMap;
 
 use crate::declarations::Declarations;
 use crate::library::{Sign, spell};
+use crate::mangled::BuiltIn;
 use crate::types::Ty;
 use crate::words::Instruction;
 use crate::{Id, Result};
@@ -172,6 +173,11 @@ impl<'b, 'a> Body<'b, 'a> {
         let given = operation.instruction.from(1);
         if given.len() != callee.params.len() || callee.result.bytes != operation.ty.bytes {
             refuse!("the call does not match the function's type");
+        }
+        if let Some(BuiltIn { name, signs }) = &callee.built_in {
+            let values = self.values(given)?.into_iter().zip(signs);
+            let arguments = values.map(|(value, &sign)| self.argument(value, sign)).collect::<Result<Vec<_>>>()?;
+            return self.library_call(operation.ir, name, &arguments);
         }
         let returned = callee.result.is_aggregate().then(|| self.slot(&callee.result));
         let mut arguments = Vec::from_iter(returned);

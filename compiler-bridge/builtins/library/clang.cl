@@ -1,0 +1,21 @@
+// Those of clang's `__builtin_` functions that OpenCL C can express.
+
+@for NAME,T in -,int l,long ll,long
+int __builtin_ffs$NAME($T x) { return x ? ctz(x) + 1 : 0; }
+int __builtin_parity$NAME($T.unsigned x) { return popcount(x) & 1; }
+$T __builtin_$NAMEabs($T x) { return abs(x); }
+
+@for TO in writable
+$TO void *__builtin_memset($TO void *to, int value, size_t bytes) {
+    for (size_t i = 0; i < bytes; i++)
+        (($TO uchar *)to)[i] = value;
+    return to;
+}
+
+@for TO in writable
+@for FROM in readable
+$TO void *__builtin_memcpy($TO void *to, const $FROM void *from, size_t bytes) {
+    for (size_t i = 0; i < bytes; i++)
+        (($TO uchar *)to)[i] = ((const $FROM uchar *)from)[i];
+    return to;
+}

@@ -1,0 +1,150 @@
+//! The `__builtin_` functions of clang and GNU C. Those that OpenCL C can express are in the library.
+
+use clvk_ir::{Alu, MemoryAccess, Op};
+
+use super::calls::Arguments;
+use super::overloads::Choice;
+use super::{Checker, Purpose};
+use crate::source::Span;
+use crate::tree::{ExprId, ExprKind};
+use crate::types::{Scalar, Type, VECTOR_WIDTHS};
+
+impl Checker<'_> {
+    /// `name` is what follows the prefix.
+    pub(super) fn clang_builtin(&mut self, name: &str, arguments: &[ExprId], span: Span) -> Option<ExprId> {
+        let mut constant = |ty: Type, bits| Some(self.constant(ty, bits, span));
+        match name {
+            "inff" | "huge_valf" => constant(Scalar::Float.into(), f32::INFINITY.to_bits().into()),
+            "nanf" => constant(Scalar::Float.into(), u64::from(u32::MAX >> 1)),
+            "inf" | "huge_val" | "nan" if !self.double_literals => {
+                self.clang_builtin(&format!("{name}f"), arguments, span)
+            }
+            "inf" | "huge_val" => Some(self.constant(Scalar::Double, f64::INFINITY.to_bits(), span)),
+            "nan" => Some(self.constant(Scalar::Double, u64::MAX >> 1, span)),
+            "unreachable" | "assume" | "prefetch" => Some(self.nothing(span)),
+            "expect_with_probability" => self.with_arguments(arguments, span, |checker, [value, _, _]| {
+                checker.cast(value, Scalar::Long.into(), span)
+            }),
+            "unpredictable" => {
+                self.with_arguments(arguments, span, |checker, [value]| checker.cast(value, Scalar::Long.into(), span))
+            }
+            "expect" => self
+                .with_arguments(arguments, span, |checker, [value, _]| checker.cast(value, Scalar::Long.into(), span)),
+            "assume_aligned" => arguments.first().copied(),
+            "constant_p" => self.with_arguments(arguments, span, |checker, [value]| {
+                checker.constant(Type::INT, checker.program.bits(value).is_some().into(), span)
+            }),
+            "shufflevector" => Some(self.shuffle_vectors(arguments, span)),
+            "memcpy" => self.fixed_copy(arguments, span),
+            _ => self.bit_builtin(name, arguments, span).or_else(|| self.maths_builtin(name, arguments, span)),
+        }
+    }
+
+    fn bit_builtin(&mut self, name: &str, arguments: &[ExprId], span: Span) -> Option<ExprId> {
+        let stem = name.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == 'l');
+        let scalar = match &name[stem.len()..] {
+            "8" => Scalar::UChar,
+            "16" => Scalar::UShort,
+            "" | "32" => Scalar::UInt,
+            "l" | "ll" | "64" => Scalar::ULong,
+            _ => return None,
+        };
+        let (op, result) = match stem {
+            "clz" => (Alu::LeadingZeros, Scalar::Int),
+            "ctz" => (Alu::TrailingZeros, Scalar::Int),
+            "popcount" => (Alu::PopCount, Scalar::Int),
+            "bitreverse" => (Alu::BitReverse, scalar),
+            "rotateleft" | "rotateright" => (Alu::RotateLeft, scalar),
+            "bswap" if scalar != Scalar::UChar => {
+                return self
+                    .with_arguments(arguments, span, |checker, [value]| checker.swap_bytes(value, scalar, span));
+            }
+            _ => return None,
+        };
+        if !self.check_argument_count(arguments, if op == Alu::RotateLeft { 2 } else { 1 }, span) {
+            return Some(self.poison(span));
+        }
+        let mut operands: Arguments =
+            arguments.iter().map(|&value| self.implicit(value, scalar.into(), Purpose::Passing)).collect();
+        if stem == "rotateright" {
+            operands[1] = self.make(ExprKind::Negate(operands[1]), scalar.into(), span);
+        }
+        let value = self.operation(op, false, scalar.into(), &operands, span);
+        Some(self.convert(value, result))
+    }
+
+    fn swap_bytes(&mut self, value: ExprId, scalar: Scalar, span: Span) -> ExprId {
+        let count = scalar.bytes() as u8;
+        let value = self.implicit(value, scalar.into(), Purpose::Passing);
+        let bytes = self.reinterpret(value, Type::number(Scalar::UChar, count), span);
+        let swapped = self.swizzle(bytes, &(0..count).rev().collect::<Vec<_>>(), span);
+        self.reinterpret(swapped, scalar.into(), span)
+    }
+
+    /// As in C, `__builtin_sqrtf` is `sqrt` for floats and `__builtin_sqrt` for doubles, and a test takes any type.
+    fn maths_builtin(&mut self, name: &str, arguments: &[ExprId], span: Span) -> Option<ExprId> {
+        let plain = match self.ty(*arguments.first()?).as_scalar()? {
+            own if own.is_float() && (name.starts_with("is") || name == "signbit") => own,
+            _ if self.session.features.double => Scalar::Double,
+            _ => Scalar::Float,
+        };
+        let forms = [(Some(name), plain), (name.strip_suffix('f'), Scalar::Float)];
+        forms.into_iter().find_map(|(name, scalar)| {
+            let symbol = self.session.symbols.intern(name?);
+            let overloads = self.built_ins_named(symbol)?;
+            let parameters = |&index: &usize| &overloads[index].signature.parameters[..];
+            let suited: Vec<_> =
+                (0..overloads.len()).filter(|index| parameters(index).first() == Some(&scalar.into())).collect();
+            let Choice::Best(best) = self.choose(suited.iter().map(parameters), arguments) else { return None };
+            let function = self.built_in_function(symbol, &overloads, suited[best]);
+            Some(self.call_function(function, arguments, span))
+        })
+    }
+
+    fn shuffle_vectors(&mut self, arguments: &[ExprId], span: Span) -> ExprId {
+        let [first, second, ref picks @ ..] = *arguments else { return self.invalid(span, "expected two vectors") };
+        let count = i128::from(self.ty(first).lanes());
+        if count == 1
+            || self.ty(first) != self.ty(second)
+            || !VECTOR_WIDTHS.iter().any(|&width| picks.len() == width.into())
+        {
+            return self.invalid(span, "expected two vectors of one type, and 2, 3, 4, 8 or 16 indices");
+        }
+        let (statements, vectors): (Vec<_>, Vec<_>) =
+            [first, second].map(|vector| self.remember(vector)).into_iter().unzip();
+        let lanes = picks.iter().map(|&pick| match self.integer_constant(pick).unwrap_or(0).max(0) {
+            index if index < 2 * count => {
+                self.swizzle(vectors[(index / count) as usize], &[(index % count) as u8], span)
+            }
+            _ => self.invalid(self.span(pick), "index must be less than the total number of vector elements"),
+        });
+        let lanes: Arguments = lanes.collect();
+        let ty =
+            self.ty(first).as_number().map_or(Type::ERROR, |(element, _)| Type::number(element, picks.len() as u8));
+        let result = self.vector_literal(ty, &lanes, false, span);
+        self.after(statements, result, span)
+    }
+
+    /// `__builtin_convertvector`.
+    pub fn convert_vector(&mut self, vector: ExprId, to: Type, span: Span) -> ExprId {
+        let vector = self.rvalue(vector);
+        if !self.ty(vector).is_error() && (!to.is_vector() || self.ty(vector).lanes() != to.lanes()) {
+            return self.invalid(span, "expected a vector and a vector type with the same number of elements");
+        }
+        self.convert(vector, to)
+    }
+
+    /// A copy of a constant size is one operation. Any other is left to the library's loop.
+    fn fixed_copy(&mut self, arguments: &[ExprId], span: Span) -> Option<ExprId> {
+        let [destination, source, bytes] = *arguments else { return None };
+        let bytes = u32::try_from(i32::try_from(self.program.integer(bytes)?).ok()?).ok()?;
+        if self.program.types.pointee(self.ty(destination))?.is_read_only() || !self.ty(source).is_pointer() {
+            return None;
+        }
+        let (statement, destination) = self.remember(destination);
+        let op = Op::Copy { bytes, access: MemoryAccess::aligned(1) };
+        let copy = self.operation(op, false, Type::VOID, &[destination, source], span);
+        let result = self.comma(copy, destination);
+        Some(self.after(vec![statement], result, span))
+    }
+}
