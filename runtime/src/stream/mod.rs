@@ -22,6 +22,7 @@ mod worker;
 use std::collections::VecDeque;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
+use std::time::Duration;
 
 use batch::{Batch, Held};
 pub(crate) use helpers::Helpers;
@@ -58,7 +59,7 @@ pub(crate) struct State {
     clock: DeviceClock,
     /// Threads that are waiting for the device, and so retire batches themselves.
     waiters: usize,
-    last_wait_was_long: bool,
+    last_wait: Duration,
     worker: Worker,
     aftermath: Aftermath,
 }
@@ -99,7 +100,7 @@ impl Stream {
             failure: None,
             clock: DeviceClock::default(),
             waiters: 0,
-            last_wait_was_long: false,
+            last_wait: Duration::ZERO,
             worker: Worker::Unstarted,
             aftermath: Aftermath::default(),
         };

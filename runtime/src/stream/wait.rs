@@ -26,7 +26,7 @@ impl State {
     /// How long polling pays.
     fn patience(&self) -> Duration {
         Duration::from_micros(match self.capabilities().identity.kind {
-            DeviceKind::DiscreteGpu => 1500,
+            DeviceKind::DiscreteGpu => 1000,
             DeviceKind::IntegratedGpu | DeviceKind::OtherGpu => 200,
             // The device needs the core.
             DeviceKind::Cpu => 0,
@@ -60,9 +60,9 @@ impl Locked<'_> {
         // The next batch is readied in time that would be lost anyway. A failure shows when it is opened.
         self.recorder.spare.last_mut().filter(|batch| !batch.gpu.is_gone()).map(|batch| batch.prepare());
 
-        // A program whose waits are all long would only burn its patience on each.
-        let full_patience = self.patience();
-        let patience = if self.last_wait_was_long { full_patience / 16 } else { full_patience };
+        // A wait is often like the last. If that was long, polling would only be burnt.
+        let usual = self.patience();
+        let patience = if self.last_wait > 2 * usual { usual / 16 } else { usual.max(self.last_wait * 9 / 8) };
         let start = Instant::now();
         self.waiters += 1;
         while !self.is_done(serial) {
@@ -75,7 +75,7 @@ impl Locked<'_> {
             }
         }
         self.waiters -= 1;
-        self.last_wait_was_long = start.elapsed() > 2 * full_patience;
+        self.last_wait = start.elapsed();
         if self.in_flight.is_empty() {
             self.batch_weight = FIRST_BATCH_WEIGHT;
         }
