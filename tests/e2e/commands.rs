@@ -17,6 +17,7 @@ tests!(
     rectangles_are_copied_at_any_alignment,
     a_transfer_larger_than_the_staging_memory,
     host_memory_in_use_is_where_maps_appear,
+    boxes_move_between_buffers_and_images_bit_for_bit,
     an_image_over_a_buffer_follows_it,
     any_range_is_covered_once_without_a_local_size,
     profiling_times_are_in_order,
@@ -182,6 +183,47 @@ fn host_memory_in_use_is_where_maps_appear() {
         cl.queue.try_map((&buffer, 8), 4, look).unwrap();
         cl.run(&program, "twice", 100, &[Arg::Buffer(&buffer)]);
         assert_eq!(cl.read::<u32>(&buffer)[..4], [84, 84, 2, 84]);
+    }
+}
+
+fn boxes_move_between_buffers_and_images_bit_for_bit() {
+    const SIDE: usize = 150;
+    let cl = Cl::open();
+    let mut random = fastrand::Rng::with_seed(3);
+    let formats = [
+        ((CL_R, CL_SNORM_INT8), 1),
+        ((CL_R, CL_HALF_FLOAT), 2),
+        ((CL_BGRA, CL_UNORM_INT8), 4),
+        ((CL_RGBA, CL_HALF_FLOAT), 8),
+        ((CL_RGBA, CL_FLOAT), 16),
+    ];
+    for (format, texel) in formats {
+        let mut noise = || (0..texel * SIDE * SIDE).map(|_| random.u8(..)).collect::<Vec<_>>();
+        let (mut texels, mut bytes) = (noise(), noise());
+        let (image, buffer) = (cl.image(CL_MEM_OBJECT_IMAGE2D, format, [SIDE, SIDE, 1], &texels), cl.buffer(&bytes));
+        // So many that a GPU goes over to our own kernels.
+        for inwards in [true, false].repeat(30) {
+            let region = [random.usize(1..SIDE), random.usize(1..SIDE), 1];
+            let origin = [random.usize(..=SIDE - region[0]), random.usize(..=SIDE - region[1]), 0];
+            let (offset, row) = (texel * random.usize(..SIDE), texel * region[0]);
+            // SAFETY: the objects are live, and the origin and the region have three entries.
+            let copied = enqueue(&[], |length, list, event| unsafe {
+                let (queue, buffer, image) = (cl.queue.raw(), buffer.raw(), image.raw());
+                let (origin, region) = (origin.as_ptr(), region.as_ptr());
+                if inwards {
+                    cl!(clEnqueueCopyBufferToImage)(queue, buffer, image, offset, origin, region, length, list, event)
+                } else {
+                    cl!(clEnqueueCopyImageToBuffer)(queue, image, buffer, origin, region, offset, length, list, event)
+                }
+            });
+            copied.unwrap();
+            for y in 0..region[1] {
+                let in_image = &mut texels[texel * ((origin[1] + y) * SIDE + origin[0])..][..row];
+                let in_buffer = &mut bytes[offset + y * row..][..row];
+                if inwards { in_image.copy_from_slice(in_buffer) } else { in_buffer.copy_from_slice(in_image) }
+            }
+        }
+        assert!(cl.read_image::<u8>(&image) == texels && cl.read::<u8>(&buffer) == bytes, "{format:x?}");
     }
 }
 

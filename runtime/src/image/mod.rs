@@ -5,13 +5,13 @@ mod format;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
-use clvk_compiler_bridge::{ImageAccess, ImageDimension, ImageShape, ImageVariant};
+use clvk_compiler_bridge::{ImageAccess, ImageDimension, ImageShape, ImageVariant, TexelKind};
 pub use format::ImageFormat;
 pub(crate) use format::{channel_order, channel_type};
 
 use crate::command::reach;
 use crate::memory::{Allocation, Destructors, History, HostRect, Pool, Tracked};
-use crate::vulkan::{Descriptor, Format, TexelBox, TexelBuffer, Texture};
+use crate::vulkan::{Descriptor, Format, TexelBox, TexelBuffer, Texture, View};
 use crate::{
     Buffer, Callback, Contents, Context, Device, DeviceKind, ErrorKind, HostMemory, MapAccess, Mapping, Place, Result,
 };
@@ -177,10 +177,10 @@ impl Image {
         TexelBox { origin, size: [bytes / self.texel_bytes, height, depth] }
     }
 
-    pub(crate) fn descriptor(&self, is_storage: bool) -> Descriptor {
+    pub(crate) fn descriptor(&self, view: View) -> Descriptor {
         match &self.texels {
-            Texels::Texture { texture, .. } => texture.descriptor(is_storage),
-            Texels::Buffer(buffer) => buffer.descriptor(is_storage),
+            Texels::Texture { texture, .. } => texture.descriptor(view),
+            Texels::Buffer(buffer) => buffer.descriptor(view),
         }
     }
 
@@ -191,6 +191,18 @@ impl Image {
             (ImageDimension::ArraySize, ImageShape::D1Array) | (ImageDimension::Height, _) => y,
             (ImageDimension::Depth | ImageDimension::ArraySize, _) => z,
         }
+    }
+
+    /// For a kernel that moves texels as unsigned integers, if one can.
+    pub(crate) fn bits_variant(&self) -> Option<ImageVariant> {
+        Some(ImageVariant {
+            channel_order: channel_order::RGBA,
+            channel_type: channel_type::UNSIGNED_INT32,
+            texel: TexelKind::Unsigned,
+            filters: false,
+            storage_format: self.texture()?.bits_format?.spirv,
+            storage_swizzle: [0, 1, 2, 3],
+        })
     }
 
     pub(crate) fn variant(&self, device: &Device, access: ImageAccess) -> Result<ImageVariant> {

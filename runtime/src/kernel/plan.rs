@@ -11,7 +11,7 @@ use super::bindings::Bindings;
 use super::geometry::{Geometry, Segment};
 use super::launch::{Dispatch, ImageUse, Inputs, Parts};
 use super::{Argument, Kernel, Launch, NdRange, Report, State};
-use crate::vulkan::Descriptor;
+use crate::vulkan::{Descriptor, View};
 use crate::{Error, ErrorKind, Image, Result};
 
 /// A launch in the making.
@@ -145,7 +145,10 @@ impl Plan<'_> {
             ArgumentKind::Image { access, .. } => access,
             _ => ImageAccess::ReadOnly,
         };
-        let variant = image.variant(self.kernel.program.pool.device, access)?;
+        let variant = match self.kernel.program.is_ours().then(|| image.bits_variant()).flatten() {
+            Some(variant) => variant,
+            None => image.variant(self.kernel.program.pool.device, access)?,
+        };
         self.images.push(ImageUse { argument: index as u32, image, writes });
         Ok(ArgumentVariant::Image(variant))
     }
@@ -197,8 +200,11 @@ impl Plan<'_> {
         for &resource in &shader.resources {
             inputs.descriptors.push(match resource {
                 Resource::Buffer { group, part } => self.bindings.descriptor(group, part),
-                Resource::SampledImage { argument } => self.image(argument)?.descriptor(false),
-                Resource::StorageImage { argument } => self.image(argument)?.descriptor(true),
+                Resource::SampledImage { argument } => self.image(argument)?.descriptor(View::Sampled),
+                Resource::StorageImage { argument } if self.kernel.program.is_ours() => {
+                    self.image(argument)?.descriptor(View::Bits)
+                }
+                Resource::StorageImage { argument } => self.image(argument)?.descriptor(View::Storage),
                 Resource::Sampler { state, opaque_border } => pool.gpu()?.sampler(state, opaque_border)?,
                 Resource::Spill => {
                     let bytes = (shader.spilled.len() * 4).next_multiple_of(16);

@@ -110,6 +110,11 @@ impl LoadedProgram {
         })
     }
 
+    /// The runtime's own kernels see the bits of an image's texels, whatever its format.
+    pub(super) fn is_ours(&self) -> bool {
+        self.context.is_none()
+    }
+
     pub(super) fn usage(&self, kernel: usize) -> Result<&KernelUsage> {
         get_or_try(&self.kernels[kernel].usage, || self.executable.usage(kernel))
     }

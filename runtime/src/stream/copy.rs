@@ -3,19 +3,13 @@
 use std::sync::Arc;
 
 use super::Recorder;
-use super::helpers::Rows;
+use super::helpers::{Rows, Texels};
 use crate::command::{pieces, reach, volume};
 use crate::vulkan::{MemoryClass, Region, Span, Texture};
 use crate::{Buffer, ErrorKind, Image, Place, Result};
 
 /// Of the buffer that a copy goes through when Vulkan cannot make it directly.
 const DETOUR_BYTES: usize = 16 << 20;
-
-#[derive(Clone, Copy)]
-struct Texels<'a> {
-    image: &'a Arc<Image>,
-    origin: [usize; 3],
-}
 
 #[derive(Clone, Copy)]
 enum End<'a> {
@@ -127,7 +121,12 @@ impl Recorder {
     fn exchange(&mut self, rows: Rows, texels: Texels, extent: [usize; 3], inwards: bool) -> Result<()> {
         let (texel_bytes, widening) = (texels.image.texel_bytes, texels.image.widening());
         if widening == 1 {
-            return self.exchange_as_stored(rows, texels, extent, inwards);
+            let Some(launch) = self.helpers.exchange(rows, texels, extent, inwards)? else {
+                return self.exchange_as_stored(rows, texels, extent, inwards);
+            };
+            // Not as a launch, which would first refresh a shadowed image by this very copy.
+            self.dispatch(&launch)?;
+            return self.note_use(rows.buffer, false);
         }
         let [width, height, depth] = extent;
         let buffer = &self.scratch(volume(extent) * widening)?;

@@ -48,7 +48,7 @@ impl Recorder {
         self.dispatch(&empty)
     }
 
-    fn dispatch(&mut self, launch: &Launch) -> Result<()> {
+    pub(super) fn dispatch(&mut self, launch: &Launch) -> Result<()> {
         for pointer in &launch.bindings.pointers {
             self.touch_buffer(&pointer.buffer, 0, pointer.buffer.size(), pointer.writes)?;
         }

@@ -38,3 +38,23 @@ kernel void fill(global uint4 *to, uint4 pattern, uint start, uint end) {
                 ((global uchar *)to)[first + byte] = pattern[byte / 4] >> byte % 4 * 8;
     }
 }
+
+// `at` is the first row's place and the step between rows, in texels. `box` is the origin, then the size.
+#define EXCHANGE(bytes, T, widened, part)                                                                              \
+    kernel void to_texels_##bytes(write_only image2d_t image, global const T *rows, uint2 at, int4 box) {              \
+        int2 id = (int2)(get_global_id(0), get_global_id(1));                                                          \
+        if (all(id < box.zw)) {                                                                                        \
+            T texel = rows[at.x + id.x + id.y * at.y];                                                                 \
+            write_imageui(image, box.xy + id, widened);                                                                \
+        }                                                                                                              \
+    }                                                                                                                  \
+    kernel void from_texels_##bytes(read_write image2d_t image, global T *rows, uint2 at, int4 box) {                  \
+        int2 id = (int2)(get_global_id(0), get_global_id(1));                                                          \
+        if (all(id < box.zw)) rows[at.x + id.x + id.y * at.y] = read_imageui(image, box.xy + id).part;                 \
+    }
+
+EXCHANGE(1, uchar, (uint4)texel, x)
+EXCHANGE(2, ushort, (uint4)texel, x)
+EXCHANGE(4, uint, (uint4)texel, x)
+EXCHANGE(8, uint2, texel.xyxy, xy)
+EXCHANGE(16, uint4, texel, xyzw)

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use crate::command::{reach, volume};
 use crate::memory::Pool;
 use crate::program::{CompiledExecutable, compiler};
-use crate::{ArgumentValue, Buffer, DeviceKind, ErrorKind, Kernel, Launch, LoadedProgram, NdRange, Result};
+use crate::{ArgumentValue, Buffer, DeviceKind, ErrorKind, Image, Kernel, Launch, LoadedProgram, NdRange, Result};
 
 /// The least that Vulkan allows.
 const GROUP_SIZE: u64 = 128;
@@ -39,6 +39,13 @@ pub(super) struct Rows<'a> {
     pub buffer: &'a Arc<Buffer>,
     pub offset: usize,
     pub pitches: [usize; 2],
+}
+
+/// A box of an image.
+#[derive(Clone, Copy)]
+pub(super) struct Texels<'a> {
+    pub image: &'a Arc<Image>,
+    pub origin: [usize; 3],
 }
 
 impl Rows<'_> {
@@ -118,6 +125,30 @@ impl Helpers {
         })
     }
 
+    /// Between rows and the texels of an image whose format they have. `None` if Vulkan's own copy is the better.
+    pub(super) fn exchange(
+        &self,
+        rows: Rows,
+        Texels { image, origin }: Texels,
+        extent @ [width, height, _]: [usize; 3],
+        inwards: bool,
+    ) -> Result<Option<Launch>> {
+        let crosses_bus = rows.buffer.is_shared_with_host() && volume(extent) > BYTES_A_MICROSECOND;
+        if image.bits_variant().is_none() || crosses_bus || reach(rows.pitches, extent) > self.max_reach() {
+            return Ok(None);
+        }
+        let unit = image.texel_bytes;
+        let name = format!("{}_texels_{unit}", if inwards { "to" } else { "from" });
+        self.launch(&name, volume(extent) / BYTES_A_MICROSECOND, |kernel| {
+            let (buffer, offset) = rows.narrowed(extent);
+            kernel.set_argument(0, ArgumentValue::Image(image));
+            kernel.set_argument(1, ArgumentValue::Buffer(&buffer, 0));
+            set_words(kernel, 2, &[offset / unit, rows.pitches[0] / unit]);
+            set_words(kernel, 3, &[origin[0], origin[1], width / unit, height]);
+            kernel.launch(&covering([width / unit, height, 1]))
+        })
+    }
+
     /// `None` if Vulkan's own fill is the better. `bytes` is within the most reach.
     pub(super) fn fill(
         &self,
@@ -159,7 +190,7 @@ impl Helpers {
 
     fn build(&self) -> Result<Vec<Kernel>> {
         let source = Input::Source { text: include_bytes!("helpers.cl"), headers: &[] };
-        let built = compiler(&self.pool.capabilities().target).build(source, "");
+        let built = compiler(&self.pool.capabilities().target).build(source, "-cl-std=CL3.0");
         let built =
             built.map_err(|why| ErrorKind::OutOfResources.because(format!("cannot build our own kernels: {why}")))?;
         let count = built.kernels().len();

@@ -7,6 +7,7 @@ use ash::vk::{self, ComponentSwizzle as From, Format as F, FormatFeatureFlags as
 use clvk_compiler_bridge::{ImageAccess, ImageShape, TexelKind};
 
 use super::Adapter;
+use crate::DeviceKind;
 use crate::image::{ImageFormat, channel_order as order, channel_type as channel};
 
 #[derive(Clone, Copy)]
@@ -85,6 +86,21 @@ impl Format {
             .flat_map(|order| types.clone().map(move |channel_type| ImageFormat { order, channel_type }))
             .filter_map(|stored| Self::stored_as(adapter, format, stored, shape))
             .find(|found| found.can_sample && (found.can_store || !is_writable))
+    }
+
+    /// The unsigned format through which our own kernels move this one's texels, where they do. A discrete GPU's copy
+    /// engine is several times slower than they are; elsewhere a second format could cost an image its compression.
+    pub fn as_bits(&self, adapter: &Adapter, shape: ImageShape) -> Option<Self> {
+        let (order, channel_type) = match self.stored_bytes {
+            1 => (order::R, channel::UNSIGNED_INT8),
+            2 => (order::R, channel::UNSIGNED_INT16),
+            4 => (order::R, channel::UNSIGNED_INT32),
+            8 => (order::RG, channel::UNSIGNED_INT32),
+            _ => (order::RGBA, channel::UNSIGNED_INT32),
+        };
+        let bits = ImageFormat { order, channel_type };
+        let pays = adapter.capabilities.identity.kind == DeviceKind::DiscreteGpu && shape == ImageShape::D2;
+        (pays && self.can_store).then(|| Self::stored_as(adapter, bits, bits, shape))?.filter(|it| it.can_store)
     }
 
     fn stored_as(adapter: &Adapter, format: ImageFormat, stored: ImageFormat, shape: ImageShape) -> Option<Self> {

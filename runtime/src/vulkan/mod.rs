@@ -28,7 +28,7 @@ pub use gpu::Gpu;
 pub use instance::{LOADER, adapters};
 pub use memory::{Block, MemoryClass, Span};
 pub use pipeline::Pipeline;
-pub use texture::{TexelBox, TexelBuffer, Texture};
+pub use texture::{TexelBox, TexelBuffer, Texture, View};
 pub use timestamps::Timestamps;
 
 use crate::{Error, ErrorKind, Result};

@@ -23,6 +23,17 @@ pub struct Texture {
     format: Format,
     sampled: vk::ImageView,
     storage: vk::ImageView,
+    pub bits_format: Option<Format>,
+    bits: vk::ImageView,
+}
+
+/// How a kernel reaches an image.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum View {
+    Sampled,
+    Storage,
+    /// As storage in the texture's `bits_format`.
+    Bits,
 }
 
 /// The three spatial axes, and the layers.
@@ -49,7 +60,9 @@ impl Texture {
         use vk::ImageUsageFlags as Use;
         let ([width, height, depth], layers) = split_layers(shape, size, 1);
         let storage = if format.can_store { Use::STORAGE } else { Use::empty() };
+        let bits_format = format.as_bits(gpu.adapter, shape);
         let info = vk::ImageCreateInfo::default()
+            .flags(bits_format.map_or_else(Default::default, |_| vk::ImageCreateFlags::MUTABLE_FORMAT))
             .image_type(match shape {
                 ImageShape::D1 | ImageShape::D1Array | ImageShape::D1Buffer => vk::ImageType::TYPE_1D,
                 ImageShape::D2 | ImageShape::D2Array => vk::ImageType::TYPE_2D,
@@ -63,7 +76,8 @@ impl Texture {
             .usage(Use::TRANSFER_SRC | Use::TRANSFER_DST | Use::SAMPLED | storage);
         // SAFETY: the format has these uses, and the size is within the device's limits.
         let raw = unsafe { gpu.raw.create_image(&info, None) }.check("vkCreateImage")?;
-        Ok(Self { gpu, raw, shape, format, sampled: Default::default(), storage: Default::default() })
+        let [sampled, storage, bits] = [vk::ImageView::null(); 3];
+        Ok(Self { gpu, raw, shape, format, sampled, storage, bits_format, bits })
     }
 
     /// The class, size and alignment of its memory.
@@ -76,14 +90,17 @@ impl Texture {
     pub fn bind(&mut self, block: &Block, offset: u64) -> Result<()> {
         // SAFETY: the place meets the requirements, and the caller keeps it as long as the texture.
         unsafe { self.gpu.raw.bind_image_memory(self.raw, block.memory, offset) }.check("vkBindImageMemory")?;
-        self.sampled = self.view(self.format.swizzle)?;
+        self.sampled = self.view(self.format, self.format.swizzle)?;
         if self.format.can_store {
-            self.storage = self.view(vk::ComponentMapping::default())?;
+            self.storage = self.view(self.format, vk::ComponentMapping::default())?;
+        }
+        if let Some(format) = self.bits_format {
+            self.bits = self.view(format, vk::ComponentMapping::default())?;
         }
         Ok(())
     }
 
-    fn view(&self, swizzle: vk::ComponentMapping) -> Result<vk::ImageView> {
+    fn view(&self, format: Format, swizzle: vk::ComponentMapping) -> Result<vk::ImageView> {
         let info = vk::ImageViewCreateInfo::default()
             .image(self.raw)
             .view_type(match self.shape {
@@ -93,16 +110,19 @@ impl Texture {
                 ImageShape::D2Array => vk::ImageViewType::TYPE_2D_ARRAY,
                 ImageShape::D3 => vk::ImageViewType::TYPE_3D,
             })
-            .format(self.format.raw)
+            .format(format.raw)
             .components(swizzle)
             .subresource_range(Self::WHOLE);
-        // SAFETY: the image is bound, and the view has its shape and format.
+        // SAFETY: the image is bound, and the view has its shape and a format that it was made for.
         unsafe { self.gpu.raw.create_image_view(&info, None) }.check("vkCreateImageView")
     }
 
-    pub fn descriptor(&self, is_storage: bool) -> Descriptor {
-        let (kind, view) =
-            if is_storage { (Type::STORAGE_IMAGE, self.storage) } else { (Type::SAMPLED_IMAGE, self.sampled) };
+    pub fn descriptor(&self, view: View) -> Descriptor {
+        let (kind, view) = match view {
+            View::Sampled => (Type::SAMPLED_IMAGE, self.sampled),
+            View::Storage => (Type::STORAGE_IMAGE, self.storage),
+            View::Bits => (Type::STORAGE_IMAGE, self.bits),
+        };
         let info = vk::DescriptorImageInfo::default().image_view(view).image_layout(vk::ImageLayout::GENERAL);
         Descriptor(kind, Referent::Image(info))
     }
@@ -137,6 +157,7 @@ impl Drop for Texture {
         self.gpu.destroy(|device| unsafe {
             device.destroy_image_view(self.sampled, None);
             device.destroy_image_view(self.storage, None);
+            device.destroy_image_view(self.bits, None);
             device.destroy_image(self.raw, None);
         });
     }
@@ -158,9 +179,9 @@ impl TexelBuffer {
         Ok(Self { gpu, raw: unsafe { gpu.raw.create_buffer_view(&info, None) }.check("vkCreateBufferView")? })
     }
 
-    pub fn descriptor(&self, is_storage: bool) -> Descriptor {
+    pub fn descriptor(&self, view: View) -> Descriptor {
         Descriptor(
-            if is_storage { Type::STORAGE_TEXEL_BUFFER } else { Type::UNIFORM_TEXEL_BUFFER },
+            if view == View::Sampled { Type::UNIFORM_TEXEL_BUFFER } else { Type::STORAGE_TEXEL_BUFFER },
             Referent::Texels(self.raw),
         )
     }
