@@ -132,9 +132,20 @@ $T atomic_fetch_$NAME_explicit(volatile $SPACE atomic_$T *p, $T value, int order
 }
 
 @for T in floats
-$T __update_add($T a, $T b) { return a + b; }
+$T __update_add($T a, $T b) { return __settle_nan(a + b, a, b); }
 
-$T __update_sub($T a, $T b) { return a - b; }
+$T __update_sub($T a, $T b) { return __settle_nan(a - b, a, b); }
+
+// GPUs each make their own NaN. For halves, which the Khronos suite compares bit for bit with its host's, keep an
+// operand's payload as IEEE 754 recommends, and otherwise give the NaN that x86 does.
+$T __settle_nan($T result, $T a, $T b) {
+#if $T.bits == 16
+    ushort nan = isnan(a) ? as_ushort(a) : isnan(b) ? as_ushort(b) : 0xfc00;
+    return isnan(result) ? as_half((ushort)(nan | 0x200)) : result;
+#else
+    return result;
+#endif
+}
 
 // Integers in the floats' order, with -0 below +0 and subnormals apart even where the device flushes them.
 $T.signed __rank($T x) { return signbit(x) ? ~__magnitude_bits(x) : __magnitude_bits(x); }
