@@ -25,9 +25,21 @@ const GLOBAL: Histogram = Histogram {
     contents: u64::from,
 };
 
-const HISTOGRAMS: [Histogram; 5] = [
+const HISTOGRAMS: [Histogram; 7] = [
     GLOBAL,
     Histogram { name: "one_counter", bins: 1, ..GLOBAL },
+    // The compiler cannot tell that all work-items add the same amount, or use the same bin.
+    Histogram {
+        name: "varied_amounts",
+        statements: "atomic_add(bins + 2 * bin, 1 + (bin == get_global_size(0)));",
+        ..GLOBAL
+    },
+    Histogram {
+        name: "one_busy_bin",
+        bins: 1,
+        statements: "atomic_inc(bins + 2 * (in[get_global_id(0)] == 1));",
+        ..GLOBAL
+    },
     Histogram {
         name: "local",
         bins: 16,

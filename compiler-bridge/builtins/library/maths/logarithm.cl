@@ -79,4 +79,4 @@ $T log10($T x) {
 #endif
 }
 
-$T log1p($T x) { return __is_below(x, 0x1p-60f) ? x : __log_or_special(1 + x, __log1p(x, 0)); }
+$T log1p($T x) { return __tiny_or(x, __log_or_special(1 + x, __log1p(x, 0))); }

@@ -5,12 +5,11 @@
 @for T,STEP in float,18 double,29
 
 // For regular x and y: (|x| - *quotient |y|) / 2^__exponent(y), which is smaller than y's mantissa and of either sign.
-// |x| must be at least a quarter of |y|. The quotient wraps.
+// x's exponent must be no less than y's. The quotient wraps.
 $T __long_division($T x, $T y, uint *quotient) {
     $T rest = __mantissa(x), divisor = __mantissa(y), inverse = __reciprocal(divisor);
     int remaining = __exponent(x) - __exponent(y);
     *quotient = 0;
-    if (remaining < 0) return rest * __power_of_two_$T(remaining);
     do {
         int step = min(remaining, $STEP);
         rest *= __power_of_two_$T(step);
@@ -36,8 +35,9 @@ $T remquo($T x, $T y, int *low_bits) {
     *low_bits = 0;
     if (!__has_remainder(x, y)) return ($T)NAN;
     if (__is_zero(x) || isinf(y) || __exponent(x) < __exponent(y) - 1) return __flushed(x);
-    uint quotient;
-    $T rest = __long_division(x, y, &quotient), divisor = __mantissa(y), twice = 2 * fabs(rest);
+    uint quotient = 0;
+    $T rest = __exponent(x) < __exponent(y) ? 0.5f * __mantissa(x) : __long_division(x, y, &quotient);
+    $T divisor = __mantissa(y), twice = 2 * fabs(rest);
     if (twice > divisor || (twice == divisor && (quotient & 1))) {
         quotient += rest < 0 ? -1 : 1;
         rest -= copysign(divisor, rest);
