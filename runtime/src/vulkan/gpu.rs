@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use ash::prelude::VkResult;
 use ash::{ext, khr, vk};
 use clvk_compiler_bridge::{Addressing, SamplerState};
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::{Mutex, RwLock, RwLockReadGuard};
 use rustc_hash::FxHashMap;
 
 use super::features::{HOST_MEMORY, MEMORY_FD, SEMAPHORE_FD};
@@ -22,7 +22,7 @@ pub struct Gpu {
     pub(super) memory_fd: khr::external_memory_fd::DeviceFn,
     pub(super) semaphore_fd: khr::external_semaphore_fd::DeviceFn,
     pub(super) host_memory: ext::external_memory_host::DeviceFn,
-    queue: Mutex<vk::Queue>,
+    queue: RwLock<vk::Queue>,
     pub(super) samplers: Mutex<FxHashMap<(SamplerState, bool), vk::Sampler>>,
     lost: AtomicBool,
     exiting: AtomicBool,
@@ -59,7 +59,7 @@ impl Gpu {
             ash::DeviceFnV1_3::load(loader_if(false, look_up)),
         );
         // SAFETY: the device was made with this queue.
-        let queue = Mutex::new(unsafe { raw.get_device_queue(adapter.queue_family, 0) });
+        let queue = RwLock::new(unsafe { raw.get_device_queue(adapter.queue_family, 0) });
         let loader_of = |extension| loader_if(adapter.offer.has(extension), look_up);
         Ok(Self {
             adapter,
@@ -100,8 +100,8 @@ impl Gpu {
     }
 
     /// Hold this while making or destroying a pipeline. It keeps submissions out where the driver needs that.
-    pub(super) fn pipeline_turn(&self) -> Option<MutexGuard<'_, vk::Queue>> {
-        self.capabilities().target.faults.races_pipelines.then(|| self.queue.lock())
+    pub(super) fn pipeline_turn(&self) -> Option<RwLockReadGuard<'_, vk::Queue>> {
+        self.capabilities().target.faults.races_pipelines.then(|| self.queue.read())
     }
 
     /// Runs a finished list, then signals a fence that has been reset.
@@ -120,7 +120,7 @@ impl Gpu {
             .wait_dst_stage_mask(&stages)
             .command_buffers(&buffers)
             .signal_semaphores(&signals);
-        let queue = self.queue.lock();
+        let queue = self.queue.write();
         // SAFETY: the lock gives us the queue, and the caller keeps the list until the fence is signalled.
         self.noting_loss(unsafe { self.raw.queue_submit(*queue, &[info], fence.raw) }).check("vkQueueSubmit")
     }
