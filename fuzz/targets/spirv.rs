@@ -2,15 +2,14 @@
 #![no_main]
 
 use clvk_compiler_bridge::{Input, Spirv};
+use clvk_fuzz::{Circumstances, mutate};
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    if let Ok(module) = Spirv::parse(bytes) {
-        let compiler = clvk_fuzz::compiler_for(bytes);
-        let input = Input::Spirv { module: &module, constants: &[(1, 3)].into() };
-        clvk_fuzz::exercise(compiler, compiler.build(input, ""));
-    }
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    let Some((bytes, on)) = Circumstances::split_off(input) else { return };
+    let Ok(module) = Spirv::parse(bytes) else { return };
+    on.exercise(on.compiler.build(Input::Spirv { module: &module, constants: &[(1, 3)].into() }, on.options));
 });
 
 libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| {
-    clvk_fuzz::mutate::mostly(data, size, most, seed, clvk_fuzz::mutate::spirv)
+    mutate::mostly(data, size, most, seed, mutate::spirv::change)
 });
