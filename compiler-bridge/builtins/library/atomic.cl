@@ -118,7 +118,7 @@ $T atomic_fetch_$NAME_explicit(volatile $SPACE atomic_$T *p, $T value, int order
 @if __CLVK_OPENCL_C_2
 @if !$WIDE __CLVK_INT64_ATOMICS
 $T atomic_fetch_$NAME_explicit(volatile $SPACE atomic_$T *p, $T value, int order, int scope) {
-#if $SUM && __CLVK_ATOMIC_ADD$T.bits
+#if $SUM && __CLVK_ATOMIC_ADD$T.bits && !($T.bits == 64 && __CLVK_FLUSHES_DOUBLES)
     return __ir($T, "atomic.fadd", p, order, scope, __update_$NAME(($T)-0.0f, value));
 #else
     volatile $SPACE $T.unsigned *bits = (volatile $SPACE $T.unsigned *)p;

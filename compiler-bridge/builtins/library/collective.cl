@@ -23,7 +23,7 @@ $T __identity_$OP($T of_type) { return $IDENTITY; }
 @if !$BITWISE !$T.isfloat
 $T sub_group_non_uniform_$KIND_$OP($T x) {
     uint lane = get_sub_group_local_id();
-#if __CLVK_SUBGROUPS && ($T.bits < 64 || $T.isfloat || (__CLVK_INT64 && __CLVK_SUBGROUP_EXTENDED_TYPES))
+#if __CLVK_SUBGROUPS && ($T.bits < 64 || ($T.isfloat ? !__CLVK_FLUSHES_DOUBLES : __CLVK_INT64 && __CLVK_SUBGROUP_EXTENDED_TYPES))
     $WORK result = __ir($WORK, "subgroup.$CODEKIND.$CODE", ($WORK)x);
     // An exclusive scan starts with the wider type's identity.
     return $T.bits < 32 && result == __identity_$OP(result) ? __identity_$OP(x) : ($T)result;
@@ -33,7 +33,7 @@ $T sub_group_non_uniform_$KIND_$OP($T x) {
 }
 
 $T sub_group_clustered_reduce_$OP($T x, uint cluster) {
-#if __CLVK_SUBGROUP_CLUSTERED && ($T.bits < 64 || $T.isfloat || (__CLVK_INT64 && __CLVK_SUBGROUP_EXTENDED_TYPES))
+#if __CLVK_SUBGROUP_CLUSTERED && ($T.bits < 64 || ($T.isfloat ? !__CLVK_FLUSHES_DOUBLES : __CLVK_INT64 && __CLVK_SUBGROUP_EXTENDED_TYPES))
     return __ir($WORK, "subgroup.clustered.$CODE", ($WORK)x, min(cluster, (uint)__CLVK_SUBGROUP_SIZE));
 #else
     uint first = get_sub_group_local_id() & -cluster;
@@ -41,7 +41,7 @@ $T sub_group_clustered_reduce_$OP($T x, uint cluster) {
 #endif
 }
 
-// For what Vulkan cannot combine: the active lanes from `first` up to `end`, one by one.
+// For what Vulkan cannot combine, or would flush: the active lanes from `first` up to `end`, one by one.
 $T __combine_lanes_$OP($T x, uint first, uint end) {
     uint4 active = sub_group_ballot(1);
     $T result = __identity_$OP(x);
