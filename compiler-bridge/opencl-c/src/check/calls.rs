@@ -71,7 +71,10 @@ impl Checker<'_> {
             }
             Choice::NoMatch => format!("no matching function for call to {}", describe(self)),
         };
-        self.error(name.span, message);
+        let is_own = !own.is_empty() || self.text(name.symbol).starts_with("__");
+        let lacked = if is_own { None } else { self.extension_lacked_by(name.symbol, arguments) };
+        let cause = lacked.map(|extension| format!("; it needs {extension}, which this device lacks"));
+        self.error(name.span, message + &cause.unwrap_or_default());
         None
     }
 

@@ -3,15 +3,18 @@
 use std::rc::Rc;
 
 use clvk_builtins::{Base, Definition, Environment, Library, Overload};
+use clvk_interface::Target;
 use clvk_ir::Linkage;
 use rustc_hash::FxHashMap;
 
+use super::overloads::Choice;
 use super::{Checker, Name, Scopes};
+use crate::options::Options;
 use crate::session::Session;
 use crate::source::Span;
 use crate::symbol::Symbol;
 use crate::token::Token;
-use crate::tree::{Function, FunctionId};
+use crate::tree::{ExprId, Function, FunctionId};
 use crate::types::{Kind, Qualifiers, Signature, Type};
 
 pub(super) struct BuiltIns {
@@ -27,15 +30,18 @@ pub(super) struct BuiltIn {
 
 impl BuiltIns {
     pub fn new(session: &Session) -> Self {
-        let options = &session.options;
-        let library = Library::new(Environment {
-            target: session.target.clone(),
-            language_version: options.version as u32,
-            relaxed_math: options.fast_relaxed_math || options.unsafe_math,
-            round_divide_sqrt: options.correctly_rounded_divide_sqrt,
-        });
+        let library = library(&session.options, session.target.clone());
         Self { library, overloads: FxHashMap::default(), functions: FxHashMap::default() }
     }
+}
+
+fn library(options: &Options, target: Target) -> Library {
+    Library::new(Environment {
+        target,
+        language_version: options.version as u32,
+        relaxed_math: options.fast_relaxed_math || options.unsafe_math,
+        round_divide_sqrt: options.correctly_rounded_divide_sqrt,
+    })
 }
 
 impl Checker<'_> {
@@ -67,6 +73,23 @@ impl Checker<'_> {
             self.built_ins.overloads.insert(name, built_ins);
         }
         self.built_ins.overloads.get(&name).filter(|overloads| !overloads.is_empty()).cloned()
+    }
+
+    /// The extension with which the device would have a built-in for this call.
+    pub(super) fn extension_lacked_by(&mut self, name: Symbol, arguments: &[ExprId]) -> Option<&'static str> {
+        let own = self.session.target.clone();
+        let extended = [
+            ("cl_khr_fp64", Target { float64: Some(own.float32), ..own.clone() }),
+            ("cl_khr_fp16", Target { float16: Some(own.float32), ..own.clone() }),
+            ("cl_khr_int64_base_atomics", Target { int64_atomics: true, ..own.clone() }),
+            ("cl_khr_kernel_clock", Target { subgroup_clock: true, device_clock: true, ..own }),
+        ];
+        extended.into_iter().find_map(|(extension, target)| {
+            let overloads = library(&self.session.options, target).overloads(self.text(name));
+            let mut types = |overload: &Overload| overload.parameters.iter().map(|&ty| self.library_type(ty)).collect();
+            let lists: Vec<Vec<Type>> = overloads.iter().map(&mut types).collect();
+            matches!(self.choose(lists.iter().map(Vec::as_slice), arguments), Choice::Best(_)).then_some(extension)
+        })
     }
 
     fn library_type(&mut self, ty: clvk_builtins::Type) -> Type {
