@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
@@ -14,9 +15,10 @@ tests!([Physical, Android7]:
     damaged_entries_are_replaced,
     an_unusable_folder_is_left_alone,
     a_write_that_stops_halfway_leaves_nothing,
+    a_kill_in_the_middle_of_a_write_costs_only_time,
     processes_share_the_folder,
 );
-processes!(print_result, build_with_small_files);
+processes!(print_result, build_with_small_files, build_until_a_long_write);
 
 const OPTIONS: &str = "TEST_BUILD_OPTIONS";
 
@@ -43,6 +45,29 @@ fn build_with_small_files() {
     let limit = libc::rlimit { rlim_cur: 2000, rlim_max: 2000 };
     // SAFETY: the structure is valid for the call.
     assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_FSIZE, &limit) }, 0);
+    build(&cl);
+}
+
+/// The kernel ends the whole process, as `SIGKILL` does, once an entry's checksum is written and its contents are next.
+fn build_until_a_long_write() {
+    use libc::{BPF_ABS, BPF_JEQ, BPF_JGT, BPF_JMP, BPF_LD, BPF_RET, seccomp_data};
+    let cl = Cl::open();
+    let step = |code: u32, k: u32, skip_if_not| libc::sock_filter { code: code as u16, k, jt: 0, jf: skip_if_not };
+    let mut filter = [
+        step(BPF_LD | BPF_ABS, std::mem::offset_of!(seccomp_data, nr) as u32, 0),
+        step(BPF_JMP | BPF_JEQ, libc::SYS_write as u32, 3),
+        step(BPF_LD | BPF_ABS, std::mem::offset_of!(seccomp_data, args) as u32 + 2 * 8, 0),
+        step(BPF_JMP | BPF_JGT, 4096, 1),
+        step(BPF_RET, libc::SECCOMP_RET_KILL_PROCESS, 0),
+        step(BPF_RET, libc::SECCOMP_RET_ALLOW, 0),
+    ];
+    let program = libc::sock_fprog { len: filter.len() as u16, filter: filter.as_mut_ptr() };
+    // SAFETY: each call has the arguments that its option takes, and the kernel copies the filter.
+    unsafe {
+        assert_eq!(libc::prctl(libc::PR_SET_DUMPABLE, 0_usize), 0);
+        assert_eq!(libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1_usize, 0_usize, 0_usize, 0_usize), 0);
+        assert_eq!(libc::prctl(libc::PR_SET_SECCOMP, libc::SECCOMP_MODE_FILTER as usize, &raw const program), 0);
+    }
     build(&cl);
 }
 
@@ -143,6 +168,15 @@ fn a_write_that_stops_halfway_leaves_nothing() {
     let names: Vec<_> = fs::read_dir(scene.own_folder()).unwrap().map(|file| file.unwrap().file_name()).collect();
     assert_eq!(names, ["tally"]);
     assert_eq!(scene.result_and_misses(), ("10".into(), true));
+}
+
+fn a_kill_in_the_middle_of_a_write_costs_only_time() {
+    let scene = Scene::new();
+    assert_eq!(scene.set_up(process(build_until_a_long_write), 0).status().unwrap().signal(), Some(libc::SIGSYS));
+    let left = fs::read_dir(scene.own_folder()).unwrap().flatten().filter(|file| file.file_name() != "tally");
+    assert_eq!(left.map(|file| file.metadata().unwrap().len()).collect::<Vec<_>>(), [32]);
+    assert_eq!(scene.result_and_misses(), ("10".into(), true));
+    assert_eq!(scene.result_and_misses(), ("10".into(), false));
 }
 
 fn processes_share_the_folder() {

@@ -36,14 +36,8 @@ struct Entry {
 }
 
 impl Folder {
-    pub(super) fn open(path: PathBuf, max_bytes: u64) -> Result<Self, String> {
-        let metadata = create_private(&path)
-            .and_then(|()| fs::symlink_metadata(&path))
-            .map_err(|error| format!("{}: {error}", path.display()))?;
-        // Whoever can write here can make us run their shaders.
-        if !metadata.is_dir() || metadata.uid() != location::user_id() || metadata.mode() & 0o077 != 0 {
-            return Err(format!("{} is not a folder that only this user can open", path.display()));
-        }
+    pub fn open(path: PathBuf, max_bytes: u64) -> Result<Self, String> {
+        create_private(&path).map_err(|error| format!("{}: {error}", path.display()))?;
         Ok(Self { path, max_blocks: max_bytes / BLOCK_BYTES })
     }
 
@@ -64,8 +58,9 @@ impl Folder {
         self.trim_to(0)
     }
 
-    pub(super) fn read(&self, key: &Key) -> Option<Vec<u8>> {
+    pub fn read(&self, key: &Key) -> Option<Vec<u8>> {
         let mut file = File::open(self.entry_path(key)).ok()?;
+        check_private(&self.path).ok()?;
         let (mut checksum, mut bytes) = ([0; blake3::OUT_LEN], Vec::new());
         file.read_exact(&mut checksum).and_then(|()| file.read_to_end(&mut bytes)).ok()?;
         if key.with_bytes(&bytes).0 != checksum {
@@ -77,7 +72,7 @@ impl Folder {
         Some(bytes)
     }
 
-    pub(super) fn write(&self, key: &Key, bytes: &[u8]) -> io::Result<()> {
+    pub fn write(&self, key: &Key, bytes: &[u8]) -> io::Result<()> {
         let blocks = ((blake3::OUT_LEN + bytes.len()) as u64).div_ceil(BLOCK_BYTES);
         if blocks > self.max_blocks / 4 {
             return Ok(());
@@ -134,7 +129,16 @@ impl Folder {
 }
 
 fn create_private(path: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(path)
+    DirBuilder::new().recursive(true).mode(0o700).create(path)?;
+    check_private(path)
+}
+
+/// Whoever can write here can make us run their shaders. Each use checks, since a folder that was cleaned away may have
+/// been made again by someone else.
+fn check_private(path: &Path) -> io::Result<()> {
+    let metadata = fs::symlink_metadata(path)?;
+    let is_private = metadata.is_dir() && metadata.uid() == location::user_id() && metadata.mode() & 0o077 == 0;
+    if is_private { Ok(()) } else { Err(io::Error::other("not a folder that only this user can open")) }
 }
 
 #[cfg(test)]
@@ -203,7 +207,9 @@ mod tests {
         let (parent, folder) = folder(100);
         std::os::unix::fs::symlink(&folder.path, parent.path().join("link")).unwrap();
         assert!(Folder::open(parent.path().join("link"), 1 << 20).is_err());
+        folder.write(&key(0), b"x").unwrap();
         fs::set_permissions(&folder.path, fs::Permissions::from_mode(0o770)).unwrap();
+        assert!(folder.read(&key(0)).is_none() && folder.write(&key(1), b"x").is_err());
         assert!(Folder::open(folder.path, 1 << 20).unwrap_err().contains("only this user"));
     }
 }
