@@ -62,9 +62,11 @@ piglit: build lavapipe
 lint:
 	@$(NEED) shellcheck
 	$(CARGO) clippy --version && $(CARGO) fmt --version || rustup component add clippy rustfmt
-	git grep -l '^#!.*sh$$' -- .ci vendors | xargs shellcheck --external-sources
+	git grep -l '^#!.*sh$$' -- .ci fuzz vendors | xargs shellcheck --external-sources
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --workspace --all-targets -- -D warnings
+	$(CARGO) fmt --manifest-path fuzz/Cargo.toml --check
+	$(CARGO) clippy --manifest-path fuzz/Cargo.toml --no-default-features -- -D warnings
 
 lavapipe: target/lavapipe/conda-meta
 

@@ -14,7 +14,7 @@ mod image;
 mod kernel;
 mod logging;
 mod memory;
-mod printf;
+pub mod printf;
 pub mod program;
 mod queue;
 mod semaphore;

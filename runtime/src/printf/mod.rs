@@ -31,9 +31,9 @@ pub(crate) fn print(sites: &[Vec<PrintfArgument>], records: &[u32], lost: bool, 
 }
 
 /// The program's data, which holds every string literal.
-pub(crate) struct Strings<'a> {
-    pub(crate) data: &'a [u8],
-    pub(crate) address: u64,
+pub struct Strings<'a> {
+    pub data: &'a [u8],
+    pub address: u64,
 }
 
 impl Strings<'_> {
@@ -43,7 +43,8 @@ impl Strings<'_> {
     }
 }
 
-fn render(sites: &[Vec<PrintfArgument>], mut records: &[u32], lost: bool, strings: &Strings) -> Vec<u8> {
+/// The text of one launch's records.
+pub fn render(sites: &[Vec<PrintfArgument>], mut records: &[u32], lost: bool, strings: &Strings) -> Vec<u8> {
     const NOTICE: &str = "the printf buffer is full and output was lost; raise CLVK_PRINTF_BUFFER_SIZE";
     let mut text = Vec::new();
     while let Some(operands) = take_record(&mut records, sites) {

@@ -3,6 +3,7 @@
 mod table;
 mod value;
 
+use std::fs::File;
 use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -82,11 +83,16 @@ impl Loaded {
     }
 
     fn read_file(&mut self, path: &Path, must_exist: bool) {
-        match read_text(path) {
-            Ok(text) => self.read_lines(path, &text),
+        match File::open(path).and_then(|file| self.read(path, file)) {
+            Ok(()) => {}
             Err(error) if error.kind() == ErrorKind::NotFound && !must_exist => {}
             Err(error) => self.problems.push(format!("{}: {error}", path.display())),
         }
+    }
+
+    /// Applies the contents of the file at `path`.
+    pub fn read(&mut self, path: &Path, file: impl Read) -> std::io::Result<()> {
+        read_text(file).map(|text| self.read_lines(path, &text))
     }
 
     fn read_lines(&mut self, path: &Path, text: &str) {
@@ -110,9 +116,9 @@ impl Loaded {
     }
 }
 
-fn read_text(path: &Path) -> std::io::Result<String> {
+fn read_text(file: impl Read) -> std::io::Result<String> {
     let mut bytes = Vec::new();
-    std::fs::File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > MAX_FILE_BYTES {
         return Err(std::io::Error::other("a settings file may hold at most 1 MiB"));
     }
