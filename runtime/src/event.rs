@@ -90,7 +90,23 @@ impl Event {
         if let Some(serial) = self.serial().filter(|_| !self.has_ended()) {
             self.context.stream.poll(serial);
         }
-        self.last_status()
+        let status = self.last_status();
+        if status < COMPLETE {
+            self.acknowledge_failure();
+        }
+        status
+    }
+
+    /// The application has seen that this event failed, so its queue need not tell it again.
+    pub fn acknowledge_failure(&self) {
+        let has_own_cause = self.outcome().is_err_and(|why| why.kind != ErrorKind::WaitListFailed);
+        if let Some(queue) = self.queue().filter(|_| has_own_cause) {
+            self.context.stream.lock().report_failure(queue).ok();
+        }
+    }
+
+    pub(crate) fn queue(&self) -> Option<&Queue> {
+        self.queue.as_deref()
     }
 
     /// Flushes, and waits.
@@ -99,10 +115,7 @@ impl Event {
             self.context.stream.lock().wait_for_event(self);
         }
         self.outcome().map_err(|why| {
-            // The caller is told now, so its queue need not tell it again.
-            if let Some(queue) = self.queue.as_ref().filter(|_| why.kind != ErrorKind::WaitListFailed) {
-                self.context.stream.lock().report_failure(queue).ok();
-            }
+            self.acknowledge_failure();
             ErrorKind::WaitListFailed.because(why.message)
         })
     }

@@ -10,8 +10,8 @@ tests!(
     more_buffers_than_allocations,
     sub_buffers_at_the_reported_alignment,
     required_formats_are_written_and_read,
-    a_long_loop_is_right_or_fails,
 );
+tests!([Physical, Android7]: contexts_share_no_memory);
 tests!([Bound, Android7, Android11]: a_buffer_larger_than_a_binding);
 
 /// Large and small buffers alternate, so that they cannot all be in one block of a pool.
@@ -78,6 +78,17 @@ fn more_buffers_than_allocations() {
     }
 }
 
+/// A pool hands out again what was released, with its contents.
+fn contexts_share_no_memory() {
+    const SECRET: u64 = 0x5ec2_e75e_c2e7_5ec2;
+    const COUNT: usize = 1 << 14;
+    let shows_secret = |cl: &Cl| cl.read(&cl.try_allocate(0, 8 * COUNT).unwrap()).contains(&SECRET);
+    let (first, second) = (Cl::open(), Cl::open());
+    drop(first.buffer(&vec![SECRET; COUNT]));
+    first.queue.finish();
+    assert_eq!([shows_secret(&second), shows_secret(&first)], [false, true]);
+}
+
 fn sub_buffers_at_the_reported_alignment() {
     let cl = Cl::open();
     let step = cl.device_info::<u32>(CL_DEVICE_MEM_BASE_ADDR_ALIGN) as usize / 8;
@@ -140,25 +151,5 @@ fn a_buffer_larger_than_a_binding() {
     );
     for (n, offset) in (1..).zip(offsets) {
         assert_eq!(cl.queue.try_read::<u32>(&buffer, offset, 4).unwrap(), [1000 * n, 100 * n, 10 * n, n]);
-    }
-}
-
-/// Old lavapipe ends loops after 65,535 iterations.
-fn a_long_loop_is_right_or_fails() {
-    let cl = Cl::open();
-    let is_capped = cl.device_text(CL_DEVICE_NAME).starts_with("llvmpipe (LLVM 15");
-    let source =
-        "kernel void spin(global uint *x, uint n) { uint v = 1; for (uint i = 0; i < n; i++) v = v * v + i; *x = v; }";
-    let mut kernel = cl.build(source, "").kernel("spin");
-    for count in [65_000u32, 66_000, 100] {
-        let out = cl.buffer(&[0u32]);
-        kernel.set_args(&[Arg::Buffer(&out), Arg::value(count)]);
-        let outcome = cl.queue.try_launch(&kernel, 1, &[]).unwrap().try_wait();
-        let finished = cl.queue.try_finish();
-        assert!(outcome.is_err() || !is_capped || count < 65_535, "{count} iterations passed the cap unnoticed");
-        if outcome.is_ok() || count < 65_535 {
-            assert_eq!((outcome, finished), (Ok(()), Ok(())));
-            assert_eq!(cl.read::<u32>(&out), [(0..count).fold(1u32, |v, i| v.wrapping_mul(v).wrapping_add(i))]);
-        }
     }
 }

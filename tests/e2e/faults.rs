@@ -7,7 +7,7 @@ tests!([Physical, Discrete, Android7]: exhausted_memory_is_an_error_that_passes,
 processes!(exhaust_memory_everywhere, lose_the_device_once);
 
 /// Calls that every run of the typical program makes.
-const ALWAYS_CALLED: [&str; 8] = [
+const ALWAYS_CALLED: [&str; 9] = [
     "vkAllocateMemory",
     "vkBeginCommandBuffer",
     "vkCreateBuffer",
@@ -15,6 +15,7 @@ const ALWAYS_CALLED: [&str; 8] = [
     "vkCreateImage",
     "vkCreateImageView",
     "vkCreateShaderModule",
+    "vkEndCommandBuffer",
     "vkQueueSubmit",
 ];
 /// Calls that depend on the device, or on what earlier runs left in pools.

@@ -18,10 +18,13 @@ mod large_ranges;
 mod lifetimes;
 mod load;
 mod loaders;
+mod loud_failures;
 mod maths;
+mod overflow;
 mod random_kernels;
 mod settings;
 mod spirv_input;
+mod stored_binaries;
 
 fn main() -> std::process::ExitCode {
     clvk_tests::harness::main()

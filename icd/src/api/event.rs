@@ -88,8 +88,14 @@ fn set_event_callback(event: Handle<Event>, status: cl_int, notify: Notify<Event
     let is_valid = matches!(status, CL_SUBMITTED | CL_RUNNING | CL_COMPLETE);
     ensure!(is_valid, CL_INVALID_VALUE, "command_exec_callback_type {status} is not valid");
     let runtime = event.runtime.clone();
-    // SAFETY: the application gave this function for this purpose, and the closure keeps the event alive.
-    runtime.on_status(status, Box::new(move |status| unsafe { function(event.handle(), status, user_data.pointer()) }));
+    let tell = move |status| {
+        if status < CL_COMPLETE {
+            event.runtime.acknowledge_failure();
+        }
+        // SAFETY: the application gave this function for this purpose, and the closure keeps the event alive.
+        unsafe { function(event.handle(), status, user_data.pointer()) }
+    };
+    runtime.on_status(status, Box::new(tell));
     Ok(())
 }
 

@@ -1,6 +1,7 @@
 //! Submits batches, and finishes their commands once the device has run them.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::State;
 use super::batch::{Batch, Completion};
@@ -146,7 +147,10 @@ impl State {
 
     pub(super) fn end_event(&mut self, event: Arc<Event>, after: Vec<Arc<Event>>, error: Option<&Error>) {
         let due = &mut self.aftermath.callbacks;
-        match error {
+        // This command may pass on what a failed one left, and its event may be all that the application looks at.
+        let is_unreported = |count| event.queue().is_some_and(|queue| queue.reported_failures.load(Relaxed) < count);
+        let unreported = self.failure.as_ref().filter(|(count, _)| is_unreported(*count)).map(|(_, why)| why);
+        match error.or(unreported) {
             Some(error) => event.fail(error, due),
             None if after.iter().any(|event| event.has_failed()) => event.fail(&wait_list_failed(), due),
             None => event.advance(COMPLETE, due),

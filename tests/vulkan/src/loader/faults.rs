@@ -135,6 +135,7 @@ stand_ins! {
         "vkBeginCommandBuffer" PFN_vkBeginCommandBuffer begin_command_buffer(
             commands: vk::CommandBuffer, info: *const vk::CommandBufferBeginInfo
         ) by unless_failing;
+        "vkEndCommandBuffer" PFN_vkEndCommandBuffer end_command_buffer(commands: vk::CommandBuffer) by unless_failing;
         "vkCreatePipelineLayout" PFN_vkCreatePipelineLayout create_pipeline_layout(
             device: vk::Device, info: *const vk::PipelineLayoutCreateInfo, allocator: Allocator,
             out: *mut vk::PipelineLayout

@@ -1,0 +1,138 @@
+//! What the device cannot do is reported with its cause, under default settings.
+
+use std::ffi::{CStr, c_char, c_void};
+use std::ptr::{null, null_mut};
+use std::sync::Mutex;
+
+use clvk_tests::cl::Context;
+use clvk_tests::sys::*;
+use clvk_tests::{Arg, Buffer, Cl, Event, call, capture_stdout, eventually, tests, vulkan};
+
+tests!(a_long_loop_is_right_or_fails, a_full_printf_buffer_says_so, a_launch_that_cannot_fit_says_why);
+tests!([Physical, Discrete]: a_read_after_a_failed_launch_fails_too);
+tests!([Android7]: a_missing_feature_is_named);
+
+static MESSAGES: Mutex<String> = Mutex::new(String::new());
+
+/// With a context whose callback adds to `MESSAGES`.
+fn open_and_listen() -> Cl {
+    unsafe extern "C" fn collect(message: *const c_char, _: *const c_void, _: usize, _: *mut c_void) {
+        // SAFETY: the message is a C string.
+        MESSAGES.lock().unwrap().push_str(&unsafe { CStr::from_ptr(message) }.to_string_lossy());
+    }
+    let mut cl = Cl::open();
+    let context = call!(new clCreateContext(null(), 1, &cl.device, Some(collect), null_mut())).unwrap();
+    // SAFETY: the call gave us this reference.
+    cl.context = unsafe { Context::from_raw(context) };
+    cl.queue = cl.new_queue(0);
+    cl
+}
+
+#[track_caller]
+fn assert_heard(parts: &[&str]) {
+    let messages = std::mem::take(&mut *MESSAGES.lock().unwrap());
+    assert!(parts.iter().all(|part| messages.contains(part)), "{messages}");
+}
+
+/// A read that does not block, and does not name the commands before it.
+fn start_read(cl: &Cl, buffer: &Buffer, into: &mut u32) -> Event {
+    let (queue, buffer, into) = (cl.queue.raw(), buffer.raw(), std::ptr::from_mut(into).cast());
+    let read = |count, list, event| call!(clEnqueueReadBuffer(queue, buffer, CL_FALSE, 0, 4, into, count, list, event));
+    clvk_tests::cl::enqueue(&[], read).unwrap()
+}
+
+/// Old lavapipe ends loops after 65,535 iterations.
+fn a_long_loop_is_right_or_fails() {
+    let cl = open_and_listen();
+    let is_capped = cl.device_text(CL_DEVICE_NAME).starts_with("llvmpipe (LLVM 15");
+    let source =
+        "kernel void spin(global uint *x, uint n) { uint v = 1; for (uint i = 0; i < n; i++) v = v * v + i; *x = v; }";
+    let mut kernel = cl.build(source, "").kernel("spin");
+    for count in [65_000u32, 66_000, 100] {
+        let (out, mut found) = (cl.buffer(&[0u32]), 0);
+        kernel.set_args(&[Arg::Buffer(&out), Arg::value(count)]);
+        let launch = cl.queue.try_launch(&kernel, 1, &[]).unwrap();
+        let outcome = start_read(&cl, &out, &mut found).try_wait();
+        assert_eq!(launch.try_wait(), outcome);
+        if count > 65_535 && (is_capped || outcome.is_err()) {
+            assert_heard(&["kernel spin", "65,535", "lavapipe", "use Mesa 26"]);
+        } else {
+            assert_eq!((outcome, found), (Ok(()), (0..count).fold(1u32, |v, i| v.wrapping_mul(v).wrapping_add(i))));
+        }
+        cl.queue.finish();
+    }
+}
+
+/// However the application learns of the failure, the queue then works again.
+fn a_read_after_a_failed_launch_fails_too() {
+    static HEARD: Mutex<Option<cl_int>> = Mutex::new(None);
+    extern "C" fn hear(_: cl_event, status: cl_int, _: *mut c_void) {
+        *HEARD.lock().unwrap() = Some(status);
+    }
+    let sees_failure: [fn(&Event) -> bool; 3] = [
+        |event| event.try_wait().is_err(),
+        |event| eventually(|| event.status() <= CL_COMPLETE) && event.status() < CL_COMPLETE,
+        |event| {
+            assert_eq!(call!(clSetEventCallback(event.raw(), CL_COMPLETE, Some(hear), null_mut())), CL_SUCCESS);
+            eventually(|| HEARD.lock().unwrap().is_some()) && HEARD.lock().unwrap().take() < Some(CL_COMPLETE)
+        },
+    ];
+    let cl = Cl::open();
+    let (out, mut found) = (cl.buffer(&[0u32]), 0);
+    let mut kernel = cl.build("kernel void count(global uint *n) { ++*n; }", "").kernel("count");
+    kernel.set_args(&[Arg::Buffer(&out)]);
+    for (done, sees_failure) in (1..).zip(sees_failure) {
+        // A launch that was held back fails with no call to return the error from.
+        let gate = cl.user_event();
+        cl.queue.try_launch(&kernel, 1, &[&gate]).unwrap();
+        let ((), struck) = vulkan::with_fault("vkEndCommandBuffer", 0, || gate.set_status(CL_COMPLETE));
+        assert!(struck && sees_failure(&start_read(&cl, &out, &mut found)));
+        cl.queue.try_launch(&kernel, 1, &[]).unwrap();
+        assert_eq!((start_read(&cl, &out, &mut found).try_wait(), found), (Ok(()), done));
+    }
+}
+
+fn a_full_printf_buffer_says_so() {
+    const CALLS: usize = 1 << 17;
+    let cl = Cl::open();
+    let program = cl.build(r#"kernel void k(global int *refused) { if (printf("%d\n", 7)) atomic_inc(refused); }"#, "");
+    let refused = cl.buffer(&[0u32]);
+    let text = capture_stdout(|| {
+        cl.run(&program, "k", CALLS, &[Arg::Buffer(&refused)]);
+        cl.queue.finish();
+    });
+    let (printed, notice) = text.split_once("\n\n").expect("nothing follows the output");
+    assert!(notice.contains("printf buffer is full") && notice.contains("CLVK_PRINTF_BUFFER_SIZE"), "{notice}");
+    assert_eq!(printed.lines().filter(|&line| line == "7").count() + cl.read::<u32>(&refused)[0] as usize, CALLS);
+}
+
+fn a_launch_that_cannot_fit_says_why() {
+    let cl = open_and_listen();
+    let out = cl.buffer(&[0]);
+    let refusal = |declaration: &str, size: [usize; 3]| {
+        let source = format!("kernel void k(global int *p) {{ {declaration}; a[*p] = 1; *p = a[get_local_id(0)]; }}");
+        let mut kernel = cl.build(source, "").kernel("k");
+        kernel.set_args(&[Arg::Buffer(&out)]);
+        cl.queue.try_launch(&kernel, size, &[]).err()
+    };
+    assert_eq!(refusal("local int a[1 << 17]", [1; 3]), Some(CL_OUT_OF_RESOURCES));
+    assert_heard(&["needs 524288 bytes of local memory", &cl.device_info::<u64>(CL_DEVICE_LOCAL_MEM_SIZE).to_string()]);
+    assert_eq!(refusal("local int a[1024]", [1 << 30; 3]), Some(CL_OUT_OF_RESOURCES));
+    assert_heard(&["global size", "dispatches"]);
+}
+
+fn a_missing_feature_is_named() {
+    let cl = open_and_listen();
+    for (statement, feature) in [
+        ("double d = *p; *p = d * d", "cl_khr_fp64"),
+        ("half h = *p; *p = h * h", "cl_khr_fp16"),
+        ("atom_add((global long *)p, 1L)", "cl_khr_int64_base_atomics"),
+        ("*p = clock_read_device()", "cl_khr_kernel_clock"),
+    ] {
+        let program = cl.program(format!("kernel void k(global int *p) {{ {statement}; }}"));
+        assert_eq!(program.try_build("-cl-std=CL3.0"), Err(CL_BUILD_PROGRAM_FAILURE));
+        assert!(program.log().contains(feature), "{}", program.log());
+    }
+    assert!(call!(clSVMAlloc(cl.context.raw(), 0, 4, 0)).is_null());
+    assert_heard(&["does not offer shared virtual memory"]);
+}
