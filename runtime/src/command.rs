@@ -85,8 +85,11 @@ impl Place {
         Self::Buffer { buffer: buffer.clone(), offset, pitches: [width, width * height] }
     }
 
-    /// The bytes of an image's buffer, from a texel on.
+    /// Where a texel truly is, if that is in the image's buffer or in another image.
     pub(crate) fn under(image: &Image, origin: [usize; 3]) -> Option<Self> {
+        if let Some(original) = &image.original {
+            return Some(Self::Image { image: original.clone(), origin });
+        }
         let buffer = image.buffer.clone()?;
         Some(Self::Buffer { buffer, offset: image.offset_of(origin), pitches: image.description().pitches })
     }

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 
 use clvk_tests::cl::query;
 use clvk_tests::sys::*;
-use clvk_tests::{Arg, Cl, Range, call, tests};
+use clvk_tests::{Arg, Cl, Image, Range, call, tests};
 
 tests!([Physical, Android7]:
     handles_of_another_kind,
@@ -246,18 +246,7 @@ fn maps() {
 fn creating_images() {
     let cl = Cl::open();
     let buffer = cl.buffer(&[0_u8; 16]);
-    let plain = cl_image_desc {
-        image_type: CL_MEM_OBJECT_IMAGE2D,
-        image_width: 8,
-        image_height: 8,
-        image_depth: 0,
-        image_array_size: 0,
-        image_row_pitch: 0,
-        image_slice_pitch: 0,
-        num_mip_levels: 0,
-        num_samples: 0,
-        buffer: null_mut(),
-    };
+    let plain = Image::shape(CL_MEM_OBJECT_IMAGE2D, [8, 8, 0]);
     let create = |image_channel_order, description: cl_image_desc| {
         let format = cl_image_format { image_channel_order, image_channel_data_type: CL_UNORM_INT8 };
         call!(new clCreateImage(cl.context.raw(), 0, &format, &description, null_mut())).err()

@@ -111,16 +111,10 @@ impl Outside {
     fn image(&self, cl: &Cl, image_type: cl_mem_object_type, slices: usize) -> Result<Image, Status> {
         let format = cl_image_format { image_channel_order: CL_R, image_channel_data_type: CL_UNSIGNED_INT32 };
         let shape = cl_image_desc {
-            image_type,
-            image_width: 5,
-            image_height: 3,
-            image_depth: slices,
             image_array_size: slices,
             image_row_pitch: 4 * 8,
             image_slice_pitch: if image_type == CL_MEM_OBJECT_IMAGE2D { 0 } else { 4 * 32 },
-            num_mip_levels: 0,
-            num_samples: 0,
-            buffer: null_mut(),
+            ..Image::shape(image_type, [5, 3, slices])
         };
         let context = cl.context.raw();
         let made =

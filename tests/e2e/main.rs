@@ -14,6 +14,7 @@ mod first_kernel;
 mod host_extensions;
 mod host_process;
 mod image_builtins;
+mod image_views;
 mod large_ranges;
 mod lifetimes;
 mod load;

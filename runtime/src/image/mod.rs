@@ -40,7 +40,9 @@ pub struct Image {
     destructors: Destructors,
     /// Holds the true contents. A texture is then a shadow copy of it.
     pub(crate) buffer: Option<Arc<Buffer>>,
-    /// The version of `buffer` that the shadow copy has.
+    /// Holds the true contents in the same way, for an image that only sees them in another colour space.
+    pub(crate) original: Option<Arc<Image>>,
+    /// The version of `buffer` or `original` that the shadow copy has.
     pub(crate) shadowed_version: AtomicU64,
     pool: Arc<Pool>,
     description: ImageDescription,
@@ -53,7 +55,7 @@ pub struct Image {
 impl Image {
     pub fn new(context: &Arc<Context>, description: ImageDescription, contents: Contents) -> Result<Arc<Self>> {
         let user_memory = if let Contents::Use(memory) = contents { Some(memory) } else { None };
-        let image = Self::create(context, description, None, user_memory)?;
+        let image = Self::create(context, description, None, None, user_memory)?;
         if let Contents::CopyOf(memory) | Contents::Use(memory) = contents {
             let whole = Place::Image { image: image.clone(), origin: [0; 3] };
             let source = HostRect { memory, pitches: description.pitches };
@@ -68,13 +70,27 @@ impl Image {
         buffer: &Arc<Buffer>,
         description: ImageDescription,
     ) -> Result<Arc<Self>> {
-        Self::create(context, description, Some(buffer.clone()), None)
+        Self::create(context, description, Some(buffer.clone()), None, None)
+    }
+
+    /// The same texels in a format that differs only in its colour space. A Vulkan view would need every image that
+    /// might get one to be made mutable, which costs some GPUs their compression.
+    pub fn reinterpreted(
+        self: &Arc<Self>,
+        context: &Context,
+        format: ImageFormat,
+        is_writable: bool,
+    ) -> Result<Arc<Self>> {
+        let description = ImageDescription { format, is_writable, ..self.description };
+        let original = self.buffer.is_none().then(|| self.original.as_ref().unwrap_or(self).clone());
+        Self::create(context, description, self.buffer.clone(), original, None)
     }
 
     fn create(
         context: &Context,
         description: ImageDescription,
         buffer: Option<Arc<Buffer>>,
+        original: Option<Arc<Self>>,
         user_memory: Option<HostMemory>,
     ) -> Result<Arc<Self>> {
         let ImageDescription { shape, extent, .. } = description;
@@ -102,6 +118,7 @@ impl Image {
             texels,
             destructors: Destructors::default(),
             buffer,
+            original,
             shadowed_version: u64::MAX.into(),
             pool: context.pool.clone(),
             description,
@@ -123,6 +140,9 @@ impl Image {
     }
 
     pub fn map(self: &Arc<Self>, origin: [usize; 3], region: [usize; 3], access: MapAccess) -> Result<Mapping> {
+        if let Some(original) = &self.original {
+            return original.map(origin, region, access);
+        }
         let extent = self.in_bytes(region);
         let mut pitches = self.description.pitches;
         if let Some(buffer) = &self.buffer {
@@ -151,7 +171,7 @@ impl Image {
     }
 
     pub(crate) fn is_shadowed(&self) -> bool {
-        self.buffer.is_some() && self.texture().is_some()
+        self.original.is_some() || (self.buffer.is_some() && self.texture().is_some())
     }
 
     /// The colour, in the Vulkan format's order, that a driver is sure to store as exactly this texel.

@@ -8,7 +8,7 @@ use super::batch::Completion;
 use crate::kernel::Report;
 use crate::memory::Tracked;
 use crate::vulkan::Stages;
-use crate::{Image, Launch, Place, Result};
+use crate::{Buffer, Image, Launch, Place, Result};
 
 /// So many work-items take about as long as launching does.
 const WORK_ITEMS_OF_UNIT_WEIGHT: u64 = 8192;
@@ -22,7 +22,7 @@ impl Recorder {
             self.fill_words(&report.buffer, 0, Report::HEADER_BYTES, [0; 4])?;
         }
         for used in launch.images.iter().filter(|used| used.image.is_shadowed()) {
-            if used.image.shadowed_version.load(Relaxed) != self.buffer_version(&used.image) {
+            if used.image.shadowed_version.load(Relaxed) != self.true_version(&used.image) {
                 self.copy_shadow(&used.image, true)?;
             }
         }
@@ -97,17 +97,18 @@ impl Recorder {
         })
     }
 
-    /// Changes whenever the image's buffer may have.
-    fn buffer_version(&self, image: &Image) -> u64 {
-        self.anything.version() + image.buffer.as_ref().map_or(0, |buffer| buffer.root_history().version())
+    /// Changes whenever the image's true contents may have.
+    fn true_version(&self, image: &Image) -> u64 {
+        let of_buffer = |buffer: &Arc<Buffer>| self.anything.version() + buffer.root_history().version();
+        image.buffer.as_ref().map_or(0, of_buffer) + image.original.as_ref().map_or(0, |it| it.history().version())
     }
 
     fn copy_shadow(&mut self, image: &Arc<Image>, inwards: bool) -> Result<()> {
-        let own = Place::under(image, [0; 3]).expect("a shadowed image has a buffer");
+        let own = Place::under(image, [0; 3]).expect("a shadow copy is of something");
         let shadow = Place::Image { image: image.clone(), origin: [0; 3] };
         let extent = image.in_bytes(image.description().extent);
         if inwards { self.copy(&own, &shadow, extent) } else { self.copy(&shadow, &own, extent) }?;
-        image.shadowed_version.store(self.buffer_version(image), Relaxed);
+        image.shadowed_version.store(self.true_version(image), Relaxed);
         Ok(())
     }
 

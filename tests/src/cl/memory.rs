@@ -30,6 +30,22 @@ impl Buffer {
 }
 
 impl Image {
+    /// The descriptor of a packed image that covers this region.
+    pub fn shape(image_type: cl_mem_object_type, [width, height, depth]: [usize; 3]) -> cl_image_desc {
+        cl_image_desc {
+            image_type,
+            image_width: width,
+            image_height: height,
+            image_depth: depth,
+            image_array_size: if image_type == CL_MEM_OBJECT_IMAGE1D_ARRAY { height } else { depth },
+            image_row_pitch: 0,
+            image_slice_pitch: 0,
+            num_mip_levels: 0,
+            num_samples: 0,
+            buffer: null_mut(),
+        }
+    }
+
     /// The region that covers the whole image, with array layers as its last dimension.
     pub fn region(&self) -> [usize; 3] {
         let [width, height, depth, layers] =
@@ -80,22 +96,11 @@ impl Cl {
         &self,
         image_type: cl_mem_object_type,
         (order, data_type): (cl_channel_order, cl_channel_type),
-        [width, height, depth]: [usize; 3],
+        region: [usize; 3],
         texels: &[T],
     ) -> Result<Image, Status> {
         let format = cl_image_format { image_channel_order: order, image_channel_data_type: data_type };
-        let description = cl_image_desc {
-            image_type,
-            image_width: width,
-            image_height: height,
-            image_depth: depth,
-            image_array_size: if image_type == CL_MEM_OBJECT_IMAGE1D_ARRAY { height } else { depth },
-            image_row_pitch: 0,
-            image_slice_pitch: 0,
-            num_mip_levels: 0,
-            num_samples: 0,
-            buffer: null_mut(),
-        };
+        let description = Image::shape(image_type, region);
         // SAFETY: format and description outlive the call, and no host pointer is passed.
         let made = create(|status| unsafe {
             cl!(clCreateImage)(self.context.raw(), CL_MEM_READ_WRITE, &format, &description, null_mut(), status)

@@ -6,6 +6,7 @@ mod buffer_commands;
 mod flags;
 mod image;
 mod image_commands;
+mod image_creation;
 mod import;
 mod layout;
 mod map;
@@ -19,6 +20,7 @@ pub use buffer_commands::*;
 use flags::Flags;
 pub use image::*;
 pub use image_commands::*;
+pub use image_creation::*;
 pub use import::*;
 pub use map::*;
 pub use svm::*;
@@ -50,7 +52,7 @@ struct Origin {
     imported: Option<Arc<Buffer>>,
     /// `CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT` was set.
     shows_address: bool,
-    /// The buffer under a sub-buffer or an image.
+    /// What a sub-buffer or an image was made over.
     parent: Option<Ref<Memory>>,
     /// Of a sub-buffer in its parent.
     offset: usize,
