@@ -11,12 +11,12 @@ ON_LAVAPIPE = VK_DRIVER_FILES="$${VK_DRIVER_FILES:-$$(realpath -eq $(LAVAPIPES) 
 
 RUN_PACKAGES := gcc libc6-dev libvulkan1 ocl-icd-libopencl1 clinfo
 TEST_PACKAGES := $(RUN_PACKAGES) mesa-vulkan-drivers vulkan-validationlayers spirv-tools
-APP_PACKAGES := $(RUN_PACKAGES) mesa-vulkan-drivers clblast-tests clfft-client darktable ffmpeg g++ hashcat libboost-dev \
-	ocl-icd-opencl-dev pocl-opencl-icd python3-venv
+APP_PACKAGES := $(RUN_PACKAGES) mesa-vulkan-drivers clblast-tests clfft-client clpeak darktable ffmpeg g++ hashcat \
+	libboost-dev ocl-icd-opencl-dev pocl-opencl-icd python3-venv
 APP_TOOLS := $(abspath target/apps/bin)
 APPS ?= -m 'not long'
 
-.PHONY: bench build demo test test-32-bit test-apps piglit lint lavapipe
+.PHONY: app-tools bench bench-apps build demo test test-32-bit test-apps piglit lint lavapipe
 
 build:
 	$(CARGO) build --release
@@ -32,13 +32,19 @@ test:
 	@$(NEED) $(TEST_PACKAGES)
 	$(ON_LAVAPIPE) $(CARGO) test --workspace --no-fail-fast
 
-# APPS holds pytest's arguments. For instance: make test-apps APPS=test_hashcat.py
-test-apps: build
+app-tools:
 	@$(NEED) $(APP_PACKAGES)
 	python3 -m venv target/apps
 	$(APP_TOOLS)/pip install --quiet --requirement tests/apps/requirements.txt
+
+# APPS holds pytest's arguments. For instance: make test-apps APPS=test_hashcat.py
+test-apps: build app-tools
 	cd tests/apps && $(APP_TOOLS)/ruff format --check && $(APP_TOOLS)/ruff check && $(APP_TOOLS)/mypy .
 	export $(ON_LAVAPIPE) && cd tests/apps && $(APP_TOOLS)/pytest $(APPS)
+
+# For instance: make bench-apps AGAINST=nvidia=libnvidia-opencl.so.1 ONLY=clblast,hashcat/1400
+bench-apps: build app-tools
+	$(APP_TOOLS)/python tests/apps/bench.py --only=$(ONLY) clvk-rs=$(abspath $(LIBRARY)) $(AGAINST)
 
 # For instance: make bench AGAINST=nvidia=libnvidia-opencl.so.1 ONLY=image/
 bench: build

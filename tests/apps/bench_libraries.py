@@ -1,0 +1,92 @@
+"""Times calls of CLBlast or of PyOpenCL's algorithms for `bench.py`, and checks their results against NumPy."""
+
+import ctypes
+import sys
+import time
+from collections.abc import Callable
+from statistics import median
+from typing import Any
+
+import numpy as np
+import pyopencl as cl
+from pyopencl import algorithm, array, scan
+
+QUEUE = cl.CommandQueue(cl.create_some_context(interactive=False))
+RANDOM = np.random.default_rng(1)
+SIDES = {"small": 128, "large": 512 if QUEUE.device.type & cl.device_type.CPU else 4096}
+ROW_MAJOR, AS_IS = ctypes.c_int(101), ctypes.c_int(111)
+
+
+def report(row: str, work: float, call: Callable[[], object]) -> None:
+    """Prints `work` over the median time of 3 to 101 calls, each with a wait."""
+    times: list[float] = []
+    while len(times) < 3 or len(times) < 101 and sum(times) < 0.05:
+        start = time.perf_counter()
+        call()
+        QUEUE.finish()
+        times.append(time.perf_counter() - start)
+    print(f"{row}\t{work / median(times)}")
+
+
+def routine(name: str, *arguments: Any) -> Callable[[], None]:
+    """A call of CLBlast's C interface. An array stands for its buffer and a zero offset, an `int` for a size."""
+    function = getattr(ctypes.CDLL("libclblast.so.1"), f"CLBlast{name}")
+    values: list[Any] = []
+    for argument in arguments:
+        if isinstance(argument, array.Array):
+            values += [ctypes.c_void_p(argument.data.int_ptr), ctypes.c_size_t(0)]
+        else:
+            values.append(ctypes.c_size_t(argument) if isinstance(argument, int) else argument)
+    values += [ctypes.byref(ctypes.c_void_p(QUEUE.int_ptr)), None]
+
+    def call() -> None:
+        status = function(*values)
+        assert status == 0, f"{name} gave status {status}"
+
+    return call
+
+
+def blas(letter: str, scalar: Any, size: str, n: int) -> None:
+    a, b = RANDOM.random((2, n, n), np.dtype(scalar))
+    left, right, out = (array.to_device(QUEUE, values) for values in (a, b, np.zeros_like(a)))
+    one, zero = scalar(1), scalar(0)
+
+    def check(name: str, unit: str, work: float, expected: Any, *arguments: Any) -> None:
+        call = routine(letter + name, *arguments)
+        out.fill(0)
+        call()
+        np.testing.assert_allclose(out.reshape(-1)[: expected.size].get(), expected.ravel(), rtol=1e-3)
+        report(f"{letter.lower()}{name}/{size} ({unit})", work / 1e9, call)
+
+    gemm = ROW_MAJOR, AS_IS, AS_IS, n, n, n, one, left, n, right, n, zero, out, n
+    check("gemm", "GFLOP/s", 2 * n**3, a[:64] @ b, *gemm)
+    check("gemv", "GB/s", a.nbytes, a @ b[0], ROW_MAJOR, AS_IS, n, n, one, left, n, right, 1, zero, out, 1)
+    check("axpy", "GB/s", 3 * a.nbytes, a, n * n, one, left, 1, out, 1)
+    check("dot", "GB/s", 2 * a.nbytes, (a * b).sum(dtype=np.float64), n * n, out, left, 1, right, 1)
+
+
+def clblast(size: str, side: int) -> None:
+    blas("S", ctypes.c_float, size, side)
+    if QUEUE.device.double_fp_config:
+        blas("D", ctypes.c_double, size, side)
+
+
+def pyopencl(size: str, side: int) -> None:
+    host = RANDOM.integers(0, 1 << 16, side * side, np.int32)
+    values = array.to_device(QUEUE, host)
+    sums = array.empty_like(values)
+    add_up = scan.InclusiveScanKernel(QUEUE.context, np.int32, "a ^ b", neutral="0")
+    sort = algorithm.RadixSort(QUEUE.context, "int *ary", key_expr="ary[i]", sort_arg_names=["ary"])
+    calls: dict[str, tuple[Callable[[], Any], Any]] = {
+        "sum": (lambda: array.sum(values, np.dtype(np.int64)), host.sum(dtype=np.int64)),
+        "scan": (lambda: add_up(values, sums), np.bitwise_xor.accumulate(host)),
+        "sort": (lambda: sort(values, key_bits=16)[0][0], np.sort(host)),
+    }
+    for name, (call, expected) in calls.items():
+        np.testing.assert_array_equal(call().get(), expected)
+        report(f"{name}/{size} (million elements/s)", host.size / 1e6, call)
+
+
+if __name__ == "__main__":
+    for size, side in SIDES.items():
+        {"clblast": clblast, "pyopencl": pyopencl}[sys.argv[1]](size, side)
