@@ -15,6 +15,7 @@ mod link;
 mod program;
 mod spirv;
 mod support;
+mod typical;
 mod unit;
 mod worker;
 

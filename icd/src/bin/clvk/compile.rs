@@ -6,11 +6,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
-use clvk_compiler_bridge::{
-    ArgumentKind, ArgumentVariant, BufferSource, BufferVariant, Compiler, Error, Extent, Grid, HostServices,
-    ImageVariant, Input, Kernel, Program, SamplerState, Shader, Spirv, TexelKind, Variant,
-};
-use opencl_sys::{CL_FLOAT, CL_RGBA};
+use clvk_compiler_bridge::{Compiler, Error, HostServices, Input, Kernel, Program, Shader, Spirv};
 use rspirv::binary::Disassemble;
 
 use crate::profile::Profile;
@@ -82,7 +78,7 @@ impl Compile {
             bail!("there is no kernel '{name}'");
         }
         // Some faults, such as too much local memory, only show when a kernel is made into a shader.
-        let shaders = || kernels.iter().map(|kernel| typical_shader(kernel)).collect::<Result<Vec<_>, _>>();
+        let shaders = || kernels.iter().map(|kernel| kernel.typical_shader()).collect::<Result<Vec<_>, _>>();
         Ok(match self.emit {
             Some(Emit::Ir) => program.ir_text(&compiler)?.into(),
             Some(Emit::Binary) => shaders().map(|_| program.binary())?,
@@ -127,41 +123,4 @@ impl Compile {
 /// Leaves out the `#include` line that stands for the whole source.
 fn print_log(log: &str) {
     eprint!("{}", log.replace("In file included from <source>:1:\n", ""));
-}
-
-/// For 64 work-items a group, separate buffers, and images of four floats.
-fn typical_shader(kernel: &Kernel) -> Result<Shader, Error> {
-    const RGBA32F: u32 = rspirv::spirv::ImageFormat::Rgba32f as u32;
-    let (signature, usage) = (kernel.signature(), kernel.usage()?);
-    let mut groups = 0..;
-    let mut buffer = |source| {
-        let group = usage.access(source).is_used().then(|| groups.next())??;
-        Some(BufferVariant { group, align: 16, has_offset: false, extent: Extent::Small })
-    };
-    let image = ImageVariant {
-        channel_order: CL_RGBA,
-        channel_type: CL_FLOAT,
-        texel: TexelKind::Float,
-        storage_format: RGBA32F,
-        filters: true,
-        storage_swizzle: [0, 1, 2, 3],
-    };
-    let arguments = signature.arguments.iter().zip(0..).map(|(argument, index)| match argument.kind {
-        ArgumentKind::Value { .. } => ArgumentVariant::Plain,
-        ArgumentKind::Sampler => ArgumentVariant::Sampler(SamplerState(SamplerState::FILTER_NEAREST)),
-        _ if !usage.arguments[index as usize].is_used() => ArgumentVariant::Plain,
-        ArgumentKind::Local { .. } => ArgumentVariant::Local { bytes: 256 },
-        ArgumentKind::Image { .. } => ArgumentVariant::Image(image),
-        ArgumentKind::Global | ArgumentKind::Constant => {
-            buffer(BufferSource::Argument(index)).map_or(ArgumentVariant::Plain, ArgumentVariant::Buffer)
-        }
-    });
-    let arguments = arguments.collect();
-    kernel.shader(&Variant {
-        local_size: signature.required_work_group_size.unwrap_or([64, 1, 1]),
-        grid: Grid::default(),
-        arguments,
-        program_data: buffer(BufferSource::ProgramData),
-        report: buffer(BufferSource::Report),
-    })
 }
