@@ -236,7 +236,7 @@ impl Function {
     }
 
     pub fn resolve(&self, mut value: Value) -> Value {
-        while self.values[value].op == Op::Alias {
+        while let Op::Alias = self.values[value].op {
             value = self.values[value].args[0];
         }
         value
@@ -247,7 +247,7 @@ impl Function {
     pub fn resolve_aliases(&mut self) {
         for block in self.blocks.keys() {
             let mut data = std::mem::take(&mut self.blocks[block]);
-            data.insts.retain(|&value| self.values[value].op != Op::Alias);
+            data.insts.retain(|&value| !matches!(self.values[value].op, Op::Alias));
             for &value in &data.insts {
                 self.resolve_args(value);
             }

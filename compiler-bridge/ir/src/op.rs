@@ -455,6 +455,19 @@ impl From<Cast> for Op {
     }
 }
 
+/// Much quicker than comparing two `Op`s, which is never inlined.
+impl PartialEq<Op> for Alu {
+    fn eq(&self, op: &Op) -> bool {
+        matches!(op, Op::Alu(other) if other == self)
+    }
+}
+
+impl PartialEq<Op> for Cast {
+    fn eq(&self, op: &Op) -> bool {
+        matches!(op, Op::Cast(other) if other == self)
+    }
+}
+
 impl MemoryAccess {
     pub fn aligned(align: u32) -> Self {
         Self { align, volatile: false }

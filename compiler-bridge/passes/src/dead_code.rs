@@ -24,7 +24,7 @@ pub fn run(function: &mut Function) -> bool {
             continue;
         }
         pending.extend_from_slice(&function[value].args);
-        if function[value].op == Op::BlockParam {
+        if let Op::BlockParam = function[value].op {
             let (block, position) = homes[value.index()];
             pending
                 .extend(cfg.predecessors(block).iter().map(|incoming| incoming.get(function).args[position as usize]));

@@ -22,7 +22,7 @@ pub fn hoist_invariants(function: &mut Function) {
 }
 
 /// SPIR-V leaves a division by zero, or one that overflows, undefined: a driver may drop the test that guarded it.
-fn may_speculate(function: &Function, inst: &Inst) -> bool {
+pub(crate) fn may_speculate(function: &Function, inst: &Inst) -> bool {
     match inst.op {
         Op::Alu(Alu::UDiv | Alu::SDiv | Alu::URem | Alu::SRem) => {
             function.as_constant(inst.args[1]).is_some_and(|divisor| divisor != 0 && divisor != inst.ty.mask())

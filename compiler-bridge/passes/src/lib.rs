@@ -3,6 +3,7 @@
 
 mod address;
 mod alias;
+mod cases;
 mod compact;
 mod contract;
 mod control_flow;

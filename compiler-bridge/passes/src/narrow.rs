@@ -126,7 +126,7 @@ fn needed_bits(function: &Function, cfg: &Cfg) -> Vec<u32> {
             continue;
         }
         needed[value.index()] = bits;
-        if inst.op == Op::BlockParam {
+        if let Op::BlockParam = inst.op {
             let (block, position) = homes[value.index()];
             let args = cfg.predecessors(block).iter().map(|incoming| incoming.get(function).args[position as usize]);
             pending.extend(args.map(|arg| (arg, bits)));

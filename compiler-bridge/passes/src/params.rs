@@ -15,6 +15,7 @@ pub fn run(function: &mut Function) -> bool {
     let sweeps = (0..MAX_SWEEPS).take_while(|_| sweep(function, &cfg)).count();
     if sweeps > 0 {
         remove_replaced(function, &cfg);
+        function.resolve_aliases();
     }
     sweeps > 0
 }
@@ -50,10 +51,8 @@ pub fn only_value(function: &Function, param: Value, args: impl Iterator<Item = 
     only.or(undefined).filter(|&value| undefined.is_none() || function[value].op.is_floating())
 }
 
-/// Ends a pass that has replaced parameters.
 pub fn remove_replaced(function: &mut Function, cfg: &Cfg) {
     retain(function, cfg, |function, param| function[param].op != Op::Alias);
-    function.resolve_aliases();
 }
 
 /// Removes the other parameters and their arguments, and says whether there were any.

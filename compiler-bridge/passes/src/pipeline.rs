@@ -3,8 +3,8 @@
 use clvk_ir::{Function, Module, verify};
 
 use crate::{
-    compact, contract, control_flow, copies, dead_code, loads, narrow, params, promote, scalarise, selects, simplify,
-    spaces, unroll,
+    cases, compact, contract, control_flow, copies, dead_code, loads, narrow, params, promote, scalarise, selects,
+    simplify, spaces, unroll,
 };
 
 /// Bounds every repetition, so that compile time stays linear.
@@ -14,6 +14,7 @@ const MAX_ROUNDS: usize = 32;
 #[derive(Clone, Copy)]
 struct Pass(&'static str, fn(&mut Function, &Module) -> bool);
 
+const CASES: Pass = Pass("cases", |function, _| cases::run(function));
 const COMPACT: Pass = Pass("compact", |function, _| compact::run(function));
 const CONTRACT: Pass = Pass("contract", |function, _| contract::run(function));
 const CONTROL_FLOW: Pass = Pass("control_flow", |function, _| control_flow::run(function));
@@ -37,7 +38,7 @@ pub fn optimise(function: &mut Function, module: &Module) {
     // A forwarded load or a selection may in turn make an index or a loop's length constant, but seldom twice.
     for _ in 0..2 {
         pipeline.repeat(&[&[SPACES, PROMOTE], &[EXPAND_COPIES], &[UNROLL]]);
-        if !pipeline.step(&[NARROW, LOADS, SELECTS]) {
+        if !pipeline.step(&[NARROW, LOADS, SELECTS, CASES]) {
             break;
         }
     }
@@ -63,7 +64,7 @@ pub fn tidy(function: &mut Function, module: &Module) {
 pub(crate) fn prepare_callee(function: &mut Function, module: &Module) {
     let mut pipeline = Pipeline::new(function, module);
     pipeline.enter_ssa();
-    pipeline.repeat(&[&[SPACES, PROMOTE], &[SELECTS]]);
+    pipeline.repeat(&[&[SPACES, PROMOTE], &[SELECTS, CASES]]);
     pipeline.run(COMPACT);
 }
 

@@ -60,7 +60,7 @@ impl Dominators {
         self.subtrees[dominator.index()].contains(&self.subtrees[block.index()].start)
     }
 
-    /// The deepest block that dominates both.
+    /// The deepest block that dominates both. It climbs from `first`, so a fold should pass its result there.
     pub fn common(&self, mut first: Block, second: Block) -> Block {
         while let Some(parent) = self.parent(first).filter(|_| !self.dominates(first, second)) {
             first = parent;
@@ -76,14 +76,21 @@ fn parent_positions(cfg: &Cfg) -> Vec<usize> {
     parents[0] = 0;
     loop {
         let mut changed = false;
+        // The last block whose predecessors were followed through each, so that no chain is climbed twice for one.
+        let mut climbed_for = vec![0; parents.len()];
         for (position, &block) in cfg.order.iter().enumerate().skip(1) {
-            // Latest predecessor first, so that a long chain of early exits is climbed once.
-            let sources = cfg.predecessors(block).iter().rev().map(|incoming| cfg.position(incoming.block));
-            let common = sources.filter(|&source| parents[source] != UNKNOWN).reduce(|mut first, mut second| {
-                while first != second {
-                    (first, second) = (first.min(second), parents[first.max(second)]);
+            let sources = cfg.predecessors(block).iter().map(|incoming| cfg.position(incoming.block));
+            let common = sources.filter(|&source| parents[source] != UNKNOWN).reduce(|mut common, mut source| {
+                while common != source {
+                    if common > source {
+                        common = parents[common];
+                    } else if std::mem::replace(&mut climbed_for[source], position) == position {
+                        break;
+                    } else {
+                        source = parents[source];
+                    }
                 }
-                first
+                common
             });
             let common = common.unwrap_or(UNKNOWN);
             changed |= std::mem::replace(&mut parents[position], common) != common;

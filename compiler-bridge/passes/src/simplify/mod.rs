@@ -2,6 +2,7 @@
 //!
 //! A rule builds its result with `make`, which simplifies in turn, so operands are always in their final form.
 
+mod available;
 mod bitwise;
 mod cast;
 mod compare;
@@ -11,18 +12,17 @@ mod memory;
 mod select;
 mod terminator;
 
-use std::hash::BuildHasher;
-
 use clvk_ir::analysis::{Cfg, Dominators, Incoming};
 use clvk_ir::{
     Alu, Block, Cast, Compare, Effect, EntityRef, FloatFlags, Function, Inst, Module, Op, Type, Value, Values,
 };
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::evaluate::evaluate;
 use crate::known_bits::Bits;
 use crate::params;
+use available::Available;
 
 /// Rules nest no deeper than this.
 const MAX_DEPTH: u32 = 24;
@@ -39,12 +39,11 @@ pub fn keeping_legal(function: &mut Function, module: &Module) -> bool {
 fn sweep(function: &mut Function, module: &Module, keep_legal: bool) -> bool {
     let cfg = Cfg::new(function);
     let dominators = Dominators::new(&cfg);
-    let size = cfg.order.iter().map(|&block| function[block].insts.len()).sum();
     let mut simplifier = Simplifier {
         block: function.entry(),
         known: vec![None; function.values.len()],
         finished: vec![false; function.blocks.len()],
-        available: FxHashMap::with_capacity_and_hasher(size, Default::default()),
+        available: Available::new(function, &dominators),
         decided: FxHashMap::default(),
         flags: FloatFlags::empty(),
         depth: 0,
@@ -60,6 +59,7 @@ fn sweep(function: &mut Function, module: &Module, keep_legal: bool) -> bool {
     }
     let changed = simplifier.changed;
     if changed {
+        // Uses were resolved as they were visited.
         params::remove_replaced(function, &Cfg::new(function));
     }
     changed
@@ -76,9 +76,7 @@ struct Simplifier<'a> {
     known: Vec<Option<Bits>>,
     /// The blocks that have been visited and can be reached.
     finished: Vec<bool>,
-    /// Instructions by their hashes. Blocks come in the dominator tree's preorder, so an entry that does not dominate
-    /// one is of no more use.
-    available: FxHashMap<u64, (Value, Block)>,
+    available: Available<'a>,
     /// Conditions whose value is known from a block on.
     decided: FxHashMap<Value, (bool, Block)>,
     depth: u32,
@@ -145,12 +143,10 @@ impl Simplifier<'_> {
             return self.constant(inst.ty, constant);
         }
         let value = reused.unwrap_or(self.function.values.next_key());
-        if matches!(inst.op.effect(), Effect::Pure | Effect::ReadsInvariant) {
-            let entry = self.available.entry(FxBuildHasher.hash_one(&inst)).or_insert((value, self.block));
-            if entry.0 != value && self.dominators.dominates(entry.1, self.block) && self.function[entry.0] == inst {
-                return entry.0;
-            }
-            *entry = (value, self.block);
+        if matches!(inst.op.effect(), Effect::Pure | Effect::ReadsInvariant)
+            && let Some(equal) = self.available.find_or_add(self.function, &inst, value, self.block)
+        {
+            return equal;
         }
         match reused {
             Some(value) => self.function[value] = inst,
@@ -204,7 +200,7 @@ impl Simplifier<'_> {
 
     /// An undefined operand is taken as zero: the result's other bits may matter.
     fn fold_constants(&mut self, inst: &Inst) -> Option<Value> {
-        let is_undefined = |arg: Value| self.function[arg].op == Op::Undef;
+        let is_undefined = |arg: Value| matches!(self.function[arg].op, Op::Undef);
         if inst.args.iter().any(|&arg| is_undefined(arg)) {
             if matches!(inst.op, Op::Cast(Cast::Bits | Cast::Truncate | Cast::Space | Cast::IntToPointer)) {
                 return Some(self.function.undef(inst.ty));
@@ -289,12 +285,12 @@ impl Simplifier<'_> {
     }
 
     /// The operands of `value`, if it is an `op`.
-    fn operands<const N: usize>(&self, value: Value, op: impl Into<Op>) -> Option<[Value; N]> {
+    fn operands<const N: usize>(&self, value: Value, op: impl PartialEq<Op>) -> Option<[Value; N]> {
         let inst = &self.function[value];
-        if inst.op == op.into() { inst.args[..].try_into().ok() } else { None }
+        if op == inst.op { inst.args[..].try_into().ok() } else { None }
     }
 
-    fn operand(&self, value: Value, op: impl Into<Op>) -> Option<Value> {
+    fn operand(&self, value: Value, op: impl PartialEq<Op>) -> Option<Value> {
         self.operands(value, op).map(|[only]| only)
     }
 

@@ -16,6 +16,7 @@ const EXPECT: &str = "; expect\n";
 
 fn run_pass(name: &str, function: &mut Function, module: &Module) {
     match name {
+        "cases" => _ = cases::run(function),
         "contract" => _ = contract::run(function),
         "control_flow" => _ = control_flow::run(function),
         "dead_code" => _ = dead_code::run(function),
