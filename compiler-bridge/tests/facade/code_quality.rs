@@ -84,3 +84,19 @@ fn a_switch_past_the_limit_of_spirv_becomes_two() {
     let text = format!("kernel void k(global int *out, int n) {{ switch (n) {{ {cases} *out = 1; }} }}");
     assert_eq!(Code::of(&text, [1; 3], Sharing::None).count(Op::Switch), 2);
 }
+
+#[test]
+fn many_exits_and_tangled_labels_give_code_in_proportion() {
+    let exit = |line: usize, _| format!("a += p[a]; if (a == {line}) {{ p[b] = a; b += 3; break; }}");
+    let label = |line: usize, count: usize| format!("l{line}: a += p[a]; if (a & 1) goto l{};", line * 37 % count);
+    for statement in [exit, label] {
+        let words = |count: usize| {
+            let body: String = (0..count).map(|line| statement(line, count)).collect();
+            let text =
+                format!("kernel void k(global uint *p, uint a, uint b) {{ while (a < b) {{ {body} }} *p = b; }}");
+            compiler().build(source(&text), "").unwrap().kernels()[0].typical_shader().unwrap().spirv.len()
+        };
+        let (small, large) = (words(100), words(500));
+        assert!(large < 6 * small, "{small} words grew to {large}");
+    }
+}

@@ -11,12 +11,16 @@ use std::collections::BTreeMap;
 
 use clvk_ir::analysis::{Cfg, Dominators, Loop, Loops};
 use clvk_ir::{
-    Alu, Block, Builder, Compare, Edge, Function, Inst, Op, SecondaryMap, Terminator, Type, Unroll, Value, Values,
+    Alu, Block, Builder, Compare, Edge, EntitySet, Function, Inst, Op, SecondaryMap, Terminator, Type, Unroll, Value,
+    Values,
 };
 use rustc_hash::FxHashMap;
 
 /// Deeper selections are laid side by side instead: drivers recurse on nesting, and SPIR-V limits it.
 const DEEPEST: u32 = 64;
+
+/// Among more pending targets than this, each is *crowded*: see `repair`.
+const CROWD: usize = 16;
 
 /// SPIR-V's limit for one switch.
 const MOST_CASES: usize = 16_383;
@@ -58,6 +62,7 @@ struct Structuriser<'a> {
     taken: Vec<(Block, Edge)>,
     /// Stand-ins for the target variable, at the start of their blocks.
     reads: Vec<(Block, Value)>,
+    crowded: EntitySet<Block>,
 }
 
 pub fn run(function: &mut Function) -> Structure {
@@ -74,12 +79,13 @@ pub fn run(function: &mut Function) -> Structure {
         open_loops: vec![],
         taken: vec![],
         reads: vec![],
+        crowded: EntitySet::new(),
     };
     let flow = structuriser.block(cfg.order[0], 0);
     let rest = structuriser.sequence(flow, 0);
     assert!(rest.is_none(), "every target of a reducible graph becomes ready");
-    let Structuriser { structure, taken, reads, .. } = structuriser;
-    repair::run(function, cfg, taken, &reads);
+    let Structuriser { structure, taken, reads, crowded, .. } = structuriser;
+    repair::run(function, cfg, taken, &reads, &crowded);
     structure
 }
 
@@ -208,6 +214,9 @@ impl Structuriser<'_> {
             let (block, mut pending) = flow?;
             let ready = pending.iter().find(|&(&target, &edges)| self.is_ready(target, edges));
             let Some((&target, _)) = ready.filter(|_| depth < DEEPEST) else { return Some((block, pending)) };
+            if pending.len() > CROWD {
+                self.crowded.insert(self.cfg.order[target]);
+            }
             pending.remove(&target);
             flow = if pending.is_empty() {
                 self.enter(block, target, depth)
