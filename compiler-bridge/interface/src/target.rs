@@ -108,8 +108,10 @@ pub struct Workarounds {
     pub waits_at_fences: bool,
     /// NVIDIA's compiler gives zero for a 16-bit value that is another with its bytes swapped.
     pub loses_byte_swaps: bool,
-    /// NVIDIA's 64-bit division gives wrong results in some kernels.
-    pub misdivides_longs: bool,
+    /// NVIDIA's compiler gives 128 for `(int)(char)-x` where `x` is -128, in some kernels.
+    pub negates_after_extending: bool,
+    /// NVIDIA's 64-bit division is a slow subroutine, even by a constant.
+    pub slow_long_division: bool,
     /// NVIDIA's compute queue may run stale code, or lose the device, if a submission overlaps the making of a pipeline.
     pub races_pipelines: bool,
 }
@@ -130,7 +132,8 @@ impl Workarounds {
             (self.loses_byte_swaps, "swapping the bytes of a 16-bit value gives zero"),
             (self.pads_rows, "idle invocations run loops and split sub-groups, so sub-groups have one work-item"),
             (self.waits_at_fences, "a fence waits like a barrier, so accesses are volatile in its place"),
-            (self.misdivides_longs, "64-bit division is unreliable"),
+            (self.negates_after_extending, "negating the least 8- or 16-bit value may not wrap"),
+            (self.slow_long_division, "64-bit division is slow"),
             (self.races_pipelines, "making a pipeline must not overlap a submission"),
             (self.loads_for_no_one, "loads are performed after all work-items have left a loop"),
         ];

@@ -108,7 +108,8 @@ impl Report<'_> {
             pads_rows: is_old_lavapipe,
             waits_at_fences: is_old_lavapipe,
             loses_byte_swaps: core.vendor_id == NVIDIA,
-            misdivides_longs: core.vendor_id == NVIDIA,
+            negates_after_extending: core.vendor_id == NVIDIA,
+            slow_long_division: core.vendor_id == NVIDIA,
             races_pipelines: core.vendor_id == NVIDIA,
             loads_for_no_one: is_lavapipe && on(self.features.address.buffer_device_address),
             flushes_doubles: on(self.features.core.shader_float64) && !keeps_double_denormals,
@@ -255,9 +256,9 @@ impl Report<'_> {
                     controls.shader_denorm_preserve_float32,
                     controls.shader_denorm_preserve_float64,
                 ]),
-            // NVIDIA's driver rounds so anyway. Asked to, it makes a subroutine of even the loosest float division, and
-            // stops flushing the denormals that we report as flushed.
-            rounds_to_even: (bits != 32 || self.properties.driver.driver_id != vk::DriverId::NVIDIA_PROPRIETARY)
+            // NVIDIA's driver rounds so anyway. Asked to, it makes a subroutine of even the loosest float division,
+            // stops flushing the denormals that we report as flushed, and spends an instruction on each negation.
+            rounds_to_even: (bits == 16 || self.properties.driver.driver_id != vk::DriverId::NVIDIA_PROPRIETARY)
                 && independent(controls.rounding_mode_independence)
                 && of_width([
                     controls.shader_rounding_mode_rte_float16,

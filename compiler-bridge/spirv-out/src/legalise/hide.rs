@@ -29,3 +29,34 @@ pub fn byte_swaps(function: &mut Function, arrays: &[Array]) {
         None
     });
 }
+
+/// NVIDIA's compiler may extend the sign of 8 or 16 bits before it negates them, which is wrong for the least value.
+pub fn narrow_negations(function: &mut Function) {
+    Builder::rewrite(function, |builder, value| {
+        let function = &*builder.function;
+        let is_wide_shift = |value: Value, op: Alu| {
+            let inst = &function[value];
+            inst.op == Op::Alu(op) && function.as_constant(inst.args[1]).is_some_and(|count| count >= 16)
+        };
+        let raised = *function[value].args.first().filter(|_| is_wide_shift(value, Alu::SShr))?;
+        let inst = &function[raised];
+        let user = match inst.op {
+            _ if is_wide_shift(raised, Alu::Shl) => match function[inst.args[0]].op {
+                Op::Alu(Alu::UShr | Alu::SShr) => return None,
+                Op::Alu(_) | Op::Select | Op::BlockParam | Op::Cast(_) => raised,
+                _ => return None,
+            },
+            Op::Alu(Alu::Sub) if is_wide_shift(inst.args[1], Alu::Shl) => value,
+            Op::Alu(Alu::Mul) if function.as_constant(inst.args[1])?.trailing_zeros() >= 16 => value,
+            _ => return None,
+        };
+        let mut hidden = function[user].clone();
+        hidden.args[0] = opaque(builder, hidden.args[0]);
+        let hidden = builder.push(hidden);
+        if user == value {
+            return Some(hidden);
+        }
+        builder.function[value].args[0] = hidden;
+        None
+    });
+}

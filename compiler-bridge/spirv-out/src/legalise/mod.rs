@@ -32,6 +32,9 @@ pub fn run(function: &mut Function, arrays: &[Array], job: Job) {
     if job.target.faults.loses_byte_swaps {
         hide::byte_swaps(function, arrays);
     }
+    if job.target.faults.negates_after_extending {
+        hide::narrow_negations(function);
+    }
     clvk_passes::hoist_invariants(function);
 }
 

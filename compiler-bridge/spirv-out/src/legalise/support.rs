@@ -35,7 +35,7 @@ pub fn call_support(function: &mut Function, job: Job) -> Result<(), Error> {
 
 fn routine(inst: &Inst, operand: Type, target: &Target) -> Option<&'static str> {
     let is_emulated = |ty: Type| ty == Type::I64 && !target.int64;
-    let divides_in_software = operand == Type::I64 && (!target.int64 || target.faults.misdivides_longs);
+    let divides_in_software = operand == Type::I64 && (!target.int64 || target.faults.slow_long_division);
     let rounds_halves =
         inst.flags.contains(FloatFlags::APPROXIMATE) || target.float16.is_some_and(|half| half.rounds_to_even);
     let HardwareMaths { rounded_divide_sqrt32, rounded_divide_sqrt64, .. } = target.hardware_maths;
