@@ -90,6 +90,8 @@ fn arguments(options: &Options, target: &Target) -> Vec<String> {
         Vec::from(["-x", "cl", "-c", "-emit-llvm", "-O0", "-fno-discard-value-names", "-Xclang"].map(String::from));
     list.push(format!("-cl-ext=-all,+cl_khr_subgroups{offered}"));
     list.push(format!("--target=spirv{}", target.address_bits()));
+    // Clang leaves this macro to the platform.
+    list.push(format!("-D__OPENCL_VERSION__={}", target.opencl_version));
     list.extend(options.cxx_standard.iter().map(|standard| format!("-cl-std={standard}")));
     list.extend(options.macros.iter().map(|option| match option {
         MacroOption::Define { name, body } => format!("-D{name}={body}"),

@@ -175,7 +175,8 @@ fn mangled_imports_are_the_built_ins() {
 fn cxx_templates_and_classes() {
     let cl = Cl::open();
     cl.require("cl_ext_cxx_for_opencl");
-    let source = "template <class T> struct Sum {
+    let source = "static_assert(__OPENCL_VERSION__ >= 300);
+                  template <class T> struct Sum {
                       T total = START;
                       Sum &operator+=(const T &value) { total += value; return *this; }
                   };

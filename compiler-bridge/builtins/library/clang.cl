@@ -5,6 +5,24 @@ int __builtin_ffs$NAME($T x) { return x ? ctz(x) + 1 : 0; }
 int __builtin_parity$NAME($T.unsigned x) { return popcount(x) & 1; }
 $T __builtin_$NAMEabs($T x) { return abs(x); }
 
+@for SIGN,WIDTH,T in s,-,int s,l,long s,ll,long u,-,uint u,l,ulong u,ll,ulong
+@for SPACE in writable
+bool __builtin_$SIGNadd$WIDTH_overflow($T a, $T b, $SPACE $T *sum) {
+    $T wrapped = ($T.unsigned)a + b;
+    *sum = wrapped;
+    return (wrapped < a) != (b < 0);
+}
+bool __builtin_$SIGNsub$WIDTH_overflow($T a, $T b, $SPACE $T *difference) {
+    $T wrapped = ($T.unsigned)a - b;
+    *difference = wrapped;
+    return (wrapped > a) != (b < 0);
+}
+bool __builtin_$SIGNmul$WIDTH_overflow($T a, $T b, $SPACE $T *product) {
+    $T wrapped = ($T.unsigned)a * b;
+    *product = wrapped;
+    return mul_hi(a, b) != (wrapped < 0 ? -1 : 0);
+}
+
 @for TO in writable
 $TO void *__builtin_memset($TO void *to, int value, size_t bytes) {
     for (size_t i = 0; i < bytes; i++)

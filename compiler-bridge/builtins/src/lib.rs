@@ -62,6 +62,11 @@ impl Library {
         name.starts_with("__") && !name.starts_with("__builtin_")
     }
 
+    /// Whether some environment has a function of this name.
+    pub fn has_function(name: &str) -> bool {
+        index::candidates(name).any(|item| !item.is_table && !Bindings::matching(item, name).is_empty())
+    }
+
     /// Empty if no function has this name. No two have the same parameters.
     pub fn overloads(&self, name: &str) -> Vec<Overload> {
         let mut overloads = Vec::new();

@@ -251,7 +251,7 @@ impl<'a> Declarations<'a> {
             params.insert(0, std::mem::replace(&mut returned, Type::VOID));
         }
         let (name, linkage, is_imported) = self.symbol(id)?;
-        let built_in = is_imported.then(|| mangled::built_in(&name, self.request.target)).flatten();
+        let built_in = is_imported.then(|| mangled::built_in(&name)).flatten();
         let built_in = built_in.filter(|built_in| built_in.signs.len() == params.len());
         let function = self.module.functions.push(Function::new(name, linkage, params, returned));
         let callee = Callee {

@@ -1,7 +1,6 @@
 //! Built-ins that the Khronos translator has no instruction for, and leaves as imports under clang's mangled names.
 
-use clvk_builtins::{Environment, Library};
-use clvk_interface::Target;
+use clvk_builtins::Library;
 
 use crate::library::Sign;
 
@@ -13,10 +12,10 @@ pub(crate) struct BuiltIn {
 }
 
 /// `None` unless the symbol is that of a library function on numbers and vectors.
-pub(crate) fn built_in(symbol: &str, target: &Target) -> Option<BuiltIn> {
+pub(crate) fn built_in(symbol: &str) -> Option<BuiltIn> {
     let (length, rest) = split_number(symbol.strip_prefix("_Z")?)?;
     let (name, mut rest) = rest.split_at_checked(length)?;
-    if Library::is_private(name) || Library::new(Environment::new(target.clone())).overloads(name).is_empty() {
+    if Library::is_private(name) || !Library::has_function(name) {
         return None;
     }
     // `S_`, `S0_` and so on repeat the vector types that came before.

@@ -55,6 +55,21 @@ kernel void built_ins_of_the_c_library(CHECKS) {
     CHECK(sizeof __builtin_sqrtf(4) == sizeof(float) && sizeof __builtin_sqrt(4.0f) == sizeof 4.0);
 }
 
+#if !__has_builtin(__builtin_sadd_overflow) || !__has_builtin(__builtin_expect) || __has_builtin(__builtin_made_up)
+#error __has_builtin is wrong
+#endif
+
+kernel void arithmetic_that_tells_of_overflow(CHECKS) {
+    int small;
+    ulong large;
+    CHECK(__builtin_sadd_overflow(OPAQUE(INT_MAX), 1, &small) && small == INT_MIN);
+    CHECK(!__builtin_sadd_overflow(OPAQUE(1), -3, &small) && !__builtin_ssub_overflow(OPAQUE(1), -3, &small) && small == 4);
+    CHECK(__builtin_ssub_overflow(OPAQUE(0), INT_MIN, &small) && __builtin_smul_overflow(OPAQUE(-1), INT_MIN, &small));
+    CHECK(!__builtin_smul_overflow(OPAQUE(-2), 1 << 30, &small) && small == INT_MIN);
+    CHECK(__builtin_uaddl_overflow(OPAQUE(ULONG_MAX), 2, &large) && large == 1);
+    CHECK(__builtin_usubl_overflow(OPAQUE(1), 2, &large) && __builtin_umull_overflow(OPAQUE(1L << 32), 1L << 32, &large));
+}
+
 enum colour : uchar { red, green = 200 };
 enum : short { below = -1 };
 constant int table[8] = {0};

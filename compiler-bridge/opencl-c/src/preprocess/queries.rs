@@ -1,5 +1,6 @@
 //! Macros whose values are computed: `__LINE__`, `__has_include` and the like, and `_Pragma`.
 
+use clvk_builtins::Library;
 use time::UtcDateTime;
 
 use super::Preprocessor;
@@ -44,6 +45,7 @@ const ATTRIBUTES: &[&str] = &[
     "work_group_size_hint",
 ];
 
+/// Those that are not in the library.
 const BUILTINS: &[&str] = &[
     "__builtin_assume",
     "__builtin_assume_aligned",
@@ -66,21 +68,13 @@ const BUILTINS: &[&str] = &[
     "__builtin_ctzll",
     "__builtin_expect",
     "__builtin_expect_with_probability",
-    "__builtin_ffs",
-    "__builtin_ffsl",
-    "__builtin_ffsll",
     "__builtin_huge_val",
     "__builtin_huge_valf",
     "__builtin_inf",
     "__builtin_inff",
-    "__builtin_memcpy",
-    "__builtin_memset",
     "__builtin_nan",
     "__builtin_nanf",
     "__builtin_offsetof",
-    "__builtin_parity",
-    "__builtin_parityl",
-    "__builtin_parityll",
     "__builtin_popcount",
     "__builtin_popcountl",
     "__builtin_popcountll",
@@ -149,7 +143,8 @@ impl Preprocessor<'_> {
                 let operand = self.operand(name)?;
                 let asked = operand.first().map_or("", |&token| self.spelling(token));
                 let bare = asked.strip_prefix("__").and_then(|asked| asked.strip_suffix("__"));
-                number(known.contains(&bare.unwrap_or(asked)).into())
+                let in_library = known == BUILTINS && asked.starts_with("__builtin_") && Library::has_function(asked);
+                number((in_library || known.contains(&bare.unwrap_or(asked))).into())
             }
         };
         Some(self.make(kind, &spelling, span))
