@@ -241,6 +241,9 @@ fn maps() {
     assert_eq!([unmap(pointer.wrapping_add(1), 0), unmap(pointer, 1)], [CL_INVALID_VALUE, CL_INVALID_EVENT_WAIT_LIST]);
     assert_eq!(buffer.info::<u32>(CL_MEM_MAP_COUNT), 1);
     assert_eq!([unmap(pointer, 0), unmap(pointer, 0)], [CL_SUCCESS, CL_INVALID_VALUE]);
+    let tries = [(0, 32), (40, 8), (31, 2), (32, 9), (47, 1), (32, 8), (48, 16), (0, 64)];
+    let granted = tries.map(|(offset, size)| map(CL_MAP_WRITE, offset, size).is_ok());
+    assert_eq!(granted, [true, true, false, false, false, true, true, false]);
 }
 
 fn creating_images() {

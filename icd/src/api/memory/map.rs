@@ -1,5 +1,7 @@
 //! Mapping and unmapping.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use runtime::{Command, MapAccess, Mapping};
 
 use super::layout::{Layout, boxes_overlap};
@@ -7,25 +9,55 @@ use super::{ImageRegion, row_and_slice_pitch};
 use crate::api::Request;
 use crate::api::prelude::*;
 
-#[derive(Clone)]
-pub(super) struct MappedRegion {
-    /// Shared, so that one entry can be told from another with the same pointer.
-    mapping: Arc<Mapping>,
-    /// The origin and region, if the mapping is for writing.
-    written: Option<[[usize; 3]; 2]>,
+/// An origin and a region.
+type Area = [[usize; 3]; 2];
+
+struct MappedRegion {
+    mapping: Mapping,
+    /// Set if the mapping is for writing.
+    written: Option<Area>,
+}
+
+/// A pointer, then a number that tells apart the mappings that have it.
+type Key = (usize, u64);
+
+#[derive(Default)]
+struct Regions {
+    all: BTreeMap<Key, MappedRegion>,
+    /// They never overlap.
+    written: BTreeSet<Area>,
+    made: u64,
+}
+
+impl Regions {
+    fn insert(&mut self, key: Key, region: MappedRegion) {
+        self.written.extend(region.written);
+        self.all.insert(key, region);
+    }
+
+    fn remove(&mut self, key: Key) -> Option<MappedRegion> {
+        self.all.remove(&key).inspect(|region| _ = region.written.map(|area| self.written.remove(&area)))
+    }
+
+    /// In an object of one row, only the last area that starts before this one ends can reach it.
+    fn is_written(&self, area @ [[x, ..], [width, ..]]: Area, is_one_row: bool) -> bool {
+        let candidates = self.written.range(..[[x + width, 0, 0], [0; 3]]).rev();
+        candidates.take(if is_one_row { 1 } else { usize::MAX }).any(|&other| boxes_overlap(area, other))
+    }
 }
 
 /// The mappings whose unmap has not been enqueued. The lock is never held across a command, which may block.
 #[derive(Default)]
-pub struct Mappings(Mutex<Vec<MappedRegion>>);
+pub struct Mappings(Mutex<Regions>);
 
 impl Mappings {
     pub(super) fn count(&self) -> usize {
-        self.0.lock().len()
+        self.0.lock().all.len()
     }
 
+    /// For shared memory, whose mappings are not checked against each other.
     pub(super) fn forget(&self, addresses: std::ops::Range<usize>) {
-        self.0.lock().retain(|region| !addresses.contains(&region.mapping.pointer().addr()));
+        self.0.lock().all.extract_if((addresses.start, 0)..(addresses.end, 0), |_, _| true).for_each(drop);
     }
 
     pub(super) fn map(
@@ -33,21 +65,21 @@ impl Mappings {
         queue: &Object<Queue>,
         request: Request,
         mapping: Mapping,
-        written: Option<[[usize; 3]; 2]>,
+        written: Option<Area>,
         events: &Events,
     ) -> Result<*mut c_void> {
-        let entry = Arc::new(mapping.clone());
-        {
+        let pointer = mapping.pointer();
+        let key = {
             let mut regions = self.0.lock();
-            let conflicts = |other: &MappedRegion| written.zip(other.written).is_some_and(|(a, b)| boxes_overlap(a, b));
-            ensure!(!regions.iter().any(conflicts), CL_INVALID_OPERATION, "the region is already mapped for writing");
-            regions.push(MappedRegion { mapping: entry.clone(), written });
-        }
-        let outcome = queue.submit(request, Command::Map(mapping), events);
-        if outcome.is_err() {
-            self.0.lock().retain(|region| !Arc::ptr_eq(&region.mapping, &entry));
-        }
-        outcome.map(|()| entry.pointer().cast())
+            let conflicts = written.is_some_and(|area| regions.is_written(area, request.kind == CL_COMMAND_MAP_BUFFER));
+            ensure!(!conflicts, CL_INVALID_OPERATION, "the region is already mapped for writing");
+            regions.made += 1;
+            let key = (pointer.addr(), regions.made);
+            regions.insert(key, MappedRegion { mapping: mapping.clone(), written });
+            key
+        };
+        queue.submit(request, Command::Map(mapping), events).inspect_err(|_| _ = self.0.lock().remove(key))?;
+        Ok(pointer.cast())
     }
 
     pub(super) fn unmap(
@@ -57,13 +89,14 @@ impl Mappings {
         pointer: *mut c_void,
         events: &Events,
     ) -> Result {
-        let region = {
+        let (key, region) = {
             let mut regions = self.0.lock();
-            let index = regions.iter().rposition(|region| region.mapping.pointer() == pointer.cast());
-            regions.remove(index.ok_or_else(|| error!(CL_INVALID_VALUE, "{pointer:?} is not a mapped pointer"))?)
+            let latest = regions.all.range((pointer.addr(), 0)..(pointer.addr(), u64::MAX)).next_back();
+            let found = latest.map(|(&key, _)| key).and_then(|key| Some((key, regions.remove(key)?)));
+            found.ok_or_else(|| error!(CL_INVALID_VALUE, "{pointer:?} is not a mapped pointer"))?
         };
-        let outcome = queue.enqueue(kind, Command::Unmap(Mapping::clone(&region.mapping)), events);
-        outcome.inspect_err(|_| self.0.lock().push(region))
+        let outcome = queue.enqueue(kind, Command::Unmap(region.mapping.clone()), events);
+        outcome.inspect_err(|_| self.0.lock().insert(key, region))
     }
 }
 
