@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock, mpsc};
 
 use parking_lot::Mutex;
 
+use crate::stream::Ticket;
 use crate::{Callback, Context, Error, ErrorKind, Queue, Result, now};
 
 /// OpenCL's execution status: 3 (queued) down to 0 (complete), or a negative error code.
@@ -46,6 +47,8 @@ struct Details {
     /// A time that is not known yet is zero.
     times: Times,
     error: Option<Error>,
+    /// The deferred commands that wait for it to enter the stream.
+    dependants: Vec<Ticket>,
 }
 
 impl Event {
@@ -79,6 +82,7 @@ impl Event {
             return Err(ErrorKind::InvalidOperation.because("the user event's status was already set"));
         }
         self.advance(status, &mut callbacks);
+        stream.backlog.wake_dependants(self);
         stream.note_change();
         drop(stream);
         callbacks.into_iter().for_each(|callback| callback());
@@ -157,6 +161,14 @@ impl Event {
         self.serial.store(serial, Ordering::Relaxed);
     }
 
+    pub(crate) fn add_dependant(&self, ticket: Ticket) {
+        self.details.lock().dependants.push(ticket);
+    }
+
+    pub(crate) fn take_dependants(&self) -> Vec<Ticket> {
+        std::mem::take(&mut self.details.lock().dependants)
+    }
+
     /// Of an event that has ended.
     pub(crate) fn outcome(&self) -> Result<()> {
         if !self.has_failed() {
@@ -212,13 +224,18 @@ impl Times {
     }
 }
 
+/// A thread that may call the application, whose code expects the stack of a C thread.
+pub(crate) fn callback_thread(name: &str) -> std::thread::Builder {
+    std::thread::Builder::new().name(name.into()).stack_size(8 << 20)
+}
+
 /// Callbacks of commands have a thread of their own: the thread that retires one may hold a lock that it takes.
 pub(crate) fn run_callbacks(callbacks: Vec<Callback>) {
     static SENDER: OnceLock<mpsc::Sender<Vec<Callback>>> = OnceLock::new();
     let sender = SENDER.get_or_init(|| {
         let (sender, receiver) = mpsc::channel::<Vec<Callback>>();
         let serve = move || receiver.into_iter().flatten().for_each(|callback| callback());
-        if let Err(why) = std::thread::Builder::new().name("clvk callbacks".into()).spawn(serve) {
+        if let Err(why) = callback_thread("clvk callbacks").spawn(serve) {
             log::error!("cannot start the thread for callbacks: {why}");
         }
         sender

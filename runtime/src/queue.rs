@@ -1,7 +1,7 @@
 //! Command queues. All of a context's queues feed its one stream.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use crate::{Command, Context, Event, Result};
 
@@ -27,8 +27,6 @@ pub struct Queue {
     pub(crate) last_serial: AtomicU64,
     /// How many of the stream's failures this queue has reported, or came after.
     pub(crate) reported_failures: AtomicU64,
-    pub(crate) deferred: AtomicUsize,
-    pub(crate) deferred_barriers: AtomicUsize,
 }
 
 impl Queue {
@@ -39,8 +37,6 @@ impl Queue {
             profiling: properties.profiling.into(),
             last_serial: 0.into(),
             reported_failures: context.stream.lock().failure_count().into(),
-            deferred: 0.into(),
-            deferred_barriers: 0.into(),
         })
     }
 

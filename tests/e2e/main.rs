@@ -23,6 +23,7 @@ mod loud_failures;
 mod maths;
 mod overflow;
 mod random_kernels;
+mod scheduling;
 mod settings;
 mod spirv_input;
 mod stored_binaries;

@@ -3,6 +3,7 @@
 //! Since every queue feeds the same Vulkan queue, a command only has to come after those it depends on; hazard
 //! tracking then adds a barrier where their memory conflicts. A command that cannot be recorded yet is deferred.
 
+mod backlog;
 mod batch;
 mod copy;
 mod dispatch;
@@ -24,12 +25,13 @@ use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 use std::time::Duration;
 
+use backlog::Backlog;
+pub(crate) use backlog::Ticket;
 use batch::{Batch, Held};
 pub(crate) use helpers::Helpers;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use profiling::DeviceClock;
 pub(crate) use recorder::{Recorder, Recording};
-use schedule::Deferred;
 use worker::Worker;
 
 use crate::memory::Pool;
@@ -49,9 +51,8 @@ pub(crate) struct State {
     completed: u64,
     /// The weight at which the open batch is submitted.
     batch_weight: u64,
-    /// Commands that wait for a user event, a semaphore or the device, in the order of their enqueuing.
-    deferred: VecDeque<Box<Deferred>>,
-    signal_is_deferred: bool,
+    /// Commands that wait for a user event, a semaphore or the device.
+    pub backlog: Backlog,
     /// Something happened that a deferred command or a sleeping thread may wait for.
     has_changed: bool,
     /// The last failure, and its number. Each queue reports it once, since wrong data may have reached any of them.
@@ -94,8 +95,7 @@ impl Stream {
             in_flight: VecDeque::new(),
             completed: 0,
             batch_weight: retire::FIRST_BATCH_WEIGHT,
-            deferred: VecDeque::new(),
-            signal_is_deferred: false,
+            backlog: Backlog::default(),
             has_changed: false,
             failure: None,
             clock: DeviceClock::default(),

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use smallvec::SmallVec;
-
+use super::backlog::{Deferred, NEWEST, Ticket};
 use super::batch::Completion;
 use super::retire::wait_list_failed;
 use super::transfer::Route;
@@ -15,19 +14,13 @@ use crate::{Command, Event, Queue, Result, Submission, Times, exit, now};
 /// An application that is further ahead of the device than this is made to wait, so that memory stays bounded.
 const MAX_BATCHES_IN_FLIGHT: usize = 128;
 
-pub(super) struct Deferred {
-    queue: Arc<Queue>,
-    command: Command,
-    wait_for: Vec<Arc<Event>>,
-    event: Arc<Event>,
-}
-
 #[derive(Clone, Copy)]
 struct Job<'a> {
     queue: &'a Queue,
     command: &'a Command,
     wait_for: &'a [Arc<Event>],
     event: Option<&'a Arc<Event>>,
+    ticket: Ticket,
 }
 
 enum Attempt {
@@ -36,14 +29,6 @@ enum Attempt {
     /// It waits for this batch, or if that is zero for something else.
     NotYet(u64),
     WaitListFailed,
-}
-
-impl Job<'_> {
-    /// Whether it must stay behind its queue's deferred commands, given whether one of those is a barrier.
-    fn keeps_order(&self, behind_barrier: bool) -> bool {
-        let waits_for_all = matches!(self.command, Command::Marker | Command::Barrier) && self.wait_for.is_empty();
-        !self.queue.properties().out_of_order || behind_barrier || waits_for_all
-    }
 }
 
 impl Stream {
@@ -57,8 +42,8 @@ impl Stream {
         let event = wants_event.then(|| Event::of_command(queue));
         let mut stream = self.lock();
         stream.check_device()?;
-        let job = Job { queue, command: &command, wait_for, event: event.as_ref() };
-        let is_held = queue.deferred.load(Relaxed) > 0 && job.keeps_order(queue.deferred_barriers.load(Relaxed) > 0);
+        let job = Job { queue, command: &command, wait_for, event: event.as_ref(), ticket: NEWEST };
+        let is_held = stream.backlog.holds(queue, &command, wait_for, NEWEST);
         match if is_held { Attempt::NotYet(0) } else { stream.attempt(job)? } {
             Attempt::Placed(serial) if blocking => stream.wait_for_batch(serial),
             Attempt::Placed(_) => stream.keep_pace(),
@@ -69,7 +54,7 @@ impl Stream {
             Attempt::NotYet(blocker) => {
                 let event = event.clone().unwrap_or_else(|| Event::of_command(queue));
                 event.blocker.store(blocker, Relaxed);
-                stream.defer(Deferred {
+                stream.backlog.add(Deferred {
                     queue: queue.clone(),
                     command,
                     wait_for: wait_for.to_vec(),
@@ -109,49 +94,18 @@ impl State {
         }
     }
 
-    fn defer(&mut self, deferred: Deferred) {
-        deferred.queue.deferred.fetch_add(1, Relaxed);
-        deferred.queue.deferred_barriers.fetch_add(matches!(deferred.command, Command::Barrier).into(), Relaxed);
-        self.signal_is_deferred |= matches!(deferred.command, Command::SignalSemaphores(_));
-        self.deferred.push_back(Box::new(deferred));
-    }
-
     /// One pass in order is enough for a chain, since a command comes after those that it waits for.
     pub(super) fn run_deferred(&mut self) {
-        if self.deferred.is_empty() {
+        if self.backlog.is_empty() {
             return;
         }
-        // The queues with a command that stays, and whether one of those is a barrier.
-        let mut stuck = SmallVec::<[(*const Queue, bool); 8]>::new();
-        let mut waiting = std::mem::take(&mut self.deferred);
-        let tail = self.tail();
-        let signal_was_deferred = std::mem::take(&mut self.signal_is_deferred);
-        let mut kept = Vec::new();
-        // How many of those still waiting are behind a command of their in-order queue. Once all are, the pass is over.
-        let mut held = 0;
-        while held < waiting.len() {
-            let Some(deferred) = waiting.pop_front() else { break };
+        let (tail, mut start) = (self.tail(), 0);
+        while let Some((ticket, deferred)) = self.backlog.next_due(start) {
+            start = ticket + 1;
             let Deferred { queue, command, wait_for, event } = &*deferred;
-            let job = Job { queue, command, wait_for, event: Some(event) };
-            let is_barrier = matches!(command, Command::Barrier);
-            let earlier = stuck.iter().position(|it| it.0 == Arc::as_ptr(queue));
-            let is_held = earlier.is_some_and(|index| job.keeps_order(stuck[index].1));
-            match if is_held { Ok(Attempt::NotYet(0)) } else { self.attempt(job) } {
+            match self.attempt(Job { queue, command, wait_for, event: Some(event), ticket }) {
                 Ok(Attempt::NotYet(blocker)) => {
                     event.blocker.store(blocker, Relaxed);
-                    match earlier {
-                        Some(index) => stuck[index].1 |= is_barrier,
-                        None => stuck.push((Arc::as_ptr(queue), is_barrier)),
-                    }
-                    if !queue.properties().out_of_order {
-                        held = if earlier.is_some() {
-                            held.saturating_sub(1)
-                        } else {
-                            held + queue.deferred.load(Relaxed) - 1
-                        };
-                    }
-                    self.signal_is_deferred |= matches!(command, Command::SignalSemaphores(_));
-                    kept.push(deferred);
                     continue;
                 }
                 Ok(Attempt::Placed(_)) => self.submit_if_heavy(),
@@ -161,13 +115,9 @@ impl State {
                     self.note_failure(&error);
                 }
             }
-            queue.deferred.fetch_sub(1, Relaxed);
-            queue.deferred_barriers.fetch_sub(is_barrier.into(), Relaxed);
-            self.aftermath.released.push(Arc::<Deferred>::from(deferred));
+            self.backlog.remove(ticket);
+            self.aftermath.released.push(deferred);
         }
-        self.signal_is_deferred |= signal_was_deferred && !waiting.is_empty();
-        kept.into_iter().rev().for_each(|deferred| waiting.push_front(deferred));
-        self.deferred = waiting;
         if self.tail() != tail || self.recorder.open.as_ref().is_some_and(|batch| !batch.completions.is_empty()) {
             // They may have been flushed long ago.
             self.submit();
@@ -184,8 +134,9 @@ impl State {
             after = after.max(serial);
         }
         if let Command::WaitSemaphores(semaphores) = job.command {
+            let signal_is_deferred = self.backlog.has_signal_before(job.ticket);
             for semaphore in semaphores {
-                let Some(serial) = semaphore.awaited(self.signal_is_deferred) else { return Ok(Attempt::NotYet(0)) };
+                let Some(serial) = semaphore.awaited(signal_is_deferred) else { return Ok(Attempt::NotYet(0)) };
                 after = after.max(serial);
             }
         }

@@ -6,6 +6,7 @@
 use std::time::Duration;
 
 use super::{Locked, State};
+use crate::event::callback_thread;
 
 /// A command that is never flushed starts after one or two of these.
 const NAP: Duration = Duration::from_millis(1);
@@ -27,7 +28,7 @@ impl State {
     /// The application may be watching for the end of a batch that no thread waits for.
     fn is_urgent(&self) -> bool {
         self.has_unattended_batches()
-            && (!self.deferred.is_empty() || self.in_flight.iter().any(|batch| !batch.completions.is_empty()))
+            && (!self.backlog.is_empty() || self.in_flight.iter().any(|batch| !batch.completions.is_empty()))
     }
 
     fn has_work_for_worker(&self) -> bool {
@@ -51,7 +52,7 @@ impl Locked<'_> {
         }
         crate::exit::watch_stream(self.stream);
         let stream = self.stream.clone();
-        if let Err(why) = std::thread::Builder::new().name("clvk retire".into()).spawn(move || stream.lock().serve()) {
+        if let Err(why) = callback_thread("clvk retire").spawn(move || stream.lock().serve()) {
             log::error!("cannot start the thread that retires commands: {why}");
             self.worker = Worker::Unstarted;
         }

@@ -19,6 +19,7 @@ pub fn workloads() -> Vec<Workload> {
         Workload::new("queue/profiling", |bench| chain(bench, &[CL_QUEUE_PROFILING_ENABLE])),
         Workload::new("queue/two_in_turn", |bench| chain(bench, &[0, 0])),
         Workload::new("queue/behind_user_event", behind_user_event),
+        Workload::new("queue/each_behind_a_user_event", each_behind_a_user_event),
         Workload::new("queue/wait_for_each_event", wait_for_each_event),
         Workload::new("queue/threads_with_own_queues", |bench| threads(bench, THREADS)),
         Workload::new("queue/threads_with_one_queue", |bench| threads(bench, 1)),
@@ -76,6 +77,22 @@ fn behind_user_event(bench: &Bench) -> Duration {
         (0..LAUNCHES).for_each(|_| drop(counter.launch(&bench.cl.queue, &[&gate])));
         gate.set_status(CL_COMPLETE);
     })
+}
+
+/// Many wait at once, in an out-of-order queue.
+fn each_behind_a_user_event(bench: &Bench) -> Duration {
+    const ROUNDS: u32 = 20;
+    let queue = bench.cl.new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    let time = time_launches(bench, |counter| {
+        let gates: Vec<_> = (0..ROUNDS * LAUNCHES).map(|_| bench.cl.user_event()).collect();
+        let mut last = None;
+        for gate in &gates {
+            last = Some(counter.launch(&queue, &last.iter().chain([gate]).collect::<Vec<_>>()));
+        }
+        gates.iter().for_each(|gate| gate.set_status(CL_COMPLETE));
+        queue.finish();
+    });
+    time / ROUNDS
 }
 
 fn wait_for_each_event(bench: &Bench) -> Duration {
