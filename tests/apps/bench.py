@@ -6,6 +6,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
@@ -32,10 +33,12 @@ def clpeak(tests: list[str], env: Environment, folder: Path) -> Rates:
 
 def hashcat(mode: int, env: Environment, folder: Path) -> Rates:
     """hashcat's benchmark, after its self-test, at the workload that an attack has by default."""
-    options = ["-D1,2", "-O", "-w2", "--machine-readable", "--backend-ignore-cuda", "--backend-ignore-hip"]
+    options = ["-D1,2", "-O", "-w2", "--backend-ignore-cuda", "--backend-ignore-hip"]
     output = run("hashcat", "-b", f"-m{mode}", f"--session={folder.name}", "--hwmon-disable", *options, env=env)
-    (rate,) = re.findall(rf"^\d+:{mode}:.*:(\d+)$", output, re.MULTILINE)
-    return {"kH/s": int(rate) / 1000}
+    assert "self-test failed" not in output, output
+    ((rate, prefix, tuning),) = re.findall(r"Speed\.#\d+\.+: *([\d.]+) ([kMGT]?)H/s (.*)", output)
+    print(f"hashcat/{mode} tuned itself to {tuning}")
+    return {"kH/s": float(rate) * 1000.0 ** (["", "k", "M", "G", "T"].index(prefix) - 1)}
 
 
 def library(name: str, env: Environment, folder: Path) -> Rates:
@@ -48,8 +51,7 @@ WORKLOADS: dict[str, Callable[[Environment, Path], Rates]] = {
     "pyopencl": partial(library, "pyopencl"),
     "clpeak/kernels": partial(clpeak, CLPEAK_KERNELS),
     **{f"hashcat/{mode}": partial(hashcat, mode) for mode in HASHCAT_MODES},
-    # Slow, for its transfers, but the only way to its halves.
-    "clpeak/all": partial(clpeak, ["all-tests"]),
+    "clpeak/transfers": partial(clpeak, ["transfer-bandwidth"]),
 }
 
 
@@ -66,7 +68,7 @@ def environment(home: Path, driver: str) -> Environment:
 def compare(workloads: list[str], implementations: Mapping[str, Environment]) -> bool:
     """Prints the table, and tells whether the first implementation ran every workload."""
     # Compiling takes most of the time and disturbs no other compile, so a first round fills the caches in parallel.
-    with ThreadPoolExecutor(WARM_UPS_AT_ONCE) as pool:
+    with redirect_stdout(None), ThreadPoolExecutor(WARM_UPS_AT_ONCE) as pool:
         for workload in workloads:
             if not workload.startswith("clpeak"):
                 for env in implementations.values():

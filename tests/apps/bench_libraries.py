@@ -11,7 +11,15 @@ import numpy as np
 import pyopencl as cl
 from pyopencl import algorithm, array, scan
 
-QUEUE = cl.CommandQueue(cl.create_some_context(interactive=False))
+
+def first_platform() -> Any:
+    """Of the system's ICD loader, which CLBlast uses. PyOpenCL brings a loader of its own, which may find more."""
+    first = ctypes.c_void_p()
+    ctypes.CDLL("libOpenCL.so.1").clGetPlatformIDs(1, ctypes.byref(first), None)
+    return next(platform for platform in cl.get_platforms() if platform.int_ptr == first.value)
+
+
+QUEUE = cl.CommandQueue(cl.Context(first_platform().get_devices()[:1]))
 RANDOM = np.random.default_rng(1)
 SIDES = {"small": 128, "large": 512 if QUEUE.device.type & cl.device_type.CPU else 4096}
 ROW_MAJOR, AS_IS = ctypes.c_int(101), ctypes.c_int(111)

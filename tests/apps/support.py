@@ -38,7 +38,7 @@ def only_driver(folder: Path, library: str) -> dict[str, str]:
     """The environment in which the ICD loader finds this driver and no other."""
     folder.mkdir(exist_ok=True)
     (folder / "driver.icd").write_text(library)
-    return {"OCL_ICD_VENDORS": f"{folder}/"}
+    return {"OCL_ICD_VENDORS": f"{folder}/", "OCL_ICD_FILENAMES": library}
 
 
 def cases(names: Iterable[Any], short: Iterable[Any]) -> list[Any]:
