@@ -41,6 +41,8 @@ app-tools:
 test-apps: build app-tools
 	cd tests/apps && $(APP_TOOLS)/ruff format --check && $(APP_TOOLS)/ruff check && $(APP_TOOLS)/mypy .
 	export $(ON_LAVAPIPE) && cd tests/apps && $(APP_TOOLS)/pytest $(APPS)
+	$(ON_LAVAPIPE) $(CARGO) test --package clvk-tests --test e2e -- --run-on discrete \
+		$(APP_TOOLS)/pytest $(CURDIR)/tests/apps -m gpu
 
 # For instance: make bench-apps AGAINST=nvidia=libnvidia-opencl.so.1 ONLY=clblast,hashcat/1400
 bench-apps: build app-tools

@@ -39,3 +39,9 @@ def test_recovers_password(case: tuple[int, str, str], tmp_path: Path) -> None:
     ]
     run("hashcat", f"-m{mode}", *options, *(["-O"] if kernels == "optimised" else []), *ATTACKS[attack], cwd=tmp_path)
     assert (tmp_path / "found").read_text().split() == [PASSWORD]
+
+
+@pytest.mark.gpu
+@pytest.mark.long
+def test_rc4_in_local_memory(tmp_path: Path) -> None:
+    test_recovers_password((10400, "mask", "optimised"), tmp_path)

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use clvk_interface::{ArgumentKind, ArgumentVariant, BufferSource, BufferVariant, LaunchWord, flat};
-use clvk_ir::{Alu, Builder, Function, Op, Space, Type, Value};
+use clvk_ir::{Alu, Builder, Function, Global, Op, Space, Type, Value};
 use rustc_hash::FxHashMap;
 
-use super::{Base, Origins, Place, Region, Table, WIDEST};
+use super::{Base, Origins, Place, Region, Table, WIDEST, overruns};
 use crate::specialise::{launch, launch_number};
 use crate::{Error, Job, instructions};
 
@@ -33,12 +33,24 @@ pub struct Layout<'a> {
 
 impl<'a> Layout<'a> {
     pub fn new(function: &Function, origins: &Origins, job: Job<'a>) -> Result<Self, Error> {
+        // A store that overruns may never run, so the kernel is not refused for its sake.
+        Self::with_sizes(function, origins, job, &overruns::find(function, job))
+            .or_else(|_| Self::with_sizes(function, origins, job, &FxHashMap::default()))
+    }
+
+    /// `grown` holds the sizes of variables that get more than they declare.
+    fn with_sizes(
+        function: &Function,
+        origins: &Origins,
+        job: Job<'a>,
+        grown: &FxHashMap<Global, u32>,
+    ) -> Result<Self, Error> {
         let mut layout = Self { job, arenas: Vec::new(), objects: FxHashMap::default(), candidates: Table::default() };
         let (mut local_end, mut private_end, mut local_bytes) = (0u64, 0u64, 0);
         for members in classes(function, origins, job) {
             let space = members[0].space();
             let end = if space == Space::Local { &mut local_end } else { &mut private_end };
-            let shapes: Vec<_> = members.iter().map(|&region| layout.shape(function, region)).collect();
+            let shapes: Vec<_> = members.iter().map(|&region| layout.shape(function, region, grown)).collect();
             // The gap keeps a pointer just past one arena from being equal to a pointer to the next.
             let start = (*end + 1).next_multiple_of(shapes.iter().fold(WIDEST, |most, shape| most.max(shape.1)).into());
             *end = start;
@@ -65,11 +77,14 @@ impl<'a> Layout<'a> {
     }
 
     /// The size and alignment of a local or private object.
-    fn shape(&self, function: &Function, region: Region) -> (u32, u32) {
+    fn shape(&self, function: &Function, region: Region, grown: &FxHashMap<Global, u32>) -> (u32, u32) {
         let job = self.job;
         match region {
             Region::Slot(slot) => (function.slots[slot].bytes, function.slots[slot].align),
-            Region::LocalVariable(global) => (job.module.globals[global].bytes, job.module.globals[global].align),
+            Region::LocalVariable(global) => {
+                let variable = &job.module.globals[global];
+                (grown.get(&global).copied().unwrap_or(variable.bytes), variable.align)
+            }
             Region::LocalArgument(index) => {
                 match (job.variant.arguments[index as usize], job.signature.arguments[index as usize].kind) {
                     (ArgumentVariant::Local { bytes }, ArgumentKind::Local { align }) => (bytes, align.max(WIDEST)),

@@ -14,6 +14,7 @@ mod elements;
 mod layout;
 mod merge;
 mod origins;
+mod overruns;
 mod pointers;
 mod registers;
 mod transpose;
