@@ -68,7 +68,8 @@ fn grid(usage: &KernelUsage, random: &mut Rng) -> Grid {
         return Grid { sharing: pick([Sharing::Even, Sharing::Ragged], random), ..Grid::default() };
     }
     let [has_offset, is_part, is_huge] = [(); 3].map(|()| random.u8(..4) == 0);
-    Grid { has_offset, is_part, is_huge, sharing: Sharing::None }
+    let is_padded = !usage.observes_work_groups && !is_part && !is_huge && random.bool();
+    Grid { has_offset, is_part, is_huge, is_padded, sharing: Sharing::None }
 }
 
 fn sampler(random: &mut Rng) -> SamplerState {

@@ -132,8 +132,10 @@ pub struct KernelUsage {
     pub reports: bool,
     /// A global pointer of unknown origin is followed, so in physical mode any buffer may be touched.
     pub follows_unknown_pointers: bool,
-    /// Barriers, local memory, local ids, group ids or sub-groups make the work-group size observable.
+    /// Barriers, local memory, local ids, group ids, sub-groups or narrow scopes make the work-group size observable.
     pub observes_work_groups: bool,
+    /// It has so much code that a further variant costs more than any work-group size could gain.
+    pub is_long: bool,
     /// The axis along which an invocation can take several work-items, if that would pay: see `Sharing`.
     pub shared_axis: Option<u8>,
     /// Of `local` variables, without arguments.

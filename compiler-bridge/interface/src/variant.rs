@@ -21,6 +21,9 @@ pub struct Grid {
     pub is_part: bool,
     /// Some global id or size needs more than 31 bits.
     pub is_huge: bool,
+    /// The last group along the first axis may have spare invocations, which must do nothing. Only for a kernel that
+    /// cannot observe its groups, and with neither of the two flags before.
+    pub is_padded: bool,
     pub sharing: Sharing,
 }
 

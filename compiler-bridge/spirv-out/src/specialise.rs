@@ -20,7 +20,18 @@ pub fn run(function: &mut Function, job: Job) {
     function[entry].insts.extend(body);
     if job.takes_turns() {
         turns::declare(function);
-        skip_spare_turns(function, job);
+        // Some invocations have no second work-item.
+        run_only_if(function, |builder| {
+            let number = turn_taker(builder, job);
+            builder.compare_with(Compare::ULt, number, job.work_items().into())
+        });
+    }
+    if job.variant.grid.is_padded {
+        run_only_if(function, |builder| {
+            let id = builder.emit(Op::Input(Input::GlobalId, 0), Type::I32, &[]);
+            let size = launch(builder, LaunchWord::GlobalSize { axis: 0, high: false });
+            builder.compare(Compare::ULt, id, size)
+        });
     }
     Builder::rewrite(function, |builder, value| {
         let inst = &builder.function[value];
@@ -41,15 +52,13 @@ fn turn_taker(builder: &mut Builder, job: Job) -> Value {
     builder.alu(Alu::Add, &[first, invocation])
 }
 
-/// Some invocations have no second work-item.
-fn skip_spare_turns(function: &mut Function, job: Job) {
+fn run_only_if(function: &mut Function, condition: impl FnOnce(&mut Builder) -> Value) {
     let (entry, body, end) = (function.entry(), function.add_block(), function.add_block());
     function[body] = std::mem::take(&mut function[entry]);
     function[end].terminator = Terminator::Return(None);
     let builder = &mut Builder::new(function, entry);
-    let number = turn_taker(builder, job);
-    let exists = builder.compare_with(Compare::ULt, number, job.work_items().into());
-    builder.branch(exists, body, end);
+    let runs = condition(builder);
+    builder.branch(runs, body, end);
 }
 
 pub fn launch(builder: &mut Builder, word: LaunchWord) -> Value {

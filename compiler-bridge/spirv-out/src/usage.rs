@@ -2,11 +2,14 @@
 
 use clvk_interface::{Access, BufferSource, KernelSignature, KernelUsage, Target};
 use clvk_ir::analysis::Cfg;
-use clvk_ir::{Atomic, Function, ImageOp, Module, Op, Scalar, Space, WorkItem};
+use clvk_ir::{Atomic, Function, ImageOp, Module, Op, Scalar, Space, Value, WorkItem, memory};
 
 use crate::instructions;
 use crate::memory::{Origins, Region};
 use crate::program_data::DataLayout;
+
+/// A device starts groups of any usual size faster than they can run this many instructions.
+const LONG_KERNEL: usize = 512;
 
 pub fn find(
     function: &Function,
@@ -29,6 +32,7 @@ pub fn find(
         match inst.op {
             Op::Load(_) | Op::Store(_) | Op::Atomic(_) => {
                 let pointer = inst.args[0];
+                usage.observes_work_groups |= matches!(inst.op, Op::Atomic(_)) && !spans_device(function, inst.args[2]);
                 usage.follows_unknown_pointers |= origins.is_unknown(pointer)
                     && !matches!(function.ty(pointer).space(), Some(Space::Local | Space::Private));
                 let access = Access { reads, writes, escapes: false };
@@ -46,6 +50,7 @@ pub fn find(
                     }
                 }
             }
+            Op::Fence => usage.observes_work_groups |= !spans_device(function, inst.args[2]),
             Op::Printf => usage.reports = true,
             Op::Barrier | Op::Subgroup(_) => usage.observes_work_groups = true,
             Op::WorkItem(query) => {
@@ -73,8 +78,13 @@ pub fn find(
             _ => {}
         }
     }
+    usage.is_long = instructions(function).count() >= LONG_KERNEL;
     usage.reports |= target.faults.caps_loop_iterations && has_loop(function);
     usage
+}
+
+fn spans_device(function: &Function, scope: Value) -> bool {
+    matches!(function.as_constant(scope), Some(memory::DEVICE | memory::ALL_DEVICES))
 }
 
 fn add(total: &mut Access, access: Access) {

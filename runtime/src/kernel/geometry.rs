@@ -10,6 +10,9 @@ const MAX_DISPATCHES: u64 = 1 << 20;
 /// A smaller range needs all its work-items as invocations to fill a large GPU.
 const FEWEST_TO_SHARE: u64 = 1 << 20;
 
+/// The one work-group size of a padded range. Every device allows it.
+const PADDED_GROUP: u32 = 128;
+
 /// Unused axes have offset 0 and sizes 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct NdRange {
@@ -30,6 +33,7 @@ pub(super) struct Geometry {
     whole: Option<[Segment; 3]>,
     /// Invocations take several work-items along this axis.
     shared_axis: Option<usize>,
+    is_padded: bool,
 }
 
 /// What one dispatch covers of one axis.
@@ -52,6 +56,7 @@ impl Geometry {
             max_groups: device.max_group_counts,
             whole: None,
             shared_axis: None,
+            is_padded: false,
         };
         let required = kernel.required_work_group_size.map(|sizes| sizes.map(u64::from));
         match range.local.or(required) {
@@ -83,7 +88,25 @@ impl Geometry {
         if let (Some(axis), Some(segments)) = (geometry.shared_axis, &mut geometry.whole) {
             segments[axis].groups = segments[axis].groups.div_ceil(Sharing::WORK_ITEMS);
         }
+        if usage.is_long && !observes && range.local.is_some() && required.is_none() && geometry.shared_axis.is_none() {
+            geometry.pad();
+        }
         Ok(geometry)
+    }
+
+    /// Lets all sizes of a one-dimensional range share one variant. Programs that tune their local size would otherwise
+    /// wait for the driver's compiler at each step.
+    fn pad(&mut self) {
+        let [size, 1, 1] = self.range.global else { return };
+        let groups = size.div_ceil(PADDED_GROUP.into());
+        // Work-items that wait for each other ask for groups of one, so as not to run in lockstep.
+        let stays_apart = self.range.local == Some([1; 3]) && size > 1;
+        if stays_apart || self.grid().is_huge || !(1..=self.max_groups[0].into()).contains(&groups) {
+            return;
+        }
+        let segment = |groups, local| Segment { first_group: 0, groups, local, enqueued_local: local };
+        self.whole = Some([segment(groups as u32, PADDED_GROUP), segment(1, 1), segment(1, 1)]);
+        self.is_padded = true;
     }
 
     /// Every new size costs a compilation, so powers of two come first.
@@ -136,6 +159,7 @@ impl Geometry {
             has_offset: offset != [0; 3],
             is_part: self.whole.is_none(),
             is_huge: (0..3).any(|axis| offset[axis].saturating_add(global[axis]) > i32::MAX as u64),
+            is_padded: self.is_padded,
             sharing: match self.shared_axis {
                 None => Sharing::None,
                 Some(axis) if global[axis].is_multiple_of((self.local[axis] * Sharing::WORK_ITEMS).into()) => {
@@ -212,6 +236,7 @@ mod tests {
             max_groups: [300; 3],
             whole: None,
             shared_axis: None,
+            is_padded: false,
         };
         geometry.choose_local_size(256, [256, 256, 64], observes);
         geometry
