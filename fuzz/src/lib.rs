@@ -60,7 +60,8 @@ fn assert_not_internal(error: &Error) {
 /// Validation starts a process, and many mutations give a shader that was seen before.
 fn validate(target: &Target, variant: &Variant, words: &[u32]) {
     static SEEN: LazyLock<Mutex<HashSet<blake3::Hash>>> = LazyLock::new(Mutex::default);
-    if SEEN.lock().unwrap().insert(blake3::hash(bytemuck::cast_slice(words))) {
+    let mut seen = SEEN.lock().unwrap();
+    if seen.insert(blake3::hash(bytemuck::cast_slice(words))) {
         let environment = match target.spirv_minor_version {
             0 => TargetEnv::Vulkan_1_0,
             3 => TargetEnv::Vulkan_1_1,
@@ -68,5 +69,8 @@ fn validate(target: &Target, variant: &Variant, words: &[u32]) {
         };
         let verdict = val::create(Some(environment)).validate(words, None);
         assert!(verdict.is_ok(), "{verdict:?}\nwith {variant:?}\non {target:?}");
+        if seen.len().is_multiple_of(500) {
+            eprintln!("{} different shaders were valid", seen.len());
+        }
     }
 }
