@@ -60,7 +60,8 @@ fn target(number: u64) -> Target {
             pads_rows,
             waits_at_fences: pads_rows,
             loses_byte_swaps: suffers(),
-            misdivides_longs: suffers(),
+            slow_long_division: suffers(),
+            negates_after_extending: suffers(),
             ..Workarounds::default()
         },
         ..Target::default()
