@@ -60,7 +60,7 @@ fn target(number: u64) -> Target {
             pads_rows,
             waits_at_fences: pads_rows,
             loses_byte_swaps: suffers(),
-            slow_long_division: suffers(),
+            slow_division: suffers(),
             negates_after_extending: suffers(),
             ..Workarounds::default()
         },

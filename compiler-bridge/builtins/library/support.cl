@@ -19,19 +19,27 @@ ulong __unsigned_quotient(ulong dividend, ulong divisor) {
     return quotient + (dividend >= divisor);
 }
 
-ulong __unsigned_remainder(ulong dividend, ulong divisor) {
-    return dividend - __unsigned_quotient(dividend, divisor) * divisor;
+// Half of this depends on the divisor alone, so that divisions by one value share it, and a loop leaves it outside.
+// After one Newton step the inverse is short of 2^32 / divisor by less than 2, and the quotient by at most 2.
+uint __unsigned_quotient(uint dividend, uint divisor) {
+    uint inverse = (uint)(__ir_fast(float, "fdiv", 1.0f, (float)divisor) * (0x1p32f - 0x1p12f));
+    inverse += mul_hi(inverse, -divisor * inverse);
+    uint quotient = mul_hi(dividend, inverse), rest = dividend - quotient * divisor;
+    bool is_short = rest >= divisor;
+    return quotient + is_short + (is_short & (rest - divisor >= divisor));
 }
 
-ulong __signed_quotient(ulong dividend, ulong divisor) {
-    ulong quotient = __unsigned_quotient(abs((long)dividend), abs((long)divisor));
-    return (long)(dividend ^ divisor) < 0 ? -quotient : quotient;
+@for T in uint ulong
+$T __unsigned_remainder($T dividend, $T divisor) { return dividend - __unsigned_quotient(dividend, divisor) * divisor; }
+
+$T __signed_quotient($T dividend, $T divisor) {
+    $T quotient = __unsigned_quotient(abs(($T.signed)dividend), abs(($T.signed)divisor));
+    return ($T.signed)(dividend ^ divisor) < 0 ? -quotient : quotient;
 }
 
-ulong __signed_remainder(ulong dividend, ulong divisor) {
-    return dividend - __signed_quotient(dividend, divisor) * divisor;
-}
+$T __signed_remainder($T dividend, $T divisor) { return dividend - __signed_quotient(dividend, divisor) * divisor; }
 
+@plain
 // The top 32 bits, with all lower ones gathered in the last, round as the whole does.
 float __unsigned_to_float(ulong x) {
     uint dropped = 32 - clz((uint)(x >> 32));

@@ -110,8 +110,9 @@ pub struct Workarounds {
     pub loses_byte_swaps: bool,
     /// NVIDIA's compiler gives 128 for `(int)(char)-x` where `x` is -128, in some kernels.
     pub negates_after_extending: bool,
-    /// NVIDIA's 64-bit division is a slow subroutine, even by a constant.
-    pub slow_long_division: bool,
+    /// NVIDIA's integer division shares no work among dividends, and lavapipe's takes the work-items one by one. The
+    /// subroutine that NVIDIA calls for 64 bits also makes it miscompile other parts of some kernels.
+    pub slow_division: bool,
     /// NVIDIA's compute queue may run stale code, or lose the device, if a submission overlaps the making of a pipeline.
     pub races_pipelines: bool,
 }
@@ -133,7 +134,7 @@ impl Workarounds {
             (self.pads_rows, "idle invocations run loops and split sub-groups, so sub-groups have one work-item"),
             (self.waits_at_fences, "a fence waits like a barrier, so accesses are volatile in its place"),
             (self.negates_after_extending, "negating the least 8- or 16-bit value may not wrap"),
-            (self.slow_long_division, "64-bit division is slow"),
+            (self.slow_division, "integer division is slow"),
             (self.races_pipelines, "making a pipeline must not overlap a submission"),
             (self.loads_for_no_one, "loads are performed after all work-items have left a loop"),
         ];

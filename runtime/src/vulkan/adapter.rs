@@ -109,7 +109,7 @@ impl Report<'_> {
             waits_at_fences: is_old_lavapipe,
             loses_byte_swaps: core.vendor_id == NVIDIA,
             negates_after_extending: core.vendor_id == NVIDIA,
-            slow_long_division: core.vendor_id == NVIDIA,
+            slow_division: core.vendor_id == NVIDIA || is_lavapipe,
             races_pipelines: core.vendor_id == NVIDIA,
             loads_for_no_one: is_lavapipe && on(self.features.address.buffer_device_address),
             flushes_doubles: on(self.features.core.shader_float64) && !keeps_double_denormals,

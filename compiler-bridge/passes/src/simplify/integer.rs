@@ -1,6 +1,6 @@
 //! Rules for integer arithmetic.
 
-use clvk_ir::{Alu, Cast, Op, Type, Value};
+use clvk_ir::{Alu, Cast, Compare, Op, Type, Value};
 
 use super::Simplifier;
 use crate::evaluate::evaluate;
@@ -100,13 +100,28 @@ impl Simplifier<'_> {
             (Some(0), _) => return Some(b),
             (Some(divisor), _) if divisor.is_power_of_two() => self.constant(self.ty(a), divisor.ilog2().into()),
             (_, Some([one, count])) if self.as_constant(one) == Some(1) => count,
-            _ => return None,
+            _ => return self.divide_word(op, a, b),
         };
         if op == Alu::UDiv {
             return Some(self.alu(Alu::UShr, &[a, count]));
         }
         let mask = self.alu_with(Alu::Add, b, u64::MAX);
         Some(self.alu(Alu::And, &[a, mask]))
+    }
+
+    /// A word needs no 64-bit division, whatever the divisor: one that is not a word is the greater.
+    fn divide_word(&mut self, op: Alu, a: Value, b: Value) -> Option<Value> {
+        if self.bits(a).possible > WORD || self.bits(b).possible <= WORD {
+            return None;
+        }
+        let (limit, one) = (self.constant(Type::I64, WORD), self.constant(Type::I32, 1));
+        let is_word = self.make(Op::Compare(Compare::ULe), Type::BOOL, &[b, limit]);
+        let [dividend, low] = [a, b].map(|operand| self.make(Cast::Truncate, Type::I32, &[operand]));
+        let divisor = self.make(Op::Select, Type::I32, &[is_word, low, one]);
+        let if_greater = if op == Alu::UDiv { self.constant(Type::I32, 0) } else { dividend };
+        let if_word = self.alu(op, &[dividend, divisor]);
+        let result = self.make(Op::Select, Type::I32, &[is_word, if_word, if_greater]);
+        Some(self.make(Cast::ZeroExtend, Type::I64, &[result]))
     }
 
     fn fold_signed_division(&mut self, op: Alu, a: Value, b: Value) -> Option<Value> {

@@ -15,7 +15,7 @@ pub fn call_support(function: &mut Function, job: Job) -> Result<(), Error> {
             let operand = builder.ty(*inst.args.first()?);
             let may_flush = operand == Type::F64 && job.target.faults.flushes_doubles;
             let name = may_flush.then(|| denormal_routine(builder.function, inst)).flatten();
-            let name = name.or_else(|| routine(inst, operand, job.target))?;
+            let name = name.or_else(|| routine(builder.function, inst, operand, job.target))?;
             let Inst { ty, args, .. } = inst.clone();
             let params: SmallVec<[Type; 2]> = args.iter().map(|&argument| builder.ty(argument)).collect();
             let routine = job.support.function(name, &params).map_err(|error| outcome = Err(error)).ok()?;
@@ -33,9 +33,16 @@ pub fn call_support(function: &mut Function, job: Job) -> Result<(), Error> {
     }
 }
 
-fn routine(inst: &Inst, operand: Type, target: &Target) -> Option<&'static str> {
+fn routine(function: &Function, inst: &Inst, operand: Type, target: &Target) -> Option<&'static str> {
     let is_emulated = |ty: Type| ty == Type::I64 && !target.int64;
-    let divides_in_software = operand == Type::I64 && (!target.int64 || target.faults.slow_long_division);
+    let divides_in_software = match operand {
+        Type::I64 => !target.int64 || target.faults.slow_division,
+        // Any driver multiplies in place of dividing a word by a constant.
+        Type::I32 => {
+            target.faults.slow_division && inst.args.last().is_some_and(|&it| function.as_constant(it).is_none())
+        }
+        _ => false,
+    };
     let rounds_halves =
         inst.flags.contains(FloatFlags::APPROXIMATE) || target.float16.is_some_and(|half| half.rounds_to_even);
     let HardwareMaths { rounded_divide_sqrt32, rounded_divide_sqrt64, .. } = target.hardware_maths;
