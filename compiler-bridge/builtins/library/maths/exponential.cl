@@ -3,8 +3,9 @@
 // 2^(x (factor + factor_rest)), on hardware whose exp2 leaves room to correct for the product's rounding.
 float __tight_exp2_of_product(float x, float factor, float factor_rest) {
     float product = x * factor, power = __ir(float, "exp2", product);
-    float error = mad(x, factor_rest, __residual(x, factor, -product));
-    float corrected = mad(power, error * __ln2_float(), power);
+    // Only constants are negated, which costs nothing.
+    float excess = mad(x, -factor_rest, __residual(x, -factor, product));
+    float corrected = mad(power, excess * -__ln2_float(), power);
     return __is_below(corrected, INFINITY) ? corrected : power;
 }
 
