@@ -30,6 +30,7 @@ const SELECTS: Pass = Pass("selects", |function, _| selects::run(function));
 const SIMPLIFY: Pass = Pass("simplify", simplify::run);
 const SPACES: Pass = Pass("spaces", |function, _| spaces::run(function));
 const UNROLL: Pass = Pass("unroll", |function, _| unroll::run(function));
+const UNROLL_PARTLY: Pass = Pass("unroll_partly", |function, _| unroll::partial::run(function));
 
 /// Leaves a function without calls scalar, with its slots promoted where they can be. May be repeated.
 pub fn optimise(function: &mut Function, module: &Module) {
@@ -49,6 +50,11 @@ pub fn optimise(function: &mut Function, module: &Module) {
         pipeline.run(DEAD_CODE);
     }
     pipeline.run(COMPACT);
+}
+
+/// For an optimised function, once.
+pub fn unroll_partly(function: &mut Function, module: &Module) {
+    Pipeline::new(function, module).step(&[UNROLL_PARTLY]);
 }
 
 /// Folds, merges equal values, drops dead code and simplifies control flow. What a device can run stays so.

@@ -3,6 +3,7 @@
 
 mod choice;
 mod emit;
+mod fences;
 mod legalise;
 mod memory;
 mod program_data;
@@ -112,12 +113,15 @@ impl Backend {
         clvk_passes::optimise(function, job.module);
         if job.takes_turns() {
             turns::apply(function);
+        } else {
+            clvk_passes::unroll_partly(function, job.module);
         }
         legalise::fix_samplers(function, job);
         let printf_sites = report::lower(function, job);
         legalise::call_support(function, job)?;
         job.check("specialising", function);
         let arrays = memory::lower(function, job)?;
+        fences::run(function, &arrays);
         job.check("lowering memory", function);
         legalise::run(function, &arrays, job);
         job.check("legalising", function);

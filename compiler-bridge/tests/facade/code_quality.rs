@@ -1,7 +1,7 @@
 //! The shape of the SPIR-V, where speed depends on it.
 
 use clvk_compiler_bridge::{Grid, Sharing, Variant};
-use rspirv::spirv::{Op, StorageClass};
+use rspirv::spirv::{MemorySemantics, Op, StorageClass};
 
 use crate::{compiler, source, variant};
 
@@ -99,4 +99,37 @@ fn many_exits_and_tangled_labels_give_code_in_proportion() {
         let (small, large) = (words(100), words(500));
         assert!(large < 6 * small, "{small} words grew to {large}");
     }
+}
+
+#[test]
+fn a_loop_over_an_array_reads_it_four_words_at_a_time() {
+    let text = "kernel void k(global int *out, global int *in, int n) {
+        int sum = 0;
+        for (int i = 0; i < n; i++) sum = sum * 3 + in[i];
+        out[get_global_id(0)] = sum;
+    }";
+    // Sixteen iterations, what is left, and the store.
+    assert_eq!(Code::of(text, [64, 1, 1], Sharing::None).accesses(BUFFERS), 4 + 1 + 1);
+}
+
+#[test]
+fn a_barrier_fences_buffers_only_between_accesses_to_written_ones() {
+    let fences_buffers = |before: &str| {
+        let text = format!(
+            "kernel void k(global int *out, global int *in) {{
+                 local int shared[64];
+                 int x = get_local_id(0);
+                 {before};
+                 barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+                 out[x] = shared[x ^ 1];
+             }}"
+        );
+        let Code(module) = Code::of(&text, [64, 1, 1], Sharing::None);
+        let barrier = module.all_inst_iter().find(|inst| inst.class.opcode == Op::ControlBarrier).unwrap();
+        let semantics = module.all_inst_iter().find(|inst| inst.result_id == barrier.operands[2].id_ref_any()).unwrap();
+        semantics.operands[0].unwrap_literal_bit32() & MemorySemantics::UNIFORM_MEMORY.bits() != 0
+    };
+    assert!(!fences_buffers("shared[x] = in[x]"));
+    assert!(fences_buffers("shared[x] = out[x ^ 2]"));
+    assert!(fences_buffers("shared[x] = 1; if (in[0]) out[x ^ 2] = 2"));
 }

@@ -4,6 +4,7 @@
 
 mod copy;
 mod counted;
+pub mod partial;
 mod trips;
 
 use clvk_ir::analysis::{Cfg, Dominators, Loop, Loops};

@@ -33,7 +33,7 @@ impl<'a> State<'a> {
                     state.fenced |= memory::GLOBAL_FENCE;
                 }
                 clvk_ir::Op::ArrayLoad(access) | clvk_ir::Op::ArrayStore(access) if access.volatile => {
-                    state.has_volatile |= is_buffer(arrays[access.array as usize]);
+                    state.has_volatile |= arrays[access.array as usize].is_buffer();
                 }
                 _ => {}
             }
@@ -49,10 +49,6 @@ impl<'a> State<'a> {
             _ => array.written && self.fenced & memory::GLOBAL_FENCE != 0,
         }
     }
-}
-
-fn is_buffer(array: Array) -> bool {
-    matches!(array.storage, Storage::Physical | Storage::Binding { .. })
 }
 
 fn fence_flags(function: &Function, flags: Value) -> u64 {
@@ -72,13 +68,13 @@ impl Emitter<'_> {
 
     fn declare(&mut self, array: Array) -> Word {
         let (class, element) = (self.class(array.storage), self.out.ty(array.element));
-        let needs_full_type = !is_buffer(array) || self.job.bitcasts_pointers();
+        let needs_full_type = !array.is_buffer() || self.job.bitcasts_pointers();
         match array.element {
             Type::I8 if needs_full_type => self.out.require(Capability::Int8),
             Type::I16 if needs_full_type => self.out.require(Capability::Int16),
             _ => {}
         }
-        match (array.element, is_buffer(array)) {
+        match (array.element, array.is_buffer()) {
             (Type::I8, true) => self.out.require_from(Capability::StorageBuffer8BitAccess, "SPV_KHR_8bit_storage", 5),
             (Type::I16, true) => {
                 self.out.require_from(Capability::StorageBuffer16BitAccess, "SPV_KHR_16bit_storage", 3)
@@ -150,7 +146,7 @@ impl Emitter<'_> {
             mask.set(MemoryAccess::NON_PRIVATE_POINTER, self.memory.is_shared(array));
             if volatile && !lacks_fences && !matches!(array.storage, Storage::Private { .. }) {
                 mask |= MemoryAccess::NON_PRIVATE_POINTER | publish;
-                let scope = if is_buffer(array) { Scope::Device } else { Scope::Workgroup };
+                let scope = if array.is_buffer() { Scope::Device } else { Scope::Workgroup };
                 arguments.push(Operand::IdScope(self.out.word(scope as u32)));
             }
         }
@@ -213,7 +209,7 @@ impl Emitter<'_> {
 
     pub(super) fn atomic(&mut self, atomic: Atomic, access: ArrayAccess, inst: &Inst) -> Word {
         let (array, pointer) = self.element_pointer(access, inst.args[0]);
-        let scope = if is_buffer(array) { self.scope(inst.args[2]) } else { Scope::Workgroup };
+        let scope = if array.is_buffer() { self.scope(inst.args[2]) } else { Scope::Workgroup };
         let scope = self.out.word(scope as u32);
         let (acquires, releases) = self.order(inst.args[1]);
         let spaces = memory::LOCAL_FENCE | memory::GLOBAL_FENCE;

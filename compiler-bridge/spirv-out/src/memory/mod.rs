@@ -11,6 +11,7 @@
 
 mod arrays;
 mod elements;
+mod indices;
 mod layout;
 mod merge;
 mod origins;
@@ -38,6 +39,12 @@ pub struct Array {
     pub element: Type,
     /// Something writes the memory during the launch.
     pub written: bool,
+}
+
+impl Array {
+    pub fn is_buffer(self) -> bool {
+        matches!(self.storage, Storage::Physical | Storage::Binding { .. })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -8,17 +8,16 @@ use clvk_interface::{BufferSource, Extent};
 use clvk_ir::{
     Alu, ArrayAccess, Builder, Cast, Compare, Function, Inst, MemoryAccess, Op, SecondaryMap, Space, Type, Value,
 };
+use clvk_passes::KnownBits;
 use smallvec::SmallVec;
 
+use super::indices::{SEARCH_DEPTH, split_constant, trailing_zeros};
 use super::layout::Layout;
 use super::origins::{propagate, root_region};
 use super::{Base, Origins, Place, Table, WIDEST, alignment_of};
 
 /// Keeps an index within 32 signed bits when a constant is taken from it: see `Extent::SMALL_BYTES`.
 const LARGEST_CONSTANT: i64 = 1 << 23;
-
-/// How far into an index expression constants are sought.
-const SEARCH_DEPTH: u32 = 6;
 
 /// `base + index * unit + constant`. Without a base, the index is a flat address and the unit is 1.
 #[derive(Clone, Copy)]
@@ -36,11 +35,13 @@ struct Lowering<'l, 'a> {
     /// What each pointer's offset from its base is a multiple of, by the strides that made it.
     granules: SecondaryMap<Value, u32>,
     lowered: SecondaryMap<Value, Option<Pointer>>,
+    /// Tells what a loop's counter is a multiple of.
+    known: KnownBits,
 }
 
 pub fn lower(function: &mut Function, origins: &Origins, layout: &mut Layout, places: &mut Table<Place>) {
-    let granules = granules(function, layout);
-    let mut lowering = Lowering { origins, layout, places, granules, lowered: SecondaryMap::new() };
+    let (granules, known) = (granules(function, layout), KnownBits::new(function));
+    let mut lowering = Lowering { origins, layout, places, granules, lowered: SecondaryMap::new(), known };
     let blocks = function.reverse_postorder();
     // Each pointer parameter gets an integer successor. The old values stay as keys of the side tables.
     let mut pointer_params = SecondaryMap::<_, Vec<(usize, Value)>>::new();
@@ -184,7 +185,7 @@ impl Lowering<'_, '_> {
         let result = match op {
             Op::PointerAdd { stride } => {
                 let pointer = self.pointer(builder, args[0]);
-                self.lowered[value] = Some(pointer.advanced(builder, args[1], stride));
+                self.lowered[value] = Some(pointer.advanced(builder, &self.known, args[1], stride));
                 return None;
             }
             Op::Cast(Cast::Space | Cast::Bits) if gives_pointer => {
@@ -292,8 +293,9 @@ impl Lowering<'_, '_> {
         let constant = pointer.constant + i64::from(offset);
         // The declared alignment is the pointer's; the derived one is that of all but the constant.
         let declared = access.align.min(WIDEST);
-        let derived = (pointer.unit << trailing_zeros(builder.function, pointer.index, SEARCH_DEPTH).min(4))
-            .min(self.layout.alignment(base));
+        let derived = (pointer.unit
+            << trailing_zeros(builder.function, &self.known, pointer.index, SEARCH_DEPTH).min(4))
+        .min(self.layout.alignment(base));
         let (align, misalign) = if derived >= declared { (derived, constant as u32) } else { (declared, offset) };
         let place = Place { base, unit: pointer.unit, constant, bytes, align, misalign: misalign % align };
         let is_constant = builder.ty(value).space() == Some(Space::Constant) && self.origins.is_unknown(value);
@@ -325,11 +327,11 @@ impl Pointer {
         builder.alu_with(Alu::Add, scaled, (self.constant / i64::from(unit)) as u64)
     }
 
-    fn advanced(mut self, builder: &mut Builder, index: Value, stride: u32) -> Self {
+    fn advanced(mut self, builder: &mut Builder, known: &KnownBits, index: Value, stride: u32) -> Self {
         let width = builder.ty(self.index);
         let (mut variable, mut steps) = match builder.function.as_constant(index) {
             Some(bits) => (None, builder.ty(index).signed(bits)),
-            None if width == Type::I32 => split_constant(builder, index, SEARCH_DEPTH),
+            None if width == Type::I32 => split_constant(builder, known, index, SEARCH_DEPTH),
             None => (Some(builder.resize(index, width, true)), 0),
         };
         let constant = steps.checked_mul(stride.into()).and_then(|bytes| bytes.checked_add(self.constant));
@@ -352,63 +354,4 @@ impl Pointer {
         }
         self
     }
-}
-
-/// The low word of `value`, as a variable part plus a constant.
-fn split_constant(builder: &mut Builder, value: Value, depth: u32) -> (Option<Value>, i64) {
-    let Inst { op, ty, args, .. } = builder.function[builder.function.resolve(value)].clone();
-    let factor = args.get(1).and_then(|&factor| builder.function.as_constant(factor));
-    let (variable, constant) = match (op, factor) {
-        (Op::Const(bits), _) => return (None, (bits as i32).into()),
-        _ if depth == 0 => (None, 0),
-        (Op::Cast(Cast::ZeroExtend | Cast::SignExtend | Cast::Truncate), _) if builder.ty(args[0]).bits() >= 32 => {
-            return split_constant(builder, args[0], depth - 1);
-        }
-        (Op::Alu(alu @ (Alu::Add | Alu::Sub | Alu::Or)), _)
-            if alu != Alu::Or || is_disjoint(builder.function, args[0], factor) =>
-        {
-            let [left, right] = [args[0], args[1]].map(|operand| split_constant(builder, operand, depth - 1));
-            let (sum, sign) = if alu == Alu::Sub { (Alu::Sub, -1) } else { (Alu::Add, 1) };
-            let zero = builder.word(0);
-            (Some(builder.alu(sum, &[left.0.unwrap_or(zero), right.0.unwrap_or(zero)])), left.1 + sign * right.1)
-        }
-        (Op::Alu(alu @ (Alu::Mul | Alu::Shl)), Some(factor)) => {
-            let factor = if alu == Alu::Shl { 1 << (factor % u64::from(ty.bits())) } else { factor };
-            let (variable, constant) = split_constant(builder, args[0], depth - 1);
-            (
-                variable.map(|variable| builder.alu_with(Alu::Mul, variable, factor)),
-                constant.wrapping_mul(factor as i64),
-            )
-        }
-        _ => (None, 0),
-    };
-    match constant as i32 {
-        0 => (Some(builder.resize(value, Type::I32, true)), 0),
-        constant => (variable, constant.into()),
-    }
-}
-
-/// Whether or-ing the constant into the value is the same as adding it.
-fn is_disjoint(function: &Function, value: Value, constant: Option<u64>) -> bool {
-    constant.is_some_and(|constant| constant >> trailing_zeros(function, value, SEARCH_DEPTH).min(31) == 0)
-}
-
-/// How many low bits are certain to be zero.
-fn trailing_zeros(function: &Function, value: Value, depth: u32) -> u32 {
-    let inst = &function[function.resolve(value)];
-    let operand = |position: usize| trailing_zeros(function, inst.args[position], depth - 1);
-    let zeros = match inst.op {
-        Op::Const(bits) => bits.trailing_zeros(),
-        _ if depth == 0 => 0,
-        Op::Cast(Cast::ZeroExtend | Cast::SignExtend | Cast::Truncate) => operand(0),
-        Op::Alu(Alu::Add | Alu::Sub | Alu::Or | Alu::Xor) => operand(0).min(operand(1)),
-        Op::Alu(Alu::And) => operand(0).max(operand(1)),
-        Op::Alu(Alu::Mul) => operand(0) + operand(1),
-        Op::Alu(Alu::Shl) => {
-            operand(0) + function.as_constant(inst.args[1]).map_or(0, |count| count as u32 % inst.ty.bits())
-        }
-        Op::Select => operand(1).min(operand(2)),
-        _ => 0,
-    };
-    zeros.min(inst.ty.bits())
 }
