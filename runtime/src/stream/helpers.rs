@@ -21,6 +21,8 @@ const BYTES_A_MICROSECOND: usize = 64 << 10;
 const BREAK_EVEN_MICROSECONDS: usize = 100;
 /// In a shorter row, most vectors would be partial.
 const SHORTEST_SHIFTED_ROW: usize = 128;
+const LONGEST_ROW_FOR_A_CPU: usize = 8;
+const FEWEST_ROWS_FOR_A_CPU: usize = 4096;
 
 pub(crate) struct Helpers {
     pool: Arc<Pool>,
@@ -84,6 +86,11 @@ impl Helpers {
         self.state.lock().kernels.clear();
     }
 
+    /// There Vulkan's own commands are `memcpy` and `memset`, after some bookkeeping for each row.
+    fn is_on_cpu(&self) -> bool {
+        self.pool.capabilities().identity.kind == DeviceKind::Cpu
+    }
+
     /// The most bytes that a kernel's box may reach over.
     pub(super) fn max_reach(&self) -> usize {
         self.pool.capabilities().max_storage_range as usize / 2
@@ -110,7 +117,9 @@ impl Helpers {
             !device.unified_memory && (from.buffer.is_shared_with_host() || to.buffer.is_shared_with_host());
         let is_engine_better = (crosses_bus && width > BYTES_A_MICROSECOND) || (unit == 1 && !device.target.storage8);
         let fits = [from, to].iter().all(|rows| reach(rows.pitches, extent) <= self.max_reach());
-        if !fits || (is_engine_better && height * depth == 1) {
+        let is_cpu_better =
+            self.is_on_cpu() && (width > LONGEST_ROW_FOR_A_CPU || height * depth < FEWEST_ROWS_FOR_A_CPU);
+        if !fits || is_cpu_better || (is_engine_better && height * depth == 1) {
             return Ok(None);
         }
         self.launch(name, MICROSECONDS_A_ROW * (height * depth - 1) + volume(extent) / BYTES_A_MICROSECOND, |kernel| {
@@ -157,6 +166,9 @@ impl Helpers {
         bytes: usize,
         pattern: [u8; 16],
     ) -> Result<Option<Launch>> {
+        if self.is_on_cpu() {
+            return Ok(None);
+        }
         self.launch("fill", bytes / BYTES_A_MICROSECOND, |kernel| {
             let (part, start) = Rows { buffer, offset, pitches: [0; 2] }.narrowed([bytes, 1, 1]);
             kernel.set_argument(0, ArgumentValue::Buffer(&part, 0));
@@ -173,10 +185,6 @@ impl Helpers {
         saving: usize,
         make: impl FnOnce(&Kernel) -> Result<Launch>,
     ) -> Result<Option<Launch>> {
-        // On a CPU, Vulkan's copy is `memcpy`.
-        if self.pool.capabilities().identity.kind == DeviceKind::Cpu {
-            return Ok(None);
-        }
         let mut state = self.state.lock();
         if state.kernels.is_empty() {
             state.missed_microseconds += MICROSECONDS_A_JOB + saving;
