@@ -9,6 +9,7 @@ use std::sync::{LazyLock, Mutex};
 
 use clvk_compiler_bridge::{Compiler, Error, Program, Target, Variant};
 use fastrand::Rng;
+use libfuzzer_sys::Corpus;
 use spirv_tools::TargetEnv;
 use spirv_tools::val::{self, Validator};
 
@@ -39,17 +40,21 @@ impl Circumstances {
     }
 
     /// Takes each kernel of a program that built through to validated SPIR-V.
-    pub fn exercise(&self, built: Result<Program, Error>) {
+    pub fn exercise(&self, built: Result<Program, Error>) -> Corpus {
+        let mut made_a_shader = false;
         let (target, mut random) = (self.compiler.target(), Rng::with_seed(self.launch_seed.into()));
-        let Ok(program) = built.inspect_err(assert_not_internal) else { return };
-        for kernel in program.kernels() {
+        for kernel in built.inspect_err(assert_not_internal).iter().flat_map(Program::kernels) {
             let Ok(usage) = kernel.usage().inspect_err(assert_not_internal) else { continue };
             let variant = launches::variant(target, kernel.signature(), usage, &mut random);
 
             if let Ok(shader) = kernel.shader(&variant).inspect_err(assert_not_internal) {
                 validate(target, &variant, &shader.spirv);
+                made_a_shader = true;
             }
         }
+        // Illegal programs soon fill a corpus, and few of their mutations get past the front end.
+        static IS_DEEP: LazyLock<bool> = LazyLock::new(|| std::env::var_os("FUZZ_DEEP").is_some());
+        if made_a_shader || !*IS_DEEP { Corpus::Keep } else { Corpus::Reject }
     }
 }
 

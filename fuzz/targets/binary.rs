@@ -9,6 +9,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Some((bytes, on)) = Circumstances::split_off(input) else { return };
     _ = on.compiler.load_binary(bytes);
     if let Some(body) = bytes.get(HEADER_BYTES + blake3::OUT_LEN..) {
-        on.exercise(on.compiler.load_binary(&[&bytes[..HEADER_BYTES], blake3::hash(body).as_bytes(), body].concat()));
+        _ = on
+            .exercise(on.compiler.load_binary(&[&bytes[..HEADER_BYTES], blake3::hash(body).as_bytes(), body].concat()));
     }
 });
