@@ -34,5 +34,5 @@ pub use flatten::{FlattenError, MAX_INLINED_INSTRUCTIONS, flatten};
 pub use hoist::hoist_invariants;
 pub use inline::inline_call;
 pub use known_bits::{Bits, KnownBits};
-pub use pipeline::{optimise, tidy, unroll_partly};
+pub use pipeline::{optimise, split_vectors, tidy, unroll_partly};
 pub use reducible::make_reducible;

@@ -57,6 +57,11 @@ pub fn unroll_partly(function: &mut Function, module: &Module) {
     Pipeline::new(function, module).step(&[UNROLL_PARTLY]);
 }
 
+/// Splits the vector parameters that an optimised function's blocks have gained. The back end expects none.
+pub fn split_vectors(function: &mut Function, module: &Module) {
+    Pipeline::new(function, module).step(&[SCALARISE]);
+}
+
 /// Folds, merges equal values, drops dead code and simplifies control flow. What a device can run stays so.
 pub fn tidy(function: &mut Function, module: &Module) {
     let mut pipeline = Pipeline::new(function, module);

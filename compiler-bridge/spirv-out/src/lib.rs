@@ -113,6 +113,7 @@ impl Backend {
         clvk_passes::optimise(function, job.module);
         if job.takes_turns() {
             turns::apply(function);
+            clvk_passes::split_vectors(function, job.module);
         } else {
             clvk_passes::unroll_partly(function, job.module);
         }

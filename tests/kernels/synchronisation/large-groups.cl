@@ -27,3 +27,15 @@ kernel void each_runs_once(global int *out) {
     int at = (get_global_id(2) * 6 + get_global_id(1)) * 6 + get_global_id(0);
     out[at] += at;
 }
+
+//! run vectors_survive_barriers global=256 local=256
+//!   short[] 0..2048
+kernel void vectors_survive_barriers(CHECKS, global short4 *data) {
+    short me = get_local_id(0);
+    short4 loaded = data[2 * me], built = (short4)(me, 1, 2, me);
+    data[2 * me] = built;
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    data[2 * me + 1] = built;
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    CHECK(loaded.w == 8 * me + 3 && data[511 - 2 * me].w == 255 - me);
+}
