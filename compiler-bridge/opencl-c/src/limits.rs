@@ -16,9 +16,9 @@ pub const PASTED_BYTES: usize = 64 << 20;
 pub const NESTING: usize = 1024;
 /// Of an expression's tree, where `a + b + c` is two levels deep.
 pub const EXPRESSION_DEPTH: usize = 20_000;
-/// Of one variable in global or constant memory.
-pub const STATIC_BYTES: u32 = 256 << 20;
-/// Elements that GNU C's `[first ... last]` designators may set in one initialiser.
-pub const DESIGNATED_ELEMENTS: usize = 1 << 20;
+/// Of all of a unit's variables that are not private, and of all that have a constant initialiser.
+pub const STATIC_BYTES: u64 = 256 << 20;
+/// Elements that GNU C's `[first ... last]` designators may set in a unit.
+pub const DESIGNATED_ELEMENTS: usize = 4 << 20;
 pub const ERRORS: usize = 20;
 pub const WARNINGS: usize = 200;

@@ -22,6 +22,9 @@ use clvk_ir::{Function, FunctionId, Module, Type};
 
 use program_data::DataLayout;
 
+/// The largest uniform buffer that Vulkan promises.
+const SPILL_BYTES: usize = 16 << 10;
+
 /// Why a kernel cannot run on the target, as a sentence for the user.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error(pub String);
@@ -128,7 +131,11 @@ impl Backend {
         job.check("legalising", function);
         let structure = structurise::run(function);
         job.check("structurising", function);
-        Ok(Shader { printf_sites, ..emit::shader(function, &structure, &arrays, job)? })
+        let shader = emit::shader(function, &structure, &arrays, job)?;
+        if shader.spilled.len() * 4 > SPILL_BYTES {
+            return Err(Error(format!("the arguments exceed the limit of {SPILL_BYTES} bytes in whole words")));
+        }
+        Ok(Shader { printf_sites, ..shader })
     }
 }
 

@@ -3,11 +3,13 @@
 use clvk_ir::{FunctionId, Module, Op, SecondaryMap};
 
 use super::live_ops;
-use crate::Error;
+use crate::{ArgumentKind, Error};
 
 /// `docs/language.md` lists these.
 const INLINED_INSTRUCTIONS: u64 = clvk_passes::MAX_INLINED_INSTRUCTIONS as u64;
 const PRIVATE_BYTES: u64 = 15 << 20;
+/// Of those passed by value, each word of which becomes a load.
+const ARGUMENT_BYTES: u64 = 15 << 10;
 const CALL_DEPTH: usize = 1024;
 
 #[derive(Clone, Copy, Default)]
@@ -39,8 +41,18 @@ pub(super) fn check(module: &Module) -> Result<(), Error> {
                 cost.private_bytes
             )));
         }
+        let bytes: u64 = kernel.kernel.iter().flat_map(|it| &it.arguments).map(|it| value_bytes(it.kind)).sum();
+        if bytes > ARGUMENT_BYTES {
+            return Err(Error::failed(format!(
+                "the arguments of kernel '{name}' take {bytes} bytes; the limit is {ARGUMENT_BYTES}"
+            )));
+        }
     }
     Ok(())
+}
+
+fn value_bytes(kind: ArgumentKind) -> u64 {
+    if let ArgumentKind::Value { size, .. } = kind { size.into() } else { 0 }
 }
 
 impl Walk<'_> {

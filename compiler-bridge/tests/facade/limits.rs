@@ -2,7 +2,7 @@
 
 use std::{fs, thread};
 
-use crate::{compiler, shader, source};
+use crate::{compiler, shader, source, variant};
 
 fn on_small_stack<T: Send>(job: impl FnOnce() -> T + Send) -> T {
     thread::scope(|scope| {
@@ -90,7 +90,25 @@ fn calls_that_double_or_go_deep() {
 
 #[test]
 fn huge_variables() {
-    refuses(&in_kernel("int a[1 << 30]; a[*p] = 1; *p = a[p[1]]"), "");
+    refuses(&in_kernel("int a[1 << 30]; a[*p] = 1; *p = a[p[1]]"), "array is larger");
     refuses(&in_kernel("int a[1 << 24]; a[*p] = 1; *p = a[p[1]]"), "private memory");
-    refuses(&format!("constant int a[1 << 29] = {{[500000000] = 1}}; {}", in_kernel("*p = a[*p]")), "");
+    refuses(&format!("constant int a[1 << 29] = {{[500000000] = 1}}; {}", in_kernel("*p = a[*p]")), "array is larger");
+}
+
+#[test]
+fn variables_that_are_huge_together() {
+    refuses(&levels(40, |n, _| format!("constant int a{n}[40 << 20] = {{1}};")), "variables exceed");
+    let locals = levels(16, |n, _| format!("local int a{n}[1 << 26]; a{n}[*p] = 1; *p = a{n}[p[1]];"));
+    refuses(&in_kernel(&locals), "variables exceed");
+    let ranges = "constant char a[] = {[0 ... 1000] = 1}, b[] = {[0 ... (4 << 20) - 500] = 1};";
+    refuses(ranges, "designators");
+}
+
+#[test]
+fn huge_arguments() {
+    refuses("typedef struct { int a[5000]; } S; kernel void k(S s, global int *p) { *p = s.a[*p]; }", "arguments");
+    let (parameters, sums) = (levels(5000, |n, _| format!("char c{n},")), levels(5000, |n, _| format!("*p += c{n};")));
+    let program = compiler().build(source(&format!("kernel void k({parameters} global int *p) {{ {sums} }}")), "");
+    let kernel = program.unwrap().kernels()[0].clone();
+    assert!(kernel.shader(&variant(&kernel)).unwrap_err().log.contains("arguments exceed the limit"));
 }

@@ -109,6 +109,7 @@ pub struct Checker<'s> {
     pub double_literals: bool,
     /// How many labels and `case`s have been read.
     pub labels_seen: u32,
+    initialised_bytes: u64,
     in_library: bool,
     names: Scopes<Binding>,
     predeclared: FxHashMap<Symbol, Option<Binding>>,
@@ -128,6 +129,7 @@ impl<'s> Checker<'s> {
             contract: true,
             double_literals: session.features.double && session.options.version >= Version::V1_2,
             labels_seen: 0,
+            initialised_bytes: 0,
             in_library: false,
             names: Scopes::default(),
             predeclared: FxHashMap::default(),

@@ -160,8 +160,11 @@ impl Checker<'_> {
         let (span, is_static) = (variable.span, matches!(variable.storage, Storage::Static(_)));
         let may_be_table =
             ty.is_aggregate() && variable.name.is_some() && TABLE_BYTES.contains(&self.program.types.bytes(ty));
-        if is_static && self.program.types.bytes(ty) > limits::STATIC_BYTES {
-            self.error(span, format!("variable is larger than the limit of {} bytes", limits::STATIC_BYTES));
+        if is_static || may_be_table {
+            self.initialised_bytes += u64::from(self.program.types.bytes(ty));
+        }
+        if (is_static || may_be_table) && self.initialised_bytes > limits::STATIC_BYTES {
+            self.too_many_static_bytes(span);
         } else if is_static || may_be_table || ty.is_read_only() && !ty.is_aggregate() && !ty.is_pointer() {
             let mut data = Data::default();
             match values.iter().find(|&&(offset, value)| self.program.write(&mut data, offset, value).is_none()) {
@@ -179,6 +182,10 @@ impl Checker<'_> {
             }
         }
         (!is_static).then_some(Statement::Initialise(id, values))
+    }
+
+    pub fn too_many_static_bytes(&mut self, span: Span) {
+        self.error(span, format!("the program's variables exceed the limit of {} bytes", limits::STATIC_BYTES));
     }
 
     pub fn compound_literal(&mut self, ty: Type, values: Initialiser, span: Span) -> ExprId {

@@ -25,7 +25,7 @@ impl Globals {
 
     /// Takes in the variables that initialisers point at, too.
     pub fn define(&mut self, checker: &mut Checker, whole_program: bool) -> PrimaryMap<Global, GlobalData> {
-        let mut globals = PrimaryMap::new();
+        let (mut globals, mut total_bytes) = (PrimaryMap::new(), 0);
         while let Some(&id) = self.variables.get(globals.len()) {
             let data = checker.program.variables[id].data.take();
             let variable = &checker.program.variables[id];
@@ -50,13 +50,11 @@ impl Globals {
                 align: variable_align(&checker.program, id),
                 initialiser,
             };
+            total_bytes += u64::from(global.bytes);
             if global.initialiser.is_none() && whole_program {
                 checker.error(variable.span, format!("undefined reference to variable '{written}'"));
-            } else if global.bytes > limits::STATIC_BYTES {
-                checker.error(
-                    variable.span,
-                    format!("variable is larger than the limit of {} bytes", limits::STATIC_BYTES),
-                );
+            } else if total_bytes > limits::STATIC_BYTES {
+                checker.too_many_static_bytes(variable.span);
             }
             globals.push(global);
         }

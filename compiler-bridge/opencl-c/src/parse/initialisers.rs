@@ -34,7 +34,6 @@ struct Values {
     members: FxHashMap<(u32, Kind), u32>,
     /// Computes the values that `list` uses more than once.
     shared: Vec<Statement>,
-    repeated: usize,
 }
 
 impl Level {
@@ -204,7 +203,7 @@ impl Parser<'_, '_> {
         let span = self.check.span(copy);
         for next in 0.. {
             let Some(part) = (Level { next, ..level }).part(&self.check.program.types) else { break };
-            self.count_repeats(1, values)?;
+            self.count_repeats(1)?;
             if self.check.program.types.bytes(part.ty) > 0 {
                 let place = self.check.make(
                     ExprKind::Member(copy, part.offset - object.offset),
@@ -224,9 +223,9 @@ impl Parser<'_, '_> {
         name
     }
 
-    fn count_repeats(&mut self, count: usize, values: &mut Values) -> Parsed<()> {
-        values.repeated = values.repeated.saturating_add(count);
-        if values.repeated > limits::DESIGNATED_ELEMENTS {
+    fn count_repeats(&mut self, count: usize) -> Parsed<()> {
+        self.repeated_elements = self.repeated_elements.saturating_add(count);
+        if self.repeated_elements > limits::DESIGNATED_ELEMENTS {
             let message = format!("designators set more than the limit of {} elements", limits::DESIGNATED_ELEMENTS);
             return self.fail(self.peek().span, message);
         }
@@ -310,7 +309,7 @@ impl Parser<'_, '_> {
         let stride = self.check.program.types.bytes(first.ty);
         let mut pattern: Vec<_> =
             values.list.range(first.offset..first.offset + stride).map(|(&at, &value)| (at, value)).collect();
-        self.count_repeats(pattern.len().max(1).saturating_mul(repeats as usize), values)?;
+        self.count_repeats(pattern.len().max(1).saturating_mul(repeats as usize))?;
         for (_, value) in &mut pattern {
             if self.check.program.evaluate(*value).is_none() {
                 *value = self.share(*value, values);

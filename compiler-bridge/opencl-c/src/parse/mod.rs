@@ -37,6 +37,8 @@ struct Parser<'c, 's> {
     pragmas: Vec<(usize, Token)>,
     pack: Option<u32>,
     nesting: usize,
+    /// Those that initialisers have set without naming each.
+    repeated_elements: usize,
     body: statements::Body,
 }
 
@@ -60,7 +62,16 @@ impl<'c, 's> Parser<'c, 's> {
             token.kind != TokenKind::Pragma
         });
         pragmas.reverse();
-        Self { check, tokens, position: 0, pragmas, pack: None, nesting: 0, body: statements::Body::default() }
+        Self {
+            check,
+            tokens,
+            position: 0,
+            pragmas,
+            pack: None,
+            nesting: 0,
+            repeated_elements: 0,
+            body: statements::Body::default(),
+        }
     }
 
     fn peek(&self) -> Token {
