@@ -99,7 +99,11 @@ impl Imports {
                     _ => {}
                 }
             }
-            module.functions[places[id.index()]] = function;
+            let place = &mut module.functions[places[id.index()]];
+            if wrappers.contains_key(&function.name) && place.params != function.params {
+                refuse!("an operand of a built-in operation has the wrong type");
+            }
+            *place = function;
         }
         Ok(())
     }

@@ -54,6 +54,21 @@ fn faults_are_named() {
 }
 
 #[test]
+fn a_sampler_of_another_type_is_refused() {
+    let text = "OpCapability Addresses OpCapability Kernel OpCapability Linkage OpCapability ImageBasic
+        OpMemoryModel Physical64 OpenCL OpDecorate %f LinkageAttributes \"f\" Export
+        %void = OpTypeVoid %float = OpTypeFloat 32 %pair = OpTypeVector %float 2 %texel = OpTypeVector %float 4
+        %image = OpTypeImage %void 2D 0 0 0 0 Unknown ReadOnly %both = OpTypeSampledImage %image
+        %type = OpTypeFunction %texel %image %pair %zero = OpConstant %float 0
+        %f = OpFunction %texel None %type %in = OpFunctionParameter %image %at = OpFunctionParameter %pair
+        %entry = OpLabel %paired = OpSampledImage %both %in %at
+        %read = OpImageSampleExplicitLod %texel %paired %at Lod %zero
+        OpReturnValue %read OpFunctionEnd";
+    let error = compile(&assemble(text), &[]).unwrap_err();
+    assert!(error.log.contains("has the wrong type"), "{error}");
+}
+
+#[test]
 fn damage_is_never_an_internal_error() {
     let bytes = assemble(VALUE);
     let changed = |position: usize, change: u8| {
