@@ -53,9 +53,10 @@ impl Emitter<'_> {
             let Inst { op, ty, .. } = self.function[value];
             self.ids[value] = match op {
                 clvk_ir::Op::Const(bits) => self.out.constant(ty, bits),
+                // NVIDIA's compiler takes a phi of `OpUndef` and a value for that value, even before it is computed.
                 clvk_ir::Op::Undef => {
                     let ty = self.out.ty(ty);
-                    self.out.intern(Op::Undef, Some(ty), vec![])
+                    self.out.intern(Op::ConstantNull, Some(ty), vec![])
                 }
                 _ => unreachable!("{value} ({op}) is used before it is written"),
             };
