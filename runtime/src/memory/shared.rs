@@ -45,7 +45,7 @@ impl Context {
         for attempt in 0..ATTEMPTS {
             let stride = if attempt == 0 { 0 } else { 1 << (20 + attempt) };
             let padded = size.next_multiple_of(page_bytes()) + align + stride;
-            let allocation = self.allocate(|| self.pool.allocate(MemoryClass::Device, padded))?;
+            let allocation = self.allocate(|| self.pool.allocate(MemoryClass::Shared, padded))?;
             let mut buffer = Buffer::aligned_in(&self.pool, allocation, size, align);
             let address = buffer.address as usize;
             let is_shared_already = buffer.mapped.is_some_and(|own| own.addresses().start == address);

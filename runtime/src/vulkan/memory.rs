@@ -10,6 +10,8 @@ use crate::{ErrorKind, HostMemory, Result};
 pub enum MemoryClass {
     /// The fastest for kernels. It is mapped on unified memory.
     Device,
+    /// The same, for buffers whose address the host must have free too.
+    Shared,
     /// A discrete GPU's memory, which the host writes through the bus but reads very slowly.
     Window,
     /// The host's memory, which the device can copy to and from.
@@ -58,9 +60,15 @@ impl Block {
             _ => block.create_buffer(vk::BufferCreateInfo::default())?,
         };
         let (index, flags) = choose_type(gpu, class, types)?;
-        block.allocate(vk::MemoryAllocateInfo::default().allocation_size(padded).memory_type_index(index))?;
+        let info = vk::MemoryAllocateInfo::default().allocation_size(padded).memory_type_index(index);
+        // Only then does NVIDIA's driver use large pages, which halve the time of scattered reads. It also gives low
+        // addresses, where a program's own heap may lie.
+        let is_dedicated = matches!(class, MemoryClass::Device | MemoryClass::Window)
+            && gpu.adapter.offer.version >= vk::API_VERSION_1_1;
+        let mut owner = vk::MemoryDedicatedAllocateInfo::default().buffer(block.buffer);
+        block.allocate(if is_dedicated { info.push_next(&mut owner) } else { info })?;
         let is_mapped = match class {
-            MemoryClass::Device => gpu.capabilities().unified_memory && flags.contains(MAPPABLE),
+            MemoryClass::Device | MemoryClass::Shared => gpu.capabilities().unified_memory && flags.contains(MAPPABLE),
             MemoryClass::Window | MemoryClass::Staging => true,
             MemoryClass::Image { .. } => false,
         };
@@ -161,10 +169,10 @@ pub(super) const MAPPABLE: Is = Is::from_raw(Is::HOST_VISIBLE.as_raw() | Is::HOS
 pub(super) fn choose_type(gpu: &Gpu, class: MemoryClass, types: u32) -> Result<(u32, Is)> {
     let local = Is::DEVICE_LOCAL;
     let preferences: &[Is] = match class {
-        MemoryClass::Device if gpu.capabilities().unified_memory => {
+        MemoryClass::Device | MemoryClass::Shared if gpu.capabilities().unified_memory => {
             &[local | MAPPABLE | Is::HOST_CACHED, local | MAPPABLE, local, Is::empty()]
         }
-        MemoryClass::Device | MemoryClass::Image { .. } => &[local, Is::empty()],
+        MemoryClass::Device | MemoryClass::Shared | MemoryClass::Image { .. } => &[local, Is::empty()],
         MemoryClass::Window => &[local | MAPPABLE],
         MemoryClass::Staging => &[MAPPABLE | Is::HOST_CACHED, MAPPABLE],
     };
