@@ -60,7 +60,7 @@ pub(crate) struct State {
     clock: DeviceClock,
     /// Threads that are waiting for the device, and so retire batches themselves.
     waiters: usize,
-    last_wait: Duration,
+    last_long_wait: Duration,
     worker: Worker,
     aftermath: Aftermath,
 }
@@ -100,7 +100,7 @@ impl Stream {
             failure: None,
             clock: DeviceClock::default(),
             waiters: 0,
-            last_wait: Duration::ZERO,
+            last_long_wait: Duration::ZERO,
             worker: Worker::Unstarted,
             aftermath: Aftermath::default(),
         };

@@ -1,4 +1,5 @@
-//! Waiting for the device: a short poll, which sees the end some 30 µs sooner than sleeping does, and then a sleep.
+//! Waiting for the device. Polling sees the end some 30 µs sooner than sleeping does, so a wait polls when the end is
+//! likely, and sleeps otherwise.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
@@ -9,28 +10,47 @@ use super::{Locked, State};
 use crate::vulkan::Fence;
 use crate::{DeviceKind, Event, trace};
 
-/// Says whether the fence is signalled.
-fn poll_then_sleep(fence: &Fence, patience: Duration) -> bool {
-    let start = Instant::now();
-    while start.elapsed() < patience {
-        if fence.is_signalled() {
-            return true;
+/// When a wait polls, counted from its start.
+#[derive(Clone, Copy)]
+struct Patience {
+    start: Instant,
+    first: Duration,
+    /// Within `margin` of this too.
+    expected: Duration,
+    margin: Duration,
+}
+
+impl Patience {
+    /// Says whether the fence is signalled.
+    fn wait_for(self, fence: &Fence) -> bool {
+        if self.first.is_zero() {
+            fence.wait();
+            return fence.is_signalled();
         }
-        std::hint::spin_loop();
+        while !fence.is_signalled() {
+            let passed = self.start.elapsed();
+            if passed < self.first || passed.abs_diff(self.expected) <= self.margin {
+                std::hint::spin_loop();
+            } else {
+                // A driver may miss the device's interrupt, and sleep on for 10 ms unless it has a nearer limit.
+                fence.wait_at_most(self.expected.checked_sub(passed + self.margin).unwrap_or(passed / 2));
+            }
+        }
+        true
     }
-    fence.wait();
-    fence.is_signalled()
 }
 
 impl State {
-    /// How long polling pays.
-    fn patience(&self) -> Duration {
-        Duration::from_micros(match self.capabilities().identity.kind {
+    /// A long wait is often like the last. If that was very long, polling at first would only be burnt.
+    fn patience(&self) -> Patience {
+        let usual = Duration::from_micros(match self.capabilities().identity.kind {
             DeviceKind::DiscreteGpu => 1000,
             DeviceKind::IntegratedGpu | DeviceKind::OtherGpu => 200,
             // The device needs the core.
             DeviceKind::Cpu => 0,
-        })
+        });
+        let (expected, margin) = (self.last_long_wait, usual / 4);
+        Patience { start: Instant::now(), first: if expected > 2 * usual { margin } else { usual }, expected, margin }
     }
 
     /// Waits without letting go of the lock, for a command that is half recorded.
@@ -40,7 +60,7 @@ impl State {
         }
         while !self.retire_if_finished() {
             let Some(batch) = self.in_flight.front() else { return };
-            poll_then_sleep(&batch.fence, self.patience());
+            self.patience().wait_for(&batch.fence);
         }
     }
 }
@@ -60,22 +80,22 @@ impl Locked<'_> {
         // The next batch is readied in time that would be lost anyway. A failure shows when it is opened.
         self.recorder.spare.last_mut().filter(|batch| !batch.gpu.is_gone()).map(|batch| batch.prepare());
 
-        // A wait is often like the last. If that was long, polling would only be burnt.
-        let usual = self.patience();
-        let patience = if self.last_wait > 2 * usual { usual / 16 } else { usual.max(self.last_wait * 9 / 8) };
-        let start = Instant::now();
+        let patience = self.patience();
         self.waiters += 1;
         while !self.is_done(serial) {
             let Some(oldest) = self.in_flight.front() else { break };
             let (oldest, never_ran, fence) = (oldest.serial, oldest.error.is_some(), oldest.fence.clone());
-            let wait = move || poll_then_sleep(&fence, patience.saturating_sub(start.elapsed()));
+            let wait = move || patience.wait_for(&fence);
             // Another thread may retire it in the meantime.
             if (never_ran || self.unlocked(wait)) && !self.is_done(oldest) {
                 self.retire_first();
             }
         }
         self.waiters -= 1;
-        self.last_wait = start.elapsed();
+        let waited = patience.start.elapsed();
+        if waited > patience.margin {
+            self.last_long_wait = waited;
+        }
         if self.in_flight.is_empty() {
             self.batch_weight = FIRST_BATCH_WEIGHT;
         }
