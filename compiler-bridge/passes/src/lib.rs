@@ -24,6 +24,7 @@ mod reducible;
 mod repack;
 mod scalarise;
 mod selects;
+mod shortcuts;
 mod simplify;
 mod spaces;
 #[cfg(test)]

@@ -4,7 +4,7 @@ use clvk_ir::{Function, Module, verify};
 
 use crate::{
     cases, compact, contract, control_flow, copies, dead_code, loads, narrow, params, promote, scalarise, selects,
-    simplify, spaces, unroll,
+    shortcuts, simplify, spaces, unroll,
 };
 
 /// Bounds every repetition, so that compile time stays linear.
@@ -27,6 +27,7 @@ const PARAMS: Pass = Pass("params", |function, _| params::run(function));
 const PROMOTE: Pass = Pass("promote", promote::run);
 const SCALARISE: Pass = Pass("scalarise", |function, _| scalarise::run(function));
 const SELECTS: Pass = Pass("selects", |function, _| selects::run(function));
+const SHORTCUTS: Pass = Pass("shortcuts", |function, _| shortcuts::run(function));
 const SIMPLIFY: Pass = Pass("simplify", simplify::run);
 const SPACES: Pass = Pass("spaces", |function, _| spaces::run(function));
 const UNROLL: Pass = Pass("unroll", |function, _| unroll::run(function));
@@ -39,7 +40,7 @@ pub fn optimise(function: &mut Function, module: &Module) {
     // A forwarded load or a selection may in turn make an index or a loop's length constant, but seldom twice.
     for _ in 0..2 {
         pipeline.repeat(&[&[SPACES, PROMOTE], &[EXPAND_COPIES], &[UNROLL]]);
-        if !pipeline.step(&[NARROW, LOADS, SELECTS, CASES]) {
+        if !pipeline.step(&[NARROW, LOADS, SELECTS, SHORTCUTS, CASES]) {
             break;
         }
     }

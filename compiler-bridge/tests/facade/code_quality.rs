@@ -125,11 +125,26 @@ fn a_barrier_fences_buffers_only_between_accesses_to_written_ones() {
              }}"
         );
         let Code(module) = Code::of(&text, [64, 1, 1], Sharing::None);
-        let barrier = module.all_inst_iter().find(|inst| inst.class.opcode == Op::ControlBarrier).unwrap();
+        let barrier = module.all_inst_iter().filter(|inst| inst.class.opcode == Op::ControlBarrier).last().unwrap();
         let semantics = module.all_inst_iter().find(|inst| inst.result_id == barrier.operands[2].id_ref_any()).unwrap();
         semantics.operands[0].unwrap_literal_bit32() & MemorySemantics::UNIFORM_MEMORY.bits() != 0
     };
     assert!(!fences_buffers("shared[x] = in[x]"));
     assert!(fences_buffers("shared[x] = out[x ^ 2]"));
+    assert!(!fences_buffers("out[x ^ 2] = 2; barrier(CLK_GLOBAL_MEM_FENCE); shared[x] = 1"));
+    assert!(fences_buffers("out[x ^ 2] = 2; if (in[0]) barrier(CLK_GLOBAL_MEM_FENCE); shared[x] = 1"));
     assert!(fences_buffers("shared[x] = 1; if (in[0]) out[x ^ 2] = 2"));
+}
+
+#[test]
+fn what_a_condition_loaded_is_not_loaded_again() {
+    let text = "kernel void k(global int *a, int n) { int i = get_global_id(0); if (i < n && a[i] > 0) a[i] *= 3; }";
+    assert_eq!(Code::of(text, [64, 1, 1], Sharing::None).accesses(BUFFERS), 2);
+}
+
+#[test]
+fn a_load_that_is_moved_out_of_a_loop_leaves_nothing_undefined() {
+    let text = "kernel void k(global int *out, global int *in, int n) { for (int i = 0; i < n; i++) out[i] *= *in; }";
+    let code = Code::of(text, [64, 1, 1], Sharing::None);
+    assert_eq!((code.count(Op::Undef), code.count(Op::ConstantNull)), (0, 1));
 }
