@@ -21,6 +21,7 @@ kernel void every_length(CHECKS) {
     SAME(int, n, i > 0, i--)
     SAME(int, n, i >= -60, i -= step)
     SAME(int, 1, i < 3 * n, i += step)
+    SAME(size_t, n, i < 25 * bound, i += get_global_size(0))
     SAME(long, -1, i < (long)n << 32, i += 1l << 32)
     SAME(int, n - 3, i < bound, i++)
 }

@@ -20,6 +20,8 @@ const DRIVERS_FACTOR: usize = 4;
 struct Shape {
     header: Block,
     body: Block,
+    /// Of the body. The step may be among them.
+    invariants: Vec<Value>,
     test: Value,
     /// Which operand of the test is the counter, perhaps extended.
     side: usize,
@@ -62,7 +64,7 @@ impl Shape {
 
         let mut varying: FxHashSet<Value> = function[header].params.iter().copied().collect();
         for &value in function[header].insts.iter().chain(&function[body].insts) {
-            if function[value].op.effect() != Effect::Pure || function[value].args.iter().any(|it| varying.contains(it))
+            if !may_speculate(function, &function[value]) || function[value].args.iter().any(|it| varying.contains(it))
             {
                 varying.insert(value);
             }
@@ -89,13 +91,11 @@ impl Shape {
             [old, step] | [step, old] if next.op == Op::Alu(Alu::Add) && old == counter && is_word => step,
             _ => return None,
         };
-        // The new test needs the step before the body has run.
-        let is_at_hand = !function[body].insts.contains(&step)
-            || may_speculate(function, &function[step])
-                && function[step].args.iter().all(|it| !function[body].insts.contains(it));
-        (is_at_hand && !varying.contains(&step)).then_some(Self {
+        let invariants = function[body].insts.iter().copied().filter(|it| !varying.contains(it)).collect();
+        (!varying.contains(&step)).then_some(Self {
             header,
             body,
+            invariants,
             test: *test,
             side,
             counter,
@@ -115,8 +115,7 @@ impl Shape {
 
         let builder = &mut Builder::new(function, bulk);
         let mut values: FxHashMap<Value, Value> = params.iter().copied().zip(first.iter().copied()).collect();
-        copy(builder, &tested, &mut values);
-        copy(builder, body.insts.iter().filter(|&&value| value == self.step), &mut values);
+        copy(builder, tested.iter().chain(&self.invariants), &mut values);
         let has_room = self.has_room(builder, |value| *values.get(&value).unwrap_or(&value));
         builder.branch(has_room, copies, Edge::new(self.header, &first));
 
