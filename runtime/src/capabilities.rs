@@ -74,6 +74,8 @@ pub struct Capabilities {
     pub max_work_item_sizes: [u32; 3],
     /// How many work-items the hardware runs in step.
     pub simd_width: u32,
+    /// Local memory is not just part of global memory.
+    pub has_dedicated_local_memory: bool,
     pub max_group_counts: [u32; 3],
     pub max_storage_buffers: u32,
     pub max_storage_range: u64,

@@ -142,6 +142,7 @@ impl Report<'_> {
             max_work_group_size: self.max_work_group_size(),
             max_work_item_sizes: self.max_work_item_sizes(),
             simd_width: Some(self.properties.subgroups.subgroup_size).filter(|&size| size > 0).unwrap_or(16),
+            has_dedicated_local_memory: identity.kind != DeviceKind::Cpu && identity.vendor_id != ARM,
             max_group_counts: limits.max_compute_work_group_count,
             max_storage_buffers: self.storage_buffers(),
             max_storage_range: self.storage_range(),

@@ -5,7 +5,6 @@ use std::ffi::CString;
 
 use clvk_compiler_bridge::FloatSupport;
 use clvk_compiler_bridge::language::{self, Named};
-use runtime::DeviceKind;
 use runtime::settings::OpenClVersion;
 
 use super::extensions;
@@ -82,7 +81,6 @@ fn execution(device: &Device, name: cl_device_info, info: Info) -> Result {
 
 fn memory(device: &Device, name: cl_device_info, info: Info) -> Result {
     let capabilities = device.capabilities();
-    let is_cpu = capabilities.identity.kind == DeviceKind::Cpu;
     match name {
         CL_DEVICE_ADDRESS_BITS => info.uint(device.target().address_bits()),
         CL_DEVICE_GLOBAL_MEM_SIZE => info.ulong(capabilities.memory_bytes),
@@ -102,7 +100,9 @@ fn memory(device: &Device, name: cl_device_info, info: Info) -> Result {
         CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => {
             info.size(MAX_GLOBAL_VARIABLE_BYTES)
         }
-        CL_DEVICE_LOCAL_MEM_TYPE => info.uint(if is_cpu { CL_GLOBAL } else { CL_LOCAL }),
+        CL_DEVICE_LOCAL_MEM_TYPE => {
+            info.uint(if capabilities.has_dedicated_local_memory { CL_LOCAL } else { CL_GLOBAL })
+        }
         CL_DEVICE_LOCAL_MEM_SIZE => info.ulong(device.target().local_memory_bytes.into()),
         CL_DEVICE_SVM_CAPABILITIES => {
             info.ulong(when(capabilities.shared_virtual_memory, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER))
