@@ -274,6 +274,16 @@ impl Function {
         end
     }
 
+    /// What a load gives, or a store takes.
+    pub fn accessed_type(&self, access: &Inst) -> Type {
+        access.args.get(1).map_or(access.ty, |&stored| self.ty(stored))
+    }
+
+    /// The reachable instructions, each after those that it uses.
+    pub fn instructions(&self) -> impl Iterator<Item = Value> {
+        self.reverse_postorder().into_iter().flat_map(|block| self[block].insts.iter().copied())
+    }
+
     /// The reachable blocks, each before its successors except along back edges.
     pub fn reverse_postorder(&self) -> Vec<Block> {
         let mut order = Vec::with_capacity(self.blocks.len());

@@ -45,7 +45,7 @@ impl Location {
     pub fn of(function: &Function, access: Value) -> Self {
         let inst = &function[access];
         let (base, offset) = base_and_offset(function, inst.args[0]);
-        Self { base, offset, ty: inst.args.get(1).map_or(inst.ty, |&stored| function.ty(stored)) }
+        Self { base, offset, ty: function.accessed_type(inst) }
     }
 
     pub fn spaces(self, function: &Function) -> Spaces {
@@ -62,7 +62,7 @@ pub struct Aliases {
 impl Aliases {
     pub fn new(function: &Function, pointer_bits: u32) -> Self {
         let mut roots: Vec<Value> = function.values.keys().collect();
-        for &value in function.reverse_postorder().into_iter().flat_map(|block| &function[block].insts) {
+        for value in function.instructions() {
             if let Op::PointerAdd { .. } = function[value].op {
                 roots[value.index()] = roots[function[value].args[0].index()];
             }

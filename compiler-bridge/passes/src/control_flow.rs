@@ -21,7 +21,8 @@ fn bypass_empty_blocks(function: &mut Function) -> bool {
             if let Terminator::Jump(onward) = &target.terminator
                 && target.params.is_empty()
                 && target.insts.is_empty()
-                && !is_loop_header(&cfg, edge.block)
+                // Bypassing a header would merge two loops, and change which work-items run together.
+                && !cfg.is_header(edge.block)
             {
                 *edge = onward.clone();
                 changed = true;
@@ -31,11 +32,6 @@ fn bypass_empty_blocks(function: &mut Function) -> bool {
         function[block].terminator = terminator;
     }
     changed
-}
-
-/// Bypassing a header would merge two loops, and change which work-items run together.
-fn is_loop_header(cfg: &Cfg, block: Block) -> bool {
-    cfg.predecessors(block).last().is_some_and(|latest| cfg.position(latest.block) >= cfg.position(block))
 }
 
 fn drop_needless_edges(function: &Function, block: Block, terminator: &mut Terminator) -> bool {

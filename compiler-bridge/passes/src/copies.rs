@@ -18,12 +18,7 @@ const MAX_HOPS: usize = 16;
 type Handles = BTreeMap<(Slot, i64), Type>;
 
 pub fn run(function: &mut Function, module: &Module) -> bool {
-    let insts: Vec<&Inst> = function
-        .reverse_postorder()
-        .into_iter()
-        .flat_map(|block| &function[block].insts)
-        .map(|&value| &function[value])
-        .collect();
+    let insts: Vec<&Inst> = function.instructions().map(|value| &function[value]).collect();
     let copies: Vec<&Inst> = insts.iter().copied().filter(|inst| extent(inst).is_some()).collect();
     if copies.is_empty() {
         return false;
@@ -62,7 +57,7 @@ fn handles_at(function: &Function, handles: &Handles, pointer: Value, bytes: u32
 fn find_handles(function: &Function, insts: &[&Inst], copies: &[&Inst]) -> Handles {
     let mut handles = Handles::new();
     for inst in insts.iter().filter(|inst| matches!(inst.op, Op::Load(_) | Op::Store(_))) {
-        let ty = inst.args.get(1).map_or(inst.ty, |&stored| function.ty(stored));
+        let ty = function.accessed_type(inst);
         if ty == Type::IMAGE || ty.space().is_some() {
             handles.extend(place_in_slot(function, inst.args[0]).map(|place| (place, ty)));
         }

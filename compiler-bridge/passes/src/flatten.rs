@@ -3,7 +3,7 @@
 //! A function that is called from several places is flattened and simplified first. One that is called from one place
 //! is inlined as it stands, so that a long chain of calls is copied once.
 
-use clvk_ir::{Block, Builder, EntityRef, Function, FunctionId, Module, Op};
+use clvk_ir::{Block, Builder, EntityRef, Function, FunctionId, Module, Op, Value};
 use rustc_hash::FxHashMap;
 
 use crate::compact::compacted;
@@ -128,6 +128,6 @@ fn callees(function: &Function) -> Result<Vec<FunctionId>, FlattenError> {
     if function.is_declaration() {
         return Err(FlattenError::Undefined(function.name.clone()));
     }
-    let insts = function.reverse_postorder().into_iter().flat_map(|block| &function[block].insts);
-    Ok(insts.filter_map(|&value| if let Op::Call(callee) = function[value].op { Some(callee) } else { None }).collect())
+    let callee = |value: Value| if let Op::Call(callee) = function[value].op { Some(callee) } else { None };
+    Ok(function.instructions().filter_map(callee).collect())
 }

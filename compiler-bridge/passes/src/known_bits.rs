@@ -169,7 +169,7 @@ impl KnownBits {
         let mut changed = false;
         for &block in &cfg.order {
             let predecessors = cfg.predecessors(block);
-            let is_header = predecessors.iter().any(|edge| cfg.position(edge.block) >= cfg.position(block));
+            let is_header = cfg.is_header(block);
             for (position, &param) in function[block].params.iter().enumerate() {
                 let args = predecessors.iter().map(|incoming| incoming.get(function).args[position]);
                 let seen = args.filter(|&arg| self.values[arg.index()].is_some() || function[arg].op.is_floating());

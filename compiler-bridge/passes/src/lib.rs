@@ -9,6 +9,7 @@ mod contract;
 mod control_flow;
 mod copies;
 mod dead_code;
+mod demand;
 mod duplicate;
 mod evaluate;
 mod flatten;

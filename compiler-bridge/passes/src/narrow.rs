@@ -2,7 +2,9 @@
 //! higher bits go, and 64-bit values whose high half nothing needs are computed in 32 bits.
 
 use clvk_ir::analysis::Cfg;
-use clvk_ir::{Alu, Builder, Cast, Effect, EntityRef, Function, Inst, Op, Type, Value};
+use clvk_ir::{Alu, Builder, Cast, EntityRef, Function, Inst, Op, Type, Value};
+
+use crate::demand::{self, Demand};
 
 const ALL: u32 = 64;
 
@@ -12,7 +14,7 @@ pub fn run(function: &mut Function) -> bool {
     let needed = needed_bits(function, &cfg);
     let (mut narrowed, mut bypassed) = (Vec::new(), Vec::new());
     for &value in cfg.order.iter().flat_map(|&block| function[block].params.iter().chain(&function[block].insts)) {
-        let (inst, bits) = (&function[value], needed[value.index()]);
+        let (inst, bits) = (&function[value], u32::from(needed[value.index()]));
         if bits == 0 || bits >= inst.ty.bits() {
             continue;
         }
@@ -106,33 +108,10 @@ fn needed_of_operands(function: &Function, inst: &Inst, bits: u32) -> u32 {
     }
 }
 
-fn needed_bits(function: &Function, cfg: &Cfg) -> Vec<u32> {
-    let mut homes = vec![(function.entry(), 0u32); function.values.len()];
-    let mut pending = Vec::new();
-    for &block in &cfg.order {
-        let data = &function[block];
-        for (position, param) in (0..).zip(&data.params) {
-            homes[param.index()] = (block, position);
-        }
-        let effects = data.insts.iter().copied().filter(|&value| function[value].op.effect() == Effect::Writes);
-        pending.extend(effects.chain(data.terminator.operand()).map(|value| (value, ALL)));
-    }
-    let mut needed = vec![0; function.values.len()];
-    while let Some((value, bits)) = pending.pop() {
-        let inst = &function[value];
+fn needed_bits(function: &Function, cfg: &Cfg) -> Vec<Demand> {
+    demand::find(function, cfg, ALL as Demand, |inst, bits| {
+        let needed = needed_of_operands(function, inst, inst.ty.bits().min(bits.into()));
         // Whole bytes, so that a value is visited at most eight times.
-        let bits = if inst.ty.is_int() { bits.max(1).next_multiple_of(8).min(inst.ty.bits()) } else { ALL };
-        if bits <= needed[value.index()] {
-            continue;
-        }
-        needed[value.index()] = bits;
-        if let Op::BlockParam = inst.op {
-            let (block, position) = homes[value.index()];
-            let args = cfg.predecessors(block).iter().map(|incoming| incoming.get(function).args[position as usize]);
-            pending.extend(args.map(|arg| (arg, bits)));
-        }
-        let of_operands = needed_of_operands(function, inst, bits);
-        pending.extend(inst.args.iter().map(|&arg| (arg, of_operands)));
-    }
-    needed
+        needed.clamp(1, ALL).next_multiple_of(8) as Demand
+    })
 }

@@ -111,7 +111,7 @@ fn lanes(
     offset: i64,
     pointer_bits: u32,
 ) -> impl Iterator<Item = Option<Access>> + use<> {
-    let ty = inst.args.get(1).map_or(inst.ty, |&stored| function.ty(stored));
+    let ty = function.accessed_type(inst);
     let (bytes, size) = (ty.lane().bytes(pointer_bits), function.slots[slot].bytes);
     (0..u32::from(ty.lanes)).map(move |lane| {
         let start = u32::try_from(offset.checked_add((lane * bytes).into())?).ok()?;

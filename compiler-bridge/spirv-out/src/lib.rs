@@ -168,8 +168,3 @@ impl Job<'_> {
         }
     }
 }
-
-/// The reachable instructions, each after those that it uses.
-fn instructions(function: &Function) -> impl Iterator<Item = clvk_ir::Value> {
-    function.reverse_postorder().into_iter().flat_map(|block| function[block].insts.iter().copied())
-}

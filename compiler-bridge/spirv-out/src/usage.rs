@@ -4,7 +4,6 @@ use clvk_interface::{Access, BufferSource, KernelSignature, KernelUsage, Target}
 use clvk_ir::analysis::Cfg;
 use clvk_ir::{Atomic, Function, ImageOp, Module, Op, Scalar, Space, Value, WorkItem, memory};
 
-use crate::instructions;
 use crate::memory::{Origins, Region};
 use crate::program_data::DataLayout;
 
@@ -21,7 +20,7 @@ pub fn find(
     let origins = Origins::new(function, signature, module, data);
     let mut usage = KernelUsage { arguments: vec![Access::default(); signature.arguments.len()], ..Default::default() };
     let mut touched = Vec::new();
-    for value in instructions(function) {
+    for value in function.instructions() {
         let inst = &function[value];
         let (reads, writes) = match inst.op {
             Op::Load(_) | Op::Atomic(Atomic::Load) | Op::Image(ImageOp::Fetch | ImageOp::Sample) => (true, false),
@@ -78,7 +77,7 @@ pub fn find(
             _ => {}
         }
     }
-    usage.is_long = instructions(function).count() >= LONG_KERNEL;
+    usage.is_long = function.instructions().count() >= LONG_KERNEL;
     usage.reports |= target.faults.caps_loop_iterations && has_loop(function);
     usage
 }
@@ -95,8 +94,5 @@ fn add(total: &mut Access, access: Access) {
 
 fn has_loop(function: &Function) -> bool {
     let cfg = Cfg::new(function);
-    let goes_back = |&block: &clvk_ir::Block| {
-        function[block].terminator.edges().iter().any(|edge| cfg.position(edge.block) <= cfg.position(block))
-    };
-    cfg.order.iter().any(goes_back)
+    cfg.order.iter().any(|&block| cfg.is_header(block))
 }

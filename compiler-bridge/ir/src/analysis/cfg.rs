@@ -48,6 +48,11 @@ impl Cfg {
         self.predecessors.get(block.index())
     }
 
+    /// Whether an edge leads back to the block, as one does to every loop's header.
+    pub fn is_header(&self, block: Block) -> bool {
+        self.predecessors(block).last().is_some_and(|latest| self.position(latest.block) >= self.position(block))
+    }
+
     pub fn is_reachable(&self, block: Block) -> bool {
         self.positions.get(block.index()).is_some_and(|&position| position != UNREACHABLE)
     }

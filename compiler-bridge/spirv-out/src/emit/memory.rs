@@ -8,7 +8,6 @@ use rspirv::spirv::{
 };
 
 use super::{Emitter, ids};
-use crate::instructions;
 use crate::memory::{Array, Storage};
 
 const NEVER_CORE: u8 = u8::MAX;
@@ -25,7 +24,7 @@ pub struct State<'a> {
 impl<'a> State<'a> {
     pub fn new(function: &Function, arrays: &'a [Array]) -> Self {
         let mut state = Self { arrays, declared: vec![0; arrays.len()], fenced: 0, has_volatile: false };
-        for inst in instructions(function).map(|value| &function[value]) {
+        for inst in function.instructions().map(|value| &function[value]) {
             match inst.op {
                 clvk_ir::Op::Fence => state.fenced |= fence_flags(function, inst.args[0]),
                 clvk_ir::Op::Barrier => state.fenced |= fence_flags(function, inst.args[1]),

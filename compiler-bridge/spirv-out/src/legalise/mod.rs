@@ -41,7 +41,7 @@ pub fn run(function: &mut Function, arrays: &[Array], job: Job) {
 /// The type of each instruction's first operand, before a pass retypes it.
 fn operand_types(function: &Function) -> SecondaryMap<Value, Type> {
     let mut types = SecondaryMap::with_default(Type::VOID);
-    for value in crate::instructions(function) {
+    for value in function.instructions() {
         types[value] = function[value].args.first().map_or(Type::VOID, |&operand| function.ty(operand));
     }
     types

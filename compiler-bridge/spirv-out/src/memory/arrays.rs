@@ -9,7 +9,6 @@ use super::elements::{Location, View};
 use super::layout::Layout;
 use super::{Array, Base, Place, Storage, Table, WIDEST, place_of};
 use crate::choice::choose;
-use crate::instructions;
 use crate::specialise::launch;
 
 /// How the kernel uses an arena, which decides its element.
@@ -35,7 +34,7 @@ pub fn assign(function: &mut Function, layout: &Layout, places: &Table<Place>) -
     let mut uses = vec![unused; layout.arenas.len()];
     let mut assignment =
         Assignment { layout, arena_elements: vec![], patched: FxHashSet::default(), arrays: Table::default() };
-    for inst in instructions(function).map(|value| &function[value]) {
+    for inst in function.instructions().map(|value| &function[value]) {
         let Some(place) = place_of(inst, places) else { continue };
         let is_patch = matches!(inst.op, Op::ArrayStore(_))
             && assignment.buffer_element(place.bytes) == Type::I32

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Base, Origins, Place, Region, Table, WIDEST, overruns};
 use crate::specialise::{launch, launch_number};
-use crate::{Error, Job, instructions};
+use crate::{Error, Job};
 
 const PRIVATE_LIMIT: u64 = 4 << 20;
 
@@ -225,7 +225,7 @@ fn classes(function: &Function, origins: &Origins, job: Job) -> Vec<Vec<Region>>
         }
         region
     };
-    for inst in instructions(function).map(|value| &function[value]) {
+    for inst in function.instructions().map(|value| &function[value]) {
         if !matches!(inst.op, Op::Load(_) | Op::Store(_) | Op::Atomic(_)) {
             continue;
         }

@@ -6,7 +6,6 @@ use clvk_interface::{ArgumentKind, BufferSource, KernelSignature};
 use clvk_ir::{Atomic, Cast, Function, Global, Module, Op, SecondaryMap, Slot, Space, Value};
 use smallvec::SmallVec;
 
-use crate::instructions;
 use crate::program_data::DataLayout;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -107,7 +106,7 @@ impl Origins {
             changed
         });
         let mut escaped = BTreeSet::new();
-        for inst in instructions(function).map(|value| &function[value]) {
+        for inst in function.instructions().map(|value| &function[value]) {
             let exposed = match inst.op {
                 Op::Cast(Cast::PointerToInt) | Op::Printf => &inst.args[..],
                 Op::Store(_) | Op::Atomic(Atomic::Store | Atomic::Exchange | Atomic::CompareExchange) => {

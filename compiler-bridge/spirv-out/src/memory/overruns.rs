@@ -7,7 +7,7 @@ use clvk_ir::{Function, Global, Op, Space, Value};
 use clvk_passes::KnownBits;
 use rustc_hash::FxHashMap;
 
-use crate::{Job, instructions};
+use crate::Job;
 
 /// How many steps of pointer arithmetic are followed.
 const MAX_STEPS: usize = 8;
@@ -16,7 +16,7 @@ const MAX_STEPS: usize = 8;
 pub fn find(function: &Function, job: Job) -> FxHashMap<Global, u32> {
     let mut needed = FxHashMap::default();
     let mut known = None;
-    for inst in instructions(function).map(|value| &function[value]) {
+    for inst in function.instructions().map(|value| &function[value]) {
         if matches!(inst.op, Op::Store(_))
             && function.ty(inst.args[0]).space() == Some(Space::Local)
             && let known = known.get_or_insert_with(|| KnownBits::new(function))
