@@ -62,6 +62,7 @@ fn target(number: u64) -> Target {
             loses_byte_swaps: suffers(),
             slow_division: suffers(),
             negates_after_extending: suffers(),
+            negates_long_shifts: suffers(),
             ..Workarounds::default()
         },
         ..Target::default()

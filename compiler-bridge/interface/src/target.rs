@@ -110,6 +110,8 @@ pub struct Workarounds {
     pub loses_byte_swaps: bool,
     /// NVIDIA's compiler gives 128 for `(int)(char)-x` where `x` is -128, in some kernels.
     pub negates_after_extending: bool,
+    /// NVIDIA's compiler gives the negation of `(long)x << 31` where `x` is an `int`.
+    pub negates_long_shifts: bool,
     /// NVIDIA's integer division shares no work among dividends, and lavapipe's takes the work-items one by one. The
     /// subroutine that NVIDIA calls for 64 bits also makes it miscompile other parts of some kernels.
     pub slow_division: bool,
@@ -134,6 +136,7 @@ impl Workarounds {
             (self.pads_rows, "idle invocations run loops and split sub-groups, so sub-groups have one work-item"),
             (self.waits_at_fences, "a fence waits like a barrier, so accesses are volatile in its place"),
             (self.negates_after_extending, "negating the least 8- or 16-bit value may not wrap"),
+            (self.negates_long_shifts, "shifting an extended int left by 31 negates it"),
             (self.slow_division, "integer division is slow"),
             (self.races_pipelines, "making a pipeline must not overlap a submission"),
             (self.loads_for_no_one, "loads are performed after all work-items have left a loop"),

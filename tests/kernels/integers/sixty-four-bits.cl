@@ -25,3 +25,9 @@ kernel void conversions_round_once(CHECKS) {
     CHECK((float)OPAQUE(0x1000001000000001UL) == 0x1.000002p60f && (float)OPAQUE(0x1000001000000000UL) == 0x1p60f);
     CHECK((long)OPAQUE(-0x1.fffffep62f) == -0x7fffff8000000000);
 }
+
+kernel void an_extended_word_keeps_its_sign_when_shifted(CHECKS) {
+    int word = OPAQUE(3);
+    CHECK(OPAQUE((long)word << 31) == 0x180000000 && OPAQUE(word * 0x80000000l) == 0x180000000);
+    CHECK(OPAQUE(rotate((long)word, 31l)) == 0x180000000 && OPAQUE((int)(short)word << 15) == 0x18000);
+}

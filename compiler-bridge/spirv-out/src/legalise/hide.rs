@@ -30,6 +30,20 @@ pub fn byte_swaps(function: &mut Function, arrays: &[Array]) {
     });
 }
 
+/// NVIDIA's compiler shifts a sign-extended word by 31 as a multiplication by 2^31, which it takes for negative.
+pub fn long_shifts(function: &mut Function) {
+    Builder::rewrite(function, |builder, value| {
+        let inst = &builder.function[value];
+        let shifted = *inst.args.first().filter(|_| inst.ty == Type::I64)?;
+        let is_extended = matches!(builder.function[shifted].op, Op::Cast(_) | Op::Alu(Alu::SShr));
+        let shifts = inst.op == Op::Alu(Alu::Shl) || inst.op == Op::Alu(Alu::RotateLeft) && is_extended;
+        if shifts && builder.function.as_constant(inst.args[1]) == Some(31) {
+            builder.function[value].args[0] = opaque(builder, shifted);
+        }
+        None
+    });
+}
+
 /// NVIDIA's compiler may extend the sign of 8 or 16 bits before it negates them, which is wrong for the least value.
 pub fn narrow_negations(function: &mut Function) {
     Builder::rewrite(function, |builder, value| {

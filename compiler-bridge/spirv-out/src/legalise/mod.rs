@@ -35,6 +35,9 @@ pub fn run(function: &mut Function, arrays: &[Array], job: Job) {
     if job.target.faults.negates_after_extending {
         hide::narrow_negations(function);
     }
+    if job.target.faults.negates_long_shifts {
+        hide::long_shifts(function);
+    }
     clvk_passes::hoist_invariants(function);
 }
 
