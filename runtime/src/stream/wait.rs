@@ -10,6 +10,9 @@ use super::{Locked, State};
 use crate::vulkan::Fence;
 use crate::{DeviceKind, Event, trace};
 
+/// A wait as long as this gains too little from anything but one sleep.
+const LONG_IN_MARGINS: u32 = 64;
+
 /// When a wait polls, counted from its start.
 #[derive(Clone, Copy)]
 struct Patience {
@@ -23,13 +26,12 @@ struct Patience {
 impl Patience {
     /// Says whether the fence is signalled.
     fn wait_for(self, fence: &Fence) -> bool {
-        if self.first.is_zero() {
-            fence.wait();
-            return fence.is_signalled();
-        }
         while !fence.is_signalled() {
             let passed = self.start.elapsed();
-            if passed < self.first || passed.abs_diff(self.expected) <= self.margin {
+            if passed >= self.first && passed.max(self.expected) >= LONG_IN_MARGINS * self.margin {
+                fence.wait();
+                return fence.is_signalled();
+            } else if passed < self.first || passed.abs_diff(self.expected) <= self.margin {
                 std::hint::spin_loop();
             } else {
                 // A driver may miss the device's interrupt, and sleep on for 10 ms unless it has a nearer limit.
