@@ -13,6 +13,7 @@ mod faults;
 mod first_kernel;
 mod host_extensions;
 mod host_process;
+mod huge_memory;
 mod image_builtins;
 mod image_views;
 mod large_ranges;

@@ -96,14 +96,16 @@ impl Pool {
     }
 
     pub fn allocate_aligned(self: &Arc<Self>, class: MemoryClass, bytes: u64, align: u64) -> Result<Allocation> {
-        self.gpu()?;
+        let gpu = self.gpu()?;
         let bytes = bytes.max(1).next_multiple_of(GRANULE);
         let take = |slab: &mut Slab| {
             let range = slab.free.allocate_range_aligned(bytes, align).ok()?;
             Some(Allocation { pool: self.clone(), block: slab.block.clone(), range })
         };
         let mut slabs = self.slabs.lock();
-        let suits = |size: u64| size <= self.shared_block_bytes || bytes >= size - size / 4;
+        // An image takes all of a block that is in pieces.
+        let slack = |size: u64| if gpu.piece_bytes(size).is_some() { 0 } else { size / 4 };
+        let suits = |size: u64| size <= self.shared_block_bytes || bytes >= size - slack(size);
         if let Some(found) =
             slabs.iter_mut().filter(|slab| slab.class == class && suits(slab.block.size)).find_map(take)
         {

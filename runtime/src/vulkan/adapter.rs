@@ -27,6 +27,8 @@ pub struct Adapter {
     pub(super) required_subgroup_size: Option<u32>,
     /// Set where kernels can work in the application's own pages at full speed.
     pub(super) host_import_alignment: Option<usize>,
+    /// The size of the largest allocation, where larger resources can be made of several.
+    pub(super) sparse_beyond: Option<u64>,
     /// The driver still works in the application's exit handlers. NVIDIA's has been torn down by then.
     pub(super) outlives_exit: bool,
     pub capabilities: Capabilities,
@@ -61,10 +63,13 @@ impl Adapter {
         let offer = Offer::query(instance, raw, without_patch(core.api_version).min(instance.version))?;
         let mut features = Features::query(instance, raw, &offer);
         features.address.buffer_device_address &= vk::Bool32::from(settings::get().physical_addressing);
+        let can_bind = families[queue_family].queue_flags.contains(vk::QueueFlags::SPARSE_BINDING);
+        features.core.sparse_binding &= vk::Bool32::from(can_bind);
         let properties = Properties::query(instance, raw, &offer, core);
         let report = Report { offer: &offer, features: &features, properties: &properties };
         let capabilities = report.capabilities(&memory, timestamp_bits);
         let required_subgroup_size = report.required_subgroup_size();
+        let sparse_beyond = report.binds_sparsely().then(|| report.largest_allocation());
         let page = properties.host_memory.min_imported_host_pointer_alignment as usize;
         let mut adapter = Self {
             outlives_exit: capabilities.identity.name.starts_with("llvmpipe") && capabilities.unified_memory,
@@ -77,6 +82,7 @@ impl Adapter {
             queue_family: queue_family as u32,
             timestamp_bits,
             required_subgroup_size,
+            sparse_beyond,
             capabilities,
         };
         adapter.find_handle_kinds();
@@ -109,6 +115,7 @@ impl Report<'_> {
             waits_at_fences: is_old_lavapipe,
             loses_byte_swaps: core.vendor_id == NVIDIA,
             negates_after_extending: core.vendor_id == NVIDIA,
+            negates_long_shifts: core.vendor_id == NVIDIA,
             slow_division: core.vendor_id == NVIDIA || is_lavapipe,
             races_pipelines: core.vendor_id == NVIDIA,
             loads_for_no_one: is_lavapipe && on(self.features.address.buffer_device_address),
@@ -361,16 +368,28 @@ impl Report<'_> {
         (1 << self.properties.core.limits.max_storage_buffer_range.ilog2()).min(GIB)
     }
 
+    /// Vulkan 1.0 cannot be asked; later versions promise this much.
+    fn largest_allocation(&self) -> u64 {
+        self.properties.maintenance3.max_memory_allocation_size.max(GIB)
+    }
+
+    /// Sparse memory cannot be mapped as one range, which unified memory relies on. Only Vulkan 1.3 tells how large a
+    /// buffer may be.
+    fn binds_sparsely(&self) -> bool {
+        on(self.features.core.sparse_binding)
+            && self.properties.core.device_type == vk::PhysicalDeviceType::DISCRETE_GPU
+            && self.properties.maintenance4.max_buffer_size > 0
+    }
+
     /// The size of all memory, and of the largest buffer.
     fn memory_sizes(&self, memory: &vk::PhysicalDeviceMemoryProperties, addressing: Addressing) -> (u64, u64) {
         let settings = settings::get();
         let local = |heap: &&vk::MemoryHeap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL);
         let heap = memory.memory_heaps_as_slice().iter().filter(local).map(|heap| heap.size).max().unwrap_or(0);
         let mut total = heap / 100 * u64::from(settings.percentage_of_available_memory_reported.get());
-        // Vulkan 1.0 cannot be asked; later versions promise this much.
-        let allocation = self.properties.maintenance3.max_memory_allocation_size.max(GIB);
+        let sparse = if self.binds_sparsely() { self.properties.core.limits.sparse_address_space_size } else { 0 };
         let mut limits = vec![
-            allocation,
+            self.largest_allocation().max(sparse.min(total / 4)),
             total / 2,
             self.properties.maintenance4.max_buffer_size,
             u64::from(settings.max_mem_alloc_size_mb) << 20,

@@ -94,7 +94,7 @@ impl Block {
         let mut import = vk::ImportMemoryFdInfoKHR::default().handle_type(handle).fd(fd.as_raw_fd());
         let info = vk::MemoryAllocateInfo::default().allocation_size(needed).memory_type_index(index);
         let result = block.allocate(info.push_next(&mut import));
-        if block.memory != vk::DeviceMemory::null() {
+        if !block.pieces.is_empty() {
             let _owned_by_driver = fd.into_raw_fd();
         }
         result.map(|()| block)

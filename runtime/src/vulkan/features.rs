@@ -129,6 +129,7 @@ impl Features {
             }
         };
         features.core = vk::PhysicalDeviceFeatures {
+            sparse_binding: core.sparse_binding,
             shader_int16: core.shader_int16,
             shader_int64: core.shader_int64,
             shader_float64: core.shader_float64,

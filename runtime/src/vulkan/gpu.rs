@@ -22,7 +22,7 @@ pub struct Gpu {
     pub(super) memory_fd: khr::external_memory_fd::DeviceFn,
     pub(super) semaphore_fd: khr::external_semaphore_fd::DeviceFn,
     pub(super) host_memory: ext::external_memory_host::DeviceFn,
-    queue: RwLock<vk::Queue>,
+    pub(super) queue: RwLock<vk::Queue>,
     pub(super) samplers: Mutex<FxHashMap<(SamplerState, bool), vk::Sampler>>,
     lost: AtomicBool,
     exiting: AtomicBool,

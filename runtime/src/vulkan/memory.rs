@@ -39,7 +39,8 @@ impl Span {
 
 pub struct Block {
     gpu: &'static Gpu,
-    pub(super) memory: vk::DeviceMemory,
+    /// With their sizes. Only a sparse resource has several.
+    pub(super) pieces: Vec<(vk::DeviceMemory, u64)>,
     buffer: vk::Buffer,
     pub size: u64,
     /// Coherent, and valid while the block lives.
@@ -55,12 +56,18 @@ pub struct Block {
 impl Block {
     pub fn new(gpu: &'static Gpu, class: MemoryClass, size: u64) -> Result<Self> {
         let mut block = Self::empty(gpu, size);
+        let piece_bytes = gpu.piece_bytes(size).filter(|_| class != MemoryClass::Staging);
+        let flags = piece_bytes.map_or_else(Default::default, |_| vk::BufferCreateFlags::SPARSE_BINDING);
         let (types, padded) = match class {
             MemoryClass::Image { types } => (types, size),
-            _ => block.create_buffer(vk::BufferCreateInfo::default())?,
+            _ => block.create_buffer(vk::BufferCreateInfo::default().flags(flags))?,
         };
         let (index, flags) = choose_type(gpu, class, types)?;
         let info = vk::MemoryAllocateInfo::default().allocation_size(padded).memory_type_index(index);
+        if let Some(piece_bytes) = piece_bytes {
+            block.allocate_in_pieces(info, piece_bytes)?;
+            return Ok(block);
+        }
         // Only then does NVIDIA's driver use large pages, which halve the time of scattered reads. It also gives low
         // addresses, where a program's own heap may lie.
         let is_dedicated = matches!(class, MemoryClass::Device | MemoryClass::Window)
@@ -85,8 +92,8 @@ impl Block {
     }
 
     pub(super) fn empty(gpu: &'static Gpu, size: u64) -> Self {
-        let (memory, buffer) = (vk::DeviceMemory::null(), vk::Buffer::null());
-        Self { gpu, memory, buffer, size, mapped: None, is_cached: false, is_shared_with_host: false, address: 0 }
+        let (pieces, buffer) = (Vec::new(), vk::Buffer::null());
+        Self { gpu, pieces, buffer, size, mapped: None, is_cached: false, is_shared_with_host: false, address: 0 }
     }
 
     pub(super) fn usage(adapter: &Adapter) -> vk::BufferUsageFlags {
@@ -109,29 +116,51 @@ impl Block {
 
     /// Allocates the memory, and binds the buffer if there is one.
     pub(super) fn allocate(&mut self, info: vk::MemoryAllocateInfo) -> Result<()> {
-        let device = &self.gpu.raw;
-        let has_buffer = self.buffer != vk::Buffer::null();
-        let is_addressed = has_buffer && is_addressed(self.gpu.adapter);
-        let mut flags = vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
-        let info = if is_addressed { info.push_next(&mut flags) } else { info };
-        // SAFETY: the caller chose the type and size from the buffer's requirements, and it is not yet bound.
-        unsafe {
-            self.memory = device.allocate_memory(&info, None).check("vkAllocateMemory")?;
-            if has_buffer {
-                device.bind_buffer_memory(self.buffer, self.memory, 0).check("vkBindBufferMemory")?;
-            }
-            if is_addressed {
-                let info = vk::BufferDeviceAddressInfo::default().buffer(self.buffer);
-                self.address = device.get_buffer_device_address(&info);
-            }
+        let memory = self.add_piece(info)?;
+        if self.has_buffer() {
+            // SAFETY: the caller chose the type and size from the buffer's requirements, and it is not yet bound.
+            unsafe { self.gpu.raw.bind_buffer_memory(self.buffer, memory, 0) }.check("vkBindBufferMemory")?;
+            self.find_address();
         }
         Ok(())
+    }
+
+    fn allocate_in_pieces(&mut self, whole: vk::MemoryAllocateInfo, piece_bytes: u64) -> Result<()> {
+        for piece in 0..whole.allocation_size.div_ceil(piece_bytes) {
+            self.add_piece(whole.allocation_size(piece_bytes.min(whole.allocation_size - piece * piece_bytes)))?;
+        }
+        if self.has_buffer() {
+            self.bind_pieces_to_buffer(self.gpu, self.buffer)?;
+            self.find_address();
+        }
+        Ok(())
+    }
+
+    fn has_buffer(&self) -> bool {
+        self.buffer != vk::Buffer::null()
+    }
+
+    fn add_piece(&mut self, info: vk::MemoryAllocateInfo) -> Result<vk::DeviceMemory> {
+        let mut flags = vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
+        let info = if self.has_buffer() && is_addressed(self.gpu.adapter) { info.push_next(&mut flags) } else { info };
+        // SAFETY: the type is one of the device's, and addresses are asked for only where they are enabled.
+        let memory = unsafe { self.gpu.raw.allocate_memory(&info, None) }.check("vkAllocateMemory")?;
+        self.pieces.push((memory, info.allocation_size));
+        Ok(memory)
+    }
+
+    fn find_address(&mut self) {
+        if is_addressed(self.gpu.adapter) {
+            let info = vk::BufferDeviceAddressInfo::default().buffer(self.buffer);
+            // SAFETY: the buffer is bound, and was made for this.
+            self.address = unsafe { self.gpu.raw.get_buffer_device_address(&info) };
+        }
     }
 
     fn map(&mut self) -> Result<()> {
         // SAFETY: the memory is host-visible, and stays mapped until the block is dropped.
         unsafe {
-            let start = self.gpu.raw.map_memory(self.memory, 0, vk::WHOLE_SIZE, vk::MemoryMapFlags::empty());
+            let start = self.gpu.raw.map_memory(self.pieces[0].0, 0, vk::WHOLE_SIZE, vk::MemoryMapFlags::empty());
             self.mapped = Some(HostMemory::new(start.check("vkMapMemory")?.cast(), self.size as usize));
         }
         Ok(())
@@ -143,7 +172,7 @@ impl Drop for Block {
         // SAFETY: no running list uses them; null handles are ignored.
         self.gpu.destroy(|device| unsafe {
             device.destroy_buffer(self.buffer, None);
-            device.free_memory(self.memory, None);
+            self.pieces.iter().for_each(|&(memory, _)| device.free_memory(memory, None));
         });
     }
 }

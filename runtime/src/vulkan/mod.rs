@@ -14,6 +14,7 @@ mod gpu;
 mod instance;
 mod memory;
 mod pipeline;
+mod sparse;
 mod texture;
 mod timestamps;
 

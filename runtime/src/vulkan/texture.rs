@@ -57,12 +57,26 @@ impl Texture {
 
     /// It needs `bind` before any use.
     pub fn new(gpu: &'static Gpu, shape: ImageShape, format: Format, size: [usize; 3]) -> Result<Self> {
+        let whole = Self::with_flags(gpu, shape, format, size, vk::ImageCreateFlags::empty())?;
+        match gpu.piece_bytes(whole.requirements().1) {
+            Some(_) => Self::with_flags(gpu, shape, format, size, vk::ImageCreateFlags::SPARSE_BINDING),
+            None => Ok(whole),
+        }
+    }
+
+    fn with_flags(
+        gpu: &'static Gpu,
+        shape: ImageShape,
+        format: Format,
+        size: [usize; 3],
+        flags: vk::ImageCreateFlags,
+    ) -> Result<Self> {
         use vk::ImageUsageFlags as Use;
         let ([width, height, depth], layers) = split_layers(shape, size, 1);
         let storage = if format.can_store { Use::STORAGE } else { Use::empty() };
         let bits_format = format.as_bits(gpu.adapter, shape);
         let info = vk::ImageCreateInfo::default()
-            .flags(bits_format.map_or_else(Default::default, |_| vk::ImageCreateFlags::MUTABLE_FORMAT))
+            .flags(bits_format.map_or(flags, |_| flags | vk::ImageCreateFlags::MUTABLE_FORMAT))
             .image_type(match shape {
                 ImageShape::D1 | ImageShape::D1Array | ImageShape::D1Buffer => vk::ImageType::TYPE_1D,
                 ImageShape::D2 | ImageShape::D2Array => vk::ImageType::TYPE_2D,
@@ -88,8 +102,13 @@ impl Texture {
     }
 
     pub fn bind(&mut self, block: &Block, offset: u64) -> Result<()> {
-        // SAFETY: the place meets the requirements, and the caller keeps it as long as the texture.
-        unsafe { self.gpu.raw.bind_image_memory(self.raw, block.memory, offset) }.check("vkBindImageMemory")?;
+        match block.pieces[..] {
+            // SAFETY: the place meets the requirements, and the caller keeps it as long as the texture.
+            [(memory, _)] => {
+                unsafe { self.gpu.raw.bind_image_memory(self.raw, memory, offset) }.check("vkBindImageMemory")
+            }
+            _ => block.bind_pieces_to_image(self.gpu, self.raw),
+        }?;
         self.sampled = self.view(self.format, self.format.swizzle)?;
         if self.format.can_store {
             self.storage = self.view(self.format, vk::ComponentMapping::default())?;

@@ -54,6 +54,12 @@ pub unsafe extern "system" fn get2(device: vk::PhysicalDevice, properties: *mut 
         lower(&mut (*properties).properties);
         find_in_chain::<vk::PhysicalDeviceSubgroupProperties>((*properties).p_next)
     };
+    // SAFETY: as above.
+    let sizes = unsafe { find_in_chain::<vk::PhysicalDeviceMaintenance3Properties>((*properties).p_next) };
+    if let Some(sizes) = sizes.filter(|_| profile::current().discrete_memory) {
+        // Real ones too have more memory than one allocation may take.
+        sizes.max_memory_allocation_size = 1 << 30;
+    }
     // Vulkan 1.1 promises no more.
     if let (Some(subgroups), vk::API_VERSION_1_1) = (subgroups, profile::current().device_version) {
         subgroups.supported_operations = vk::SubgroupFeatureFlags::BASIC;
