@@ -8,6 +8,7 @@ use clvk_tests::{Arg, Cl, Kernel, Range};
 
 const RUNS: std::ops::RangeInclusive<usize> = 3..=101;
 const TIME_FOR_RUNS: Duration = Duration::from_millis(40);
+const TIME_TO_WARM_UP: Duration = Duration::from_millis(600);
 
 pub struct Workload {
     pub name: String,
@@ -50,6 +51,17 @@ impl Bench {
             (false, _) => 192,
         };
         Self { cl, side }
+    }
+
+    /// A GPU's clock falls while it is idle, and takes a good part of a second to rise again.
+    pub fn warm_up(&self) {
+        let value = self.cl.buffer(&[3u32]);
+        let source = "kernel void run(global uint *x) { uint y = *x; for (int i = 0; i < 2000; i++) y += y * y; if (y == 1) *x = 0; }";
+        let (kernel, start) = (self.kernel(source, &[Arg::Buffer(&value)]), Instant::now());
+        while start.elapsed() < TIME_TO_WARM_UP {
+            self.launch(&kernel, self.side * self.side);
+            self.cl.queue.finish();
+        }
     }
 
     /// The kernel `run` of this source, with its arguments set.

@@ -1,5 +1,6 @@
 //! Times every feature that users call, on several OpenCL implementations in turn, and checks each result.
 
+mod algorithms;
 mod atomics;
 mod bench;
 mod buffers;
@@ -53,6 +54,7 @@ fn main() -> Result<ExitCode> {
     let groups = [
         maths::workloads,
         kernels::workloads,
+        algorithms::workloads,
         atomics::workloads,
         images::workloads,
         buffers::workloads,
@@ -88,6 +90,7 @@ fn work(workloads: &[Workload]) {
         std::process::exit(1);
     }));
     let bench = Bench::open();
+    bench.warm_up();
     for workload in workloads {
         let is_supported = workload.extension.is_none_or(|name| bench.cl.supports(name));
         tell(if is_supported { Outcome::Took((workload.run)(&bench)) } else { Outcome::Unsupported });
