@@ -5,12 +5,14 @@
 //! to bind and which words to pass.
 #![forbid(unsafe_code)]
 
+mod channels;
 mod program_data;
 mod shader;
 mod signature;
 mod target;
 mod variant;
 
+pub use channels::*;
 pub use program_data::*;
 pub use shader::*;
 pub use signature::*;

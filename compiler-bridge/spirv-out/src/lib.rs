@@ -5,6 +5,7 @@ mod choice;
 mod emit;
 mod fences;
 mod legalise;
+mod loop_cap;
 mod memory;
 mod program_data;
 mod report;

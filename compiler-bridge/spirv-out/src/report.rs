@@ -1,13 +1,12 @@
-//! Writes to the report buffer: `printf` records, and whether a loop hit the driver's cap.
+//! Gives a kernel its report buffer, and writes `printf` records to it.
 
 use clvk_interface::{BufferSource, LaunchWord, PrintfArgument, report};
 use clvk_ir::{
-    Alu, Atomic, Builder, Cast, Compare, Edge, Function, Input, MemoryAccess, Op, Space, Terminator, Type, Value,
-    memory,
+    Alu, Atomic, Builder, Cast, Compare, Edge, Function, MemoryAccess, Op, Space, Terminator, Type, Value, memory,
 };
 
-use crate::Job;
 use crate::specialise::launch;
+use crate::{Job, loop_cap};
 
 /// Adds the report buffer as a last parameter, and returns the argument types of each `printf`.
 pub fn lower(function: &mut Function, job: Job) -> Vec<Vec<PrintfArgument>> {
@@ -25,10 +24,10 @@ pub fn lower(function: &mut Function, job: Job) -> Vec<Vec<PrintfArgument>> {
         Some(append_record(builder, buffer, &words))
     });
     if job.target.faults.caps_loop_iterations {
-        probe_loop_cap(function, buffer);
+        loop_cap::probe(function, buffer);
     }
     if job.target.faults.pads_rows && !job.takes_turns() {
-        turn_padding_away(function, job.variant.local_size[0]);
+        loop_cap::turn_padding_away(function, job.variant.local_size[0]);
     }
     sites
 }
@@ -57,7 +56,7 @@ fn encode(builder: &mut Builder, argument: Value, words: &mut Vec<Value>, job: J
     }
 }
 
-fn store_word(builder: &mut Builder, base: Value, index: u32, word: Value) {
+pub fn store_word(builder: &mut Builder, base: Value, index: u32, word: Value) {
     let place = builder.byte_offset(base, 4 * index);
     builder.store(place, word, MemoryAccess::aligned(4));
 }
@@ -103,53 +102,4 @@ fn append_record(builder: &mut Builder, buffer: Value, words: &[Value]) -> Value
 
     builder.block = done;
     result
-}
-
-/// The cap is one budget for all loops; once it is spent, every loop ends after a single pass. So each work-item
-/// ends with a loop of three passes, and reports if it made fewer.
-fn probe_loop_cap(function: &mut Function, buffer: Value) {
-    let blocks = function.reverse_postorder();
-    let [probe, check, flag, end] = [(); 4].map(|()| function.add_block());
-    let passes = function.add_block_param(probe, Type::I32);
-    let mut builder = Builder::new(function, probe);
-    let zero = launch(&mut builder, LaunchWord::Zero);
-    for block in blocks {
-        if matches!(builder.function[block].terminator, Terminator::Return(_)) {
-            builder.function[block].terminator = Terminator::Jump(Edge::new(probe, &[zero]));
-        }
-    }
-    // Shifting in ones has no closed form that the driver's optimiser knows.
-    let shifted = builder.alu_with(Alu::Shl, passes, 1);
-    let passes = builder.alu_with(Alu::Or, shifted, 1);
-    let again = builder.compare_with(Compare::ULt, passes, 7);
-    builder.branch(again, Edge::new(probe, &[passes]), check);
-
-    builder.block = check;
-    let finished = builder.alu(Alu::Xor, &[passes, zero]);
-    let finished = builder.compare_with(Compare::Eq, finished, 7);
-    builder.branch(finished, end, flag);
-
-    builder.block = flag;
-    let one = builder.word(1);
-    store_word(&mut builder, buffer, report::LOOP_CAP_HIT, one);
-    builder.jump(end, &[]);
-    builder.function[end].terminator = Terminator::Return(None);
-}
-
-/// The invocations that pad a row may never leave a loop, and would spend the cap's budget.
-fn turn_padding_away(function: &mut Function, row: u32) {
-    const WIDEST_VECTOR: u32 = 16;
-    if row.is_multiple_of(WIDEST_VECTOR) {
-        return;
-    }
-    let (entry, start, end) = (function.entry(), function.add_block(), function.add_block());
-    function[start] = std::mem::take(&mut function[entry]);
-    function[end].terminator = Terminator::Return(None);
-    let mut builder = Builder::new(function, entry);
-    // The zero keeps the driver's optimiser from proving what is true of real invocations.
-    let (id, zero) =
-        (builder.emit(Op::Input(Input::LocalId, 0), Type::I32, &[]), launch(&mut builder, LaunchWord::Zero));
-    let id = builder.alu(Alu::Xor, &[id, zero]);
-    let is_real = builder.compare_with(Compare::ULt, id, row.into());
-    builder.branch(is_real, start, end);
 }

@@ -52,7 +52,7 @@ fn turn_taker(builder: &mut Builder, job: Job) -> Value {
     builder.alu(Alu::Add, &[first, invocation])
 }
 
-fn run_only_if(function: &mut Function, condition: impl FnOnce(&mut Builder) -> Value) {
+pub fn run_only_if(function: &mut Function, condition: impl FnOnce(&mut Builder) -> Value) {
     let (entry, body, end) = (function.entry(), function.add_block(), function.add_block());
     function[body] = std::mem::take(&mut function[entry]);
     function[end].terminator = Terminator::Return(None);

@@ -5,9 +5,10 @@ mod format;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
-use clvk_compiler_bridge::{ImageAccess, ImageDimension, ImageShape, ImageVariant, TexelKind};
+use clvk_compiler_bridge::{
+    ImageAccess, ImageDimension, ImageShape, ImageVariant, TexelKind, channel_order, channel_type,
+};
 pub use format::ImageFormat;
-pub(crate) use format::{channel_order, channel_type};
 
 use crate::command::reach;
 use crate::memory::{Allocation, Destructors, History, HostRect, Pool, Tracked};

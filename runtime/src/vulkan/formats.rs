@@ -4,11 +4,11 @@
 //! converts, or has four channels in place of fewer.
 
 use ash::vk::{self, ComponentSwizzle as From, Format as F, FormatFeatureFlags as Can};
-use clvk_compiler_bridge::{ImageAccess, ImageShape, TexelKind};
+use clvk_compiler_bridge::{ImageAccess, ImageShape, TexelKind, channel_order as order, channel_type as channel};
 
 use super::Adapter;
 use crate::DeviceKind;
-use crate::image::{ImageFormat, channel_order as order, channel_type as channel};
+use crate::image::ImageFormat;
 
 #[derive(Clone, Copy)]
 pub struct Format {

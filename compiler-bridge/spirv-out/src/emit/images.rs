@@ -1,7 +1,9 @@
 //! Image reads and writes.
 
+use clvk_interface::channel_type::{SNORM_INT16, UNORM_INT16};
 use clvk_interface::{
     ArgumentKind, ArgumentVariant, ImageAccess, ImageShape, ImageVariant, Resource, SamplerState, TexelKind,
+    channel_order as order,
 };
 use clvk_ir::{ImageOp, Inst, Type, Value, memory};
 use rspirv::dr::Operand;
@@ -11,19 +13,6 @@ use rustc_hash::FxHashMap;
 use super::{Emitter, ids};
 use crate::Error;
 
-/// The `cl_channel_order` values that are more than a permutation of red, green, blue and alpha.
-mod order {
-    pub const R: u32 = 0x10b0;
-    pub const A: u32 = 0x10b1;
-    pub const RG: u32 = 0x10b2;
-    pub const RA: u32 = 0x10b3;
-    pub const RGB: u32 = 0x10b4;
-    pub const INTENSITY: u32 = 0x10b8;
-    pub const LUMINANCE: u32 = 0x10b9;
-    pub const DEPTH: u32 = 0x10bd;
-    pub const SRGB: u32 = 0x10bf;
-}
-
 fn has_opaque_alpha(channel_order: u32) -> bool {
     use order::{DEPTH, LUMINANCE, R, RG, RGB, SRGB};
     matches!(channel_order, R | RG | RGB | LUMINANCE | DEPTH | SRGB)
@@ -31,8 +20,6 @@ fn has_opaque_alpha(channel_order: u32) -> bool {
 
 /// The least value, and the integer for 1, of normalised channels that the Vulkan format holds as integers.
 fn normalised_range(variant: ImageVariant) -> Option<(f32, f32)> {
-    const SNORM_INT16: u32 = 0x10d1;
-    const UNORM_INT16: u32 = 0x10d3;
     match (variant.channel_type, variant.texel) {
         (UNORM_INT16, TexelKind::Unsigned) => Some((0.0, 65535.0)),
         (SNORM_INT16, TexelKind::Signed) => Some((-1.0, 32767.0)),
