@@ -23,7 +23,7 @@ mod transpose;
 use std::hash::Hash;
 
 use clvk_interface::BufferSource;
-use clvk_ir::{Function, Inst, Op, Type};
+use clvk_ir::{Function, Inst, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
 pub use origins::{Origins, Region};
@@ -136,6 +136,15 @@ fn place_of(inst: &Inst, places: &Table<Place>) -> Option<Place> {
 }
 
 pub fn lower(function: &mut Function, job: Job) -> Result<Vec<Array>, Error> {
+    let is_image = |value| function.ty(value) == Type::IMAGE;
+    let moves_an_image = |value: Value| match function[value].op {
+        Op::Load(_) => is_image(value),
+        Op::Store(_) => is_image(function[value].args[1]),
+        _ => false,
+    };
+    if function.instructions().any(moves_an_image) {
+        return Err(Error("an image cannot be kept in memory that is volatile, shared or indexed at run time".into()));
+    }
     let origins = Origins::new(function, job.signature, job.module, job.data);
     let mut layout = Layout::new(function, &origins, job)?;
     let mut places = Table::default();
