@@ -46,7 +46,8 @@ pub(super) fn check_source(flags: Flags, handle: Option<ExternalHandle>) -> Resu
 
 fn hand_over(
     queue: &Object<Queue>,
-    (kind, command): (cl_command_type, fn(Vec<Arc<Buffer>>) -> Command),
+    kind: cl_command_type,
+    command: fn(Vec<Arc<Buffer>>) -> Command,
     objects: &Handles<Memory>,
     events: &Events,
 ) -> Result {
@@ -62,11 +63,11 @@ fn hand_over(
 #[entry_point(clEnqueueAcquireExternalMemObjectsKHR)]
 fn enqueue_acquire_external(command_queue: Handle<Queue>, mem_objects: Handles<Memory>, events: Events) -> Result {
     let queue = command_queue.get()?;
-    hand_over(queue, (CL_COMMAND_ACQUIRE_EXTERNAL_MEM_OBJECTS_KHR, Command::Acquire), &mem_objects, &events)
+    hand_over(queue, CL_COMMAND_ACQUIRE_EXTERNAL_MEM_OBJECTS_KHR, Command::Acquire, &mem_objects, &events)
 }
 
 #[entry_point(clEnqueueReleaseExternalMemObjectsKHR)]
 fn enqueue_release_external(command_queue: Handle<Queue>, mem_objects: Handles<Memory>, events: Events) -> Result {
     let queue = command_queue.get()?;
-    hand_over(queue, (CL_COMMAND_RELEASE_EXTERNAL_MEM_OBJECTS_KHR, Command::Release), &mem_objects, &events)
+    hand_over(queue, CL_COMMAND_RELEASE_EXTERNAL_MEM_OBJECTS_KHR, Command::Release, &mem_objects, &events)
 }
