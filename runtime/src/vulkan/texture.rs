@@ -103,8 +103,8 @@ impl Texture {
 
     pub fn bind(&mut self, block: &Block, offset: u64) -> Result<()> {
         match block.pieces[..] {
-            // SAFETY: the place meets the requirements, and the caller keeps it as long as the texture.
             [(memory, _)] => {
+                // SAFETY: the place meets the requirements, and the caller keeps it as long as the texture.
                 unsafe { self.gpu.raw.bind_image_memory(self.raw, memory, offset) }.check("vkBindImageMemory")
             }
             _ => block.bind_pieces_to_image(self.gpu, self.raw),
