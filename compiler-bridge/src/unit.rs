@@ -90,8 +90,7 @@ impl Unit {
     pub fn compile(&mut self, target: &Target, world: World, whole_program: bool) -> Result<(Module, String), Error> {
         let mut options = Options::parse(&self.options).map_err(Error::invalid_options)?;
         if world == World::Recorded {
-            // It compiled once; a warning that this release adds must not fail it under `-Werror`.
-            options.warnings = Warnings::Ignore;
+            options.warnings = Warnings::Forgive;
         }
         match &self.code {
             Code::Source { text, headers } => {

@@ -54,13 +54,20 @@ impl Diagnostics {
         self.stopped = true;
     }
 
+    /// An error for what is illegal but has a plain meaning, and which a stored program may therefore hold.
+    pub fn objection(&mut self, span: Span, message: impl Into<String>) {
+        if self.policy != Warnings::Forgive {
+            self.error(span, message);
+        }
+    }
+
     pub fn warning(&mut self, span: Span, message: impl Into<String>) {
         if self.policy == Warnings::Error { self.error(span, message) } else { self.remark(span, message) }
     }
 
     /// A warning that `-Werror` leaves alone.
     pub fn remark(&mut self, span: Span, message: impl Into<String>) {
-        let wanted = self.policy != Warnings::Ignore && !self.stopped;
+        let wanted = matches!(self.policy, Warnings::Report | Warnings::Error) && !self.stopped;
         self.warnings += usize::from(wanted);
         self.push(wanted && self.warnings <= limits::WARNINGS, Severity::Warning, span, message);
     }

@@ -33,6 +33,8 @@ pub enum Warnings {
     Report,
     Ignore,
     Error,
+    /// Ignore objections too. For a program binary, which must build as it once did.
+    Forgive,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

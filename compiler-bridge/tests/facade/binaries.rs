@@ -56,3 +56,10 @@ fn format_1_still_opens() {
     assert_eq!((program.kind(), kernel_names(&program)), (ProgramKind::Executable, vec!["stored"]));
     assert!(uses_constant(&program, 71234));
 }
+
+/// Release 0.1.0 wrote this one too, from source with four illegal forms that it did not refuse.
+#[test]
+fn a_stored_program_is_spared_later_objections() {
+    let program = compiler().load_binary(include_bytes!("../fixtures/format-1-lax.bin")).unwrap();
+    assert!(uses_constant(&program, 71234));
+}

@@ -65,10 +65,6 @@ impl Checker<'_> {
             }
             Kind::Array(_) => format!("array type {} is not assignable", self.quote(ty)),
             _ if ty.is_read_only() => format!("read-only variable of type {} is not assignable", self.quote(ty)),
-            _ if self.program.types.holds_const(ty) => format!(
-                "an object of type {} has a const-qualified member and is not assignable",
-                self.quote(ty.unqualified())
-            ),
             Kind::Image(..) | Kind::Sampler | Kind::Atomic(_) if !self.in_library => {
                 format!("an object of type {} cannot be assigned", self.quote(ty.unqualified()))
             }
@@ -80,6 +76,13 @@ impl Checker<'_> {
                 "assigning directly to a pointer to 'half' requires cl_khr_fp16; use vstore_half".into()
             }
             _ => {
+                if self.program.types.holds_const(ty) {
+                    let ty = self.quote(ty.unqualified());
+                    self.objection(
+                        span,
+                        format!("an object of type {ty} has a const-qualified member and is not assignable"),
+                    );
+                }
                 self.needs_memory(target);
                 return true;
             }

@@ -161,6 +161,10 @@ impl<'s> Checker<'s> {
         self.session.diagnostics.error(span, message);
     }
 
+    pub fn objection(&mut self, span: Span, message: impl Into<String>) {
+        self.session.diagnostics.objection(span, message);
+    }
+
     pub fn warning(&mut self, span: Span, message: impl Into<String>) {
         self.session.diagnostics.warning(span, message);
     }

@@ -252,7 +252,8 @@ impl Checker<'_> {
             (None, _) if self.ty(condition).as_scalar().is_some_and(Scalar::is_float) => {
                 let message =
                     format!("used type {} where floating point type is not allowed", self.quote(self.ty(condition)));
-                return self.invalid(span, message);
+                self.objection(span, message);
+                self.condition(condition)
             }
             (None, _) => self.condition(condition),
             (Some((test, lanes)), Some((element, count)))

@@ -150,7 +150,7 @@ impl Parser<'_, '_> {
                 self.check.program.types.record(object.ty).is_some_and(|record| record.fields.len() > next as usize);
             let is_empty = self.is_at(TokenKind::LeftBrace) && self.peek_at(1).kind == TokenKind::RightBrace;
             if is_flexible && !is_empty {
-                return self.fail(span, "initialization of flexible array member is not allowed");
+                self.check.objection(span, "initialization of flexible array member is not allowed");
             }
             self.plain_initialiser(Type::ERROR)?;
             self.check.warning(span, "excess elements in initializer");

@@ -129,7 +129,7 @@ impl Parser<'_, '_> {
     fn substatement(&mut self) -> Parsed<()> {
         let has_attributes = self.keyword_at(0) == Some(Keyword::Specifier(Specifier::Attribute));
         if !has_attributes && self.is_type_at(0) && self.peek_at(1).kind != TokenKind::Colon {
-            return self.fail(self.peek().span, "expected a statement; a declaration here needs braces");
+            self.check.objection(self.peek().span, "expected a statement; a declaration here needs braces");
         }
         self.scoped(Self::statement)
     }
