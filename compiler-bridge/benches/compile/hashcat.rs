@@ -25,13 +25,15 @@ const PROGRAMS: &[&str] = &[
     "m10900-pure",
     "m11600-pure",
     "m13000-pure",
+    "m13733-pure",
     "m22000-pure",
 ];
 
 /// What hashcat defines for a GPU of a vendor that it does not know.
 const DEFINITIONS: &str = "KERNEL_STATIC XM2S(x)=#x M2S(x)=XM2S(x) LOCAL_MEM_TYPE=1 VENDOR_ID=2147483648 VECT_SIZE=1 \
     DEVICE_TYPE=4 DGST_R0=0 DGST_R1=1 DGST_R2=2 DGST_R3=3 DGST_ELEM=4 KERN_TYPE=0 ATTACK_EXEC=11 ATTACK_KERN=0 \
-    ATTACK_MODE=0 FIXED_LOCAL_SIZE=8";
+    ATTACK_MODE=0 FIXED_LOCAL_SIZE=8 FIXED_LOCAL_SIZE_COMP=8 SCRYPT_N=1024 SCRYPT_R=1 SCRYPT_P=1 SCRYPT_TMTO=1 \
+    SCRYPT_TMP_ELEM=8";
 
 pub fn report(names: &[&str]) {
     let definitions: String = DEFINITIONS.split(' ').map(|definition| format!(" -D {definition}")).collect();
