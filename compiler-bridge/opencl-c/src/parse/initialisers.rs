@@ -151,9 +151,10 @@ impl Parser<'_, '_> {
             let is_empty = self.is_at(TokenKind::LeftBrace) && self.peek_at(1).kind == TokenKind::RightBrace;
             if is_flexible && !is_empty {
                 self.check.objection(span, "initialization of flexible array member is not allowed");
+            } else {
+                self.check.warning(span, "excess elements in initializer");
             }
             self.plain_initialiser(Type::ERROR)?;
-            self.check.warning(span, "excess elements in initializer");
             return Ok(false);
         };
         let (depth, first) = (levels.len(), part);
