@@ -12,6 +12,8 @@ use crate::hoist::may_speculate;
 
 /// The most instructions in the copies of a loop that did not ask for them.
 const BUDGET: usize = 192;
+/// The same for all loops together. In a kernel with more, each is a small share of the time and compiling is not.
+const TOTAL_BUDGET: usize = 32 * BUDGET;
 const FACTORS: [usize; 3] = [16, 8, 4];
 /// A driver unrolls this far by itself, which helps the loop that is left only after a larger factor.
 const DRIVERS_FACTOR: usize = 4;
@@ -33,7 +35,12 @@ struct Shape {
 pub fn run(function: &mut Function) -> bool {
     let cfg = Cfg::new(function);
     let loops = Loops::new(&cfg, &Dominators::new(&cfg));
-    let shapes: Vec<_> = loops.all().filter_map(|id| Shape::of(function, &cfg, &loops, id)).collect();
+    let mut shapes: Vec<_> = loops.all().filter_map(|id| Shape::of(function, &cfg, &loops, id)).collect();
+    let mut total = 0;
+    shapes.retain(|shape| {
+        total += shape.factor * (function[shape.header].insts.len() + function[shape.body].insts.len());
+        total <= if function[shape.header].unroll.is_some() { BUDGET_WHEN_ASKED } else { TOTAL_BUDGET }
+    });
     for shape in &shapes {
         let entries = cfg.predecessors(shape.header).iter().filter(|entry| entry.block != shape.body);
         let bulk = shape.add_bulk_loop(function);
