@@ -79,7 +79,10 @@ fn measure(text: &str, options: &str) -> Cost {
 fn one_line_kernels() {
     for value in ["p[0]", "sin(p[0])"] {
         let text = format!("kernel void k(global float *p) {{ p[get_global_id(0)] = {value}; }}");
-        println!("{:24} {}", format!("one line: {value}"), measure(&text, ""));
+        let mut warm = [(); 101].map(|()| measure_here(text.as_bytes(), "").milliseconds);
+        warm.sort_by(f64::total_cmp);
+        let (name, median) = (format!("one line: {value}"), warm[warm.len() / 2]);
+        println!("{name:24} {}   in a process that has compiled before: {median:.2} ms", measure(&text, ""));
     }
 }
 
