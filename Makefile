@@ -16,7 +16,7 @@ APP_PACKAGES := $(RUN_PACKAGES) mesa-vulkan-drivers clblast-tests clfft-client c
 APP_TOOLS := $(abspath target/apps/bin)
 APPS ?= -m 'not long'
 
-.PHONY: app-tools bench bench-apps build demo test test-32-bit test-apps piglit lint lavapipe
+.PHONY: app-tools bench bench-apps build demo test test-32-bit test-apps test-sanitizers piglit lint lavapipe
 
 build:
 	$(CARGO) build --release
@@ -62,6 +62,13 @@ test-32-bit:
 	CLVK_TEST_VULKAN="$(CURDIR)/target/$(TRIPLE_32)/debug/libclvk_test_vulkan.so" \
 	vendors/cross-cargo test --target $(TRIPLE_32) --package clvk-tests --test e2e -- --skip clinfo --skip icd_loader
 
+# TESTS holds the test program's arguments. For instance: make test-sanitizers SANITIZERS=thread TESTS=load::
+SANITIZERS ?= thread address
+TESTS ?= --skip maths:: --skip random_kernels:: --skip kernels/
+test-sanitizers:
+	@$(NEED) $(TEST_PACKAGES) llvm
+	for sanitizer in $(SANITIZERS); do $(ON_LAVAPIPE) tests/sanitize $$sanitizer $(TESTS) || exit; done
+
 piglit: build lavapipe
 	@$(NEED) $(RUN_PACKAGES) piglit
 	$(ON_LAVAPIPE) CLVK_CACHE=0 $(CARGO) run --package cts-runner -- --piglit /usr/lib/*/piglit --icd $(LIBRARY) \
@@ -70,7 +77,7 @@ piglit: build lavapipe
 lint:
 	@$(NEED) shellcheck
 	$(CARGO) clippy --version && $(CARGO) fmt --version || rustup component add clippy rustfmt
-	git grep -l '^#!.*sh$$' -- .ci fuzz vendors | xargs shellcheck --external-sources
+	git grep -l '^#!.*sh$$' -- .ci fuzz tests vendors | xargs shellcheck --external-sources
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --workspace --all-targets -- -D warnings
 	$(CARGO) fmt --manifest-path fuzz/Cargo.toml --check

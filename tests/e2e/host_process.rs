@@ -1,5 +1,6 @@
 //! What a host does around us: exiting with work in flight, releasing from exit handlers, and forking.
 
+use std::process::Command;
 use std::sync::Mutex;
 
 use clvk_tests::sys::CL_OUT_OF_RESOURCES;
@@ -48,9 +49,14 @@ fn leave_work_in_flight() {
     std::process::exit(0);
 }
 
-// The validation layer's own exit handlers free its state under whoever is still using it.
+/// The validation layer's own exit handlers free its state under whoever is still using it. The library destroys
+/// nothing once the process is exiting, which a leak checker would report.
+fn output_at_exit(mut command: Command) -> String {
+    output_of(command.envs([("TEST_VULKAN_VALIDATE", "0"), ("ASAN_OPTIONS", "detect_leaks=0")]))
+}
+
 fn exit_with_work_in_flight() {
-    assert_eq!(output_of(process(leave_work_in_flight).env("TEST_VULKAN_VALIDATE", "0")), "exiting\n");
+    assert_eq!(output_at_exit(process(leave_work_in_flight)), "exiting\n");
 }
 
 fn leave_objects_to_a_handler() {
@@ -68,7 +74,7 @@ fn leave_objects_to_a_handler() {
 }
 
 fn release_from_an_exit_handler() {
-    assert_eq!(output_of(process(leave_objects_to_a_handler).env("TEST_VULKAN_VALIDATE", "0")), "released\n");
+    assert_eq!(output_at_exit(process(leave_objects_to_a_handler)), "released\n");
 }
 
 fn leave_objects_to_a_late_handler() {
@@ -89,7 +95,7 @@ fn leave_objects_to_a_late_handler() {
 }
 
 fn an_exit_handler_does_not_reach_a_driver_that_may_be_gone() {
-    assert_eq!(output_of(process(leave_objects_to_a_late_handler).env("CLVK_TEST_VALIDATE", "0")), "released\n");
+    assert_eq!(output_at_exit(process(leave_objects_to_a_late_handler)), "released\n");
 }
 
 fn fork_with_work_in_flight() {

@@ -96,9 +96,13 @@ fn round(cl: &Cl, number: u64) {
     shelf.into_inner().unwrap().iter().for_each(|tracked| tracked.check(&cl.queue));
 }
 
-fn resident_memory() -> String {
+/// What is resident includes what the C allocator holds free, which settles only slowly with so many threads.
+fn memory_use() -> String {
     let status = std::fs::read_to_string("/proc/self/status").unwrap();
-    status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap().trim().to_owned()
+    let resident = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap().trim();
+    // SAFETY: `mallinfo2` has no preconditions.
+    let heap = unsafe { libc::mallinfo2() };
+    format!("{resident} resident, {} kB allocated", (heap.uordblks + heap.hblkhd) / 1024)
 }
 
 fn run_rounds() {
@@ -109,10 +113,11 @@ fn run_rounds() {
     let cl = Cl::open();
     for number in 1.. {
         round(&cl, number);
-        if number.is_power_of_two() || number % 500 == 0 {
-            println!("round {number}, {} s: {} resident", start.elapsed().as_secs(), resident_memory());
+        let is_last = start.elapsed() >= Duration::from_secs(seconds);
+        if number.is_power_of_two() || number % 500 == 0 || is_last {
+            println!("round {number}, {} s: {}", start.elapsed().as_secs(), memory_use());
         }
-        if start.elapsed() >= Duration::from_secs(seconds) {
+        if is_last {
             break;
         }
     }
