@@ -70,6 +70,42 @@ kernel void arithmetic_that_tells_of_overflow(CHECKS) {
     CHECK(__builtin_usubl_overflow(OPAQUE(1), 2, &large) && __builtin_umull_overflow(OPAQUE(1L << 32), 1L << 32, &large));
 }
 
+kernel void overflow_between_types(CHECKS) {
+    uchar byte;
+    long wide;
+    ulong large;
+    CHECK(__builtin_add_overflow(OPAQUE(200), (char)56, &byte) && byte == 0);
+    CHECK(!__builtin_add_overflow(OPAQUE(-1), 256u, &byte) && byte == 255);
+    CHECK(!__builtin_add_overflow(OPAQUE(ULONG_MAX), LONG_MIN, &wide) && wide == LONG_MAX);
+    CHECK(__builtin_add_overflow(OPAQUE(LONG_MIN), LONG_MIN, &large) && large == 0);
+    CHECK(!__builtin_sub_overflow(OPAQUE(1u), 2UL, &wide) && wide == -1 && __builtin_sub_overflow(OPAQUE(1), 2, &large));
+    CHECK(!__builtin_sub_overflow(OPAQUE(LONG_MAX), LONG_MIN, &large) && large == ULONG_MAX);
+    CHECK(!__builtin_mul_overflow(OPAQUE(-1), 1UL << 63, &wide) && wide == LONG_MIN);
+    CHECK(__builtin_mul_overflow(OPAQUE(-1), LONG_MIN, &wide) && !__builtin_mul_overflow(OPAQUE(-1), LONG_MIN, &large));
+    CHECK(__builtin_mul_overflow(OPAQUE(ULONG_MAX), ULONG_MAX, &large) && large == 1);
+}
+
+#if __INT_MAX__ != INT_MAX || __UINT16_MAX__ != 65535 || __SIZEOF_LONG__ != 8 || defined __INT7_MAX__
+#error a macro that describes a type is wrong
+#endif
+
+kernel void macros_that_describe_types(CHECKS) {
+    CHECK(sizeof(__SIZE_TYPE__) == sizeof(size_t) && __SIZEOF_POINTER__ == sizeof(void *) && __SIZE_MAX__ == (size_t)-1);
+    CHECK((__UINT8_TYPE__)OPAQUE(-1) == 255 && (__INT16_TYPE__)OPAQUE(65535) == -1 && __FLT_MAX__ == FLT_MAX);
+}
+
+float old_style(count, values, scale)
+float scale, values[];
+{
+    __asm__ volatile("" ::: "memory");
+    return scale * values[count - 1];
+}
+
+kernel void old_style_definitions(CHECKS) {
+    float values[] = {1, OPAQUE(3)};
+    CHECK(old_style(2, values, 0.5f) == 1.5f);
+}
+
 enum colour : uchar { red, green = 200 };
 enum : short { below = -1 };
 constant int table[8] = {0};

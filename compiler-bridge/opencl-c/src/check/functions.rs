@@ -1,6 +1,7 @@
 //! Declarations and definitions of functions.
 
 use clvk_ir::{Linkage, Space};
+use rustc_hash::FxHashSet;
 
 use super::{Binding, Checker, Declaration, Name, Purpose, StorageClass};
 use crate::source::Span;
@@ -68,6 +69,15 @@ impl Checker<'_> {
             _ if attributes.weak || declaration.is_inline && !declaration.is_kernel => Linkage::Weak,
             _ => Linkage::External,
         };
+        if self.text(name.symbol) == "main" {
+            self.objection(name.span, "function cannot be called 'main'");
+        }
+        if linkage == Linkage::Internal && self.function.is_some() {
+            self.objection(name.span, "function declared in block scope cannot have 'static' storage class");
+        }
+        if !defines {
+            self.check_parameter_names(&declaration.parameters);
+        }
         let id = self.earlier_declaration(declaration, signature, defines).unwrap_or_else(|| {
             let id = self.program.functions.push(Function {
                 name: name.symbol,
@@ -100,6 +110,14 @@ impl Checker<'_> {
         id
     }
 
+    /// A definition's are checked as they enter its scope.
+    fn check_parameter_names(&mut self, parameters: &[Parameter]) {
+        let mut seen = FxHashSet::default();
+        for name in parameters.iter().filter_map(|parameter| parameter.name).filter(|name| !seen.insert(name.symbol)) {
+            self.objection(name.span, format!("redefinition of parameter '{}'", self.text(name.symbol)));
+        }
+    }
+
     fn earlier_declaration(
         &mut self,
         declaration: &Declaration,
@@ -117,6 +135,11 @@ impl Checker<'_> {
         let message = match earlier.body {
             Some(_) if defines => format!("redefinition of '{}'", self.text(symbol)),
             _ if earlier.signature != signature => format!("conflicting types for '{}'", self.text(symbol)),
+            _ if declaration.storage == Some(StorageClass::Static) && earlier.linkage == Linkage::External => {
+                let name = self.text(symbol);
+                self.objection(span, format!("static declaration of '{name}' follows non-static declaration"));
+                return Some(id);
+            }
             _ => return Some(id),
         };
         let earlier_span = earlier.span;

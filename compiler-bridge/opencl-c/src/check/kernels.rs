@@ -26,9 +26,6 @@ impl Checker<'_> {
         if self.program.functions[id].linkage == Linkage::Internal {
             self.error(name.span, "kernel functions cannot be declared static");
         }
-        if self.text(name.symbol) == "main" {
-            self.error(name.span, "kernel cannot be called 'main'");
-        }
         let overloads = self.user_functions.get(&name.symbol).into_iter().flatten();
         if overloads.copied().any(|other| other != id && self.program.functions[other].kernel.is_some()) {
             self.error(name.span, format!("two kernels are named '{}'", self.text(name.symbol)));
@@ -73,6 +70,12 @@ impl Checker<'_> {
         };
         if let Some(problem) = self.argument_problem(ty, &type_name) {
             self.error(parameter.span, problem);
+        } else if self.is_device_sized(ty, parameter.written) {
+            let reason = "the size of a 'bool' or a 'size_t' depends on the device";
+            self.objection(
+                parameter.span,
+                format!("'{type_name}' cannot be used as the type of a kernel parameter: {reason}"),
+            );
         }
         Argument {
             name: parameter.name.map(|name| self.text(name.symbol).into()).unwrap_or_default(),
@@ -84,10 +87,23 @@ impl Checker<'_> {
         }
     }
 
+    /// Whether the host cannot know the size of a type that the specifiers named as `written`.
+    pub fn is_device_sized(&self, ty: Type, written: Option<TypeName>) -> bool {
+        let element = self.program.types.innermost(ty);
+        let names_a_size = |TypeName { keyword, name }| {
+            keyword.is_none()
+                && (matches!(self.text(name), "size_t" | "ptrdiff_t" | "intptr_t" | "uintptr_t")
+                    || self.device_sized_typedefs.contains(&name))
+        };
+        match element.kind {
+            Kind::Number(scalar, _) => scalar == Scalar::Bool || written.is_some_and(names_a_size),
+            _ => self.program.types.record(element).is_some_and(|record| record.holds_device_sized),
+        }
+    }
+
     fn argument_problem(&self, ty: Type, type_name: &str) -> Option<String> {
         let types = &self.program.types;
         let shares_pointers = self.session.options.version >= Version::V2_0;
-        let has_host_size = !matches!(type_name, "size_t" | "ptrdiff_t" | "intptr_t" | "uintptr_t");
         Some(match types.pointee(ty) {
             Some(pointee) if matches!(pointee.space, Some(Space::Private | Space::Generic)) => {
                 "pointer arguments to kernel functions must reside in '__global', '__constant' or '__local' address space".into()
@@ -95,7 +111,7 @@ impl Checker<'_> {
             Some(pointee) if pointee.is_pointer() && !shares_pointers => {
                 "kernel parameter cannot be declared as a pointer to a pointer".into()
             }
-            None if !has_host_size || matches!(ty.kind, Kind::Number(Scalar::Bool, _) | Kind::Event) => {
+            None if ty.kind == Kind::Event => {
                 format!("'{type_name}' cannot be used as the type of a kernel parameter")
             }
             None if types.holds_pointer(ty) && !shares_pointers => "struct kernel parameters may not contain pointers".into(),

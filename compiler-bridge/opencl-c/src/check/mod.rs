@@ -19,7 +19,7 @@ mod tables;
 mod variables;
 
 use clvk_ir::Space;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 pub use calls::Arguments;
@@ -116,6 +116,7 @@ pub struct Checker<'s> {
     user_functions: FxHashMap<Symbol, SmallVec<[FunctionId; 1]>>,
     /// Those with linkage, which a block may name again with `extern`.
     file_variables: FxHashMap<Symbol, VariableId>,
+    device_sized_typedefs: FxHashSet<Symbol>,
     built_ins: library::BuiltIns,
     tables: tables::Tables,
 }
@@ -135,6 +136,7 @@ impl<'s> Checker<'s> {
             predeclared: FxHashMap::default(),
             user_functions: FxHashMap::default(),
             file_variables: FxHashMap::default(),
+            device_sized_typedefs: FxHashSet::default(),
             built_ins: library::BuiltIns::new(session),
             tables: tables::Tables::default(),
             session,

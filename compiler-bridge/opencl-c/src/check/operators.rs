@@ -289,6 +289,13 @@ impl Checker<'_> {
     }
 
     pub fn increment(&mut self, op: Arithmetic, target: ExprId, gives_old: bool, span: Span) -> ExprId {
+        let ty = self.ty(target);
+        if ty.as_vector().is_some_and(|(element, _)| element.is_float()) {
+            self.objection(
+                span,
+                format!("cannot increment or decrement a value of type {}", self.quote(ty.unqualified())),
+            );
+        }
         let one = self.constant(Scalar::Char, 1, span);
         self.update(op, target, one, gives_old, span)
     }

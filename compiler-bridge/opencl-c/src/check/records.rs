@@ -11,6 +11,7 @@ use crate::types::{Field, Kind, Layout, MAX_OBJECT_BYTES, Record, RecordId, Scal
 #[derive(Default)]
 pub struct RecordBuilder {
     members: Vec<Member>,
+    pub holds_device_sized: bool,
 }
 
 struct Member {
@@ -41,6 +42,7 @@ impl Checker<'_> {
             layout: None,
             holds_pointer: false,
             holds_const: false,
+            holds_device_sized: false,
         };
         let id = self.program.types.records.push(record);
         if let Some(tag) = tag {
@@ -117,6 +119,8 @@ impl Checker<'_> {
             }
             if layout.is_none() && index + 1 != builder.members.len() {
                 self.error(member.span, "flexible array member is not at the end of struct");
+            } else if layout.is_none() && is_union {
+                self.objection(member.span, "a union cannot have a flexible array member");
             }
         }
         let bytes = end.next_multiple_of(align.into());
@@ -128,8 +132,16 @@ impl Checker<'_> {
         let holds_const = fields.iter().any(|field| self.program.types.holds_const(field.ty));
         let layout = Some(Layout { bytes: if bytes > MAX_OBJECT_BYTES { 0 } else { bytes as u32 }, align });
         let record = &mut self.program.types.records[id];
-        *record =
-            Record { name: record.name.take(), is_union, fields, field_indices, layout, holds_pointer, holds_const };
+        *record = Record {
+            name: record.name.take(),
+            is_union,
+            fields,
+            field_indices,
+            layout,
+            holds_pointer,
+            holds_const,
+            holds_device_sized: builder.holds_device_sized,
+        };
     }
 
     pub fn array_length(&mut self, expr: ExprId) -> u64 {

@@ -3,15 +3,18 @@
 use clvk_ir::{Linkage, Space};
 
 use super::tables::TABLE_BYTES;
-use super::{Binding, Checker, Declaration, StorageClass};
+use super::{Binding, Checker, Declaration, StorageClass, TypeName};
 use crate::limits;
 use crate::source::Span;
 use crate::tree::{Data, ExprId, ExprKind, Initialiser, Statement, Storage, Variable, VariableId};
 use crate::types::{Kind, Type};
 
 impl Checker<'_> {
-    pub fn declare_typedef(&mut self, declaration: &Declaration) {
+    pub fn declare_typedef(&mut self, declaration: &Declaration, written: Option<TypeName>) {
         let (name, mut ty) = (declaration.name, declaration.ty);
+        if self.function.is_none() && self.is_device_sized(ty, written) {
+            self.device_sized_typedefs.insert(name.symbol);
+        }
         ty.align_log2 = declaration.attributes.aligned.map(|align| align.ilog2() as u8).or(ty.align_log2);
         if let Kind::Record(id) = ty.kind {
             let spelling = self.session.symbols.text(name.symbol);

@@ -39,7 +39,9 @@ impl Parser<'_, '_> {
         loop {
             let declaration = self.declaration_of(&specifiers)?;
             match declaration.ty.kind {
-                _ if declaration.storage == Some(StorageClass::Typedef) => self.check.declare_typedef(&declaration),
+                _ if declaration.storage == Some(StorageClass::Typedef) => {
+                    self.check.declare_typedef(&declaration, specifiers.written)
+                }
                 Kind::Function(_) if self.is_at(TokenKind::LeftBrace) && self.check.function.is_some() => {
                     return self.fail(self.peek().span, "function definition is not allowed here");
                 }

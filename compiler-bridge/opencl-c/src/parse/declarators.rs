@@ -1,6 +1,7 @@
 //! Declarators and type names.
 
 use clvk_ir::Space;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::keywords::{Keyword, Specifier, TypeWord};
@@ -132,6 +133,9 @@ impl Parser<'_, '_> {
         if is_void && self.peek_at(1).kind == TokenKind::RightParen {
             self.advance();
         }
+        if function.is_some() && self.is_at_old_style_parameters() {
+            return self.old_style_parameters();
+        }
         let mut goes_on = !self.is_at(TokenKind::RightParen);
         while goes_on {
             if self.is_at(TokenKind::Ellipsis) {
@@ -141,21 +145,63 @@ impl Parser<'_, '_> {
                 }
                 break;
             }
-            parameters.push(self.parameter()?);
+            let specifiers = self.specifiers()?;
+            parameters.push(self.parameter(&specifiers)?);
             goes_on = self.eat(TokenKind::Comma);
         }
         self.expect(TokenKind::RightParen)?;
         Ok(parameters)
     }
 
-    fn parameter(&mut self) -> Parsed<Parameter> {
-        let specifiers = self.specifiers()?;
+    /// Whether a list of names is followed by their declarations.
+    fn is_at_old_style_parameters(&mut self) -> bool {
+        let mut last = 0;
+        while self.name_at(last).is_some() && self.peek_at(last + 1).kind == TokenKind::Comma {
+            last += 2;
+        }
+        self.name_at(last).is_some()
+            && self.typedef_at(0).is_none()
+            && self.peek_at(last + 1).kind == TokenKind::RightParen
+            && self.is_type_at(last + 2)
+            && self.keyword_at(last + 2) != Some(Keyword::Specifier(Specifier::Attribute))
+    }
+
+    /// Reads up to the function's body. A name that is not declared is an `int`.
+    fn old_style_parameters(&mut self) -> Parsed<Vec<Parameter>> {
+        let mut names = Vec::new();
+        while let Some(name) = self.eat_name() {
+            names.push(name);
+            if self.advance().kind == TokenKind::RightParen {
+                break;
+            }
+        }
+        let positions: FxHashMap<_, _> = names.iter().map(|name| name.symbol).zip(0..).collect();
+        let untyped = |&name: &Name| Parameter { name: Some(name), ty: Type::INT, span: name.span, written: None };
+        let mut parameters: Vec<_> = names.iter().map(untyped).collect();
+        while !self.is_at(TokenKind::LeftBrace) {
+            let specifiers = self.specifiers()?;
+            loop {
+                let declared = self.parameter(&specifiers)?;
+                match declared.name.and_then(|name| positions.get(&name.symbol)) {
+                    Some(&position) => parameters[position] = declared,
+                    None => self.check.error(declared.span, "the function has no parameter of this name"),
+                }
+                if !self.eat(TokenKind::Comma) {
+                    break;
+                }
+            }
+            self.expect(TokenKind::Semicolon)?;
+        }
+        Ok(parameters)
+    }
+
+    fn parameter(&mut self, specifiers: &Specifiers) -> Parsed<Parameter> {
         if specifiers.storage.is_some() {
             self.check.error(specifiers.span, "invalid storage class specifier in function declarator");
         }
-        let declarator = self.declarator(&specifiers)?;
+        let declarator = self.declarator(specifiers)?;
         let span = declarator.name.map_or(specifiers.span, |name| name.span);
-        let declared = self.derive(&specifiers, &declarator);
+        let declared = self.derive(specifiers, &declarator);
         let mut ty = self.check.parameter_type(declared, span);
         if let Some(&(Derivation::Array(_, qualifiers), _)) = declarator.derivations.last() {
             ty.qualifiers |= qualifiers;

@@ -136,11 +136,16 @@ impl Parser<'_, '_> {
         let control = self.check.rvalue(control);
         let (mut chosen, mut default) = (None, None);
         while self.eat(TokenKind::Comma) {
+            let span = self.peek().span;
             let ty = (!self.eat_keyword(Keyword::Default)).then(|| self.type_name()).transpose()?;
             self.expect(TokenKind::Colon)?;
             let value = self.assignment_expression()?;
             match ty {
                 Some(ty) if ty.kind == self.check.ty(control).kind && ty.qualifiers.is_empty() => {
+                    if chosen.is_some() {
+                        self.check
+                            .objection(span, format!("two generic associations have type {}", self.check.quote(ty)));
+                    }
                     chosen = chosen.or(Some(value))
                 }
                 Some(_) => (),

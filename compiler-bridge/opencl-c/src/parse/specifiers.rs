@@ -9,7 +9,7 @@ use crate::check::{Attributes, Binding, StorageClass, TypeName};
 use crate::options::Version;
 use crate::source::Span;
 use crate::token::{Token, TokenKind};
-use crate::types::{Kind, Scalar, Type};
+use crate::types::{Kind, Qualifiers, Scalar, Type};
 
 pub(super) struct Specifiers {
     pub ty: Type,
@@ -139,6 +139,10 @@ impl Parser<'_, '_> {
         });
         let written_qualifiers = std::mem::replace(&mut result.ty, base);
         result.ty.qualifiers |= written_qualifiers.qualifiers;
+        let element = self.check.program.types.innermost(base);
+        if written_qualifiers.qualifiers.contains(Qualifiers::RESTRICT) && matches!(element.kind, Kind::Number(..)) {
+            self.check.objection(span, format!("restrict requires a pointer ({} is invalid)", self.check.quote(base)));
+        }
         if let Some(space) = written_qualifiers.space {
             self.add_space(&mut result.ty, space, span);
         }
@@ -212,7 +216,12 @@ impl Parser<'_, '_> {
             Kind::Image(..) if access == ImageAccess::ReadWrite && !has_read_write => {
                 self.check.error(span, "access qualifier 'read_write' requires OpenCL C 2.0 or later");
             }
-            Kind::Image(shape, _) => ty.kind = Kind::Image(shape, access),
+            Kind::Image(shape, earlier) => {
+                if earlier != ImageAccess::ReadOnly && earlier != access {
+                    self.check.objection(span, "multiple access qualifiers");
+                }
+                ty.kind = Kind::Image(shape, access);
+            }
             Kind::Error => (),
             _ => self.check.error(span, "access qualifier can only be used for image types"),
         }

@@ -40,6 +40,7 @@ impl Parser<'_, '_> {
         }
         if self.eat(TokenKind::Semicolon) {
             if specifiers.written.is_none() && matches!(specifiers.ty.kind, Kind::Record(_)) {
+                builder.holds_device_sized |= self.check.is_device_sized(specifiers.ty, None);
                 self.check.add_member(builder, None, specifiers.ty, &specifiers.attributes, specifiers.span);
             }
             return Ok(());
@@ -47,6 +48,7 @@ impl Parser<'_, '_> {
         loop {
             let member = (!self.is_at(TokenKind::Colon)).then(|| self.declaration_of(&specifiers)).transpose()?;
             if let Some(member) = member {
+                builder.holds_device_sized |= self.check.is_device_sized(member.ty, specifiers.written);
                 self.check.add_member(builder, Some(member.name), member.ty, &member.attributes, member.name.span);
             }
             if self.is_at(TokenKind::Colon) {

@@ -8,6 +8,7 @@ use clvk_ir::memory;
 use crate::features;
 use crate::options::Version;
 use crate::session::Session;
+use crate::types::Scalar;
 
 /// Numbered from `CL_R` and from `CL_SNORM_INT8`, as in the host API.
 const CHANNEL_ORDERS: (u32, [&str; 20]) = (
@@ -77,7 +78,6 @@ pub(super) fn definition(name: &str, session: &Session, for_library: bool) -> Op
         ("", "_OPENCL_C_VERSION__") => (version as u32).to_string(),
         ("", "_FAST_RELAXED_MATH__") => flag(options.fast_relaxed_math)?,
         ("", "_FINITE_MATH_ONLY__") => u8::from(options.finite_math_only).to_string(),
-        ("", "_SIZEOF_POINTER__" | "_SIZEOF_SIZE_T__") => (target.address_bits() / 8).to_string(),
         ("CL", rest) => {
             let named = |version: &Version| rest == format!("VERSION_{}_{}", version.major(), version.minor());
             (Version::ALL.into_iter().find(named)? as u32).to_string()
@@ -94,9 +94,39 @@ pub(super) fn definition(name: &str, session: &Session, for_library: bool) -> Op
         ("DBL", limit) if double => float_limit(limit)?[2].into(),
         ("HUGE", "VAL") if double => "__builtin_inf()".into(),
         ("FP", rest) if rest.starts_with("FAST_") => flag(has_fast_fma(rest, target))?,
-        _ => unconditional(name)?.into(),
+        _ => unconditional(name).map(String::from).or_else(|| description_of_type(name, session))?,
     };
     Some(format!(" {body}"))
+}
+
+/// The macros such as `__INT_MAX__` and `__UINT32_TYPE__`, with which C's headers are written.
+fn description_of_type(name: &str, session: &Session) -> Option<String> {
+    let name = name.strip_prefix("__")?.strip_suffix("__")?;
+    let address_bytes = session.target.address_bits() / 8;
+    let integer = |name: &str| {
+        let (stem, is_signed) = name.strip_prefix('U').map_or((name, name != "SIZE"), |stem| (stem, false));
+        let bytes = match stem {
+            "SCHAR" | "INT8" => 1,
+            "SHRT" | "SHORT" | "INT16" => 2,
+            "INT" | "INT32" => 4,
+            "LONG" | "LONG_LONG" | "INT64" | "INTMAX" => 8,
+            "SIZE" | "SIZE_T" | "PTRDIFF" | "PTRDIFF_T" | "INTPTR" | "POINTER" => address_bytes,
+            _ => return None,
+        };
+        Some(Scalar::integer(bytes, is_signed))
+    };
+    match (name.split_once('_')?, name.rsplit_once('_')?) {
+        (("FLT" | "DBL", _), _) => definition(name, session, false),
+        (("SIZEOF", "FLOAT"), _) => Some("4".into()),
+        (("SIZEOF", "DOUBLE"), _) => Some("8".into()),
+        (("SIZEOF", ty), _) => Some(integer(ty)?.bytes().to_string()),
+        (_, (ty, "TYPE")) => Some(integer(ty)?.name().into()),
+        (_, (ty, "MAX")) => {
+            let limit = integer(ty)?.name().to_uppercase().replace("SHORT", "SHRT") + "_MAX";
+            unconditional(&limit).map(String::from)
+        }
+        _ => None,
+    }
 }
 
 fn flag(is_set: bool) -> Option<String> {

@@ -50,6 +50,8 @@ pub struct Record {
     pub layout: Option<Layout>,
     pub holds_pointer: bool,
     pub holds_const: bool,
+    /// Some member is a `bool`, a `size_t` or another type whose size the host cannot know.
+    pub holds_device_sized: bool,
 }
 
 struct Interner<Id: EntityRef, T> {
