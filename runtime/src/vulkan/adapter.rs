@@ -99,6 +99,13 @@ fn text<E>(name: Result<&std::ffi::CStr, E>) -> String {
 }
 
 impl Report<'_> {
+    /// Before Vulkan 1.2 a driver need not name itself. On NVIDIA's GPUs only its own is that old.
+    fn driver(&self) -> vk::DriverId {
+        let named = self.properties.driver.driver_id;
+        let is_unnamed = named == vk::DriverId::default();
+        if is_unnamed && self.properties.core.vendor_id == NVIDIA { vk::DriverId::NVIDIA_PROPRIETARY } else { named }
+    }
+
     fn workarounds(&self) -> Workarounds {
         let core = &self.properties.core;
         let is_lavapipe = text(core.device_name_as_c_str()).starts_with("llvmpipe");
@@ -134,7 +141,7 @@ impl Report<'_> {
         let unified_memory =
             settings::get().unified_memory && matches!(identity.kind, DeviceKind::IntegratedGpu | DeviceKind::Cpu);
         // Vulkan cannot be asked. Other drivers give addresses that the host cannot have, such as the top half's.
-        let host_can_take_addresses = match self.properties.driver.driver_id {
+        let host_can_take_addresses = match self.driver() {
             vk::DriverId::NVIDIA_PROPRIETARY => !unified_memory,
             vk::DriverId::MESA_LLVMPIPE => unified_memory,
             _ => false,
@@ -266,7 +273,7 @@ impl Report<'_> {
                 ]),
             // NVIDIA's driver rounds so anyway. Asked to, it makes a subroutine of even the loosest float division,
             // stops flushing the denormals that we report as flushed, and spends an instruction on each negation.
-            rounds_to_even: (bits == 16 || self.properties.driver.driver_id != vk::DriverId::NVIDIA_PROPRIETARY)
+            rounds_to_even: (bits == 16 || self.driver() != vk::DriverId::NVIDIA_PROPRIETARY)
                 && independent(controls.rounding_mode_independence)
                 && of_width([
                     controls.shader_rounding_mode_rte_float16,
@@ -293,8 +300,8 @@ impl Report<'_> {
 
     /// Vulkan cannot be asked this either. Name only drivers on which the maths conformance tests have been run.
     fn hardware_maths(&self) -> HardwareMaths {
-        let is_nvidia = self.properties.driver.driver_id == vk::DriverId::NVIDIA_PROPRIETARY;
-        let is_lavapipe = self.properties.driver.driver_id == vk::DriverId::MESA_LLVMPIPE;
+        let is_nvidia = self.driver() == vk::DriverId::NVIDIA_PROPRIETARY;
+        let is_lavapipe = self.driver() == vk::DriverId::MESA_LLVMPIPE;
         HardwareMaths {
             rounded_divide_sqrt32: is_lavapipe,
             rounded_divide_sqrt64: is_nvidia || is_lavapipe,

@@ -133,7 +133,7 @@ impl CommandList {
                 device.cmd_bind_pipeline(self.raw, compute, pipeline.raw);
             }
             if !descriptors.is_empty() {
-                let set = self.descriptors.make_set(pipeline.set_layout, descriptors)?;
+                let set = self.descriptors.set(pipeline.set_layout, descriptors)?;
                 device.cmd_bind_descriptor_sets(self.raw, compute, pipeline.layout, 0, &[set], &[]);
             }
             if !pushed.is_empty() {

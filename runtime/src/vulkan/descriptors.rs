@@ -1,6 +1,7 @@
 //! Descriptor sets, which live as long as one recording of a command list.
 
-use ash::vk::{self, DescriptorType as Type};
+use ash::vk::{self, DescriptorType as Type, Handle};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Check, Gpu, Span};
@@ -17,6 +18,8 @@ pub(super) enum Referent {
     Texels(vk::BufferView),
 }
 
+type Identity = [u64; 3];
+
 impl Descriptor {
     pub fn storage(start: Span, bytes: u64) -> Self {
         Self::buffer(Type::STORAGE_BUFFER, start, bytes)
@@ -28,6 +31,15 @@ impl Descriptor {
 
     fn buffer(kind: Type, Span { buffer, offset }: Span, range: u64) -> Self {
         Self(kind, Referent::Buffer(vk::DescriptorBufferInfo { buffer, offset, range }))
+    }
+
+    /// Tells apart the descriptors of one type.
+    fn identity(&self) -> Identity {
+        match self.1 {
+            Referent::Buffer(info) => [info.buffer.as_raw(), info.offset, info.range],
+            Referent::Image(info) => [info.image_view.as_raw(), info.sampler.as_raw(), 0],
+            Referent::Texels(view) => [view.as_raw(), 0, 0],
+        }
     }
 }
 
@@ -50,14 +62,27 @@ pub(super) struct DescriptorPools {
     in_use: usize,
     sets_left: u32,
     descriptors_left: u32,
+    /// What a recording refers to outlives it, so no handle here can come to mean another object.
+    made: FxHashMap<(vk::DescriptorSetLayout, SmallVec<[Identity; 6]>), vk::DescriptorSet>,
 }
 
 impl DescriptorPools {
     pub fn new(gpu: &'static Gpu) -> Self {
-        Self { gpu, pools: Vec::new(), in_use: 0, sets_left: 0, descriptors_left: 0 }
+        Self { gpu, pools: Vec::new(), in_use: 0, sets_left: 0, descriptors_left: 0, made: FxHashMap::default() }
     }
 
-    pub fn make_set(&mut self, layout: vk::DescriptorSetLayout, contents: &[Descriptor]) -> Result<vk::DescriptorSet> {
+    /// Launches with the same buffers and images share a set.
+    pub fn set(&mut self, layout: vk::DescriptorSetLayout, contents: &[Descriptor]) -> Result<vk::DescriptorSet> {
+        let key = (layout, contents.iter().map(Descriptor::identity).collect());
+        if let Some(&set) = self.made.get(&key) {
+            return Ok(set);
+        }
+        let set = self.make_set(layout, contents)?;
+        self.made.insert(key, set);
+        Ok(set)
+    }
+
+    fn make_set(&mut self, layout: vk::DescriptorSetLayout, contents: &[Descriptor]) -> Result<vk::DescriptorSet> {
         let count = contents.len() as u32;
         if self.sets_left == 0 || self.descriptors_left < count {
             self.open_pool(count)?;
@@ -106,6 +131,7 @@ impl DescriptorPools {
     }
 
     pub fn reset(&mut self) -> Result<()> {
+        self.made.clear();
         for &pool in &self.pools[..self.in_use] {
             // SAFETY: the list that used its sets is done.
             unsafe { self.gpu.raw.reset_descriptor_pool(pool, vk::DescriptorPoolResetFlags::empty()) }
