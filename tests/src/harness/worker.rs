@@ -54,6 +54,7 @@ impl Worker {
         let log = NamedTempFile::new()?;
         let child = stage
             .apply(profile, this_program().arg(WORKER_FLAG))
+            .env("TEST_VULKAN_GPU", "1")
             .stdin(OwnedFd::from(theirs))
             .stdout(log.as_file().try_clone()?)
             .stderr(log.as_file().try_clone()?)

@@ -33,6 +33,9 @@ fn lower(properties: &mut vk::PhysicalDeviceProperties) {
     properties.api_version = properties.api_version.min(profile.device_version);
     if let Some(phone) = profile.phone {
         lower_limits(&mut properties.limits, phone);
+        if std::env::var_os("TEST_VULKAN_GPU").is_some_and(|value| value == "1") {
+            properties.device_type = vk::PhysicalDeviceType::INTEGRATED_GPU;
+        }
     }
     if profile.discrete_memory {
         properties.device_type = vk::PhysicalDeviceType::DISCRETE_GPU;
