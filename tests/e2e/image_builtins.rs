@@ -7,6 +7,7 @@ use clvk_tests::{Arg, Cl, Image, cl, tests};
 tests!(
     every_sampler_on_every_shape,
     borders_depend_on_the_channel_order,
+    a_filter_blends_in_the_border_of_each_channel_order,
     halves_are_padded_with_zeros,
     packed_channels_have_exact_levels,
     integer_writes_saturate,
@@ -130,6 +131,26 @@ fn borders_depend_on_the_channel_order() {
         let image = cl.image(CL_MEM_OBJECT_IMAGE2D, (order, CL_UNSIGNED_INT32), [1, 1, 1], texel);
         cl.run(&program, "row", 3, &[Arg::Image(&image), Arg::Buffer(&out)]);
         assert_eq!(cl.read::<[u32; 4]>(&out), [border, inside, border]);
+    }
+}
+
+fn a_filter_blends_in_the_border_of_each_channel_order() {
+    let cl = Cl::open();
+    let program = cl.build(
+        "constant sampler_t bordered = CLK_ADDRESS_CLAMP | CLK_FILTER_LINEAR;
+         kernel void edge(image2d_t image, global float4 *out) { *out = read_imagef(image, bordered, (float2)(0, 0.5f)); }",
+        "",
+    );
+    let out = cl.buffer(&[[9f32; 4]]);
+    for (order, expected) in [
+        (CL_R, [2.0, 0.0, 0.0, 1.0]),
+        (CL_LUMINANCE, [2.0, 2.0, 2.0, 1.0]),
+        (CL_INTENSITY, [2.0; 4]),
+        (CL_A, [0.0, 0.0, 0.0, 2.0]),
+    ] {
+        let image = cl.image(CL_MEM_OBJECT_IMAGE2D, (order, CL_FLOAT), [1, 1, 1], &[4f32]);
+        cl.run(&program, "edge", 1, &[Arg::Image(&image), Arg::Buffer(&out)]);
+        assert_eq!(cl.read::<[f32; 4]>(&out), [expected], "order {order:#x}");
     }
 }
 

@@ -11,7 +11,7 @@
 $T4 read_image$K($ACCESS $IMAGE image, int$GIVEN at) {
     int$N last = __image_extent(image) - 1;
     $T4 texel = __ir($T4, "image.fetch", image, $[ min((uint)at$., (uint)last$.) $]);
-    return __exact_levels(texel, get_image_channel_data_type(image));
+    return __colour(texel, get_image_channel_order(image), get_image_channel_data_type(image));
 }
 
 half4 read_imageh($ACCESS $IMAGE image, int$GIVEN at) { return __texel_as_halves(read_imagef(image, at)); }
@@ -39,10 +39,10 @@ $T4 __texel_$K(read_only $IMAGE image, uint sampler, int$N at) {
     int$N last = __image_extent(image) - 1;
     int$N nearest = (int$N)($[ __nearest_inside(at$., last$., $# < $AXES ? sampler : CLK_ADDRESS_CLAMP_TO_EDGE) $]);
     $T4 texel = __ir($T4, "image.fetch", image, $[ nearest$. $]);
-    texel = __exact_levels(texel, get_image_channel_data_type(image));
+    texel = __colour(texel, get_image_channel_order(image), get_image_channel_data_type(image));
     if (__addressing(sampler) != CLK_ADDRESS_CLAMP)
         return texel;
-    $T4 border = ($T4)(0, 0, 0, ($T)__has_opaque_border(get_image_channel_order(image)));
+    $T4 border = ($T4)(0, 0, 0, ($T)__lacks_alpha(get_image_channel_order(image)));
     return __any_of($[ $# < $AXES && nearest$. != at$. $]) ? border : texel;
 }
 
@@ -69,7 +69,9 @@ float4 __filter(read_only $IMAGE image, uint sampler, float$N at) {
             at = (float$N)($[ $# < $AXES ? __ir_fast(float, "fdiv", at$., (float)size$.) : at$. $]);
             sampler |= CLK_NORMALIZED_COORDS_TRUE;
         }
-        return __ir(float4, "image.sample", image, sampler, $[ $# < $AXES ? at$. : __ir(float, "roundeven", at$.) $]);
+        float4 texel =
+            __ir(float4, "image.sample", image, sampler, $[ $# < $AXES ? at$. : __ir(float, "roundeven", at$.) $]);
+        return __with_alpha(texel, get_image_channel_order(image));
     }
     float$N centred = (float$N)($[ __in_texels(at$., size$., sampler) $]) - 0.5f;
     float$N first = __ir(float$N, "floor", centred), fraction = centred - first;
@@ -112,9 +114,12 @@ float4 __exact_levels(float4 texel, int type) {
     return __ir(float4, "roundeven", texel * (float4)(31, 63, 31, 1)) * step;
 }
 
-int4 __exact_levels(int4 texel, int type) { return texel; }
+// The alpha that Vulkan supplies is not 1 on a transparent border, nor where channels are held as integers.
+float4 __with_alpha(float4 texel, int order) { return __lacks_alpha(order) ? (float4)(texel.xyz, 1) : texel; }
 
-uint4 __exact_levels(uint4 texel, int type) { return texel; }
+float4 __colour(float4 texel, int order, int type) { return __with_alpha(__exact_levels(texel, type), order); }
+int4 __colour(int4 texel, int order, int type) { return texel; }
+uint4 __colour(uint4 texel, int order, int type) { return texel; }
 
 // A texel may be rounded either way, and one of a half image is exact, so the hardware's conversion will do.
 half4 __texel_as_halves(float4 texel) { return __ir_fast(half4, "fconvert", texel); }
@@ -149,7 +154,7 @@ int __nearest_index(float at, int size, uint sampler) {
     return __wrap(__index(__ir(float, "floor", __in_texels(at, size, sampler))), size, sampler);
 }
 
-bool __has_opaque_border(int order) {
+bool __lacks_alpha(int order) {
     return (order == CLK_R) | (order == CLK_RG) | (order == CLK_RGB) | (order == CLK_LUMINANCE) | (order == CLK_sRGB);
 }
 

@@ -32,8 +32,8 @@ pub enum Resource {
     SampledImage { argument: u32 },
     /// A write-only or read-write image argument: a storage image or storage texel buffer.
     StorageImage { argument: u32 },
-    /// A sampler with this state. `opaque_border` chooses the border's alpha for `ADDRESS_CLAMP`.
-    Sampler { state: SamplerState, opaque_border: bool },
+    /// Its border is transparent black: Vulkan leaves an opaque one undefined on a view that swizzles.
+    Sampler(SamplerState),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]

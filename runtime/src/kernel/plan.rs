@@ -87,7 +87,7 @@ impl Kernel {
         };
         check("read-only images", limits.max_sampled, |it| matches!(it, Resource::SampledImage { .. }))?;
         check("writable images", limits.max_storage, |it| matches!(it, Resource::StorageImage { .. }))?;
-        check("samplers", limits.max_samplers, |it| matches!(it, Resource::Sampler { .. }))
+        check("samplers", limits.max_samplers, |it| matches!(it, Resource::Sampler(_)))
     }
 
     pub(super) fn unset_argument(&self, index: usize) -> Error {
@@ -205,7 +205,7 @@ impl Plan<'_> {
                     self.image(argument)?.descriptor(View::Bits)
                 }
                 Resource::StorageImage { argument } => self.image(argument)?.descriptor(View::Storage),
-                Resource::Sampler { state, opaque_border } => pool.gpu()?.sampler(state, opaque_border)?,
+                Resource::Sampler(state) => pool.gpu()?.sampler(state)?,
                 Resource::Spill => {
                     let bytes = (shader.spilled.len() * 4).next_multiple_of(16);
                     let (memory, pushed) = (pool.allocate_constants(bytes)?, inputs.pushed.len());

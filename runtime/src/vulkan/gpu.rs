@@ -23,7 +23,7 @@ pub struct Gpu {
     pub(super) semaphore_fd: khr::external_semaphore_fd::DeviceFn,
     pub(super) host_memory: ext::external_memory_host::DeviceFn,
     pub(super) queue: RwLock<vk::Queue>,
-    pub(super) samplers: Mutex<FxHashMap<(SamplerState, bool), vk::Sampler>>,
+    pub(super) samplers: Mutex<FxHashMap<SamplerState, vk::Sampler>>,
     lost: AtomicBool,
     exiting: AtomicBool,
 }

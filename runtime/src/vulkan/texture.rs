@@ -215,15 +215,15 @@ impl Drop for TexelBuffer {
 
 impl Gpu {
     /// Samplers are kept as long as the device: there are only a few dozen states.
-    pub fn sampler(&self, state: SamplerState, opaque_border: bool) -> Result<Descriptor> {
-        let sampler = match self.samplers.lock().entry((state, opaque_border)) {
+    pub fn sampler(&self, state: SamplerState) -> Result<Descriptor> {
+        let sampler = match self.samplers.lock().entry(state) {
             Entry::Occupied(entry) => *entry.get(),
-            Entry::Vacant(entry) => *entry.insert(self.create_sampler(state, opaque_border)?),
+            Entry::Vacant(entry) => *entry.insert(self.create_sampler(state)?),
         };
         Ok(Descriptor(Type::SAMPLER, Referent::Image(vk::DescriptorImageInfo::default().sampler(sampler))))
     }
 
-    fn create_sampler(&self, SamplerState(state): SamplerState, opaque_border: bool) -> Result<vk::Sampler> {
+    fn create_sampler(&self, SamplerState(state): SamplerState) -> Result<vk::Sampler> {
         use vk::SamplerAddressMode as Mode;
         let is_normalised = state & SamplerState::NORMALIZED != 0;
         let mode = match state & SamplerState::ADDRESS_MASK {
@@ -239,11 +239,7 @@ impl Gpu {
             .address_mode_u(mode)
             .address_mode_v(mode)
             .address_mode_w(mode)
-            .border_color(if opaque_border {
-                vk::BorderColor::FLOAT_OPAQUE_BLACK
-            } else {
-                vk::BorderColor::FLOAT_TRANSPARENT_BLACK
-            })
+            .border_color(vk::BorderColor::FLOAT_TRANSPARENT_BLACK)
             .unnormalized_coordinates(!is_normalised);
         // SAFETY: the description keeps to the rules for unnormalised coordinates.
         unsafe { self.raw.create_sampler(&info, None) }.check("vkCreateSampler")

@@ -13,11 +13,6 @@ use rustc_hash::FxHashMap;
 use super::{Emitter, ids};
 use crate::Error;
 
-fn has_opaque_alpha(channel_order: u32) -> bool {
-    use order::{DEPTH, LUMINANCE, R, RG, RGB, SRGB};
-    matches!(channel_order, R | RG | RGB | LUMINANCE | DEPTH | SRGB)
-}
-
 /// The least value, and the integer for 1, of normalised channels that the Vulkan format holds as integers.
 fn normalised_range(variant: ImageVariant) -> Option<(f32, f32)> {
     match (variant.channel_type, variant.texel) {
@@ -66,7 +61,7 @@ impl Emitter<'_> {
             }
             ImageOp::Sample => {
                 let state = self.function.as_constant(inst.args[1]).ok_or_else(|| unknown("a filtering sampler"))?;
-                let sampler = self.load_sampler(SamplerState(state as u32), variant.channel_order);
+                let sampler = self.load_sampler(SamplerState(state as u32));
                 let combined_type = self.out.intern(Op::TypeSampledImage, None, ids(&[image_type]));
                 let combined = self.out.typed(Op::SampledImage, combined_type, ids(&[handle, sampler]));
                 let level = vec![ImageOperands::LOD.into(), Operand::IdRef(self.out.constant(Type::F32, 0))];
@@ -127,14 +122,7 @@ impl Emitter<'_> {
         let [least, step] = [least, 1.0 / scale].map(|value| self.in_every_lane(ty, value));
         let float = self.out.value(Op::ConvertSToF, ty, &[texel]);
         let scaled = self.out.value(Op::FMul, ty, &[float, step]);
-        let colour = self.out.standard(GlslStd450Op::FMax, ty, &[scaled, least]);
-        if !has_opaque_alpha(variant.channel_order) {
-            return colour;
-        }
-        // The alpha that Vulkan supplied was the integer 1.
-        let ones = self.in_every_lane(ty, 1.0);
-        let ty = self.out.ty(ty);
-        self.shuffle(ty, [colour, ones], [0, 1, 2, 4])
+        self.out.standard(GlslStd450Op::FMax, ty, &[scaled, least])
     }
 
     /// Between the kernel's type for a texel and the image's.
@@ -204,14 +192,12 @@ impl Emitter<'_> {
         (self.out.typed(Op::Load, ty, ids(&[variable])), ty)
     }
 
-    fn load_sampler(&mut self, state: SamplerState, channel_order: u32) -> Word {
-        let opaque_border =
-            state.0 & SamplerState::ADDRESS_MASK == SamplerState::ADDRESS_CLAMP && has_opaque_alpha(channel_order);
+    fn load_sampler(&mut self, state: SamplerState) -> Word {
         let declare = |emitter: &mut Self| {
             let ty = emitter.out.intern(Op::TypeSampler, None, vec![]);
             (emitter.out.variable(StorageClass::UniformConstant, ty), ty)
         };
-        self.load_resource(Resource::Sampler { state, opaque_border }, declare).0
+        self.load_resource(Resource::Sampler(state), declare).0
     }
 
     fn load_image(&mut self, image: Image) -> (Word, Word) {
