@@ -10,7 +10,6 @@ use crate::{Capabilities, DeviceKind, ErrorKind, Identity, ImageLimits, PciAddre
 const AMD: u32 = 0x1002;
 const ARM: u32 = 0x13b5;
 const INTEL: u32 = 0x8086;
-const MESA: u32 = 0x10005;
 const NVIDIA: u32 = 0x10de;
 
 const GIB: u64 = 1 << 30;
@@ -116,7 +115,7 @@ impl Report<'_> {
             || is_lavapipe && text(self.properties.driver.driver_info_as_c_str()).starts_with("Mesa 22.");
         Workarounds {
             slow_extended_multiply: core.vendor_id == INTEL,
-            drops_float_conversions: matches!(core.vendor_id, AMD | INTEL | MESA),
+            drops_float_conversions: self.driver() != vk::DriverId::NVIDIA_PROPRIETARY,
             caps_loop_iterations: is_old_lavapipe,
             pads_rows: is_old_lavapipe,
             waits_at_fences: is_old_lavapipe,
