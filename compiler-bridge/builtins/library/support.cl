@@ -49,9 +49,7 @@ float __unsigned_to_float(ulong x) {
 
 double __unsigned_to_double(ulong x) { return (double)(uint)(x >> 32) * 0x1p32 + (double)(uint)x; }
 
-half __unsigned_to_half(ulong x) { return (half)__unsigned_to_float(x); }
-
-@for T in floats
+@for T in float double
 $T __signed_to_$T(ulong x) {
     $T magnitude = __unsigned_to_$T(abs((long)x));
     return (long)x < 0 ? -magnitude : magnitude;
@@ -62,11 +60,7 @@ ulong __to_long($T x) {
     return x < 0 ? -magnitude : magnitude;
 }
 
-@for T in float double
 ulong __to_ulong($T x) {
     uint high = (uint)(x * 0x1p-32f);
     return (ulong)high << 32 | (uint)(x - ($T)high * 0x1p32f);
 }
-
-@plain
-ulong __to_ulong(half x) { return (uint)x; }

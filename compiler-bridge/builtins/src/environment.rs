@@ -1,6 +1,6 @@
 //! What the library's contents depend on.
 
-use clvk_interface::{FloatSupport, Target};
+use clvk_interface::Target;
 
 use crate::{Base, Scalar, Type};
 
@@ -23,8 +23,7 @@ impl Environment {
 
     pub(crate) fn macros(&self) -> [(&'static str, u32); 33] {
         let target = &self.target;
-        let [half, float, double] = [target.float16, Some(target.float32), target.float64]
-            .map(|support: Option<FloatSupport>| support.unwrap_or_default());
+        let [half, float, double] = [16, 32, 64].map(|bits| target.float_support(bits).unwrap_or_default());
         [
             ("__CLVK_OPENCL_C_2", (self.language_version >= 200).into()),
             ("__CLVK_RELAXED_MATH", self.relaxed_math.into()),

@@ -88,7 +88,8 @@ pub struct Subgroups {
 pub struct Workarounds {
     /// Intel's drivers are slow at, or wrong about, `OpUMulExtended` and `OpSMulExtended`.
     pub slow_extended_multiply: bool,
-    /// AMD's, Intel's and Mesa's compilers fold a conversion to float and back into nothing.
+    /// A conversion to float and back may be folded into nothing. Vulkan allows it, and AMD's, Intel's and Mesa's
+    /// compilers do it, the last on phones' GPUs too.
     pub drops_float_conversions: bool,
     /// Old lavapipe silently ends a shader's loops after 65,535 iterations.
     pub caps_loop_iterations: bool,
@@ -181,6 +182,16 @@ impl Target {
         match self.addressing {
             Addressing::Physical => 64,
             Addressing::Bound => 32,
+        }
+    }
+
+    /// For the floats of this width, if the device has them.
+    pub fn float_support(&self, bits: u32) -> Option<FloatSupport> {
+        match bits {
+            16 => self.float16,
+            32 => Some(self.float32),
+            64 => self.float64,
+            _ => None,
         }
     }
 

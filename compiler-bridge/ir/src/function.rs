@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
 
-use crate::{FloatFlags, Linkage, Op, Type};
+use crate::{Effect, FloatFlags, Linkage, Op, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Value(u32);
@@ -272,6 +272,17 @@ impl Function {
             value = std::mem::replace(&mut self.values[value].args[0], end);
         }
         end
+    }
+
+    /// Whether the instruction may run where the program would not run it. SPIR-V leaves a division by zero, or one
+    /// that overflows, undefined, and the guard against that has a cost.
+    pub fn may_speculate(&self, inst: &Inst) -> bool {
+        match inst.op {
+            Op::Alu(op) if op.is_integer_division() => {
+                self.as_constant(inst.args[1]).is_some_and(|divisor| divisor != 0 && divisor != inst.ty.mask())
+            }
+            op => op.effect() == Effect::Pure,
+        }
     }
 
     /// What a load gives, or a store takes.

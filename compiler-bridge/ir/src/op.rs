@@ -276,8 +276,7 @@ named_enum!(Input {
     SubgroupLocalId = "subgroup_local_id",
 });
 
-/// Over the active work-items; need `Target::subgroups`. Values are booleans, or scalars that the target's
-/// sub-groups take.
+/// Over the active work-items; need `Target::subgroups`. Values are numbers that the target's sub-groups take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Subgroup {
     Simple(SubgroupSimple),
@@ -310,7 +309,7 @@ named_enum!(Combination {
 });
 
 named_enum!(
-    /// `add` and `mul` take integers and floats; `and`, `or` and `xor` integers and booleans.
+    /// `add` and `mul` take integers and floats; `and`, `or` and `xor` integers.
     Combiner {
         Add = "add",
         Mul = "mul",
@@ -435,6 +434,10 @@ impl Alu {
             MulAdd | Fma => 3,
             _ => 2,
         }
+    }
+
+    pub fn is_integer_division(self) -> bool {
+        matches!(self, Self::UDiv | Self::SDiv | Self::URem | Self::SRem)
     }
 
     /// The float operations are declared last.

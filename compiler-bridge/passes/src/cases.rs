@@ -7,7 +7,6 @@ use clvk_ir::{Block, EntityRef, Function, Inst, Terminator, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::control_flow::entry_counts;
-use crate::hoist::may_speculate;
 
 /// An instruction is moved only if this many cases have it, and one in `RAREST_SHARE`.
 const FEWEST_CASES: usize = 3;
@@ -62,7 +61,7 @@ fn equal_instructions(function: &Function, cases: &[Block]) -> Vec<Vec<Value>> {
         for &value in &function[case].insts {
             let inst = &function[value];
             let leader_of = |arg: &Value| leaders.get(arg).copied().unwrap_or(Some(function.resolve(*arg)));
-            let args = may_speculate(function, inst).then(|| inst.args.iter().map(leader_of).collect()).flatten();
+            let args = function.may_speculate(inst).then(|| inst.args.iter().map(leader_of).collect()).flatten();
             let leader = args.and_then(|args| {
                 let number = *numbers.entry(Inst { args, ..*inst }).or_insert(groups.len());
                 groups.resize(groups.len().max(number + 1), Vec::new());

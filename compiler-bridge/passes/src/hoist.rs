@@ -1,7 +1,7 @@
 //! Moves computations out of the loops that they do not depend on.
 
 use clvk_ir::analysis::{Cfg, Dominators, Loop, Loops};
-use clvk_ir::{Alu, Block, BlockData, Builder, Edge, Effect, EntityRef, Function, Inst, Op, Terminator, Value, Values};
+use clvk_ir::{Block, BlockData, Builder, Edge, Effect, EntityRef, Function, Inst, Op, Terminator, Value, Values};
 use rustc_hash::FxHashMap;
 
 /// How many words of one loop's loads are worth holding in registers.
@@ -18,16 +18,6 @@ pub fn hoist_invariants(function: &mut Function) {
         if loops.all().len() == 0 || !step(function, &cfg, &loops) {
             return;
         }
-    }
-}
-
-/// SPIR-V leaves a division by zero, or one that overflows, undefined: a driver may drop the test that guarded it.
-pub(crate) fn may_speculate(function: &Function, inst: &Inst) -> bool {
-    match inst.op {
-        Op::Alu(Alu::UDiv | Alu::SDiv | Alu::URem | Alu::SRem) => {
-            function.as_constant(inst.args[1]).is_some_and(|divisor| divisor != 0 && divisor != inst.ty.mask())
-        }
-        op => op.effect() == Effect::Pure,
     }
 }
 
@@ -49,7 +39,7 @@ fn hoist_pure(function: &mut Function, cfg: &Cfg, loops: &Loops) -> bool {
                 inst.args.iter().filter_map(|arg| homes[arg.index()]).any(|home| loops.contains(id, loops[home].header))
             };
             let enclosing = std::iter::successors(Some(innermost), |&id| loops[id].parent);
-            let left = enclosing.take_while(|&id| may_speculate(function, inst) && !defines_operand(id)).last();
+            let left = enclosing.take_while(|&id| function.may_speculate(inst) && !defines_operand(id)).last();
             homes[value.index()] = left.map_or(Some(innermost), |id| loops[id].parent);
             hoisted.extend(left.map(|id| (id, value)));
             left.is_none()
@@ -99,7 +89,7 @@ fn hoist_loads(function: &mut Function, cfg: &Cfg, loops: &Loops) -> bool {
 fn first_working_block(function: &Function, cfg: &Cfg, loops: &Loops, id: Loop) -> Option<Block> {
     let header = loops[id].header;
     let BlockData { insts, terminator, .. } = &function[header];
-    if insts.len() > MAX_TEST_LENGTH || insts.iter().any(|&value| !may_speculate(function, &function[value])) {
+    if insts.len() > MAX_TEST_LENGTH || insts.iter().any(|&value| !function.may_speculate(&function[value])) {
         return Some(header);
     }
     let Terminator::Branch(_, edges) = terminator else { return None };

@@ -32,6 +32,7 @@ mod spaces;
 mod tests;
 mod unroll;
 
+pub use evaluate::float_bits;
 pub use flatten::{FlattenError, MAX_INLINED_INSTRUCTIONS, flatten};
 pub use hoist::hoist_invariants;
 pub use inline::inline_call;

@@ -43,7 +43,7 @@ impl Merger<'_> {
         let target = &self.function[edge.block];
         let cost = |&value: &Value| match self.function[value].op {
             op if op.effect() != Effect::Pure => MAX_ARM_COST + 1,
-            Op::Alu(Alu::UDiv | Alu::SDiv | Alu::URem | Alu::SRem) => MAX_ARM_COST + 1,
+            Op::Alu(op) if op.is_integer_division() => MAX_ARM_COST + 1,
             Op::Alu(Alu::FDiv | Alu::Sqrt | Alu::InverseSqrt) if self.function.ty(value) == Type::F64 => {
                 MAX_ARM_COST + 1
             }

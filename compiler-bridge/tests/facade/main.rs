@@ -6,6 +6,7 @@ mod code_quality;
 mod damage;
 mod limits;
 mod linking;
+mod portability;
 mod spirv;
 
 use clvk_compiler_bridge::{

@@ -26,3 +26,9 @@ kernel void lengths_neither_overflow_nor_underflow(CHECKS) {
     CHECK(near(unbounded.x, -1) && unbounded.y == 0);
     CHECK(all(cross(OPAQUE((float4)(1, 2, 3, 9)), (float4)(4, 5, 6, 9)) == (float4)(-3, 6, -3, 0)));
 }
+
+kernel void a_nan_differs_from_itself(CHECKS) {
+    float nan = as_float(OPAQUE(0xffc00001u)), infinity = as_float(OPAQUE(0xff800000u));
+    CHECK(nan != nan && !(nan == nan) && !(nan <= nan));
+    CHECK(!(infinity != infinity) && infinity == infinity && infinity >= infinity);
+}

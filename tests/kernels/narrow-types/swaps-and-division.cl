@@ -11,3 +11,9 @@ kernel void division_by_zero_stays_in_its_lane(CHECKS) {
     CHECK(OPAQUE(as_uint(dividends / divisors)) >> 16 == 0x0301);
     CHECK(OPAQUE(as_uint(dividends % divisors)) >> 16 == 0x0103);
 }
+
+kernel void signed_lanes_divide_by_minus_one_and_zero(CHECKS) {
+    char4 dividends = as_char4(OPAQUE(0xf9070707u)), divisors = as_char4(OPAQUE(0xfffffe00u));
+    CHECK(all((divisors == (char4)0 ? (char4)9 : dividends / divisors) == (char4)(9, -3, -7, 7)));
+    CHECK(all((divisors == (char4)0 ? (char4)9 : dividends % divisors) == (char4)(9, 1, 0, 0)));
+}

@@ -77,7 +77,7 @@ fn interpret(function: &Function, arguments: [u64; 4], check: impl Fn(Value, u64
     for &value in &block.insts {
         let inst = &function[value];
         let args: Vec<u64> = inst.args.iter().map(|arg| bits[arg.index()]).collect();
-        if matches!(inst.op, Op::Alu(Alu::UDiv | Alu::SDiv | Alu::URem | Alu::SRem)) && args[1] == 0 {
+        if matches!(inst.op, Op::Alu(op) if op.is_integer_division()) && args[1] == 0 {
             return None;
         }
         bits[value.index()] = evaluate(inst.op, inst.ty, function.ty(inst.args[0]), &args).unwrap();

@@ -8,7 +8,6 @@ use clvk_ir::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::BUDGET_WHEN_ASKED;
-use crate::hoist::may_speculate;
 
 /// The most instructions in the copies of a loop that did not ask for them.
 const BUDGET: usize = 192;
@@ -71,8 +70,7 @@ impl Shape {
 
         let mut varying: FxHashSet<Value> = function[header].params.iter().copied().collect();
         for &value in function[header].insts.iter().chain(&function[body].insts) {
-            if !may_speculate(function, &function[value]) || function[value].args.iter().any(|it| varying.contains(it))
-            {
+            if !function.may_speculate(&function[value]) || function[value].args.iter().any(|it| varying.contains(it)) {
                 varying.insert(value);
             }
         }

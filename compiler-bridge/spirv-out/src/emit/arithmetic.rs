@@ -119,10 +119,7 @@ impl Emitter<'_> {
             Compare::FNe => Op::FUnordNotEqual,
             Compare::FLt => Op::FOrdLessThan,
             Compare::FLe => Op::FOrdLessThanEqual,
-            Compare::FUnordered => {
-                let tests = [0, 1].map(|position| self.out.value(Op::IsNan, inst.ty, &[operands[position]]));
-                return self.out.value(Op::LogicalOr, inst.ty, &tests);
-            }
+            Compare::FUnordered => unreachable!("an earlier step tests for NaNs"),
         };
         self.out.value(opcode, inst.ty, &operands)
     }

@@ -88,7 +88,7 @@ impl Emitter<'_> {
             Ir::ArrayStore(access) => self.store(access, inst),
             Ir::ArrayAtomic(atomic, access) => self.atomic(atomic, access, inst),
             Ir::Fence | Ir::Barrier => self.synchronise(inst),
-            Ir::Subgroup(op) => self.subgroup(op, inst),
+            Ir::Subgroup(op) => self.subgroup(op, inst)?,
             Ir::Clock => self.clock(inst),
             Ir::Image(op) => self.image(op, inst)?,
             op => unreachable!("an earlier step lowers {op}"),
@@ -123,10 +123,8 @@ impl Emitter<'_> {
         let target = self.job.target;
         let size = if self.job.takes_turns() { [target.max_invocations, 1, 1] } else { self.job.variant.local_size };
         self.execution_mode(main, ExecutionMode::LocalSize, &size);
-        for (ty, support) in
-            [(Type::F16, target.float16), (Type::F32, Some(target.float32)), (Type::F64, target.float64)]
-        {
-            if let Some(support) = support.filter(|_| self.out.has_type(ty)) {
+        for ty in [Type::F16, Type::F32, Type::F64] {
+            if let Some(support) = target.float_support(ty.bits()).filter(|_| self.out.has_type(ty)) {
                 self.float_controls(main, ty.bits(), support);
             }
         }

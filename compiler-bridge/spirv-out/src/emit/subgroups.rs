@@ -4,9 +4,10 @@ use clvk_ir::{Combination, Combiner, Inst, Subgroup, SubgroupSimple as Simple, T
 use rspirv::spirv::{Capability, GroupOperation, Op, Scope, Word};
 
 use super::{Emitter, ids};
+use crate::Error;
 
 impl Emitter<'_> {
-    pub(super) fn subgroup(&mut self, op: Subgroup, inst: &Inst) -> Word {
+    pub(super) fn subgroup(&mut self, op: Subgroup, inst: &Inst) -> Result<Word, Error> {
         self.shader.uses_subgroups = true;
         let mut operands = ids(&[self.out.word(Scope::Subgroup as u32)]);
         let (opcode, capability) = match op {
@@ -20,7 +21,14 @@ impl Emitter<'_> {
                     Combination::ExclusiveScan => {
                         (GroupOperation::ExclusiveScan, Capability::GroupNonUniformArithmetic)
                     }
-                    Combination::Clustered => (GroupOperation::ClusteredReduce, Capability::GroupNonUniformClustered),
+                    Combination::Clustered
+                        if self.function.as_constant(inst.args[1]).is_some_and(u64::is_power_of_two) =>
+                    {
+                        (GroupOperation::ClusteredReduce, Capability::GroupNonUniformClustered)
+                    }
+                    Combination::Clustered => {
+                        return Err(Error("the size of a sub-group cluster must be a constant power of two".into()));
+                    }
                 };
                 operands.push(operation.into());
                 (combining_opcode(combiner, inst.ty), capability)
@@ -29,7 +37,7 @@ impl Emitter<'_> {
         self.out.require(capability);
         operands.extend(ids(&self.operands(&inst.args)));
         let ty = self.out.ty(inst.ty);
-        self.out.typed(opcode, ty, operands)
+        Ok(self.out.typed(opcode, ty, operands))
     }
 }
 
@@ -51,9 +59,6 @@ fn combining_opcode(combiner: Combiner, ty: Type) -> Op {
     match combiner {
         Combiner::Add if ty.is_float() => Op::GroupNonUniformFAdd,
         Combiner::Mul if ty.is_float() => Op::GroupNonUniformFMul,
-        Combiner::And if ty == Type::BOOL => Op::GroupNonUniformLogicalAnd,
-        Combiner::Or if ty == Type::BOOL => Op::GroupNonUniformLogicalOr,
-        Combiner::Xor if ty == Type::BOOL => Op::GroupNonUniformLogicalXor,
         Combiner::Add => Op::GroupNonUniformIAdd,
         Combiner::Mul => Op::GroupNonUniformIMul,
         Combiner::And => Op::GroupNonUniformBitwiseAnd,

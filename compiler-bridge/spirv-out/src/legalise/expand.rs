@@ -2,9 +2,7 @@
 
 use clvk_ir::{Alu, Builder, Cast, Compare, Function, Inst, Op, Subgroup, SubgroupSimple, Terminator, Type, Value};
 
-use crate::Job;
-
-pub fn run(function: &mut Function, job: Job) {
+pub fn run(function: &mut Function) {
     number_wide_switches(function);
     Builder::rewrite(function, |builder, value| {
         let Inst { op, ty, ref args, .. } = builder.function[value];
@@ -12,7 +10,7 @@ pub fn run(function: &mut Function, job: Job) {
         let from = builder.ty(first);
         match op {
             Op::Alu(op) if ty == Type::I64 => wide_alu(builder, op, first, second),
-            Op::Cast(cast) => conversion(builder, cast, ty, first, job),
+
             Op::Subgroup(Subgroup::Simple(simple)) if simple >= SubgroupSimple::BroadcastFirst && from.bits() != 32 => {
                 Some(move_words(builder, op, first, second))
             }
@@ -122,38 +120,7 @@ pub fn avoid_extended_multiply(function: &mut Function) {
     });
 }
 
-fn conversion(builder: &mut Builder, cast: Cast, ty: Type, mut value: Value, job: Job) -> Option<Value> {
-    let from = builder.ty(value);
-    let reads_float = matches!(cast, Cast::Float | Cast::FloatToSigned | Cast::FloatToUnsigned);
-    let undoes_rounding = reads_float
-        && match builder.function[value] {
-            Inst { op: Op::Cast(Cast::SignedToFloat | Cast::UnsignedToFloat), .. } => true,
-            Inst { op: Op::Cast(Cast::Float), ref args, .. } => builder.ty(args[0]).bits() > from.bits(),
-            _ => false,
-        };
-    if undoes_rounding && job.target.faults.drops_float_conversions {
-        // The driver would cancel the pair of conversions, and the rounding with them.
-        let bits = builder.cast(Cast::Bits, Type::int(from.bits()), value);
-        let hidden = super::hide::opaque(builder, bits);
-        value = builder.cast(Cast::Bits, from, hidden);
-    } else if from != Type::F16 && ty != Type::F16 || cast == Cast::Bits {
-        return None;
-    }
-    // Halves convert only to and from floats; an integer that a float rounds is beyond any half.
-    Some(match cast {
-        Cast::SignedToFloat | Cast::UnsignedToFloat => {
-            let single = builder.cast(cast, Type::F32, value);
-            builder.cast(Cast::Float, ty, single)
-        }
-        _ if from == Type::F16 => {
-            let single = builder.cast(Cast::Float, Type::F32, value);
-            builder.cast(cast, ty, single)
-        }
-        _ => builder.cast(cast, ty, value),
-    })
-}
-
-/// A shuffle or broadcast of any scalar, word by word.
+/// A shuffle or broadcast of any number, word by word.
 fn move_words(builder: &mut Builder, op: Op, value: Value, lane: Option<Value>) -> Value {
     let ty = builder.ty(value);
     let moved = |builder: &mut Builder, word: Value| {
@@ -164,12 +131,10 @@ fn move_words(builder: &mut Builder, op: Op, value: Value, lane: Option<Value>) 
         let pair = builder.build(&pair);
         return builder.cast(Cast::Bits, ty, pair);
     }
-    let bits = if ty.is_float() { builder.cast(Cast::Bits, Type::int(ty.bits()), value) } else { value };
+    let bits = builder.cast(Cast::Bits, Type::int(ty.bits()), value);
     let word = builder.resize(bits, Type::I32, false);
     let word = moved(builder, word);
-    if ty == Type::BOOL {
-        return builder.compare_with(Compare::Ne, word, 0);
-    }
+
     let bits = builder.resize(word, Type::int(ty.bits()), false);
     builder.cast(Cast::Bits, ty, bits)
 }

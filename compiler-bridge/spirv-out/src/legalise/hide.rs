@@ -1,13 +1,13 @@
 //! Hides from a driver's optimiser what it would draw wrong conclusions from, by mixing in a zero that it cannot see.
 
 use clvk_interface::LaunchWord;
-use clvk_ir::{Alu, Builder, Cast, Function, Op, Scalar, Type, Value};
+use clvk_ir::{Alu, Builder, Cast, Function, Inst, Op, Scalar, Type, Value};
 
 use crate::memory::Array;
 use crate::specialise::launch;
 
 /// The same integer, of which the driver no longer knows where it came from.
-pub fn opaque(builder: &mut Builder, value: Value) -> Value {
+fn opaque(builder: &mut Builder, value: Value) -> Value {
     let zero = launch(builder, LaunchWord::Zero);
     let zero = builder.resize(zero, builder.ty(value), false);
     builder.alu(Alu::Xor, &[value, zero])
@@ -71,6 +71,26 @@ pub fn narrow_negations(function: &mut Function) {
             return Some(hidden);
         }
         builder.function[value].args[0] = hidden;
+        None
+    });
+}
+
+/// Vulkan lets a driver cancel a conversion against the one that undoes it, and the rounding with them.
+pub fn roundings(function: &mut Function) {
+    Builder::rewrite(function, |builder, value| {
+        let Inst { op: Op::Cast(cast), ty, ref args, .. } = builder.function[value] else { return None };
+        let (rounded, from) = (args[0], builder.ty(args[0]));
+        let undoes_rounding = match (cast, &builder.function[rounded]) {
+            (Cast::Bits, _) => false,
+            (_, Inst { op: Op::Cast(Cast::SignedToFloat | Cast::UnsignedToFloat), .. }) => ty != Type::F16,
+            (_, Inst { op: Op::Cast(Cast::Float), args, .. }) => builder.ty(args[0]).bits() > from.bits(),
+            _ => false,
+        };
+        if undoes_rounding {
+            let bits = builder.cast(Cast::Bits, Type::int(from.bits()), rounded);
+            let hidden = opaque(builder, bits);
+            builder.function[value].args[0] = builder.cast(Cast::Bits, from, hidden);
+        }
         None
     });
 }

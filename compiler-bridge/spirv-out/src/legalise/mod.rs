@@ -1,8 +1,10 @@
 //! Rewrites what Vulkan, or this device, lacks in terms of what it has.
 
+mod division;
 mod expand;
 mod hide;
 mod idle_loads;
+mod nan_tests;
 mod narrow;
 mod samplers;
 mod support;
@@ -20,8 +22,13 @@ pub fn run(function: &mut Function, arrays: &[Array], job: Job) {
     if job.target.faults.loads_for_no_one {
         idle_loads::run(function, arrays);
     }
-    expand::run(function, job);
+    if job.target.faults.drops_float_conversions {
+        hide::roundings(function);
+    }
+    nan_tests::run(function, job.target);
+    expand::run(function);
     narrow::run(function);
+    division::run(function);
     if !job.target.int64 {
         wide::run(function);
     }

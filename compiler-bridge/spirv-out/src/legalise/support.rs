@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use crate::{Error, Job};
 
 pub fn call_support(function: &mut Function, job: Job) -> Result<(), Error> {
+    convert_halves_through_floats(function);
     // A routine may itself hold such operations, as signed division holds unsigned.
     loop {
         let mut outcome = Ok(false);
@@ -31,6 +32,22 @@ pub fn call_support(function: &mut Function, job: Job) -> Result<(), Error> {
         }
         clvk_passes::tidy(function, job.module);
     }
+}
+
+/// Leaves one way to round an integer to a half, the float's. An integer that a float rounds is beyond any half.
+fn convert_halves_through_floats(function: &mut Function) {
+    Builder::rewrite(function, |builder, value| {
+        let Inst { op: Op::Cast(cast), ty, ref args, .. } = builder.function[value] else { return None };
+        let operand = args[0];
+        let (to_float, from_float) = match cast {
+            Cast::SignedToFloat | Cast::UnsignedToFloat if ty == Type::F16 => (cast, Cast::Float),
+            Cast::Bits => return None,
+            _ if builder.ty(operand) == Type::F16 && ty != Type::F32 => (Cast::Float, cast),
+            _ => return None,
+        };
+        let float = builder.cast(to_float, Type::F32, operand);
+        Some(builder.cast(from_float, ty, float))
+    });
 }
 
 fn routine(function: &Function, inst: &Inst, operand: Type, target: &Target) -> Option<&'static str> {
@@ -61,16 +78,10 @@ fn routine(function: &Function, inst: &Inst, operand: Type, target: &Target) -> 
         Op::Alu(Alu::SDiv) if divides_in_software => "__signed_quotient",
         Op::Alu(Alu::SRem) if divides_in_software => "__signed_remainder",
         _ if !is_emulated(operand) => return None,
-        Op::Cast(Cast::UnsignedToFloat) => match inst.ty {
-            Type::F64 => "__unsigned_to_double",
-            Type::F16 => "__unsigned_to_half",
-            _ => "__unsigned_to_float",
-        },
-        Op::Cast(Cast::SignedToFloat) => match inst.ty {
-            Type::F64 => "__signed_to_double",
-            Type::F16 => "__signed_to_half",
-            _ => "__signed_to_float",
-        },
+        Op::Cast(Cast::UnsignedToFloat) if inst.ty == Type::F64 => "__unsigned_to_double",
+        Op::Cast(Cast::UnsignedToFloat) => "__unsigned_to_float",
+        Op::Cast(Cast::SignedToFloat) if inst.ty == Type::F64 => "__signed_to_double",
+        Op::Cast(Cast::SignedToFloat) => "__signed_to_float",
         _ => return None,
     })
 }
