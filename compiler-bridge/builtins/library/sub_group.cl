@@ -17,13 +17,7 @@ uint get_sub_group_local_id(void) {
 #endif
 }
 
-uint get_max_sub_group_size(void) {
-#if __CLVK_SUBGROUPS
-    return __ir(uint, "work_item.subgroup_max_size");
-#else
-    return 1;
-#endif
-}
+uint get_max_sub_group_size(void) { return __CLVK_SUBGROUP_SIZE; }
 
 uint get_sub_group_size(void) {
     uint last = __local_count() % __CLVK_SUBGROUP_SIZE;

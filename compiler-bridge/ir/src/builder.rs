@@ -40,6 +40,15 @@ impl<'f> Builder<'f> {
         builder.function.resolve_aliases();
     }
 
+    /// Puts what `build` makes before the function's first instruction.
+    pub fn prepend(function: &'f mut Function, build: impl FnOnce(&mut Self)) {
+        let entry = function.entry();
+        let body = std::mem::take(&mut function[entry].insts);
+        let mut builder = Self::new(function, entry);
+        build(&mut builder);
+        builder.function[entry].insts.extend(body);
+    }
+
     pub fn ty(&self, value: Value) -> Type {
         self.function.ty(value)
     }

@@ -290,6 +290,17 @@ impl Function {
         access.args.get(1).map_or(access.ty, |&stored| self.ty(stored))
     }
 
+    /// The block's parameters, then its instructions.
+    pub fn defined_in(&self, block: Block) -> impl Iterator<Item = Value> {
+        self[block].params.iter().chain(&self[block].insts).copied()
+    }
+
+    /// The operands of the block's instructions, then what its terminator uses.
+    pub fn used_in(&self, block: Block) -> impl Iterator<Item = Value> {
+        let operands = self[block].insts.iter().flat_map(|&value| self[value].args.iter().copied());
+        operands.chain(self[block].terminator.uses())
+    }
+
     /// The reachable instructions, each after those that it uses.
     pub fn instructions(&self) -> impl Iterator<Item = Value> {
         self.reverse_postorder().into_iter().flat_map(|block| self[block].insts.iter().copied())

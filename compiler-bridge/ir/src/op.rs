@@ -263,9 +263,9 @@ named_enum!(WorkItem {
     GroupCount = "group_count",
     /// This and the following take no axis.
     WorkDim = "work_dim",
+    /// These two need `Target::subgroups`.
     SubgroupId = "subgroup_id",
     SubgroupLocalId = "subgroup_local_id",
-    SubgroupMaxSize = "subgroup_max_size",
 });
 
 named_enum!(Input {

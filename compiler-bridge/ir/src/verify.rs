@@ -40,7 +40,7 @@ impl<'a> Verifier<'a> {
         let cfg = Cfg::new(function);
         let mut places = vec![None; function.values.len()];
         for &block in &cfg.order {
-            for (position, &value) in function[block].params.iter().chain(&function[block].insts).enumerate() {
+            for (position, value) in function.defined_in(block).enumerate() {
                 match places.get_mut(value.index()) {
                     Some(place @ None) => *place = Some((block, position)),
                     _ => return Err(format!("{block}: {value} is listed twice, or is no value")),
@@ -171,8 +171,8 @@ impl<'a> Verifier<'a> {
             (Op::Image(op), [Type::IMAGE, rest @ ..]) => image_takes(op, ty, rest),
             (Op::Printf, [_, ..]) => ty == Type::I32,
             (Op::Clock, [Type::I32]) => ty == Type::I32.with_lanes(2),
-            (Op::ArrayLoad(_), &[index]) => (is_index(index.lane()) || is_pointer(index)) && !is_void,
-            (Op::ArrayStore(_), &[index, _]) => (is_index(index.lane()) || is_pointer(index)) && is_void,
+            (Op::ArrayLoad(_), &[index]) => is_index(index.lane()) && !is_void,
+            (Op::ArrayStore(_), &[index, _]) => is_index(index.lane()) && is_void,
             (Op::ArrayAtomic(op, _), [_, Type::I32, Type::I32, rest @ ..]) => atomic_takes(op, ty, rest),
             _ => false,
         }

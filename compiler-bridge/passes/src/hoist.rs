@@ -53,20 +53,14 @@ fn hoist_pure(function: &mut Function, cfg: &Cfg, loops: &Loops) -> bool {
     true
 }
 
-/// A load or a division may fault, so only those that the first iteration is sure to make are moved, under the loop's own test.
+/// A load or a division may fault, so only those that the first iteration is sure to make are moved, under the loop's
+/// own test.
 fn hoist_loads(function: &mut Function, cfg: &Cfg, loops: &Loops) -> bool {
-    let mut homes = vec![None; function.values.len()];
-    for &block in &cfg.order {
-        function[block]
-            .params
-            .iter()
-            .chain(&function[block].insts)
-            .for_each(|value| homes[value.index()] = Some(block));
-    }
+    let homes = cfg.homes(function);
     let mut changed = false;
     for id in loops.all().filter(|&id| loops[id].is_innermost) {
         let Some(body) = first_working_block(function, cfg, loops, id) else { continue };
-        let is_inside = |arg: &Value| homes[arg.index()].is_some_and(|home| loops.contains(id, home));
+        let is_inside = |arg: &Value| homes[*arg].is_some_and(|home| loops.contains(id, home));
         let mut words = 0;
         let (loads, rest): (Vec<Value>, Vec<Value>) = function[body].insts.iter().partition(|&&value| {
             let inst = &function[value];

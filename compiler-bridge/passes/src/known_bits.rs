@@ -83,7 +83,7 @@ impl Bits {
             Op::Select => arg(1).either(arg(2)),
             Op::WorkItem(WorkItem::WorkDim) => Self::at_most(3),
             Op::WorkItem(WorkItem::LocalId | WorkItem::LocalSize | WorkItem::EnqueuedLocalSize)
-            | Op::WorkItem(WorkItem::SubgroupId | WorkItem::SubgroupLocalId | WorkItem::SubgroupMaxSize)
+            | Op::WorkItem(WorkItem::SubgroupId | WorkItem::SubgroupLocalId)
             | Op::Input(Input::LocalId | Input::SubgroupId | Input::SubgroupLocalId, _) => {
                 Self::at_most(LOCAL_SIZE_BOUND)
             }

@@ -13,7 +13,7 @@ pub fn run(function: &mut Function) -> bool {
     let cfg = Cfg::new(function);
     let needed = needed_bits(function, &cfg);
     let (mut narrowed, mut bypassed) = (Vec::new(), Vec::new());
-    for &value in cfg.order.iter().flat_map(|&block| function[block].params.iter().chain(&function[block].insts)) {
+    for value in cfg.order.iter().flat_map(|&block| function.defined_in(block)) {
         let (inst, bits) = (&function[value], u32::from(needed[value.index()]));
         if bits == 0 || bits >= inst.ty.bits() {
             continue;

@@ -15,10 +15,7 @@ pub fn run(function: &mut Function) -> bool {
     let cfg = Cfg::new(function);
     let loops = Loops::new(&cfg, &Dominators::new(&cfg));
     let mut uses = SecondaryMap::<Value, u32>::new();
-    for block in cfg.order.iter().map(|&block| &function[block]) {
-        let operands = block.insts.iter().flat_map(|&value| function[value].args.iter().copied());
-        operands.chain(block.terminator.uses()).for_each(|used| uses[used] += 1);
-    }
+    cfg.order.iter().flat_map(|&block| function.used_in(block)).for_each(|used| uses[used] += 1);
     let mut changed = false;
     for &block in cfg.order.iter().rev().filter(|&&block| loops.headed_by(block).is_none()) {
         let Some((_, onward)) = test_of(&function[block]).filter(|&(param, _)| uses[param] == 1) else { continue };

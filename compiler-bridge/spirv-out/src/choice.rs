@@ -1,6 +1,6 @@
 //! Chains of branches.
 
-use clvk_ir::{Builder, Type, Value};
+use clvk_ir::{Builder, Function, Terminator, Type, Value};
 
 /// Runs the first of `count` alternatives whose test holds, or else the last. With none, gives any value.
 pub fn choose(
@@ -30,4 +30,14 @@ pub fn choose(
         builder.block = next;
     }
     result
+}
+
+/// Makes the whole function return at once unless the condition holds.
+pub fn run_only_if(function: &mut Function, condition: impl FnOnce(&mut Builder) -> Value) {
+    let (entry, body, end) = (function.entry(), function.add_block(), function.add_block());
+    function[body] = std::mem::take(&mut function[entry]);
+    function[end].terminator = Terminator::Return(None);
+    let builder = &mut Builder::new(function, entry);
+    let runs = condition(builder);
+    builder.branch(runs, body, end);
 }

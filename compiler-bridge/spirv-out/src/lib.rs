@@ -4,6 +4,7 @@
 mod choice;
 mod emit;
 mod fences;
+mod launch;
 mod legalise;
 mod loop_cap;
 mod memory;
@@ -15,6 +16,7 @@ mod structurise;
 mod turns;
 mod usage;
 mod uses;
+mod work_items;
 
 use std::sync::Arc;
 

@@ -3,8 +3,9 @@
 use clvk_interface::{LaunchWord, report};
 use clvk_ir::{Alu, Builder, Compare, Edge, Function, Input, Op, Terminator, Type, Value};
 
+use crate::choice::run_only_if;
+use crate::launch::launch;
 use crate::report::store_word;
-use crate::specialise::{launch, run_only_if};
 
 /// The cap is one budget for all loops; once it is spent, every loop ends after a single pass. So each work-item
 /// ends with a loop of three passes, and reports if it made fewer.

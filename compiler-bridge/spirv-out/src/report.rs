@@ -5,7 +5,7 @@ use clvk_ir::{
     Alu, Atomic, Builder, Cast, Compare, Edge, Function, MemoryAccess, Op, Space, Terminator, Type, Value, memory,
 };
 
-use crate::specialise::launch;
+use crate::launch::launch;
 use crate::{Job, loop_cap};
 
 /// Adds the report buffer as a last parameter, and returns the argument types of each `printf`.

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use clvk_ir::analysis::{Cfg, Dominators};
-use clvk_ir::{Alu, Block, Builder, Compare, Edge, Function, Op, SecondaryMap, Ssa, Terminator, Type, Value, memory};
+use clvk_ir::{Alu, Block, Builder, Compare, Edge, Function, Op, Ssa, Terminator, Type, Value, memory};
 
 use crate::uses::visit_uses;
 
@@ -88,19 +88,17 @@ pub fn apply(function: &mut Function) {
 
 /// Gives each work-item its own half of every private object.
 fn double_slots(function: &mut Function, turn: Value) {
-    let entry = function.entry();
-    let body = std::mem::take(&mut function[entry].insts);
-    let mut builder = Builder::new(function, entry);
-    for value in builder.function.values.keys() {
-        if let Op::SlotAddress(slot) = builder.function[value].op {
-            let data = builder.function.slots[slot];
-            let stride = data.bytes.next_multiple_of(data.align.max(4));
-            let doubled = builder.slot(stride.saturating_mul(2), data.align);
-            let own = builder.pointer_add(doubled, turn, stride);
-            builder.function.replace(value, own);
+    Builder::prepend(function, |builder| {
+        for value in builder.function.values.keys() {
+            if let Op::SlotAddress(slot) = builder.function[value].op {
+                let data = builder.function.slots[slot];
+                let stride = data.bytes.next_multiple_of(data.align.max(4));
+                let doubled = builder.slot(stride.saturating_mul(2), data.align);
+                let own = builder.pointer_add(doubled, turn, stride);
+                builder.function.replace(value, own);
+            }
         }
-    }
-    function[entry].insts.extend(body);
+    });
     function.resolve_aliases();
 }
 
@@ -108,10 +106,7 @@ fn double_slots(function: &mut Function, turn: Value) {
 fn exchange_live_values(function: &mut Function, header: Block, latch: Block) {
     let cfg = &Cfg::new(function);
     let dominators = &Dominators::new(cfg);
-    let mut homes = SecondaryMap::<Value, Option<Block>>::new();
-    for &block in &cfg.order {
-        function[block].params.iter().chain(&function[block].insts).for_each(|&value| homes[value] = Some(block));
-    }
+    let homes = cfg.homes(function);
     let mut parted = BTreeMap::<(Value, Block), Vec<Block>>::new();
     visit_uses(function, cfg, |block, &mut used| {
         if let Some(home) = homes[used].filter(|&home| !dominators.dominates(home, block)) {

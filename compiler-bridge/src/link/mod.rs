@@ -171,10 +171,8 @@ impl Linker<'_> {
 /// The operations of reachable instructions, and the floating ones that they use.
 fn live_ops(function: &Function) -> impl Iterator<Item = Op> {
     function.reverse_postorder().into_iter().flat_map(move |block| {
-        let insts = function[block].insts.iter().map(|&value| &function[value]);
-        let used = insts.clone().flat_map(|inst| inst.args.iter().copied()).chain(function[block].terminator.uses());
-        let floating = used.map(|value| function[function.resolve(value)].op).filter(|op| op.is_floating());
-        insts.map(|inst| inst.op).chain(floating)
+        let used = function.used_in(block).map(|value| function[function.resolve(value)].op);
+        function[block].insts.iter().map(|&value| function[value].op).chain(used.filter(|op| op.is_floating()))
     })
 }
 

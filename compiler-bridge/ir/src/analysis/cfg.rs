@@ -1,7 +1,7 @@
 //! Block order and predecessors.
 
 use super::Lists;
-use crate::{Block, Edge, EntityRef, Function};
+use crate::{Block, Edge, EntityRef, Function, SecondaryMap, Value};
 
 const UNREACHABLE: u32 = u32::MAX;
 
@@ -60,6 +60,15 @@ impl Cfg {
     /// A reachable block's index in `order`.
     pub fn position(&self, block: Block) -> usize {
         self.positions[block.index()] as usize
+    }
+
+    /// The block that defines each value, as the function is now. A floating value has none.
+    pub fn homes(&self, function: &Function) -> SecondaryMap<Value, Option<Block>> {
+        let mut homes = SecondaryMap::with_capacity(function.values.len());
+        for &block in &self.order {
+            function.defined_in(block).for_each(|value| homes[value] = Some(block));
+        }
+        homes
     }
 
     /// How many blocks the function had, reachable or not.

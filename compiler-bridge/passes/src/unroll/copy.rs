@@ -15,13 +15,12 @@ pub fn unroll(function: &mut Function, plans: &[Plan]) {
     for (number, plan) in plans.iter().enumerate() {
         for &block in &plan.blocks {
             owners.of_block[block.index()] = Some(number);
-            defined_in(function, block).for_each(|value| owners.of_value[value.index()] = Some(number));
+            function.defined_in(block).for_each(|value| owners.of_value[value.index()] = Some(number));
         }
     }
     let mut definitions = Definitions::default();
     for block in function.reverse_postorder() {
-        let operands = function[block].insts.iter().flat_map(|&value| function[value].args.iter().copied());
-        let escaping = operands.chain(function[block].terminator.uses()).filter(|&used| owners.escapes(used, block));
+        let escaping = function.used_in(block).filter(|&used| owners.escapes(used, block));
         definitions.extend(escaping.map(|value| (value, Vec::new())));
     }
     for (number, plan) in plans.iter().enumerate() {
@@ -45,10 +44,6 @@ impl Owners {
     }
 }
 
-fn defined_in(function: &Function, block: Block) -> impl Iterator<Item = Value> {
-    function[block].params.iter().chain(&function[block].insts).copied()
-}
-
 /// The loop's own blocks are the first iteration, so the edges into it stay as they are.
 fn chain_copies(function: &mut Function, plan: &Plan, definitions: &mut Definitions) {
     let header = plan.blocks[0];
@@ -64,7 +59,7 @@ fn chain_copies(function: &mut Function, plan: &Plan, definitions: &mut Definiti
     for iteration in 0..=plan.last {
         for &block in &plan.blocks {
             let copy = if iteration == 0 { block } else { copy_block(function, block, &mut copies) };
-            for (original, value) in defined_in(function, block).zip(defined_in(function, copy)) {
+            for (original, value) in function.defined_in(block).zip(function.defined_in(copy)) {
                 definitions.entry(original).and_modify(|places| places.push((copy, value)));
             }
         }

@@ -13,8 +13,7 @@ impl Emitter<'_> {
         let function = self.function;
         let (mut words, mut inputs) = (BTreeSet::new(), BTreeMap::<Input, BTreeSet<(u8, Value)>>::new());
         for block in function.reverse_postorder() {
-            let operands = function[block].insts.iter().flat_map(|&value| function[value].args.iter().copied());
-            for value in operands.chain(function[block].terminator.uses()) {
+            for value in function.used_in(block) {
                 match function[value].op {
                     clvk_ir::Op::Launch(word) => words.insert((word, value)),
                     clvk_ir::Op::Input(input, axis) => inputs.entry(input).or_default().insert((axis, value)),

@@ -6,6 +6,7 @@ mod images;
 mod inputs;
 mod memory;
 mod subgroups;
+mod synchronise;
 mod writer;
 
 use clvk_interface::{FloatSupport, Resource, Shader};

@@ -3,8 +3,8 @@
 use clvk_interface::LaunchWord;
 use clvk_ir::{Alu, Builder, Cast, Function, Inst, Op, Scalar, Type, Value};
 
+use crate::launch::launch;
 use crate::memory::Array;
-use crate::specialise::launch;
 
 /// The same integer, of which the driver no longer knows where it came from.
 fn opaque(builder: &mut Builder, value: Value) -> Value {

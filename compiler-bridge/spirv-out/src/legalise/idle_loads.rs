@@ -8,8 +8,8 @@
 use clvk_interface::LaunchWord;
 use clvk_ir::{Alu, Builder, EntitySet, Function, Input, Op, Type};
 
+use crate::launch::launch;
 use crate::memory::{Array, Storage};
-use crate::specialise::launch;
 
 pub fn run(function: &mut Function, arrays: &[Array]) {
     let blocks = function.reverse_postorder();

@@ -8,23 +8,23 @@ type Pair = [Value; 2];
 
 pub fn run(function: &mut Function) {
     let operand_types = super::operand_types(function);
-    let entry = function.entry();
-    let body = std::mem::take(&mut function[entry].insts);
-    let mut builder = Builder::new(function, entry);
-    for value in builder.function.values.keys() {
-        let pair = match builder.function[value] {
-            Inst { op: Op::Const(bits), ty: Type::I64, .. } => [bits, bits >> 32].map(|word| builder.word(word as u32)),
-            Inst { op: Op::Undef, ty: Type::I64, .. } => [builder.function.undef(Type::I32); 2],
-            Inst { op: Op::BlockParam, ty: Type::I64, .. } => {
-                builder.function[value].ty = PAIR;
-                continue;
-            }
-            _ => continue,
-        };
-        let pair = builder.build(&pair);
-        builder.function.replace(value, pair);
-    }
-    function[entry].insts.extend(body);
+    Builder::prepend(function, |builder| {
+        for value in builder.function.values.keys() {
+            let pair = match builder.function[value] {
+                Inst { op: Op::Const(bits), ty: Type::I64, .. } => {
+                    [bits, bits >> 32].map(|word| builder.word(word as u32))
+                }
+                Inst { op: Op::Undef, ty: Type::I64, .. } => [builder.function.undef(Type::I32); 2],
+                Inst { op: Op::BlockParam, ty: Type::I64, .. } => {
+                    builder.function[value].ty = PAIR;
+                    continue;
+                }
+                _ => continue,
+            };
+            let pair = builder.build(&pair);
+            builder.function.replace(value, pair);
+        }
+    });
     Builder::rewrite(function, |builder, value| {
         let ty = builder.ty(value);
         if ty != Type::I64 && operand_types[value] != Type::I64 {

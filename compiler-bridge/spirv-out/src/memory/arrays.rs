@@ -9,7 +9,7 @@ use super::elements::{Location, View};
 use super::layout::Layout;
 use super::{Array, Base, Place, Storage, Table, WIDEST, place_of};
 use crate::choice::choose;
-use crate::specialise::launch;
+use crate::launch::launch;
 
 /// How the kernel uses an arena, which decides its element.
 #[derive(Clone, Copy)]

@@ -7,7 +7,7 @@ use clvk_ir::{Alu, Builder, Function, Global, Op, Space, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::{Base, Origins, Place, Region, Table, WIDEST, overruns};
-use crate::specialise::{launch, launch_number};
+use crate::launch::{launch, launch_number};
 use crate::{Error, Job};
 
 const PRIVATE_LIMIT: u64 = 4 << 20;
@@ -210,14 +210,10 @@ impl<'a> Layout<'a> {
 /// The local and private objects that the function mentions, grouped by arena.
 fn classes(function: &Function, origins: &Origins, job: Job) -> Vec<Vec<Region>> {
     let mut leaders = BTreeMap::new();
-    let mut mention = |value: Value| {
+    for value in function.reverse_postorder().into_iter().flat_map(|block| function.used_in(block)) {
         let inst = &function[value];
         let region = inst.ty.space().and_then(|_| super::origins::root_region(inst.op, job.signature, job.module));
         leaders.extend(region.filter(|region| region.space() != Space::Global).map(|region| (region, region)));
-    };
-    for block in function.reverse_postorder() {
-        function[block].insts.iter().flat_map(|&value| &function[value].args).for_each(|&value| mention(value));
-        function[block].terminator.uses().for_each(&mut mention);
     }
     let leader = |leaders: &BTreeMap<Region, Region>, mut region: Region| {
         while leaders[&region] != region {

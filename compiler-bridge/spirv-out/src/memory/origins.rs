@@ -52,7 +52,7 @@ pub fn propagate(function: &Function, mut flow: impl FnMut(Value, Value) -> bool
         for &value in function[block].insts.iter().filter(|&&value| function.ty(value).space().is_some()) {
             let inst = &function[value];
             match inst.op {
-                Op::PointerAdd { .. } | Op::Cast(Cast::Space | Cast::Bits) => flows.push((inst.args[0], value)),
+                Op::PointerAdd { .. } | Op::Cast(Cast::Space) => flows.push((inst.args[0], value)),
                 Op::Select => flows.extend([(inst.args[1], value), (inst.args[2], value)]),
                 _ => {}
             }

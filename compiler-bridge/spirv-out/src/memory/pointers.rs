@@ -188,7 +188,7 @@ impl Lowering<'_, '_> {
                 self.lowered[value] = Some(pointer.advanced(builder, &self.known, args[1], stride));
                 return None;
             }
-            Op::Cast(Cast::Space | Cast::Bits) if gives_pointer => {
+            Op::Cast(Cast::Space) => {
                 self.lowered[value] = Some(self.pointer(builder, args[0]));
                 return None;
             }

@@ -37,10 +37,7 @@ pub fn run(
 ) {
     let cfg = &Cfg::new(function);
     let dominators = &Dominators::new(cfg);
-    let mut homes = Homes::new();
-    for &block in &cfg.order {
-        function[block].params.iter().chain(&function[block].insts).for_each(|&value| homes[value] = Some(block));
-    }
+    let mut homes = cfg.homes(function);
     if !crowded.is_empty() {
         pass_stranded(function, [original, cfg], dominators, crowded, &mut homes, &mut taken);
     }
