@@ -12,3 +12,10 @@ kernel void lengths_do_not_overflow(CHECKS) {
     CHECK(length(OPAQUE((half2)(3000, 4000))) == 5000.0h);
     CHECK(all(isnan(OPAQUE((half2)(NAN, 1))) == (short2)(-1, 0)));
 }
+
+kernel void halves_and_integers(CHECKS) {
+    CHECK(convert_half(OPAQUE(2051)) == 2052.h && convert_half(OPAQUE((short)-2049)) == -2048.h);
+    CHECK(convert_half(OPAQUE(65519l)) == 65504.h && isinf(convert_half(OPAQUE(1ul << 40))));
+    CHECK((long)as_half(OPAQUE((ushort)0xfbff)) == -65504 && (ulong)as_half(OPAQUE((ushort)0x4100)) == 2);
+    CHECK((int)(half)OPAQUE(2051) == 2052 && (uchar)as_half(OPAQUE((ushort)0x5bf8)) == 255);
+}

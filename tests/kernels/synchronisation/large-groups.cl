@@ -39,3 +39,41 @@ kernel void vectors_survive_barriers(CHECKS, global short4 *data) {
     barrier(CLK_GLOBAL_MEM_FENCE);
     CHECK(loaded.w == 8 * me + 3 && data[511 - 2 * me].w == 255 - me);
 }
+
+//! run pointers_survive_barriers global=256 local=256
+//!   uchar[] 0..256
+//!   uchar[] 0*256
+kernel void pointers_survive_barriers(CHECKS, global uchar *from, global uchar *to) {
+    int me = get_local_id(0);
+    uchar own[80], *cursor = own;
+    for (int round = 0; round < OPAQUE(5); round++) {
+        to[(me + 1) & 255] = *cursor++ = from[me];
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        global uchar *spare = from;
+        from = to;
+        to = spare;
+    }
+    CHECK(from[me] == (uchar)(me - 5));
+    CHECK(own[OPAQUE(3)] == (uchar)(me - 3) && cursor - own == 5);
+}
+
+typedef struct node {
+    local struct node *next;
+    uchar tag;
+    int visits;
+} node;
+
+//! run a_list_in_local_memory global=200 local=200
+kernel void a_list_in_local_memory(CHECKS) {
+    local node nodes[200];
+    int me = get_local_id(0), sum = 0, steps = 0;
+    nodes[me] = (node){me == 199 ? 0 : &nodes[me + 1], me, 0};
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (local node *at = &nodes[me]; at && steps < 3; at = at->next, steps++) {
+        sum += at->tag;
+        atomic_inc(&at->visits);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    CHECK(nodes[me].visits == min(me + 1, 3));
+    CHECK(me > 197 || sum == 3 * me + 3);
+}
