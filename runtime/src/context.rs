@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use parking_lot::RwLock;
 
+use crate::callbacks::Destructors;
 use crate::kernel::RecentKernels;
-use crate::memory::{Destructors, Pool};
+use crate::memory::Pool;
 use crate::stream::{Helpers, Stream};
 use crate::{Buffer, Callback, Device, Result};
 

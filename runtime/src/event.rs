@@ -1,7 +1,7 @@
 //! Events, their callbacks and their times.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, AtomicU64, Ordering};
-use std::sync::{Arc, OnceLock, mpsc};
 
 use parking_lot::Mutex;
 
@@ -221,26 +221,5 @@ impl Times {
             *time = if *time == 0 { now } else { *time }.max(earlier);
             earlier = *time;
         }
-    }
-}
-
-/// A thread that may call the application, whose code expects the stack of a C thread.
-pub(crate) fn callback_thread(name: &str) -> std::thread::Builder {
-    std::thread::Builder::new().name(name.into()).stack_size(8 << 20)
-}
-
-/// Callbacks of commands have a thread of their own: the thread that retires one may hold a lock that it takes.
-pub(crate) fn run_callbacks(callbacks: Vec<Callback>) {
-    static SENDER: OnceLock<mpsc::Sender<Vec<Callback>>> = OnceLock::new();
-    let sender = SENDER.get_or_init(|| {
-        let (sender, receiver) = mpsc::channel::<Vec<Callback>>();
-        let serve = move || receiver.into_iter().flatten().for_each(|callback| callback());
-        if let Err(why) = callback_thread("clvk callbacks").spawn(serve) {
-            log::error!("cannot start the thread for callbacks: {why}");
-        }
-        sender
-    });
-    if let Err(mpsc::SendError(callbacks)) = sender.send(callbacks) {
-        callbacks.into_iter().for_each(|callback| callback());
     }
 }

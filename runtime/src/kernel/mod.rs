@@ -1,6 +1,7 @@
 //! Kernels, their arguments, and the launches made from them.
 
 mod bindings;
+mod executable;
 mod geometry;
 mod launch;
 mod plan;
@@ -14,8 +15,8 @@ use geometry::Geometry;
 pub use geometry::NdRange;
 pub use launch::Launch;
 use parking_lot::Mutex;
+pub use program::LoadedProgram;
 pub(crate) use program::{Compiled, RecentKernels};
-pub use program::{Executable, LoadedProgram};
 pub(crate) use report::Report;
 use smallvec::SmallVec;
 

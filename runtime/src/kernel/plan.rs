@@ -145,7 +145,7 @@ impl Plan<'_> {
             ArgumentKind::Image { access, .. } => access,
             _ => ImageAccess::ReadOnly,
         };
-        let variant = match self.kernel.program.is_ours().then(|| image.bits_variant()).flatten() {
+        let variant = match self.kernel.program.is_internal().then(|| image.bits_variant()).flatten() {
             Some(variant) => variant,
             None => image.variant(self.kernel.program.pool.device, access)?,
         };
@@ -201,7 +201,7 @@ impl Plan<'_> {
             inputs.descriptors.push(match resource {
                 Resource::Buffer { group, part } => self.bindings.descriptor(group, part),
                 Resource::SampledImage { argument } => self.image(argument)?.descriptor(View::Sampled),
-                Resource::StorageImage { argument } if self.kernel.program.is_ours() => {
+                Resource::StorageImage { argument } if self.kernel.program.is_internal() => {
                     self.image(argument)?.descriptor(View::Bits)
                 }
                 Resource::StorageImage { argument } => self.image(argument)?.descriptor(View::Storage),

@@ -4,41 +4,21 @@ use std::collections::VecDeque;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
-use clvk_compiler_bridge::{
-    Addressing, KernelSignature, KernelUsage, PrintfArgument, ProgramData, Shader, Variant, flat, report,
-};
+use clvk_compiler_bridge::{Addressing, KernelUsage, Program, Shader, Variant, flat, report};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
+use super::executable::Executable;
 use crate::memory::Pool;
 use crate::vulkan::{Descriptor, MemoryClass, Pipeline};
 use crate::{Buffer, Context, HostMemory, Result, settings, trace};
-
-/// A built program, as the runtime needs it. Kernels are named by index.
-pub trait Executable: Send + Sync {
-    /// Equal for two executables only if their kernels compile to the same shaders.
-    fn fingerprint(&self) -> [u8; 32];
-    fn kernel_count(&self) -> usize;
-    fn signature(&self, kernel: usize) -> &KernelSignature;
-    /// Asked once for each kernel, at its first use.
-    fn usage(&self, kernel: usize) -> Result<KernelUsage>;
-    /// Asked once for each variant.
-    fn shader(&self, kernel: usize, variant: &Variant) -> Result<Shader>;
-    fn program_data(&self) -> Result<&ProgramData>;
-    /// The driver's pipeline cache data that `store_pipeline` was once given for this shader, undamaged.
-    fn load_pipeline(&self, shader: &Shader) -> Option<Vec<u8>>;
-    /// Called after a miss. `data` asks the driver, so call it off the launch's path, or not at all.
-    fn store_pipeline(&self, shader: &Shader, data: Box<dyn FnOnce() -> Option<Vec<u8>> + Send>);
-    /// Prints a finished launch's records. `lost` says that more did not fit. Must not call the runtime.
-    fn print(&self, sites: &[Vec<PrintfArgument>], records: &[u32], lost: bool, program_data_address: u64);
-}
 
 /// An executable in a context. Make one for each successful build or link.
 pub struct LoadedProgram {
     pub(super) pool: Arc<Pool>,
     /// Gives the variables their first values. The runtime's own kernels have none, and must not keep their context.
     context: Option<Arc<Context>>,
-    pub(super) executable: Arc<dyn Executable>,
+    pub(super) executable: Arc<Executable>,
     kernels: Arc<[LoadedKernel]>,
     data: OnceLock<Arc<Buffer>>,
     /// Launches take turns with it, as they would with any buffer that they all write.
@@ -63,7 +43,7 @@ struct Recent {
 impl RecentKernels {
     const PROGRAMS: usize = 16;
 
-    fn of(&self, executable: &dyn Executable) -> Arc<[LoadedKernel]> {
+    fn of(&self, executable: &Executable) -> Arc<[LoadedKernel]> {
         let (fingerprint, mut programs) = (executable.fingerprint(), self.0.lock());
         let found = programs.iter().position(|it| it.fingerprint == fingerprint).and_then(|at| programs.remove(at));
         let new = || (0..executable.kernel_count()).map(|_| LoadedKernel::default()).collect();
@@ -90,16 +70,17 @@ fn get_or_try<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result
 }
 
 impl LoadedProgram {
-    pub fn new(context: &Arc<Context>, executable: Arc<dyn Executable>) -> Arc<Self> {
-        Self::load(&context.pool, Some(context.clone()), executable)
+    pub fn new(context: &Arc<Context>, compiled: Program) -> Arc<Self> {
+        Self::load(&context.pool, Some(context.clone()), compiled)
     }
 
-    pub(crate) fn without_data(pool: &Arc<Pool>, executable: Arc<dyn Executable>) -> Arc<Self> {
-        Self::load(pool, None, executable)
+    pub(crate) fn internal(pool: &Arc<Pool>, compiled: Program) -> Arc<Self> {
+        Self::load(pool, None, compiled)
     }
 
-    fn load(pool: &Arc<Pool>, context: Option<Arc<Context>>, executable: Arc<dyn Executable>) -> Arc<Self> {
-        let kernels = context.as_ref().map_or(&RecentKernels::default(), |it| &it.recent_kernels).of(&*executable);
+    fn load(pool: &Arc<Pool>, context: Option<Arc<Context>>, compiled: Program) -> Arc<Self> {
+        let executable = Arc::new(Executable::new(compiled, pool.device));
+        let kernels = context.as_ref().map_or(&RecentKernels::default(), |it| &it.recent_kernels).of(&executable);
         Arc::new(Self {
             pool: pool.clone(),
             context,
@@ -111,7 +92,7 @@ impl LoadedProgram {
     }
 
     /// The runtime's own kernels see the bits of an image's texels, whatever its format.
-    pub(super) fn is_ours(&self) -> bool {
+    pub(super) fn is_internal(&self) -> bool {
         self.context.is_none()
     }
 
@@ -122,7 +103,7 @@ impl LoadedProgram {
     pub(super) fn data(&self) -> Result<&Arc<Buffer>> {
         get_or_try(&self.data, || {
             let context = self.context.as_ref().expect("only a program with a context has variables");
-            let data = self.executable.program_data()?;
+            let data = self.executable.program_data();
             let buffer = Buffer::aligned(context, data.bytes.len().max(1), data.align as usize)?;
             let mut image = data.placed_at(self.address_of_data(&buffer));
             image.resize(buffer.size(), 0);
@@ -165,7 +146,7 @@ impl LoadedProgram {
         let data = cached.as_deref().unwrap_or_default();
         let (pipeline, cache) = Pipeline::new(self.pool.gpu()?, &shader, &describe(&shader)?, data)?;
         if cached.is_none() {
-            self.executable.store_pipeline(&shader, Box::new(move || cache.data()));
+            self.executable.store_pipeline(&shader, cache);
         }
         shader.spirv = Vec::new();
         let compiled = Arc::new(Compiled { pipeline, shader, is_rehearsed: false.into() });

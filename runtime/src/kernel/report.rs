@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use clvk_compiler_bridge::report;
 
-use super::{Compiled, Executable, Kernel};
+use super::executable::Executable;
+use super::{Compiled, Kernel};
 use crate::{Buffer, ErrorKind, HostMemory, Result};
 
 pub(crate) struct Report {
     pub buffer: Arc<Buffer>,
-    executable: Arc<dyn Executable>,
+    executable: Arc<Executable>,
     kernel: usize,
     compiled: Arc<Compiled>,
     data_address: u64,

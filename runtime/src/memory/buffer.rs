@@ -5,7 +5,9 @@ use std::os::fd::OwnedFd;
 use std::sync::{Arc, OnceLock};
 
 use super::shared::SharedPages;
-use super::{Allocation, Callback, Destructors, History, HostRect, Pool, Tracked};
+use super::{Allocation, History, Pool, Tracked};
+use crate::callbacks::{Callback, Destructors};
+use crate::host_memory::HostRect;
 use crate::vulkan::{Block, MemoryClass, Span};
 use crate::{Context, ErrorKind, HandleKind, HostMemory, Place, Result};
 

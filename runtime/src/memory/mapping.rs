@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Pool;
-use crate::command::reach;
+use crate::place::reach;
 use crate::vulkan::MemoryClass;
 use crate::{Buffer, HostMemory, Place, Result};
 

@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::host_memory::HostRect;
 use crate::kernel::Report;
-use crate::memory::HostRect;
 use crate::vulkan::{CommandList, Fence, Gpu, Semaphore, Timestamps};
 use crate::{Buffer, Error, Event, HostMemory, Result};
 

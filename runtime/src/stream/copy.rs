@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Recorder;
 use super::helpers::{Rows, Texels};
-use crate::command::{pieces, reach, volume};
+use crate::place::{pieces, reach, volume};
 use crate::vulkan::{MemoryClass, Region, Span, Texture};
 use crate::{Buffer, ErrorKind, Image, Place, Result};
 

@@ -6,10 +6,12 @@ use std::sync::Arc;
 use clvk_compiler_bridge::Input;
 use parking_lot::Mutex;
 
-use crate::command::{reach, volume};
 use crate::memory::Pool;
-use crate::program::{CompiledExecutable, compiler};
-use crate::{ArgumentValue, Buffer, DeviceKind, ErrorKind, Image, Kernel, Launch, LoadedProgram, NdRange, Result};
+use crate::place::{reach, volume};
+
+use crate::{
+    ArgumentValue, Buffer, DeviceKind, ErrorKind, Image, Kernel, Launch, LoadedProgram, NdRange, Result, compiler,
+};
 
 /// The least that Vulkan allows.
 const GROUP_SIZE: u64 = 128;
@@ -202,8 +204,7 @@ impl Helpers {
         let built =
             built.map_err(|why| ErrorKind::OutOfResources.because(format!("cannot build our own kernels: {why}")))?;
         let count = built.kernels().len();
-        let program =
-            LoadedProgram::without_data(&self.pool, Arc::new(CompiledExecutable::new(built, self.pool.device)));
+        let program = LoadedProgram::internal(&self.pool, built);
         Ok((0..count).map(|index| Kernel::new(&program, index)).collect())
     }
 }

@@ -35,7 +35,7 @@ pub(crate) use recorder::{Recorder, Recording};
 use worker::Worker;
 
 use crate::memory::Pool;
-use crate::{Callback, Capabilities, Error, event};
+use crate::{Callback, Capabilities, Error, callbacks};
 
 pub(crate) struct Stream {
     state: Mutex<State>,
@@ -75,7 +75,7 @@ struct Aftermath {
 impl Drop for Aftermath {
     fn drop(&mut self) {
         if !self.callbacks.is_empty() {
-            event::run_callbacks(std::mem::take(&mut self.callbacks));
+            callbacks::run_callbacks(std::mem::take(&mut self.callbacks));
         }
     }
 }

@@ -6,7 +6,7 @@
 use std::time::Duration;
 
 use super::{Locked, State};
-use crate::event::callback_thread;
+use crate::callbacks::callback_thread;
 
 /// A command that is never flushed starts after one or two of these.
 const NAP: Duration = Duration::from_millis(1);

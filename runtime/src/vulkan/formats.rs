@@ -7,8 +7,7 @@ use ash::vk::{self, ComponentSwizzle as From, Format as F, FormatFeatureFlags as
 use clvk_compiler_bridge::{ImageAccess, ImageShape, TexelKind, channel_order as order, channel_type as channel};
 
 use super::Adapter;
-use crate::DeviceKind;
-use crate::image::ImageFormat;
+use crate::{DeviceKind, ImageFormat};
 
 #[derive(Clone, Copy)]
 pub struct Format {

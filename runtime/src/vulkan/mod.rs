@@ -28,7 +28,7 @@ pub use formats::Format;
 pub use gpu::Gpu;
 pub use instance::{LOADER, adapters};
 pub use memory::{Block, MemoryClass, Span};
-pub use pipeline::Pipeline;
+pub use pipeline::{Pipeline, PipelineCache};
 pub use texture::{TexelBox, TexelBuffer, Texture, View};
 pub use timestamps::Timestamps;
 

@@ -30,7 +30,7 @@ impl Kind for Device {
 
 impl Device {
     pub(super) fn new(index: usize, device: &'static runtime::Device) -> Self {
-        let compiler = runtime::program::compiler(&device.capabilities().target);
+        let compiler = runtime::compiler(&device.capabilities().target);
         let extensions = extensions::offered(device.capabilities(), compiler.target());
         let number = compiler.target().opencl_version;
         let version = OpenClVersion::new(number / 100, number / 10 % 10);

@@ -9,16 +9,63 @@ use clvk_compiler_bridge::{
 
 use crate::cache::{self, Key};
 use crate::printf::{self, Strings};
-use crate::{Device, Error, ErrorKind, Executable, Result, settings, trace};
+use crate::vulkan::PipelineCache;
+use crate::{Device, Error, ErrorKind, Result, settings, trace};
 
-pub(crate) struct CompiledExecutable {
+/// Kernels are named by index.
+pub(super) struct Executable {
     program: bridge::Program,
     device: &'static Device,
 }
 
-impl CompiledExecutable {
-    pub(crate) fn new(program: bridge::Program, device: &'static Device) -> Self {
+impl Executable {
+    pub fn new(program: bridge::Program, device: &'static Device) -> Self {
         Self { program, device }
+    }
+
+    pub fn program_data(&self) -> &ProgramData {
+        self.program.program_data()
+    }
+
+    /// Equal for two executables only if their kernels compile to the same shaders.
+    pub fn fingerprint(&self) -> [u8; 32] {
+        // A kernel's covers its whole program.
+        self.program.kernels().first().map_or([0; 32], bridge::Kernel::fingerprint)
+    }
+
+    pub fn kernel_count(&self) -> usize {
+        self.program.kernels().len()
+    }
+
+    pub fn signature(&self, kernel: usize) -> &KernelSignature {
+        self.program.kernels()[kernel].signature()
+    }
+
+    pub fn usage(&self, kernel: usize) -> Result<KernelUsage> {
+        let _span = trace::span("optimise a kernel");
+        self.program.kernels()[kernel].usage().cloned().map_err(cannot_compile)
+    }
+
+    pub fn shader(&self, kernel: usize, variant: &Variant) -> Result<Shader> {
+        let _span = trace::span("emit SPIR-V");
+        let shader = self.program.kernels()[kernel].shader(variant).map_err(cannot_compile)?;
+        self.validate(kernel, &shader)?;
+        Ok(shader)
+    }
+
+    pub fn load_pipeline(&self, shader: &Shader) -> Option<Vec<u8>> {
+        cache::load(&self.pipeline_key(shader))
+    }
+
+    /// The driver is asked for the data off the launch's path, or not at all.
+    pub fn store_pipeline(&self, shader: &Shader, compiled: PipelineCache) {
+        cache::store(self.pipeline_key(shader), move || compiled.data());
+    }
+
+    /// Prints a finished launch's records. `lost` says that more did not fit.
+    pub fn print(&self, sites: &[Vec<PrintfArgument>], records: &[u32], lost: bool, program_data_address: u64) {
+        let strings = Strings { data: &self.program.program_data().bytes, address: program_data_address };
+        printf::print(sites, records, lost, &strings);
     }
 
     fn pipeline_key(&self, shader: &Shader) -> Key {
@@ -57,50 +104,4 @@ fn run_validator(shader: &Shader, (major, minor): (u32, u32)) -> std::io::Result
 
 fn cannot_compile(error: bridge::Error) -> Error {
     ErrorKind::OutOfResources.because(error.to_string())
-}
-
-impl Executable for CompiledExecutable {
-    fn fingerprint(&self) -> [u8; 32] {
-        // A kernel's covers its whole program.
-        self.program.kernels().first().map_or([0; 32], bridge::Kernel::fingerprint)
-    }
-
-    fn kernel_count(&self) -> usize {
-        self.program.kernels().len()
-    }
-
-    fn signature(&self, kernel: usize) -> &KernelSignature {
-        self.program.kernels()[kernel].signature()
-    }
-
-    fn usage(&self, kernel: usize) -> Result<KernelUsage> {
-        let _span = trace::span("optimise a kernel");
-        self.program.kernels()[kernel].usage().cloned().map_err(cannot_compile)
-    }
-
-    fn shader(&self, kernel: usize, variant: &Variant) -> Result<Shader> {
-        let _span = trace::span("emit SPIR-V");
-        let shader = self.program.kernels()[kernel].shader(variant).map_err(cannot_compile)?;
-        self.validate(kernel, &shader)?;
-        Ok(shader)
-    }
-
-    fn program_data(&self) -> Result<&ProgramData> {
-        Ok(self.program.program_data())
-    }
-
-    fn load_pipeline(&self, shader: &Shader) -> Option<Vec<u8>> {
-        cache::load(&self.pipeline_key(shader))
-    }
-
-    fn store_pipeline(&self, shader: &Shader, data: Box<dyn FnOnce() -> Option<Vec<u8>> + Send>) {
-        // Drivers with a cache of their own, or with none, give only Vulkan's header.
-        const HEADER_BYTES: usize = 32;
-        cache::store(self.pipeline_key(shader), || data().filter(|data| data.len() > HEADER_BYTES));
-    }
-
-    fn print(&self, sites: &[Vec<PrintfArgument>], records: &[u32], lost: bool, program_data_address: u64) {
-        let strings = Strings { data: &self.program.program_data().bytes, address: program_data_address };
-        printf::print(sites, records, lost, &strings);
-    }
 }

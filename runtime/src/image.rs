@@ -1,20 +1,20 @@
 //! Images: textures, and views of buffers.
 
-mod format;
-
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use clvk_compiler_bridge::{
     ImageAccess, ImageDimension, ImageShape, ImageVariant, TexelKind, channel_order, channel_type,
 };
-pub use format::ImageFormat;
 
-use crate::command::reach;
-use crate::memory::{Allocation, Destructors, History, HostRect, Pool, Tracked};
+use crate::callbacks::Destructors;
+use crate::host_memory::HostRect;
+use crate::memory::{Allocation, History, Pool, Tracked};
+use crate::place::reach;
 use crate::vulkan::{Descriptor, Format, TexelBox, TexelBuffer, Texture, View};
 use crate::{
-    Buffer, Callback, Contents, Context, Device, DeviceKind, ErrorKind, HostMemory, MapAccess, Mapping, Place, Result,
+    Buffer, Callback, Contents, Context, Device, DeviceKind, ErrorKind, HostMemory, ImageFormat, MapAccess, Mapping,
+    Place, Result,
 };
 
 #[derive(Clone, Copy, Debug)]

@@ -1,18 +1,12 @@
 //! A program's build state, over the compiler.
 
-mod executable;
-mod host;
-
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use clvk_compiler_bridge::{self as bridge, Compiler, Input, ProgramKind, Spirv};
 use parking_lot::Mutex;
 
-pub use host::compiler;
-
 use crate::{Context, LoadedProgram, trace};
-pub(crate) use executable::CompiledExecutable;
 
 /// What a program was created from.
 pub enum Origin {
@@ -168,8 +162,7 @@ impl Program {
 
     fn adopt(&self, state: &mut State, product: bridge::Program) {
         if product.kind() == ProgramKind::Executable {
-            let executable = CompiledExecutable::new(product.clone(), self.context.device());
-            let loaded = LoadedProgram::new(&self.context, Arc::new(executable));
+            let loaded = LoadedProgram::new(&self.context, product.clone());
             state.executable = Some(Attachment(Arc::new((product.clone(), loaded))));
         }
         state.build.product = Some(product);

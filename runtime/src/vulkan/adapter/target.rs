@@ -1,0 +1,143 @@
+//! What the compiler may assume of a device.
+
+use ash::vk;
+use clvk_compiler_bridge::{Addressing, FloatSupport, HardwareMaths, Subgroups, Target};
+
+use super::report::{AMD, ARM, DriverReport, INTEL, NVIDIA, on};
+use crate::vulkan::features::Features;
+
+impl DriverReport<'_> {
+    pub fn target(&self) -> Target {
+        let features = self.features;
+        let limits = &self.properties.core.limits;
+        let Features { atomic_int64, memory_model, .. } = features;
+        Target {
+            // OpenCL 3.1 needs a device UUID, which came with Vulkan 1.1.
+            opencl_version: if self.offer.version >= vk::API_VERSION_1_1 { 310 } else { 300 },
+            addressing: if on(features.address.buffer_device_address) {
+                Addressing::Physical
+            } else {
+                Addressing::Bound
+            },
+            // SPIR-V 1.6 would let the sub-group size vary within a dispatch.
+            spirv_minor_version: match self.offer.version {
+                vk::API_VERSION_1_0 => 0,
+                vk::API_VERSION_1_1 => 3,
+                _ => 5,
+            },
+            int8: on(features.float16_int8.shader_int8),
+            int16: on(features.core.shader_int16),
+            int64: on(features.core.shader_int64),
+            storage8: on(features.storage8.storage_buffer8_bit_access),
+            storage16: on(features.storage16.storage_buffer16_bit_access),
+            int64_atomics: on(features.core.shader_int64
+                & atomic_int64.shader_buffer_int64_atomics
+                & atomic_int64.shader_shared_int64_atomics),
+            memory_model: on(memory_model.vulkan_memory_model & memory_model.vulkan_memory_model_device_scope),
+            float16: on(features.float16_int8.shader_float16).then(|| self.float_support(16)),
+            float32: self.float_support(32),
+            float64: on(features.core.shader_float64).then(|| self.float_support(64)),
+            hardware_maths: self.hardware_maths(),
+            subgroups: self.subgroups(),
+            // Vulkan promises nothing, but these GPUs keep a whole work-group resident and take turns among its parts.
+            independent_subgroups: self.subgroups().is_some()
+                && matches!(self.properties.core.vendor_id, AMD | INTEL | NVIDIA),
+            integer_dot_product: on(features.dot_product.shader_integer_dot_product),
+            subgroup_clock: on(features.clock.shader_subgroup_clock),
+            device_clock: on(features.clock.shader_device_clock),
+            max_invocations: self.max_invocations(),
+            push_constant_bytes: limits.max_push_constants_size.min(256),
+            local_memory_bytes: limits.max_compute_shared_memory_size,
+            faults: self.workarounds(),
+        }
+    }
+
+    fn float_support(&self, bits: u32) -> FloatSupport {
+        let controls = &self.properties.float_controls;
+        let atomics = &self.features.atomic_float;
+        let of_width = |flags: [vk::Bool32; 3]| on(flags[bits.ilog2() as usize - 4]);
+        let independent = |independence| match independence {
+            vk::ShaderFloatControlsIndependence::ALL => true,
+            vk::ShaderFloatControlsIndependence::TYPE_32_ONLY => bits == 32,
+            _ => false,
+        };
+        FloatSupport {
+            fused_fma: self.fuses_fma(bits),
+            preserves_special_values: of_width([
+                controls.shader_signed_zero_inf_nan_preserve_float16,
+                controls.shader_signed_zero_inf_nan_preserve_float32,
+                controls.shader_signed_zero_inf_nan_preserve_float64,
+            ]),
+            // OpenCL lets floats flush, and keeping denormals makes a GPU's division and roots several times longer.
+            preserves_denormals: (bits != 32 || self.properties.core.device_type == vk::PhysicalDeviceType::CPU)
+                && independent(controls.denorm_behavior_independence)
+                && of_width([
+                    controls.shader_denorm_preserve_float16,
+                    controls.shader_denorm_preserve_float32,
+                    controls.shader_denorm_preserve_float64,
+                ]),
+            // NVIDIA's driver rounds so anyway. Asked to, it makes a subroutine of even the loosest float division,
+            // stops flushing the denormals that we report as flushed, and spends an instruction on each negation.
+            rounds_to_even: (bits == 16 || self.driver() != vk::DriverId::NVIDIA_PROPRIETARY)
+                && independent(controls.rounding_mode_independence)
+                && of_width([
+                    controls.shader_rounding_mode_rte_float16,
+                    controls.shader_rounding_mode_rte_float32,
+                    controls.shader_rounding_mode_rte_float64,
+                ]),
+            atomic_add: of_width([
+                vk::FALSE,
+                atomics.shader_buffer_float32_atomic_add & atomics.shader_shared_float32_atomic_add,
+                atomics.shader_buffer_float64_atomic_add & atomics.shader_shared_float64_atomic_add,
+            ]),
+        }
+    }
+
+    /// Vulkan cannot be asked. These have no unfused multiply-add instruction of the width.
+    fn fuses_fma(&self, bits: u32) -> bool {
+        match self.properties.core.vendor_id {
+            NVIDIA => true,
+            AMD => bits == 64,
+            ARM => self.name().starts_with("Mali-G"),
+            _ => false,
+        }
+    }
+
+    /// Vulkan cannot be asked this either. Name only drivers on which the maths conformance tests have been run.
+    fn hardware_maths(&self) -> HardwareMaths {
+        let is_nvidia = self.driver() == vk::DriverId::NVIDIA_PROPRIETARY;
+        let is_lavapipe = self.driver() == vk::DriverId::MESA_LLVMPIPE;
+        HardwareMaths {
+            rounded_divide_sqrt32: is_lavapipe,
+            rounded_divide_sqrt64: is_nvidia || is_lavapipe,
+            tight_roots32: is_nvidia || is_lavapipe,
+            tight_exp2: is_nvidia,
+        }
+    }
+
+    fn subgroups(&self) -> Option<Subgroups> {
+        use vk::SubgroupFeatureFlags as Has;
+        let offered = &self.properties.subgroups;
+        let needed = Has::BASIC | Has::VOTE | Has::BALLOT | Has::ARITHMETIC | Has::SHUFFLE | Has::SHUFFLE_RELATIVE;
+        let usable = offered.supported_stages.contains(vk::ShaderStageFlags::COMPUTE)
+            && offered.supported_operations.contains(needed)
+            && !self.workarounds().pads_rows
+            && (!self.subgroup_size_varies() || self.required_subgroup_size().is_some());
+        usable.then(|| Subgroups {
+            size: offered.subgroup_size,
+            clustered: offered.supported_operations.contains(Has::CLUSTERED),
+            extended_types: on(self.features.subgroup_types.shader_subgroup_extended_types),
+        })
+    }
+
+    fn subgroup_size_varies(&self) -> bool {
+        self.properties.subgroup_size.min_subgroup_size != self.properties.subgroup_size.max_subgroup_size
+    }
+
+    pub fn required_subgroup_size(&self) -> Option<u32> {
+        let stages = self.properties.subgroup_size.required_subgroup_size_stages;
+        let can_ask =
+            on(self.features.subgroup_size.subgroup_size_control) && stages.contains(vk::ShaderStageFlags::COMPUTE);
+        (self.subgroup_size_varies() && can_ask).then_some(self.properties.subgroups.subgroup_size)
+    }
+}
