@@ -6,7 +6,7 @@ use std::mem::transmute;
 use std::sync::LazyLock;
 
 use opencl_sys::cl_function_types::{clGetPlatformIDs_t, clUnloadCompiler_t};
-pub use opencl_sys::cl_icd::cl_icd_dispatch as Table;
+use opencl_sys::cl_icd::cl_icd_dispatch as Table;
 
 use crate::api;
 

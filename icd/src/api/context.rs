@@ -23,8 +23,18 @@ impl Kind for Context {
     const NAME: &str = "context";
     const INVALID: cl_int = CL_INVALID_CONTEXT;
 
-    fn context(this: &Object<Self>) -> Option<Ref<Context>> {
+    fn context(this: &Object<Self>) -> Option<Arc<dyn Listener>> {
         Some(this.to_ref())
+    }
+}
+
+impl Listener for Object<Context> {
+    fn notify(&self, message: &str) {
+        if let Some((callback, user_data)) = self.error_callback {
+            let message = CString::new(message.replace('\0', " ")).unwrap_or_default();
+            // SAFETY: the application gave this function for this purpose.
+            unsafe { callback(message.as_ptr(), std::ptr::null(), 0, user_data.pointer()) };
+        }
     }
 }
 
@@ -37,14 +47,6 @@ impl Context {
         let runtime = runtime::Context::new(device.runtime)?;
         let (svm_mappings, addressed) = Default::default();
         Ok(device.child(Self { runtime, device: device.to_ref(), svm_mappings, addressed, properties, error_callback }))
-    }
-
-    pub fn notify(&self, message: &str) {
-        if let Some((callback, user_data)) = self.error_callback {
-            let message = CString::new(message.replace('\0', " ")).unwrap_or_default();
-            // SAFETY: the application gave this function for this purpose.
-            unsafe { callback(message.as_ptr(), std::ptr::null(), 0, user_data.pointer()) };
-        }
     }
 
     pub fn check_device(&self, device: &Object<Device>) -> Result {

@@ -21,7 +21,7 @@ impl Kind for Event {
     const NAME: &str = "event";
     const INVALID: cl_int = CL_INVALID_EVENT;
 
-    fn context(this: &Object<Self>) -> Option<Ref<Context>> {
+    fn context(this: &Object<Self>) -> Option<Arc<dyn Listener>> {
         Some(this.context.clone())
     }
 }
@@ -61,7 +61,7 @@ fn wait_for_events(event_list: Handles<Event>) -> Result {
     events.iter().try_for_each(|event| events[0].context.check_owns("an event", &event.context))?;
     // A callback may release an event. One that fails does not end the wait for the others.
     let events: Few<_> = events.into_iter().map(Object::to_ref).collect();
-    let in_context = |failure| Error::from(failure).in_context(&events[0].context);
+    let in_context = |failure| Error::from(failure).in_context(events[0].context.clone());
     for queue in events[1..].iter().filter_map(|event| event.queue.as_ref()) {
         queue.runtime.flush().map_err(in_context)?;
     }

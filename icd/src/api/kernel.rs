@@ -18,7 +18,7 @@ impl Kind for Kernel {
     const NAME: &str = "kernel";
     const INVALID: cl_int = CL_INVALID_KERNEL;
 
-    fn context(this: &Object<Self>) -> Option<Ref<Context>> {
+    fn context(this: &Object<Self>) -> Option<Arc<dyn Listener>> {
         Some(this.context.clone())
     }
 }

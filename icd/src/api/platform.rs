@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use super::device::{extensions, host_extensions};
 use super::prelude::*;
+use crate::dispatch;
 
 pub const NAME: &str = "clvk-rs";
 /// Not the hardware's maker: applications that see a known vendor use its inline assembly and private extensions.
@@ -25,7 +26,10 @@ pub fn platforms() -> &'static [Ref<Platform>] {
     static PLATFORMS: LazyLock<Vec<Ref<Platform>>> = LazyLock::new(|| {
         runtime::settings::get();
         guard_process();
-        let platform = |(index, device)| Object::root(Platform { device: Object::root(Device::new(index, device)) });
+        let platform = |(index, device)| {
+            let device = Object::root(dispatch::table(), Device::new(index, device));
+            Object::root(dispatch::table(), Platform { device })
+        };
         runtime::devices().iter().enumerate().map(platform).collect()
     });
     &PLATFORMS

@@ -18,7 +18,7 @@ impl Kind for Program {
     const NAME: &str = "program";
     const INVALID: cl_int = CL_INVALID_PROGRAM;
 
-    fn context(this: &Object<Self>) -> Option<Ref<Context>> {
+    fn context(this: &Object<Self>) -> Option<Arc<dyn Listener>> {
         Some(this.context.clone())
     }
 }
@@ -149,7 +149,7 @@ fn conclude(
             bail!(codes.bad_options, "{error}")
         }
         Err(BuildError::Compiler(error)) => {
-            Err(error!(codes.failed, "the log says:\n{error}").in_context(&program.context))
+            Err(error!(codes.failed, "the log says:\n{error}").in_context(program.context.clone()))
         }
     };
     if let Some(notify) = notify {

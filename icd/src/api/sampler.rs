@@ -17,7 +17,7 @@ impl Kind for Sampler {
     const NAME: &str = "sampler";
     const INVALID: cl_int = CL_INVALID_SAMPLER;
 
-    fn context(this: &Object<Self>) -> Option<Ref<Context>> {
+    fn context(this: &Object<Self>) -> Option<Arc<dyn Listener>> {
         Some(this.context.clone())
     }
 }

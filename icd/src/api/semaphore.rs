@@ -23,7 +23,7 @@ impl Kind for Semaphore {
     const NAME: &str = "semaphore";
     const INVALID: cl_int = CL_INVALID_SEMAPHORE_KHR;
 
-    fn context(this: &Object<Self>) -> Option<Ref<Context>> {
+    fn context(this: &Object<Self>) -> Option<Arc<dyn Listener>> {
         Some(this.context.clone())
     }
 }

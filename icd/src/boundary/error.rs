@@ -1,13 +1,16 @@
 //! An error code with the sentence that explains it.
 
 use std::any::Any;
+use std::sync::Arc;
 
 use opencl_sys::{CL_OUT_OF_RESOURCES, cl_int};
 
-use super::Ref;
-use crate::api::Context;
-
 pub type Result<T = (), E = Error> = std::result::Result<T, E>;
+
+/// Hears why calls fail: a context, which tells the application's callback.
+pub trait Listener: Send + Sync {
+    fn notify(&self, message: &str);
+}
 
 /// Boxed, so that a `Result` is one word on the path of a launch.
 pub struct Error(Box<Failure>);
@@ -15,7 +18,7 @@ pub struct Error(Box<Failure>);
 struct Failure {
     code: cl_int,
     reason: String,
-    context: Option<Ref<Context>>,
+    context: Option<Arc<dyn Listener>>,
 }
 
 impl Error {
@@ -41,19 +44,19 @@ impl Error {
     }
 
     /// Names the context to tell, for a call whose handles a callback may have released by the time it returns.
-    pub fn in_context(mut self, context: &Ref<Context>) -> Self {
-        self.0.context = Some(context.clone());
+    pub fn in_context(mut self, context: Arc<dyn Listener>) -> Self {
+        self.0.context = Some(context);
         self
     }
 
     /// Tells the log and the context's callback, and gives the code. `find_context` serves if none was named.
     #[cold]
-    pub fn report(self, function: &str, find_context: impl FnOnce() -> Option<Ref<Context>>) -> cl_int {
+    pub fn report(self, function: &str, find_context: impl FnOnce() -> Option<Arc<dyn Listener>>) -> cl_int {
         self.report_to(function, self.0.context.clone().or_else(find_context))
     }
 
     #[inline(never)]
-    fn report_to(&self, function: &str, context: Option<Ref<Context>>) -> cl_int {
+    fn report_to(&self, function: &str, context: Option<Arc<dyn Listener>>) -> cl_int {
         let Failure { code, ref reason, .. } = *self.0;
         let message = format!("{function} failed ({code}): {reason}");
         log::error!("{message}");

@@ -6,11 +6,10 @@ use std::ops::Deref;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering};
 
+use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::{CL_INVALID_VALUE, cl_int, cl_uint};
 
-use super::{Result, array, ensure, error};
-use crate::api::Context;
-use crate::dispatch;
+use super::{Listener, Result, array, ensure, error};
 
 /// The values are unlikely to be found in memory that is not a live object.
 #[derive(Clone, Copy)]
@@ -38,7 +37,7 @@ pub trait Kind: Send + Sync + Sized {
     const INVALID: cl_int;
 
     /// The context whose callback hears of errors in calls on the object.
-    fn context(_: &Object<Self>) -> Option<Ref<Context>> {
+    fn context(_: &Object<Self>) -> Option<Arc<dyn Listener>> {
         None
     }
 }
@@ -46,7 +45,7 @@ pub trait Kind: Send + Sync + Sized {
 /// The first two fields are what `cl_khr_icd` prescribes.
 #[repr(C)]
 struct Header {
-    dispatch: &'static dispatch::Table,
+    dispatch: &'static cl_icd_dispatch,
     dispatch_data: AtomicPtr<c_void>,
     tag: AtomicU32,
     /// The application's references. Each is also one of the `Arc`'s, which counts other objects' too.
@@ -64,18 +63,18 @@ pub type Ref<T> = Arc<Object<T>>;
 
 impl<T: Kind> Object<T> {
     /// An object that no other was made from.
-    pub fn root(value: T) -> Ref<T> {
-        Self::new(std::ptr::null_mut(), value)
+    pub fn root(dispatch: &'static cl_icd_dispatch, value: T) -> Ref<T> {
+        Self::new(dispatch, std::ptr::null_mut(), value)
     }
 
     /// An object of the same platform.
     pub fn child<U: Kind>(&self, value: U) -> Ref<U> {
-        Object::new(self.header.dispatch_data.load(Ordering::Relaxed), value)
+        Object::new(self.header.dispatch, self.header.dispatch_data.load(Ordering::Relaxed), value)
     }
 
-    fn new(dispatch_data: *mut c_void, value: T) -> Ref<T> {
+    fn new(dispatch: &'static cl_icd_dispatch, dispatch_data: *mut c_void, value: T) -> Ref<T> {
         let (tag, references) = (AtomicU32::new(T::TAG as u32), AtomicU32::new(0));
-        let header = Header { dispatch: dispatch::table(), dispatch_data: dispatch_data.into(), tag, references };
+        let header = Header { dispatch, dispatch_data: dispatch_data.into(), tag, references };
         Arc::new(Self { header, value })
     }
 
@@ -155,7 +154,7 @@ impl<T: Kind> Handle<T> {
         unsafe { check(self.name, self.pointer) }
     }
 
-    pub fn context(&self) -> Option<Ref<Context>> {
+    pub fn context(&self) -> Option<Arc<dyn Listener>> {
         T::context(self.get().ok()?)
     }
 

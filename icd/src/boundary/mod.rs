@@ -7,18 +7,17 @@ mod parameters;
 
 use std::ffi::c_void;
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use clvk_runtime::trace;
 use opencl_sys::{CL_OUT_OF_RESOURCES, CL_SUCCESS, cl_int};
 
-pub use error::{Error, Result};
+pub use error::{Error, Listener, Result};
 pub(crate) use error::{bail, ensure, error};
 pub use handle::{Few, Handle, Handles, Kind, Object, Ref, Tag};
 pub use info::Info;
 pub use parameters::{Bytes, In, Notify, Out, OutList, Properties, Text, Triple, UserData, array, counted};
-
-use crate::api::Context;
 
 static FORKED: AtomicBool = AtomicBool::new(false);
 
@@ -38,7 +37,7 @@ pub fn guard_process() {
 pub fn call<T>(
     name: &'static str,
     body: impl FnOnce() -> Result<T>,
-    context: impl FnOnce() -> Option<Ref<Context>>,
+    context: impl FnOnce() -> Option<Arc<dyn Listener>>,
 ) -> Result<T, cl_int> {
     if FORKED.load(Ordering::Relaxed) {
         return Err(refuse_in_child(name));

@@ -42,7 +42,7 @@ impl Kind for CommandBuffer {
     const NAME: &str = "command buffer";
     const INVALID: cl_int = CL_INVALID_COMMAND_BUFFER_KHR;
 
-    fn context(this: &Object<Self>) -> Option<Ref<Context>> {
+    fn context(this: &Object<Self>) -> Option<Arc<dyn Listener>> {
         Some(this.queue.context.clone())
     }
 }

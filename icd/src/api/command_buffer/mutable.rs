@@ -28,7 +28,7 @@ impl Kind for MutableCommand {
     const NAME: &str = "mutable command";
     const INVALID: cl_int = CL_INVALID_MUTABLE_COMMAND_KHR;
 
-    fn context(this: &Object<Self>) -> Option<Ref<Context>> {
+    fn context(this: &Object<Self>) -> Option<Arc<dyn Listener>> {
         Some(this.kernel.context.clone())
     }
 }

@@ -76,7 +76,7 @@ impl Kind for Memory {
     const NAME: &str = "memory object";
     const INVALID: cl_int = CL_INVALID_MEM_OBJECT;
 
-    fn context(this: &Object<Self>) -> Option<Ref<Context>> {
+    fn context(this: &Object<Self>) -> Option<Arc<dyn Listener>> {
         Some(this.context.clone())
     }
 }
