@@ -8,8 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use glob::Pattern;
 
-use crate::covers;
-use crate::job::{Outcome, Status};
+use crate::job::{Outcome, Status, covers};
 use crate::report::by_test;
 
 pub struct Expectations(Vec<Line>);

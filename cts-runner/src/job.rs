@@ -8,6 +8,7 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use glob::Pattern;
 use serde::{Deserialize, Serialize};
 use wait_timeout::ChildExt;
 
@@ -27,6 +28,11 @@ pub struct Job {
     pub usual_seconds: f64,
     /// Reads the verdict from the end of the output and from the CTS's results file.
     pub judge: fn(output: &str, results: &str) -> Option<Status>,
+}
+
+/// Whether the pattern matches the whole name, or its start up to a `/` or `:`.
+pub fn covers(pattern: &Pattern, name: &str) -> bool {
+    pattern.matches(name) || name.match_indices(['/', ':']).any(|(end, _)| pattern.matches(&name[..end]))
 }
 
 /// From best to worst. A test that is split has the worst status of its parts.

@@ -22,7 +22,7 @@ use anyhow::{Context, Result, ensure};
 use clap::{ArgGroup, Parser};
 use expectations::Expectations;
 use glob::Pattern;
-use job::Job;
+use job::{Job, covers};
 use journal::Journal;
 use suites::Set;
 
@@ -87,11 +87,6 @@ struct Options {
     /// Print each test's command, and run nothing
     #[arg(long)]
     list: bool,
-}
-
-/// Whether the pattern matches the whole name, or its start up to a `/` or `:`.
-fn covers(pattern: &Pattern, name: &str) -> bool {
-    pattern.matches(name) || name.match_indices(['/', ':']).any(|(end, _)| pattern.matches(&name[..end]))
 }
 
 fn existing(path: &Path) -> Result<PathBuf> {
@@ -192,6 +187,8 @@ fn run(options: &Options) -> Result<ExitCode> {
 }
 
 fn main() -> ExitCode {
+    // SAFETY: no other thread runs yet. The default action lets `cts-runner --list | head` end quietly.
+    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
     run(&Options::parse()).unwrap_or_else(|error| {
         eprintln!("cts-runner: {error:#}");
         ExitCode::from(2)

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::ExitStatusExt;
 use std::process::Command;
 
 use tempfile::TempDir;
@@ -99,6 +100,13 @@ fn the_budget_fails_no_test(runner: &Runner) {
     assert_eq!(runner.statuses(), "not-run");
 }
 
+fn a_closed_pipe_ends_a_listing_quietly(runner: &Runner) {
+    let (_, pipe) = std::io::pipe().unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_cts-runner"));
+    let output = command.current_dir(&runner.0).args(["--cts", ".", "--list"]).stdout(pipe).output().unwrap();
+    assert_eq!(output.status.signal(), Some(libc::SIGPIPE), "{output:?}");
+}
+
 /// One test, since a script cannot be started while another thread's fork holds it open for writing.
 #[test]
 fn runs_a_suite() {
@@ -110,6 +118,7 @@ fn runs_a_suite() {
     a_run_resumes(&runner);
     short_tests_share_a_process(&runner);
     the_budget_fails_no_test(&runner);
+    a_closed_pipe_ends_a_listing_quietly(&runner);
     let (status, output) = runner.run("basics");
     assert!(status == 2 && output.contains("no test matches `basics`"), "{output}");
 }

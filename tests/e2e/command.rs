@@ -1,6 +1,7 @@
 //! The `clvk` command.
 
 use std::fs;
+use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::Command;
 
@@ -16,6 +17,7 @@ tests!([Physical]:
     compile_shows_errors_in_their_files,
     the_cache_is_shown_and_cleared,
     the_man_page_has_every_command,
+    a_closed_pipe_ends_it_quietly,
     installing_spares_other_programs_and_is_undone,
 );
 
@@ -119,6 +121,14 @@ fn the_man_page_has_every_command() {
     let commands = list.lines().map_while(|line| line.split_whitespace().next()).filter(|&name| name != "help");
     let page = include_str!("../../vendors/clvk.1");
     assert_eq!(commands.map(|name| page.contains(&format!("clvk {name}"))).collect::<Vec<_>>(), [true; 4]);
+}
+
+fn a_closed_pipe_ends_it_quietly() {
+    for command in ["doctor", "cache"] {
+        let (_, pipe) = std::io::pipe().unwrap();
+        let output = clvk(&[command]).stdout(pipe).output().unwrap();
+        assert_eq!((output.status.signal(), output.stderr), (Some(libc::SIGPIPE), vec![]));
+    }
 }
 
 fn installing_spares_other_programs_and_is_undone() {
