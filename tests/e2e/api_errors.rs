@@ -250,10 +250,7 @@ fn creating_images() {
     let cl = Cl::open();
     let buffer = cl.buffer(&[0_u8; 16]);
     let plain = Image::shape(CL_MEM_OBJECT_IMAGE2D, [8, 8, 0]);
-    let create = |image_channel_order, description: cl_image_desc| {
-        let format = cl_image_format { image_channel_order, image_channel_data_type: CL_UNORM_INT8 };
-        call!(new clCreateImage(cl.context.raw(), 0, &format, &description, null_mut())).err()
-    };
+    let create = |order, description| cl.try_blank_image(0, (order, CL_UNORM_INT8), &description).err();
     assert_eq!(create(CL_RGB, plain), Some(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR));
     for (description, code) in [
         (cl_image_desc { image_type: CL_MEM_OBJECT_BUFFER, ..plain }, CL_INVALID_IMAGE_DESCRIPTOR),

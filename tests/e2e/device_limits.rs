@@ -1,7 +1,7 @@
 //! Programs that ask for more than a phone's Vulkan gives in one piece.
 
 use clvk_tests::sys::*;
-use clvk_tests::{Arg, Buffer, Cl, Range, tests};
+use clvk_tests::{Arg, Buffer, Cl, Image, Range, call, tests};
 
 tests!(
     more_buffers_than_bindings,
@@ -12,6 +12,7 @@ tests!(
     required_formats_are_written_and_read,
 );
 tests!([Physical, Android7]: contexts_share_no_memory);
+tests!([Discrete, Android7, Android14]: every_listed_format_can_be_made);
 tests!([Bound, Android7, Android11]: a_buffer_larger_than_a_binding);
 
 /// Large and small buffers alternate, so that they cannot all be in one block of a pool.
@@ -123,6 +124,22 @@ fn required_formats_are_written_and_read() {
         let [to, from] = [(); 2].map(|()| cl.image(CL_MEM_OBJECT_IMAGE2D, format, [width, 1, 1], &bytes));
         cl.run(&program, "invert", width, &[Arg::Image(&to), Arg::Image(&from)]);
         assert_eq!(cl.read_image::<u8>(&to), bytes.map(|byte| !byte), "{format:x?}");
+    }
+}
+
+fn every_listed_format_can_be_made() {
+    let cl = Cl::open();
+    for image_type in [CL_MEM_OBJECT_IMAGE1D_ARRAY, CL_MEM_OBJECT_IMAGE2D, CL_MEM_OBJECT_IMAGE3D] {
+        for flags in [CL_MEM_READ_ONLY, CL_MEM_WRITE_ONLY] {
+            let (mut formats, mut count) = ([[0u32; 2]; 256], 0);
+            let (context, list) = (cl.context.raw(), formats.as_mut_ptr().cast());
+            assert_eq!(call!(clGetSupportedImageFormats(context, flags, image_type, 256, list, &mut count)), 0);
+            let formats = &formats[..count as usize];
+            assert!(formats.contains(&[CL_RGBA, CL_UNORM_INT16]));
+            for &[order, data_type] in formats {
+                cl.try_blank_image(flags, (order, data_type), &Image::shape(image_type, [2; 3])).unwrap();
+            }
+        }
     }
 }
 

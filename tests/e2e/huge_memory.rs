@@ -1,10 +1,7 @@
 //! Buffers and images that are larger than one of the driver's allocations may be.
 
-use std::ptr::null_mut;
-
-use clvk_tests::cl::create;
 use clvk_tests::sys::*;
-use clvk_tests::{Arg, Cl, Image, cl, skip, tests};
+use clvk_tests::{Arg, Cl, Image, skip, tests};
 
 tests!([Discrete]: a_buffer_spans_allocations, an_image_spans_allocations);
 
@@ -32,19 +29,8 @@ fn a_buffer_spans_allocations() {
 fn an_image_spans_allocations() {
     const SIDE: usize = 8200;
     let cl = open();
-    let format = cl_image_format { image_channel_order: CL_RGBA, image_channel_data_type: CL_UNSIGNED_INT32 };
-    // SAFETY: zero is a valid value of every field; the call's arguments outlive it, and the new object is ours.
-    let image = unsafe {
-        let shape = cl_image_desc {
-            image_type: CL_MEM_OBJECT_IMAGE2D,
-            image_width: SIDE,
-            image_height: SIDE,
-            ..std::mem::zeroed()
-        };
-        Image::from_raw(
-            create(|status| cl!(clCreateImage)(cl.context.raw(), 0, &format, &shape, null_mut(), status)).unwrap(),
-        )
-    };
+    let shape = Image::shape(CL_MEM_OBJECT_IMAGE2D, [SIDE, SIDE, 1]);
+    let image = cl.try_blank_image(0, (CL_RGBA, CL_UNSIGNED_INT32), &shape).unwrap();
     let source = "
         kernel void put(write_only image2d_t image) { write_imageui(image, (int2)get_global_id(0), get_global_id(0)); }
         kernel void get(read_only image2d_t image, global uint *diagonal) {

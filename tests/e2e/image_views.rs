@@ -15,11 +15,8 @@ const SOURCE: &str = "
 
 /// A row of 8-bit texels over a buffer or an image.
 fn over(cl: &Cl, buffer: cl_mem, flags: cl_mem_flags, order: cl_channel_order, width: usize) -> Result<Image, Status> {
-    let format = cl_image_format { image_channel_order: order, image_channel_data_type: CL_UNORM_INT8 };
     let shape = cl_image_desc { buffer, ..Image::shape(CL_MEM_OBJECT_IMAGE2D, [width, 1, 1]) };
-    let made = call!(new clCreateImage(cl.context.raw(), flags, &format, &shape, null_mut()));
-    // SAFETY: the call gave us this reference.
-    made.map(|raw| unsafe { Image::from_raw(raw) })
+    cl.try_blank_image(flags, (order, CL_UNORM_INT8), &shape)
 }
 
 fn a_view_follows_its_image() {

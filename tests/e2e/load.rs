@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use clvk_tests::{Arg, Buffer, Cl, Event, Program, Queue, output_of, process, processes, tests, vulkan};
+use clvk_tests::{Arg, Buffer, Cl, Event, Program, Queue, output_of, process, processes, tests, usage, vulkan};
 use fastrand::Rng;
 
 tests!([Physical, Discrete, Android7]: many_threads_get_right_results);
@@ -98,11 +98,9 @@ fn round(cl: &Cl, number: u64) {
 
 /// What is resident includes what the C allocator holds free, which settles only slowly with so many threads.
 fn memory_use() -> String {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap();
-    let resident = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap().trim();
     // SAFETY: `mallinfo2` has no preconditions.
     let heap = unsafe { libc::mallinfo2() };
-    format!("{resident} resident, {} kB allocated", (heap.uordblks + heap.hblkhd) / 1024)
+    format!("{} kB resident, {} kB allocated", usage::resident_kilobytes(), (heap.uordblks + heap.hblkhd) / 1024)
 }
 
 fn run_rounds() {

@@ -16,7 +16,6 @@ mod host_process;
 mod huge_memory;
 mod image_builtins;
 mod image_views;
-mod large_ranges;
 mod lifetimes;
 mod load;
 mod loaders;
@@ -24,10 +23,13 @@ mod loud_failures;
 mod maths;
 mod overflow;
 mod random_kernels;
+mod ranges;
 mod scheduling;
 mod settings;
 mod spirv_input;
 mod stored_binaries;
+mod transfers;
+mod uncached_memory;
 
 fn main() -> std::process::ExitCode {
     clvk_tests::harness::main()

@@ -1,9 +1,10 @@
-//! Short kernels over ranges large enough that each invocation runs several work-items.
+//! Ranges that the runtime cuts up itself: with no local size, or so large that an invocation runs several work-items.
 
 use clvk_tests::cl::Range;
 use clvk_tests::{Arg, Cl, tests};
 
 tests!(each_work_item_runs_once, a_guard_holds_for_each_work_item, rows_read_their_neighbours);
+tests!(any_range_is_covered_once_without_a_local_size);
 
 /// One range that the invocations share evenly, and one that leaves some of them short.
 const COUNTS: [usize; 2] = [1 << 20, (1 << 20) + 64];
@@ -63,5 +64,22 @@ fn rows_read_their_neighbours() {
         let expected =
             |index: usize| if index < count { index.checked_sub(WIDTH).unwrap_or(index) + 2 * index } else { 0 };
         assert_each(&cl.read(&out), |index| expected(index) as u32);
+    }
+}
+
+fn any_range_is_covered_once_without_a_local_size() {
+    let cl = Cl::open();
+    let source = "
+        #define CELL cells[get_global_id(1) * get_global_size(0) + get_global_id(0)]
+        kernel void blind(global uint *cells) { CELL += get_global_size(1); }
+        kernel void watchful(global uint *cells) { CELL += get_num_groups(1) * get_local_size(1); }";
+    let program = cl.build(source, "");
+    for [width, height] in [[1, 1], [97, 1], [1009, 1], [70_001, 1], [1, 1009], [521, 37]] {
+        for kernel in ["blind", "watchful"] {
+            let cells = cl.buffer(&vec![0u32; width * height + 256]);
+            cl.run(&program, kernel, [width, height], &[Arg::Buffer(&cells)]);
+            let expected = [vec![height as u32; width * height], vec![0; 256]].concat();
+            assert!(cl.read::<u32>(&cells) == expected, "{kernel} over {width} by {height}");
+        }
     }
 }

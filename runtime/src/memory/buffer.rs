@@ -33,8 +33,8 @@ pub struct Buffer {
     pub(crate) address: u64,
     /// The buffer's own bytes, if the host can write them.
     pub(crate) mapped: Option<HostMemory>,
-    /// The host reads `mapped` at full speed.
-    pub(crate) is_cached: bool,
+    /// As for its block.
+    pub(crate) reads_fast: bool,
     /// Where maps must appear.
     pub(super) user_memory: Option<HostMemory>,
     /// Pinned host memory that maps of a discrete GPU's buffer share.
@@ -117,7 +117,7 @@ impl Buffer {
             span: allocation.span(),
             address: allocation.address(),
             mapped: allocation.mapped().map(|memory| memory.part(0, size)),
-            is_cached: allocation.block.is_cached,
+            reads_fast: allocation.block.reads_fast,
             user_memory: None,
             mirror: OnceLock::new(),
             history: History::default(),
@@ -158,7 +158,7 @@ impl Buffer {
             span: self.span.advanced(range.start as u64),
             address: self.device_address().map_or(0, |address| address + range.start as u64),
             mapped: self.mapped.map(part),
-            is_cached: self.is_cached,
+            reads_fast: self.reads_fast,
             user_memory: self.user_memory.map(part),
             mirror: OnceLock::new(),
             history: History::default(),
@@ -186,6 +186,11 @@ impl Buffer {
 
     pub(crate) fn offset_in_root(self: &Arc<Self>) -> usize {
         (self.span.offset - self.root().span.offset) as usize
+    }
+
+    /// Lets the host see what a finished batch wrote to a buffer of the runtime's own.
+    pub(crate) fn show_to_host(&self) -> Result<()> {
+        self.allocation.as_ref().map_or(Ok(()), |it| it.block.show_to_host(it.range.clone()))
     }
 
     /// The host may read it in place, so a device's writes must be made visible to the host.

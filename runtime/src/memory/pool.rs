@@ -12,7 +12,7 @@ use crate::vulkan::{Block, Gpu, MemoryClass, Span};
 use crate::{Buffer, Capabilities, Device, ErrorKind, HostMemory, Result, exit, settings, trace};
 
 const MIB: u64 = 1 << 20;
-/// The largest offset alignment that Vulkan lets a device ask of a buffer.
+/// The largest alignment that Vulkan lets a device ask of a buffer's offset, or of a range that is not coherent.
 const GRANULE: u64 = 256;
 
 pub(crate) struct Pool {
@@ -24,6 +24,7 @@ pub(crate) struct Pool {
     spare_bytes: AtomicU64,
     /// Our share of the window, which the driver needs too.
     window_bytes: u64,
+    pub download_class: MemoryClass,
     slabs: Mutex<Vec<Slab>>,
     /// The pinned buffers whose addresses maps have given out, by address.
     pub(super) mirrors: Mutex<BTreeMap<usize, Weak<Buffer>>>,
@@ -55,6 +56,7 @@ impl Pool {
             shared_block_bytes,
             spare_bytes,
             window_bytes,
+            download_class: device.adapter.download_class(),
             slabs: Mutex::default(),
         })
     }

@@ -89,7 +89,7 @@ impl Recorder {
             return Ok(());
         }
         let extent = [bytes, 1, 1];
-        let (staged, memory) = self.stage(extent)?;
+        let (staged, memory) = self.stage_upload(extent)?;
         memory.fill(pattern);
         self.copy(&staged, &Place::linear(buffer, offset, extent), extent)
     }

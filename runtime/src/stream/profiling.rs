@@ -17,9 +17,9 @@ pub(super) struct DeviceClock {
 }
 
 impl DeviceClock {
-    /// The batch's timestamps, on the host's clock.
-    pub fn read(&mut self, batch: &Batch, has_run: bool) -> Result<Vec<u64>> {
-        let Some(timestamps) = batch.timestamps.as_ref().filter(|it| has_run && it.used() > 0) else {
+    /// The timestamps of a batch that has run, on the host's clock.
+    pub fn read(&mut self, batch: &Batch) -> Result<Vec<u64>> {
+        let Some(timestamps) = batch.timestamps.as_ref().filter(|it| it.used() > 0) else {
             return Ok(Vec::new());
         };
         let (first, mut times) = timestamps.read()?;

@@ -97,7 +97,7 @@ impl Recorder {
             Command::Fill { to, extent, pattern } => self.fill(to, *extent, pattern),
             Command::Acquire(buffers) => self.hand_over(buffers, true),
             Command::Release(buffers) => self.hand_over(buffers, false),
-            Command::WaitSemaphores(_) | Command::SignalSemaphores(_) => self.batch().map(drop),
+
             Command::Replay(commands) => self.replay(commands),
             _ => command.as_copy().map_or(Ok(()), |(from, to, extent)| self.copy(from, to, extent)),
         }
@@ -214,10 +214,19 @@ impl Recorder {
         Ok(())
     }
 
-    /// Host memory for a box, which the device can reach until the batch retires.
-    pub(super) fn stage(&mut self, extent: [usize; 3]) -> Result<(Place, HostMemory)> {
+    /// Host memory for a box, which the host fills and the device can read until the batch retires.
+    pub(super) fn stage_upload(&mut self, extent: [usize; 3]) -> Result<(Place, HostMemory)> {
+        self.stage(MemoryClass::Staging, extent)
+    }
+
+    /// Host memory for a box, which the device fills and the host can read as the batch retires.
+    pub(super) fn stage_download(&mut self, extent: [usize; 3]) -> Result<(Place, HostMemory)> {
+        self.stage(self.pool.download_class, extent)
+    }
+
+    fn stage(&mut self, class: MemoryClass, extent: [usize; 3]) -> Result<(Place, HostMemory)> {
         let bytes = volume(extent);
-        let buffer = Buffer::internal(&self.pool, MemoryClass::Staging, bytes)?;
+        let buffer = Buffer::internal(&self.pool, class, bytes)?;
         let staged = (Place::linear(&buffer, 0, extent), buffer.mapped.expect("staging memory is mapped"));
         // It is held apart from the rest, which would keep it until the lock is let go.
         buffer.history().note(self.serial, false);

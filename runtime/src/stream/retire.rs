@@ -98,7 +98,12 @@ impl State {
         {
             error = Some(exit::too_late());
         }
-        let times = self.clock.read(&batch, error.is_none() && !is_gone).unwrap_or_else(|why| {
+        let mut collect_results = || {
+            batch.staging.iter().try_for_each(|buffer| buffer.show_to_host())?;
+            self.clock.read(&batch)
+        };
+        let results = if error.is_none() && !is_gone { collect_results() } else { Ok(Vec::new()) };
+        let times = results.unwrap_or_else(|why| {
             error = Some(why);
             Vec::new()
         });

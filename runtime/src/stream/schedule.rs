@@ -194,7 +194,12 @@ impl State {
         }
         timed.map_or(Ok(()), |event| self.time(event, false))?;
         self.run_on_device(job.command)?;
-        timed.map_or(Ok(()), |event| self.time(event, true))
+        timed.map_or(Ok(()), |event| self.time(event, true))?;
+        if matches!(job.command, Command::WaitSemaphores(_) | Command::SignalSemaphores(_)) {
+            // They go with the open batch, and timing without a timer has submitted any earlier one.
+            self.recorder.batch()?;
+        }
+        Ok(())
     }
 
     /// What was recorded of a failed command must not touch the caller's memory after the call returns.

@@ -12,7 +12,7 @@ use crate::{Buffer, Command, MapAccess, Place, Result};
 /// While the device moves one piece, the host copies the next.
 const PIECE_BYTES: usize = 4 << 20;
 const STAGING_BYTES: usize = 32 << 20;
-/// Up to this size, copying twice costs less than waiting for the device.
+/// Up to this size, copying twice or reading uncached memory costs less than waiting for the device.
 const SMALL_BYTES: usize = 64 << 10;
 /// Past this size, a discrete GPU fetches staged pieces faster than the host writes through its window.
 const WINDOW_WRITE_BYTES: usize = 8 << 20;
@@ -96,7 +96,8 @@ impl State {
 
     fn reaches_in_place(&self, buffer: &Buffer, bytes: usize, writes: bool) -> bool {
         let writes_well = || self.capabilities().unified_memory || bytes <= WINDOW_WRITE_BYTES;
-        buffer.is_cached || (writes && buffer.mapped.is_some() && writes_well())
+        let reads_well = || bytes <= SMALL_BYTES && buffer.is_shared_with_host();
+        buffer.reads_fast || (buffer.mapped.is_some() && if writes { writes_well() } else { reads_well() })
     }
 
     /// The last batch that fills some of this host memory, or zero.
@@ -148,7 +149,7 @@ impl State {
     /// The source has been copied when this returns.
     pub fn upload(&mut self, from: HostRect, to: &Place, extent: [usize; 3]) -> Result<()> {
         self.in_pieces(extent, |recorder, origin, size| {
-            let (staged, memory) = recorder.stage(size)?;
+            let (staged, memory) = recorder.stage_upload(size)?;
             HostRect::packed(memory, size).copy_from(from.at(origin), size);
             recorder.copy(&staged, &to.at(origin), size)
         })
@@ -156,7 +157,7 @@ impl State {
 
     fn download(&mut self, from: &Place, to: HostRect, extent: [usize; 3]) -> Result<()> {
         self.in_pieces(extent, |recorder, origin, size| {
-            let (staged, memory) = recorder.stage(size)?;
+            let (staged, memory) = recorder.stage_download(size)?;
             recorder.copy(&from.at(origin), &staged, size)?;
             let (batch, to) = (recorder.batch()?, to.at(origin));
             batch.unwritten.add(to.memory.part(0, reach(to.pitches, size)).addresses());

@@ -9,7 +9,7 @@ use ash::vk::{
 };
 
 use super::features::{DMA_BUF, FOREIGN_QUEUE, MEMORY_FD, SEMAPHORE_FD};
-use super::memory::{MAPPABLE, choose_type};
+use super::memory_types::{MAPPABLE, choose_type};
 use super::{Adapter, Block, Check, Gpu, MemoryClass};
 use crate::{ErrorKind, HandleKind, HostMemory, Result};
 
@@ -121,7 +121,7 @@ impl Block {
         block.allocate(info.push_next(&mut import)).ok()?;
         // SAFETY: these whole pages hold memory that stays valid as long as its buffer; only that part is copied.
         block.mapped = Some(unsafe { HostMemory::new(start, size) });
-        (block.is_cached, block.is_shared_with_host) = (true, true);
+        (block.reads_fast, block.is_shared_with_host) = (true, true);
         Some((block, lead as u64))
     }
 }

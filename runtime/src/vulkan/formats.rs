@@ -70,6 +70,28 @@ fn swizzle(channel_order: u32) -> Option<[From; 4]> {
     })
 }
 
+pub(super) fn image_type(shape: ImageShape) -> vk::ImageType {
+    match shape {
+        ImageShape::D1 | ImageShape::D1Array | ImageShape::D1Buffer => vk::ImageType::TYPE_1D,
+        ImageShape::D2 | ImageShape::D2Array => vk::ImageType::TYPE_2D,
+        ImageShape::D3 => vk::ImageType::TYPE_3D,
+    }
+}
+
+pub(super) fn image_usage(stores: bool) -> vk::ImageUsageFlags {
+    use vk::ImageUsageFlags as Use;
+    Use::TRANSFER_SRC | Use::TRANSFER_DST | Use::SAMPLED | if stores { Use::STORAGE } else { Use::empty() }
+}
+
+/// Only the formats that Vulkan requires are sure to have their features in every type of image.
+fn makes_images(adapter: &Adapter, format: F, shape: ImageShape, stores: bool) -> bool {
+    let (kind, tiling, usage) = (image_type(shape), vk::ImageTiling::OPTIMAL, image_usage(stores));
+    let (instance, flags) = (&adapter.instance.raw, vk::ImageCreateFlags::empty());
+    // SAFETY: the device belongs to the instance.
+    unsafe { instance.get_physical_device_image_format_properties(adapter.raw, format, kind, tiling, usage, flags) }
+        .is_ok()
+}
+
 impl Format {
     pub fn find(adapter: &Adapter, format: ImageFormat, shape: ImageShape, is_writable: bool) -> Option<Self> {
         format.texel_bytes()?;
@@ -122,18 +144,19 @@ impl Format {
             ),
             _ => (offered.optimal_tiling_features, Can::SAMPLED_IMAGE, Can::STORAGE_IMAGE),
         };
+        let can_make = |stores| shape == ImageShape::D1Buffer || makes_images(adapter, raw, shape, stores);
         let [r, g, b, a] = swizzle.unwrap_or([From::IDENTITY; 4]);
         Some(Self {
             raw,
             swizzle: vk::ComponentMapping { r, g, b, a },
-            can_sample: features.contains(to_sample),
+            can_sample: features.contains(to_sample) && can_make(false),
             kind: stored.kind(),
             stored_bytes: stored.texel_bytes()?,
             // An opaque border is undefined through a swizzle.
             can_filter: !is_widened
                 && format.order != order::LUMINANCE
                 && features.contains(Can::SAMPLED_IMAGE_FILTER_LINEAR),
-            can_store: spirv != 0 && features.contains(to_store),
+            can_store: spirv != 0 && features.contains(to_store) && can_make(true),
             is_invertible: !matches!(format.order, order::INTENSITY | order::LUMINANCE),
             spirv,
         })

@@ -1,24 +1,13 @@
 //! Device memory, in blocks that one Vulkan buffer covers.
 
+use std::ops::Range;
+
 use ash::vk::{self, MemoryPropertyFlags as Is};
 use clvk_compiler_bridge::Addressing;
 
-use super::{Adapter, Check, Gpu};
-use crate::{ErrorKind, HostMemory, Result};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum MemoryClass {
-    /// The fastest for kernels. It is mapped on unified memory.
-    Device,
-    /// The same, for buffers whose address the host must have free too.
-    Shared,
-    /// A discrete GPU's memory, which the host writes through the bus but reads very slowly.
-    Window,
-    /// The host's memory, which the device can copy to and from.
-    Staging,
-    /// For images that accept these memory types. Keeping them apart from buffers avoids granularity rules.
-    Image { types: u32 },
-}
+use super::memory_types::{MAPPABLE, choose_type};
+use super::{Adapter, Check, Gpu, MemoryClass};
+use crate::{HostMemory, Result};
 
 /// A place in a block's buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,10 +32,11 @@ pub struct Block {
     pub(super) pieces: Vec<(vk::DeviceMemory, u64)>,
     buffer: vk::Buffer,
     pub size: u64,
-    /// Coherent, and valid while the block lives.
+    /// Valid while the block lives. Coherent, except in [`MemoryClass::Readback`].
     pub mapped: Option<HostMemory>,
-    /// The host reads `mapped` at the speed of its own memory.
-    pub is_cached: bool,
+    /// The host reads `mapped` as fast as any memory that the device could copy it to.
+    pub reads_fast: bool,
+    is_coherent: bool,
     /// The host may read `mapped` in place.
     pub is_shared_with_host: bool,
     /// Zero in bound mode.
@@ -76,13 +66,15 @@ impl Block {
         block.allocate(if is_dedicated { info.push_next(&mut owner) } else { info })?;
         let is_mapped = match class {
             MemoryClass::Device | MemoryClass::Shared => gpu.capabilities().unified_memory && flags.contains(MAPPABLE),
-            MemoryClass::Window | MemoryClass::Staging => true,
+            MemoryClass::Window | MemoryClass::Staging | MemoryClass::Readback => true,
             MemoryClass::Image { .. } => false,
         };
         if is_mapped {
             block.map()?;
             block.is_shared_with_host = class != MemoryClass::Window;
-            block.is_cached = block.is_shared_with_host && flags.contains(Is::HOST_CACHED);
+            block.reads_fast = block.is_shared_with_host
+                && (flags.contains(Is::HOST_CACHED) || !gpu.adapter.has_memory(Is::HOST_CACHED));
+            block.is_coherent = flags.contains(Is::HOST_COHERENT);
         }
         Ok(block)
     }
@@ -91,9 +83,30 @@ impl Block {
         Span { buffer: self.buffer, offset }
     }
 
+    /// Lets the host see what a finished batch wrote to a range, whose ends are multiples of 256.
+    pub fn show_to_host(&self, range: Range<u64>) -> Result<()> {
+        if self.is_coherent {
+            return Ok(());
+        }
+        let range =
+            vk::MappedMemoryRange::default().memory(self.pieces[0].0).offset(range.start).size(range.end - range.start);
+        // SAFETY: the block is mapped, no device's atom is larger than 256 bytes, and the host never writes this memory.
+        unsafe { self.gpu.raw.invalidate_mapped_memory_ranges(&[range]) }.check("vkInvalidateMappedMemoryRanges")
+    }
+
     pub(super) fn empty(gpu: &'static Gpu, size: u64) -> Self {
         let (pieces, buffer) = (Vec::new(), vk::Buffer::null());
-        Self { gpu, pieces, buffer, size, mapped: None, is_cached: false, is_shared_with_host: false, address: 0 }
+        Self {
+            gpu,
+            pieces,
+            buffer,
+            size,
+            mapped: None,
+            reads_fast: false,
+            is_coherent: true,
+            is_shared_with_host: false,
+            address: 0,
+        }
     }
 
     pub(super) fn usage(adapter: &Adapter) -> vk::BufferUsageFlags {
@@ -179,38 +192,4 @@ impl Drop for Block {
 
 fn is_addressed(adapter: &Adapter) -> bool {
     adapter.capabilities.target.addressing == Addressing::Physical
-}
-
-impl Adapter {
-    /// How much of a discrete GPU's memory the host can write; often 256 MiB.
-    pub fn window_bytes(&self) -> u64 {
-        let is_window = |it: &&vk::MemoryType| it.property_flags.contains(Is::DEVICE_LOCAL | MAPPABLE);
-        let window = self.memory.memory_types_as_slice().iter().find(is_window);
-        window
-            .filter(|_| !self.capabilities.unified_memory)
-            .map_or(0, |it| self.memory.memory_heaps[it.heap_index as usize].size)
-    }
-}
-
-pub(super) const MAPPABLE: Is = Is::from_raw(Is::HOST_VISIBLE.as_raw() | Is::HOST_COHERENT.as_raw());
-
-/// Vulkan lists types with fewer properties first, so the first match has no unwanted ones.
-pub(super) fn choose_type(gpu: &Gpu, class: MemoryClass, types: u32) -> Result<(u32, Is)> {
-    let local = Is::DEVICE_LOCAL;
-    let preferences: &[Is] = match class {
-        MemoryClass::Device | MemoryClass::Shared if gpu.capabilities().unified_memory => {
-            &[local | MAPPABLE | Is::HOST_CACHED, local | MAPPABLE, local, Is::empty()]
-        }
-        MemoryClass::Device | MemoryClass::Shared | MemoryClass::Image { .. } => &[local, Is::empty()],
-        MemoryClass::Window => &[local | MAPPABLE],
-        MemoryClass::Staging => &[MAPPABLE | Is::HOST_CACHED, MAPPABLE],
-    };
-    let ordinary = local | MAPPABLE | Is::HOST_CACHED;
-    let candidates = (0u32..)
-        .zip(gpu.adapter.memory.memory_types_as_slice().iter().map(|it| it.property_flags))
-        .filter(|&(index, flags)| types >> index & 1 == 1 && ordinary.contains(flags));
-    preferences
-        .iter()
-        .find_map(|&wanted| candidates.clone().find(|(_, flags)| flags.contains(wanted)))
-        .ok_or_else(|| ErrorKind::AllocationFailure.because(format!("the device has no {class:?} memory")))
 }

@@ -6,6 +6,7 @@ use ash::vk::{self, DescriptorType as Type};
 use clvk_compiler_bridge::{ImageShape, SamplerState};
 
 use super::descriptors::Referent;
+use super::formats::{image_type, image_usage};
 use super::{Block, Check, Descriptor, Format, Gpu, MemoryClass, Span};
 use crate::Result;
 
@@ -71,23 +72,18 @@ impl Texture {
         size: [usize; 3],
         flags: vk::ImageCreateFlags,
     ) -> Result<Self> {
-        use vk::ImageUsageFlags as Use;
         let ([width, height, depth], layers) = split_layers(shape, size, 1);
-        let storage = if format.can_store { Use::STORAGE } else { Use::empty() };
+
         let bits_format = format.as_bits(gpu.adapter, shape);
         let info = vk::ImageCreateInfo::default()
             .flags(bits_format.map_or(flags, |_| flags | vk::ImageCreateFlags::MUTABLE_FORMAT))
-            .image_type(match shape {
-                ImageShape::D1 | ImageShape::D1Array | ImageShape::D1Buffer => vk::ImageType::TYPE_1D,
-                ImageShape::D2 | ImageShape::D2Array => vk::ImageType::TYPE_2D,
-                ImageShape::D3 => vk::ImageType::TYPE_3D,
-            })
+            .image_type(image_type(shape))
             .format(format.raw)
             .extent(vk::Extent3D { width, height, depth })
             .mip_levels(1)
             .array_layers(layers)
             .samples(vk::SampleCountFlags::TYPE_1)
-            .usage(Use::TRANSFER_SRC | Use::TRANSFER_DST | Use::SAMPLED | storage);
+            .usage(image_usage(format.can_store));
         // SAFETY: the format has these uses, and the size is within the device's limits.
         let raw = unsafe { gpu.raw.create_image(&info, None) }.check("vkCreateImage")?;
         let [sampled, storage, bits] = [vk::ImageView::null(); 3];

@@ -12,6 +12,8 @@ handle!(Buffer, cl_mem, clReleaseMemObject, clGetMemObjectInfo);
 handle!(Image, cl_mem, clReleaseMemObject, clGetImageInfo);
 handle!(Sampler, cl_sampler, clReleaseSampler, clGetSamplerInfo);
 
+const ORIGIN: *const usize = [0; 3].as_ptr();
+
 impl Buffer {
     pub fn size(&self) -> usize {
         self.info(CL_MEM_SIZE)
@@ -95,61 +97,42 @@ impl Cl {
     pub fn try_image<T: Pod>(
         &self,
         image_type: cl_mem_object_type,
-        (order, data_type): (cl_channel_order, cl_channel_type),
+        format: (cl_channel_order, cl_channel_type),
         region: [usize; 3],
         texels: &[T],
     ) -> Result<Image, Status> {
-        let format = cl_image_format { image_channel_order: order, image_channel_data_type: data_type };
-        let description = Image::shape(image_type, region);
-        // SAFETY: format and description outlive the call, and no host pointer is passed.
-        let made = create(|status| unsafe {
-            cl!(clCreateImage)(self.context.raw(), CL_MEM_READ_WRITE, &format, &description, null_mut(), status)
-        });
-        let image = Image(made?);
+        let image = self.try_blank_image(CL_MEM_READ_WRITE, format, &Image::shape(image_type, region))?;
         assert_eq!(size_of_val(texels), image.size(), "the texels do not fill the image");
-        let (origin, region, host) = ([0; 3], image.region(), texels.as_ptr().cast());
+        let (queue, write, host) = (self.queue.raw(), cl!(clEnqueueWriteImage), texels.as_ptr().cast());
         // SAFETY: the write blocks, and `texels` is as large as the region.
-        let status = unsafe {
-            let (origin, region) = (origin.as_ptr(), region.as_ptr());
-            cl!(clEnqueueWriteImage)(
-                self.queue.raw(),
-                image.0,
-                CL_TRUE,
-                origin,
-                region,
-                0,
-                0,
-                host,
-                0,
-                null(),
-                null_mut(),
-            )
-        };
-        check(status).map(|()| image)
+        check(unsafe {
+            write(queue, image.0, CL_TRUE, ORIGIN, image.region().as_ptr(), 0, 0, host, 0, null(), null_mut())
+        })?;
+        Ok(image)
+    }
+
+    /// An image with no host pointer: uninitialised, or over the memory object that `shape` names.
+    pub fn try_blank_image(
+        &self,
+        flags: cl_mem_flags,
+        (image_channel_order, image_channel_data_type): (cl_channel_order, cl_channel_type),
+        shape: &cl_image_desc,
+    ) -> Result<Image, Status> {
+        let format = cl_image_format { image_channel_order, image_channel_data_type };
+        // SAFETY: format and shape outlive the call, and no host pointer is passed.
+        create(|status| unsafe { cl!(clCreateImage)(self.context.raw(), flags, &format, shape, null_mut(), status) })
+            .map(Image)
     }
 
     #[track_caller]
     pub fn read_image<T: Pod>(&self, image: &Image) -> Vec<T> {
         let mut texels = vec![T::zeroed(); image.size().div_ceil(size_of::<T>())];
-        let (origin, region, host) = ([0; 3], image.region(), texels.as_mut_ptr().cast());
+        let (queue, read, host) = (self.queue.raw(), cl!(clEnqueueReadImage), texels.as_mut_ptr().cast());
         // SAFETY: the read blocks, and `texels` is as large as the region.
-        let status = unsafe {
-            let (origin, region) = (origin.as_ptr(), region.as_ptr());
-            cl!(clEnqueueReadImage)(
-                self.queue.raw(),
-                image.0,
-                CL_TRUE,
-                origin,
-                region,
-                0,
-                0,
-                host,
-                0,
-                null(),
-                null_mut(),
-            )
-        };
-        check(status).expect("clEnqueueReadImage");
+        check(unsafe {
+            read(queue, image.0, CL_TRUE, ORIGIN, image.region().as_ptr(), 0, 0, host, 0, null(), null_mut())
+        })
+        .expect("clEnqueueReadImage");
         texels
     }
 

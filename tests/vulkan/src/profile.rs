@@ -13,7 +13,26 @@ pub struct Profile {
     pub has_feature: fn(&str) -> bool,
     /// A phone has these limits, no extensions, and storage images in the mandatory formats only.
     pub phone: Option<Phone>,
-    pub discrete_memory: bool,
+    pub memory: Memory,
+    pub has_timer: bool,
+}
+
+/// The memory types that the device offers.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Memory {
+    Drivers,
+    /// The host cannot map what is local to the device.
+    Discrete,
+    /// One type, which the host does not cache.
+    Uncached,
+    /// One type that is coherent and one that is cached, as on many Mali GPUs.
+    CoherentOrCached,
+}
+
+impl Profile {
+    pub fn is_discrete(&self) -> bool {
+        self.memory == Memory::Discrete
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -31,7 +50,8 @@ const DRIVER: Profile = Profile {
     device_version: NEWEST,
     has_feature: |_| true,
     phone: None,
-    discrete_memory: false,
+    memory: Memory::Drivers,
+    has_timer: true,
 };
 
 const ANDROID_7: &[&str] = &["robust_buffer_access"];
@@ -62,13 +82,15 @@ const ANDROID_14: &[&str] = &[
 const PROFILES: &[Profile] = &[
     DRIVER,
     Profile { name: "bound", ..DRIVER },
-    Profile { name: "discrete", discrete_memory: true, ..DRIVER },
+    Profile { name: "discrete", memory: Memory::Discrete, ..DRIVER },
     Profile {
         name: "android7",
         loader_version: API_VERSION_1_0,
         device_version: API_VERSION_1_0,
         has_feature: |name| ANDROID_7.contains(&name),
         phone: Some(Phone { storage_buffers: 4, invocations: 128, local_memory: 16 << 10 }),
+        memory: Memory::Uncached,
+        has_timer: false,
         ..DRIVER
     },
     Profile {
@@ -77,6 +99,7 @@ const PROFILES: &[Profile] = &[
         device_version: API_VERSION_1_1,
         has_feature: |name| [ANDROID_7, ANDROID_11].iter().any(|names| names.contains(&name)),
         phone: Some(Phone { storage_buffers: 24, invocations: 512, local_memory: 16 << 10 }),
+        memory: Memory::CoherentOrCached,
         ..DRIVER
     },
     Profile {
@@ -85,7 +108,13 @@ const PROFILES: &[Profile] = &[
         phone: Some(Phone { storage_buffers: 31, invocations: 512, local_memory: 32 << 10 }),
         ..DRIVER
     },
-    Profile { name: "old-loader", loader_version: API_VERSION_1_1, device_version: API_VERSION_1_2, ..DRIVER },
+    Profile {
+        name: "old-loader",
+        loader_version: API_VERSION_1_1,
+        device_version: API_VERSION_1_2,
+        has_timer: false,
+        ..DRIVER
+    },
     Profile {
         name: "no-device-address",
         device_version: API_VERSION_1_2,

@@ -21,7 +21,7 @@ pub unsafe extern "system" fn buffer_properties(
     // SAFETY: the caller passes a description, and a structure to be filled.
     unsafe {
         below().instance.get_physical_device_external_buffer_properties(device, &*info, &mut *properties);
-        if profile::current().discrete_memory && (*info).handle_type == Handle::DMA_BUF_EXT {
+        if profile::current().is_discrete() && (*info).handle_type == Handle::DMA_BUF_EXT {
             (*properties).external_memory_properties = vk::ExternalMemoryProperties::default()
                 .external_memory_features(vk::ExternalMemoryFeatureFlags::IMPORTABLE)
                 .compatible_handle_types(Handle::DMA_BUF_EXT);

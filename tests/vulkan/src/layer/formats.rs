@@ -1,4 +1,5 @@
 //! Image formats: a phone stores only to those that Vulkan requires, and only when the shader names the format.
+//! It has no 3D images of 16-bit normalised channels, which a format's features do not show.
 
 use ash::vk::{self, Format, FormatFeatureFlags, FormatFeatureFlags2};
 
@@ -61,5 +62,44 @@ pub unsafe extern "system" fn get2(device: vk::PhysicalDevice, format: Format, p
         wide.linear_tiling_features &= !hidden(format);
         wide.optimal_tiling_features &= !hidden(format);
         wide.buffer_features &= !hidden(format);
+    }
+}
+
+fn is_refused(format: Format, kind: vk::ImageType) -> bool {
+    let name = format!("{format:?}");
+    profile::current().phone.is_some()
+        && kind == vk::ImageType::TYPE_3D
+        && name.starts_with("R16")
+        && name.ends_with("NORM")
+}
+
+pub unsafe extern "system" fn get_image(
+    device: vk::PhysicalDevice,
+    format: Format,
+    kind: vk::ImageType,
+    tiling: vk::ImageTiling,
+    usage: vk::ImageUsageFlags,
+    flags: vk::ImageCreateFlags,
+    properties: *mut vk::ImageFormatProperties,
+) -> vk::Result {
+    if is_refused(format, kind) {
+        return vk::Result::ERROR_FORMAT_NOT_SUPPORTED;
+    }
+    let get = below().instance.fp_v1_0().get_physical_device_image_format_properties;
+    // SAFETY: the caller's arguments, passed on.
+    unsafe { get(device, format, kind, tiling, usage, flags, properties) }
+}
+
+pub unsafe extern "system" fn get_image2(
+    device: vk::PhysicalDevice,
+    info: *const vk::PhysicalDeviceImageFormatInfo2,
+    properties: *mut vk::ImageFormatProperties2,
+) -> vk::Result {
+    // SAFETY: the caller passes a description, and its arguments are passed on.
+    unsafe {
+        if is_refused((*info).format, (*info).ty) {
+            return vk::Result::ERROR_FORMAT_NOT_SUPPORTED;
+        }
+        (below().instance.fp_v1_1().get_physical_device_image_format_properties2)(device, info, properties)
     }
 }

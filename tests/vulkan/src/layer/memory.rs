@@ -1,38 +1,47 @@
-//! A discrete GPU's memory types, all backed by the driver's first. That suits lavapipe, whose only type does everything.
+//! The profile's memory types, all backed by the driver's first. That suits lavapipe, whose only type does everything.
 
 use std::ffi::{CStr, c_void};
 
 use ash::vk::{self, MemoryPropertyFlags as Flags};
 
-use super::{below, dma_buf, driver_function};
-use crate::{find_function, find_in_chain, profile};
+use super::{below, dma_buf, driver_function, host_cache};
+use crate::profile::{self, Memory};
+use crate::{find_function, find_in_chain};
 
-const ALL_TYPES: u32 = 0b111;
+/// Of the discrete GPU.
 pub const HOST_TYPES: u32 = 0b110;
 
-fn split(memory: &mut vk::PhysicalDeviceMemoryProperties) {
-    if !profile::current().discrete_memory {
-        return;
+/// None if the driver's own stand.
+fn types() -> Vec<Flags> {
+    let (local, cached) = (Flags::DEVICE_LOCAL, Flags::HOST_VISIBLE | Flags::HOST_CACHED);
+    let coherent = Flags::HOST_VISIBLE | Flags::HOST_COHERENT;
+    match profile::current().memory {
+        Memory::Drivers => Vec::new(),
+        Memory::Discrete => vec![local, coherent, coherent | cached],
+        Memory::Uncached => vec![local | coherent],
+        Memory::CoherentOrCached => vec![local | coherent, local | cached],
     }
-    let size = memory.memory_heaps[0].size;
-    let host = Flags::HOST_VISIBLE | Flags::HOST_COHERENT;
-    *memory = vk::PhysicalDeviceMemoryProperties::default()
-        .memory_heaps(&[
-            vk::MemoryHeap { size, flags: vk::MemoryHeapFlags::DEVICE_LOCAL },
-            vk::MemoryHeap::default().size(size),
-        ])
-        .memory_types(&[
-            vk::MemoryType { property_flags: Flags::DEVICE_LOCAL, heap_index: 0 },
-            vk::MemoryType { property_flags: host, heap_index: 1 },
-            vk::MemoryType { property_flags: host | Flags::HOST_CACHED, heap_index: 1 },
-        ]);
+}
+
+fn replace_types(memory: &mut vk::PhysicalDeviceMemoryProperties) {
+    let describe = |property_flags: Flags| vk::MemoryType {
+        property_flags,
+        heap_index: u32::from(!property_flags.contains(Flags::DEVICE_LOCAL)),
+    };
+    let (types, size): (Vec<_>, _) = (types().into_iter().map(describe).collect(), memory.memory_heaps[0].size);
+    let heaps = [vk::MemoryHeapFlags::DEVICE_LOCAL, Default::default()].map(|flags| vk::MemoryHeap { size, flags });
+    if let Some(last) = types.last() {
+        *memory = vk::PhysicalDeviceMemoryProperties::default()
+            .memory_heaps(&heaps[..=last.heap_index as usize])
+            .memory_types(&types);
+    }
 }
 
 pub unsafe extern "system" fn get(device: vk::PhysicalDevice, memory: *mut vk::PhysicalDeviceMemoryProperties) {
     // SAFETY: the caller passes a structure to be filled.
     unsafe {
         *memory = below().instance.get_physical_device_memory_properties(device);
-        split(&mut *memory);
+        replace_types(&mut *memory);
     }
 }
 
@@ -40,10 +49,10 @@ pub unsafe extern "system" fn get2(device: vk::PhysicalDevice, memory: *mut vk::
     // SAFETY: the caller passes a chain to be filled.
     let budget = unsafe {
         below().instance.get_physical_device_memory_properties2(device, &mut *memory);
-        split(&mut (*memory).memory_properties);
+        replace_types(&mut (*memory).memory_properties);
         find_in_chain::<vk::PhysicalDeviceMemoryBudgetPropertiesEXT>((*memory).p_next)
     };
-    if let (Some(budget), true) = (budget, profile::current().discrete_memory) {
+    if let (Some(budget), true) = (budget, profile::current().is_discrete()) {
         budget.heap_budget[1] = budget.heap_budget[0];
     }
 }
@@ -57,7 +66,13 @@ unsafe extern "system" fn allocate(
     // SAFETY: the caller's arguments, passed on with the driver's own memory type.
     unsafe {
         let allocate: vk::PFN_vkAllocateMemory = driver_function(device, c"vkAllocateMemory");
-        dma_buf::importing((*info).memory_type_index(0), |info| allocate(device, info, allocator, memory))
+        let result = dma_buf::importing((*info).memory_type_index(0), |info| allocate(device, info, allocator, memory));
+        let flags = types()[(*info).memory_type_index as usize];
+        if result == vk::Result::SUCCESS && flags.contains(Flags::HOST_CACHED) && !flags.contains(Flags::HOST_COHERENT)
+        {
+            host_cache::add(*memory, (*info).allocation_size as usize);
+        }
+        result
     }
 }
 
@@ -85,7 +100,7 @@ macro_rules! requirements {
             // SAFETY: the caller's arguments, passed on; it passes a structure to be filled.
             unsafe {
                 driver_function::<vk::$pfn>(device, name)(device, subject, out);
-                (*out)$(.$inner)?.memory_type_bits = ALL_TYPES;
+                (*out)$(.$inner)?.memory_type_bits = (1 << types().len()) - 1;
             }
         })*
 
@@ -96,7 +111,7 @@ macro_rules! requirements {
                 "vkGetMemoryFdPropertiesKHR" => dma_buf::fd_properties as PFN_vkGetMemoryFdPropertiesKHR,
                 $($name => $function as $pfn,)*
             });
-            found.filter(|_| profile::current().discrete_memory)
+            found.or_else(|| host_cache::find(name)).filter(|_| profile::current().memory != Memory::Drivers)
         }
     };
 }

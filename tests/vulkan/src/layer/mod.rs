@@ -3,6 +3,7 @@
 mod dma_buf;
 mod features;
 mod formats;
+mod host_cache;
 mod memory;
 mod properties;
 
@@ -112,7 +113,7 @@ unsafe extern "system" fn enumerate_extensions(
         // SAFETY: the caller passes a live device.
         offered =
             unsafe { below().instance.enumerate_device_extension_properties(device) }.expect("listing extensions");
-        for name in dma_buf::EXTENSIONS.into_iter().filter(|_| profile::current().discrete_memory) {
+        for name in dma_buf::EXTENSIONS.into_iter().filter(|_| profile::current().is_discrete()) {
             offered.retain(|it| it.extension_name_as_c_str() != Ok(name));
             offered.extend(vk::ExtensionProperties::default().spec_version(1).extension_name(name));
         }
@@ -184,6 +185,9 @@ unsafe extern "system" fn get_instance_proc_addr(
         "vkGetPhysicalDeviceProperties2" => properties::get2 as PFN_vkGetPhysicalDeviceProperties2,
         "vkGetPhysicalDeviceFormatProperties" => formats::get as PFN_vkGetPhysicalDeviceFormatProperties,
         "vkGetPhysicalDeviceFormatProperties2" => formats::get2 as PFN_vkGetPhysicalDeviceFormatProperties2,
+        "vkGetPhysicalDeviceImageFormatProperties" => formats::get_image as PFN_vkGetPhysicalDeviceImageFormatProperties,
+        "vkGetPhysicalDeviceImageFormatProperties2" => formats::get_image2 as PFN_vkGetPhysicalDeviceImageFormatProperties2,
+        "vkGetPhysicalDeviceQueueFamilyProperties" => properties::get_queues as PFN_vkGetPhysicalDeviceQueueFamilyProperties,
         "vkGetPhysicalDeviceMemoryProperties" => memory::get as PFN_vkGetPhysicalDeviceMemoryProperties,
         "vkGetPhysicalDeviceMemoryProperties2" => memory::get2 as PFN_vkGetPhysicalDeviceMemoryProperties2,
     });

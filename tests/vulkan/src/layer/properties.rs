@@ -1,4 +1,4 @@
-//! The device's version and limits.
+//! The device's version, limits and timer.
 
 use ash::vk;
 
@@ -26,18 +26,20 @@ fn lower_limits(limits: &mut vk::PhysicalDeviceLimits, phone: Phone) {
     limits.min_storage_buffer_offset_alignment = 256;
     limits.min_uniform_buffer_offset_alignment = 256;
     limits.min_texel_buffer_offset_alignment = 256;
+    limits.non_coherent_atom_size = 256;
 }
 
 fn lower(properties: &mut vk::PhysicalDeviceProperties) {
     let profile = profile::current();
     properties.api_version = properties.api_version.min(profile.device_version);
+    properties.limits.timestamp_compute_and_graphics &= vk::Bool32::from(profile.has_timer);
     if let Some(phone) = profile.phone {
         lower_limits(&mut properties.limits, phone);
         if std::env::var_os("TEST_VULKAN_GPU").is_some_and(|value| value == "1") {
             properties.device_type = vk::PhysicalDeviceType::INTEGRATED_GPU;
         }
     }
-    if profile.discrete_memory {
+    if profile.is_discrete() {
         properties.device_type = vk::PhysicalDeviceType::DISCRETE_GPU;
     }
 }
@@ -59,12 +61,26 @@ pub unsafe extern "system" fn get2(device: vk::PhysicalDevice, properties: *mut 
     };
     // SAFETY: as above.
     let sizes = unsafe { find_in_chain::<vk::PhysicalDeviceMaintenance3Properties>((*properties).p_next) };
-    if let Some(sizes) = sizes.filter(|_| profile::current().discrete_memory) {
+    if let Some(sizes) = sizes.filter(|_| profile::current().is_discrete()) {
         // Real ones too have more memory than one allocation may take.
         sizes.max_memory_allocation_size = 1 << 30;
     }
     // Vulkan 1.1 promises no more.
     if let (Some(subgroups), vk::API_VERSION_1_1) = (subgroups, profile::current().device_version) {
         subgroups.supported_operations = vk::SubgroupFeatureFlags::BASIC;
+    }
+}
+
+pub unsafe extern "system" fn get_queues(
+    device: vk::PhysicalDevice,
+    count: *mut u32,
+    families: *mut vk::QueueFamilyProperties,
+) {
+    // SAFETY: the caller passes a place for the count, and no array or one with that many entries.
+    unsafe {
+        (below().instance.fp_v1_0().get_physical_device_queue_family_properties)(device, count, families);
+        if !families.is_null() && !profile::current().has_timer {
+            (0..*count as usize).for_each(|index| (*families.add(index)).timestamp_valid_bits = 0);
+        }
     }
 }

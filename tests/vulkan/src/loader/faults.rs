@@ -151,12 +151,9 @@ stand_ins! {
             device: vk::Device, count: u32, fences: *const vk::Fence, all: vk::Bool32, timeout: u64
         ) by unless_lost;
         "vkGetFenceStatus" PFN_vkGetFenceStatus get_fence_status(device: vk::Device, fence: vk::Fence) by unless_lost;
-        "vkWaitSemaphores" PFN_vkWaitSemaphores wait_semaphores(
-            device: vk::Device, info: *const vk::SemaphoreWaitInfo, timeout: u64
-        ) by unless_lost;
-        "vkGetSemaphoreCounterValue" PFN_vkGetSemaphoreCounterValue get_semaphore_counter_value(
-            device: vk::Device, semaphore: vk::Semaphore, out: *mut u64
-        ) by unless_lost;
+        "vkInvalidateMappedMemoryRanges" PFN_vkInvalidateMappedMemoryRanges invalidate(
+            device: vk::Device, count: u32, ranges: *const vk::MappedMemoryRange
+        ) by unless_failing;
     }
     destroying {
         "vkFreeMemory" PFN_vkFreeMemory free_memory(vk::DeviceMemory);

@@ -50,11 +50,7 @@ unsafe extern "system" fn on_message(
 ) -> vk::Bool32 {
     // SAFETY: the layer passes valid data, whose message is a C string.
     let message = unsafe { (*data).message_as_c_str() }.unwrap_or_default().to_string_lossy();
-    // Debian 12's layer advises against copying images in the general layout. That is valid, and current layers agree.
-    if !(message.contains("For optimal performance") && message.contains("instead of GENERAL")) {
-        misuse(message);
-    }
-    vk::FALSE
+    misuse(message)
 }
 
 fn debug_functions(instance: vk::Instance) -> debug_utils::InstanceFn {
