@@ -117,7 +117,7 @@ fn run_all() -> ExitCode {
     let pool = Arc::new(worker::Pool::default());
     let mut tests: Vec<_> =
         inventory::iter::<Entry>().map(|entry| ((entry.path)().to_owned(), entry.profiles)).collect();
-    tests.extend(kernel_file::paths().map(|path| (path, Profile::EVERYDAY)));
+    tests.extend(kernel_file::paths().map(|path| (path, Profile::FOR_KERNELS)));
     tests.sort();
     let mut trials = Vec::new();
     for profile in Profile::selected() {
