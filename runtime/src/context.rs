@@ -9,7 +9,7 @@ use crate::callbacks::Destructors;
 use crate::kernel::RecentKernels;
 use crate::memory::Pool;
 use crate::stream::{Helpers, Stream};
-use crate::{Buffer, Callback, Device, Result};
+use crate::{Buffer, Callback, Device};
 
 pub struct Context {
     pub(crate) pool: Arc<Pool>,
@@ -24,18 +24,18 @@ pub struct Context {
 
 impl Context {
     /// The Vulkan device is not opened until memory or a command needs it.
-    pub fn new(device: &'static Device) -> Result<Arc<Self>> {
+    pub fn new(device: &'static Device) -> Arc<Self> {
         let pool = Pool::new(device);
         let helpers = Helpers::new(&pool);
         let stream = Stream::new(&pool, &helpers);
-        Ok(Arc::new(Self {
+        Arc::new(Self {
             stream,
             helpers,
             pool,
             shared: RwLock::default(),
             recent_kernels: RecentKernels::default(),
             destructors: Destructors::default(),
-        }))
+        })
     }
 
     pub fn device(&self) -> &'static Device {

@@ -6,6 +6,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
+use crate::boxes::{offset_at, packed_pitches, volume};
+
 /// Bytes that are only ever copied, never borrowed, since their owner may change them.
 #[derive(Clone, Copy, Debug)]
 pub struct HostMemory {
@@ -44,7 +46,7 @@ impl HostMemory {
         Self { start: self.start.wrapping_add(offset), len }
     }
 
-    pub(crate) fn from(self, offset: usize) -> Self {
+    pub(crate) fn advanced(self, offset: usize) -> Self {
         self.part(offset, self.len.saturating_sub(offset))
     }
 
@@ -98,19 +100,19 @@ fn copy_threads() -> Option<&'static ThreadPool> {
 }
 
 impl HostRect {
-    pub fn packed(memory: HostMemory, [width, height, _]: [usize; 3]) -> Self {
-        Self { memory, pitches: [width, width * height] }
+    pub fn packed(memory: HostMemory, extent: [usize; 3]) -> Self {
+        Self { memory, pitches: packed_pitches(extent) }
     }
 
-    pub fn at(self, [x, y, z]: [usize; 3]) -> Self {
-        Self { memory: self.memory.from(x + y * self.pitches[0] + z * self.pitches[1]), ..self }
+    pub fn at(self, origin: [usize; 3]) -> Self {
+        Self { memory: self.memory.advanced(offset_at(self.pitches, origin)), ..self }
     }
 
     pub fn copy_from(self, from: Self, extent: [usize; 3]) {
         if self.memory.start == from.memory.start && self.pitches == from.pitches {
             return;
         }
-        let shares = extent.iter().product::<usize>() / SHARE_BYTES;
+        let shares = volume(extent) / SHARE_BYTES;
         let Some(threads) = (shares >= 8).then(copy_threads).flatten() else { return self.copy_rows(from, extent) };
         let axis = (1..3).rev().find(|&axis| extent[axis] >= shares).unwrap_or(0);
         let step = extent[axis].div_ceil(shares).next_multiple_of(if axis == 0 { 64 } else { 1 });

@@ -7,10 +7,10 @@ use clvk_compiler_bridge::{
     ImageAccess, ImageDimension, ImageShape, ImageVariant, TexelKind, channel_order, channel_type,
 };
 
+use crate::boxes::{offset_at, packed_pitches, reach};
 use crate::callbacks::Destructors;
 use crate::host_memory::HostRect;
 use crate::memory::{Allocation, History, Pool, Tracked};
-use crate::place::reach;
 use crate::vulkan::{Descriptor, Format, TexelBox, TexelBuffer, Texture, View};
 use crate::{
     Buffer, Callback, Contents, Context, Device, DeviceKind, ErrorKind, HostMemory, ImageFormat, MapAccess, Mapping,
@@ -153,7 +153,7 @@ impl Image {
             let memory = user.part(self.offset_of(origin), reach(pitches, extent));
             (memory, Place::Host { memory, pitches })
         } else {
-            pitches = [extent[0], extent[0] * extent[1]];
+            pitches = packed_pitches(extent);
             let buffer = self.pool.new_mirror(reach(pitches, extent))?;
             (buffer.mapped.expect("staging memory is mapped"), Place::Buffer { buffer, offset: 0, pitches })
         };
@@ -186,8 +186,8 @@ impl Image {
     }
 
     /// Of a texel, in the host memory or buffer.
-    pub(crate) fn offset_of(&self, [x, y, z]: [usize; 3]) -> usize {
-        x * self.texel_bytes + y * self.description.pitches[0] + z * self.description.pitches[1]
+    pub(crate) fn offset_of(&self, origin: [usize; 3]) -> usize {
+        offset_at(self.description.pitches, self.in_bytes(origin))
     }
 
     pub(crate) fn in_bytes(&self, [width, height, depth]: [usize; 3]) -> [usize; 3] {

@@ -1,5 +1,6 @@
 //! OpenCL's objects on Vulkan. Callers check arguments against the OpenCL specification first.
 
+mod boxes;
 pub mod cache;
 mod callbacks;
 mod capabilities;

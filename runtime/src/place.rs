@@ -1,7 +1,8 @@
-//! Boxes of bytes in host memory, buffers and images.
+//! Where a box of bytes starts: in host memory, a buffer or an image.
 
 use std::sync::Arc;
 
+use crate::boxes::{offset_at, packed_pitches};
 use crate::host_memory::HostRect;
 use crate::memory::Pool;
 use crate::{Buffer, HostMemory, Image};
@@ -26,28 +27,10 @@ pub enum Place {
     },
 }
 
-/// The bytes from the first of a box to just past its last.
-pub(crate) fn reach(pitches: [usize; 2], [width, height, depth]: [usize; 3]) -> usize {
-    width + (height - 1) * pitches[0] + (depth - 1) * pitches[1]
-}
-
-pub(crate) fn volume(extent: [usize; 3]) -> usize {
-    extent.iter().product()
-}
-
-/// Cuts a box into pieces of at most `bytes`, a power of two: whole slices, else whole rows, else parts of a row.
-pub(crate) fn pieces(extent: [usize; 3], bytes: usize) -> impl Iterator<Item = ([usize; 3], [usize; 3])> {
-    let [width, height, _] = extent;
-    let steps = [bytes, (bytes / width).max(1), (bytes / (width * height)).max(1)];
-    let along = move |axis: usize| (0..extent[axis]).step_by(steps[axis]);
-    let origins = along(2).flat_map(move |z| along(1).flat_map(move |y| along(0).map(move |x| [x, y, z])));
-    origins.map(move |origin| (origin, std::array::from_fn(|axis| steps[axis].min(extent[axis] - origin[axis]))))
-}
-
 impl Place {
     /// A box with no gaps.
-    pub(crate) fn linear(buffer: &Arc<Buffer>, offset: usize, [width, height, _]: [usize; 3]) -> Self {
-        Self::Buffer { buffer: buffer.clone(), offset, pitches: [width, width * height] }
+    pub(crate) fn linear(buffer: &Arc<Buffer>, offset: usize, extent: [usize; 3]) -> Self {
+        Self::Buffer { buffer: buffer.clone(), offset, pitches: packed_pitches(extent) }
     }
 
     /// Where a texel truly is, if that is in the image's buffer or in another image.
@@ -60,11 +43,11 @@ impl Place {
     }
 
     /// Moved by bytes, rows and slices.
-    pub(crate) fn at(&self, [x, y, z]: [usize; 3]) -> Self {
+    pub(crate) fn at(&self, by @ [x, y, z]: [usize; 3]) -> Self {
         let mut moved = self.clone();
         match &mut moved {
-            Self::Host { memory, pitches } => *memory = memory.from(x + y * pitches[0] + z * pitches[1]),
-            Self::Buffer { offset, pitches, .. } => *offset += x + y * pitches[0] + z * pitches[1],
+            Self::Host { memory, pitches } => *memory = memory.advanced(offset_at(*pitches, by)),
+            Self::Buffer { offset, pitches, .. } => *offset += offset_at(*pitches, by),
             Self::Image { image, origin } => {
                 *origin = [origin[0] + x / image.texel_bytes, origin[1] + y, origin[2] + z]
             }
@@ -77,7 +60,7 @@ impl Place {
         match *self {
             Self::Host { memory, pitches } => Some(HostRect { memory, pitches }),
             Self::Buffer { ref buffer, offset, pitches } => {
-                Some(HostRect { memory: buffer.mapped?.from(offset), pitches })
+                Some(HostRect { memory: buffer.mapped?.advanced(offset), pitches })
             }
             Self::Image { .. } => None,
         }
@@ -94,27 +77,6 @@ impl Place {
         };
         if let Some(resolved) = resolved {
             *self = resolved;
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn pieces_cover_a_box_once_and_stay_small() {
-        for (extent, bytes) in [([100, 1, 1], 32), ([10, 7, 3], 32), ([4, 2, 9], 32), ([33, 2, 2], 32), ([3, 3, 3], 64)]
-        {
-            let mut seen = vec![0; volume(extent)];
-            for ([x, y, z], size) in pieces(extent, bytes) {
-                assert!(volume(size) <= bytes);
-                for index in 0..volume(size) {
-                    let (dx, dy, dz) = (index % size[0], index / size[0] % size[1], index / size[0] / size[1]);
-                    seen[x + dx + extent[0] * (y + dy + extent[1] * (z + dz))] += 1;
-                }
-            }
-            assert!(seen.iter().all(|&count| count == 1), "{extent:?}");
         }
     }
 }

@@ -5,6 +5,7 @@ use clvk_tests::sys::*;
 use clvk_tests::{Arg, Buffer, Cl, Image, cl, tests};
 
 tests!(
+    empty_commands_complete_and_change_nothing,
     fills_start_and_end_on_any_byte,
     rectangles_are_copied_at_any_alignment,
     a_transfer_larger_than_the_staging_memory,
@@ -12,6 +13,15 @@ tests!(
     boxes_move_between_buffers_and_images_bit_for_bit,
     an_image_over_a_buffer_follows_it,
 );
+
+fn empty_commands_complete_and_change_nothing() {
+    let cl = Cl::open();
+    let buffer = cl.buffer(&[7u32; 2]);
+    cl.queue.try_fill((&buffer, 4), 1u32, 0, &[]).unwrap().try_wait().unwrap();
+    cl.queue.try_copy((&buffer, 0), (&buffer, 8), 0, &[]).unwrap().try_wait().unwrap();
+    cl.queue.try_write::<u32>(&buffer, 4, &[]).unwrap();
+    assert_eq!(cl.read::<u32>(&buffer), [7; 2]);
+}
 
 fn fills_start_and_end_on_any_byte() {
     fn fill<const N: usize>(cl: &Cl, buffer: &Buffer, model: &mut [u8], random: &mut fastrand::Rng) {

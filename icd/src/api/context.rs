@@ -43,10 +43,10 @@ impl Context {
         device: &Object<Device>,
         properties: Vec<cl_context_properties>,
         error_callback: Option<(ErrorCallback, UserData)>,
-    ) -> Result<Ref<Self>> {
-        let runtime = runtime::Context::new(device.runtime)?;
+    ) -> Ref<Self> {
+        let runtime = runtime::Context::new(device.runtime);
         let (svm_mappings, addressed) = Default::default();
-        Ok(device.child(Self { runtime, device: device.to_ref(), svm_mappings, addressed, properties, error_callback }))
+        device.child(Self { runtime, device: device.to_ref(), svm_mappings, addressed, properties, error_callback })
     }
 
     pub fn check_device(&self, device: &Object<Device>) -> Result {
@@ -107,7 +107,7 @@ fn create_context(
     let (notify, devices) = (notify.optional()?, devices.required()?);
     let device = platform.map_or(devices[0], |platform| &platform.device);
     ensure!(devices.iter().all(|each| each.is(device)), CL_INVALID_DEVICE, "a device belongs to another platform");
-    Context::create(device, properties, notify)
+    Ok(Context::create(device, properties, notify))
 }
 
 #[entry_point(clCreateContextFromType)]
@@ -122,7 +122,7 @@ fn create_context_from_type(
     ensure!(!candidates.is_empty(), CL_INVALID_PLATFORM, "there is no platform");
     for platform in candidates {
         if platform.device.is_of_type(device_type)? {
-            return Context::create(&platform.device, properties, notify);
+            return Ok(Context::create(&platform.device, properties, notify));
         }
     }
     bail!(CL_DEVICE_NOT_FOUND, "no device is of type {device_type:#x}")

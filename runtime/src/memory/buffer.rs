@@ -99,7 +99,7 @@ impl Buffer {
         buffer.size = size;
         buffer.span = buffer.span.advanced(lead);
         buffer.address += lead;
-        buffer.mapped = buffer.mapped.map(|memory| memory.from(lead as usize));
+        buffer.mapped = buffer.mapped.map(|memory| memory.advanced(lead as usize));
         buffer
     }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Pool;
-use crate::place::reach;
+use crate::boxes::reach;
 use crate::vulkan::MemoryClass;
 use crate::{Buffer, HostMemory, Place, Result};
 
@@ -81,7 +81,9 @@ impl Buffer {
         let len = reach(pitches, extent);
         let own = self.mapped.filter(|_| self.is_shared_with_host());
         let (memory, copy) = match (own, self.user_memory) {
-            (Some(own), user) if user.is_none_or(|user| user.pointer() == own.pointer()) => (own.from(offset), None),
+            (Some(own), user) if user.is_none_or(|user| user.pointer() == own.pointer()) => {
+                (own.advanced(offset), None)
+            }
             (_, Some(user)) => {
                 let memory = user.part(offset, len);
                 (memory, Some(Place::Host { memory, pitches }))
@@ -89,7 +91,7 @@ impl Buffer {
             _ => {
                 let (buffer, offset) = self.mirror_of(offset, len)?;
                 (
-                    buffer.mapped.expect("a mirror is host memory").from(offset),
+                    buffer.mapped.expect("a mirror is host memory").advanced(offset),
                     Some(Place::Buffer { buffer, offset, pitches }),
                 )
             }

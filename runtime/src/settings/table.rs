@@ -57,7 +57,7 @@ settings! {
     cache_size_mb: u32 = "512",
     /// Whether buffer device addresses are used where the device has them. 0 forces bound mode.
     physical_addressing: bool = "1",
-    /// Whether memory that the host and the device share is used as such. 0 stages every transfer.
+    /// Whether memory that the host and the device share is used as such. 0 manages it as a discrete GPU's.
     unified_memory: bool = "1",
     /// Whether the host may write straight to a discrete GPU's memory.
     mapped_device_memory: bool = "1",

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Recorder;
 use super::helpers::{Rows, Texels};
-use crate::place::{pieces, reach, volume};
+use crate::boxes::{offset_at, packed_pitches, pieces, reach, volume};
 use crate::vulkan::{MemoryClass, Region, Span, Texture};
 use crate::{Buffer, ErrorKind, Image, Place, Result};
 
@@ -89,9 +89,10 @@ impl Recorder {
 
     fn copy_rows(&mut self, from: Rows, to: Rows, extent: [usize; 3]) -> Result<()> {
         let extent = joined(from.pitches, to.pitches, extent);
-        let offset = |rows: Rows, [x, y, z]: [usize; 3]| x + y * rows.pitches[0] + z * rows.pitches[1];
+
         for (origin, size) in pieces(extent, self.helpers.max_reach() / 4) {
-            let [from, to] = [from, to].map(|rows| Rows { offset: rows.offset + offset(rows, origin), ..rows });
+            let [from, to] =
+                [from, to].map(|rows| Rows { offset: rows.offset + offset_at(rows.pitches, origin), ..rows });
             if let Some(launch) = self.helpers.copy(from, to, size)? {
                 self.launch(&launch)?;
                 [from, to].into_iter().try_for_each(|rows| self.note_use(rows.buffer, false))?;
@@ -100,8 +101,8 @@ impl Recorder {
             let (from_start, to_start) = (self.touch_rows(from, size, false)?, self.touch_rows(to, size, true)?);
             let rows = (0..size[2]).flat_map(|z| (0..size[1]).map(move |y| [0, y, z]));
             let regions = rows.map(|at| Region {
-                from: offset(from, at) as u64,
-                to: offset(to, at) as u64,
+                from: offset_at(from.pitches, at) as u64,
+                to: offset_at(to.pitches, at) as u64,
                 bytes: size[0] as u64,
             });
             self.begin_transfer(volume(size))?.copy(from_start, to_start, regions);
@@ -130,7 +131,7 @@ impl Recorder {
         }
         let [width, height, depth] = extent;
         let buffer = &self.scratch(volume(extent) * widening)?;
-        let stored = Rows { buffer, offset: 0, pitches: [width, width * height] };
+        let stored = Rows { buffer, offset: 0, pitches: packed_pitches(extent) };
         if !inwards {
             self.exchange_as_stored(stored, texels, extent, false)?;
         }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Recorder;
-use crate::place::{pieces, volume};
+use crate::boxes::{pieces, volume};
 use crate::{Buffer, Place, Result};
 
 /// How much of a long pattern comes from the host.

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use clvk_compiler_bridge::Input;
 use parking_lot::Mutex;
 
+use crate::boxes::{reach, volume};
 use crate::memory::Pool;
-use crate::place::{reach, volume};
 
 use crate::{
     ArgumentValue, Buffer, DeviceKind, ErrorKind, Image, Kernel, Launch, LoadedProgram, NdRange, Result, compiler,

@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 use super::batch::{Batch, Held};
 use super::hazards::{Hazards, Touch};
 use super::helpers::Helpers;
+use crate::boxes::volume;
 use crate::memory::{History, Pool, Tracked};
-use crate::place::volume;
 use crate::vulkan::{CommandList, MemoryClass, Span, Stages};
 use crate::{Buffer, Command, CommandBuffer, Context, HostMemory, Image, Place, Result};
 

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::batch::Completion;
 use super::{Recorder, State};
+use crate::boxes::{pieces, reach, volume};
 use crate::host_memory::HostRect;
 use crate::memory::Tracked;
-use crate::place::{pieces, reach, volume};
 use crate::{Buffer, Command, MapAccess, Place, Result};
 
 /// While the device moves one piece, the host copies the next.

@@ -50,10 +50,7 @@ impl Kind for CommandBuffer {
 impl CommandBuffer {
     fn replay_of(&self, entries: &[Entry]) -> Result<Option<Arc<runtime::CommandBuffer>>> {
         let commands: Option<Vec<_>> = entries.iter().map(|entry| entry.command.clone()).collect();
-        let record = |mut commands: Vec<_>| {
-            commands.retain(|command| !matches!(command, Command::Nothing));
-            runtime::CommandBuffer::new(&self.queue.context.runtime, commands)
-        };
+        let record = |commands| runtime::CommandBuffer::new(&self.queue.context.runtime, commands);
         Ok(commands.map(record).transpose()?)
     }
 }

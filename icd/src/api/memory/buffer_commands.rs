@@ -23,7 +23,7 @@ impl Direction {
 }
 
 pub(super) fn copy(from: Place, to: Place, extent: [usize; 3]) -> Command {
-    if extent[0] == 0 { Command::Nothing } else { Command::Copy { from, to, extent } }
+    Command::Copy { from, to, extent }
 }
 
 /// # Safety
@@ -227,7 +227,7 @@ pub(super) fn fill(to: Place, start: usize, size: usize, pattern: Pattern) -> Re
         CL_INVALID_VALUE,
         "the start {start} and the size {size} must be multiples of pattern_size {unit}"
     );
-    Ok(if size == 0 { Command::Nothing } else { Command::Fill { to, extent: [size, 1, 1], pattern } })
+    Ok(Command::Fill { to, extent: [size, 1, 1], pattern })
 }
 
 pub fn fill_buffer(
