@@ -161,7 +161,7 @@ impl Image {
             pitches[1] = pitches[0];
         }
         let source = Place::Image { image: self.clone(), origin };
-        Ok(Mapping { memory, pitches, access, extent, source, copy: Some(copy) })
+        Ok(Mapping { memory, pitches, access, extent, pinned: None, source, copy: Some(copy) })
     }
 
     pub(crate) fn texture(&self) -> Option<&Texture> {

@@ -10,6 +10,7 @@ tests!(
     rectangles_are_copied_at_any_alignment,
     a_transfer_larger_than_the_staging_memory,
     host_memory_in_use_is_where_maps_appear,
+    host_memory_that_is_mapped_again_and_again_stays_right,
     boxes_move_between_buffers_and_images_bit_for_bit,
     an_image_over_a_buffer_follows_it,
 );
@@ -110,6 +111,39 @@ fn host_memory_in_use_is_where_maps_appear() {
         cl.run(&program, "twice", 100, &[Arg::Buffer(&buffer)]);
         assert_eq!(cl.read::<u32>(&buffer)[..4], [84, 84, 2, 84]);
     }
+}
+
+fn host_memory_that_is_mapped_again_and_again_stays_right() {
+    const COUNT: usize = 150_001;
+    let cl = Cl::open();
+    let program = cl.build("kernel void raise(global uint *n) { n[get_global_id(0)] += get_global_id(0); }", "");
+    let mut memory = vec![9u32; COUNT + 2];
+    let (host, mut expected) = (memory[1..].as_mut_ptr(), vec![9u32; COUNT]);
+    // SAFETY: `memory` outlives the buffer and its commands, and the new object is ours.
+    let buffer = unsafe {
+        let flags = CL_MEM_USE_HOST_PTR;
+        let made = create(|status| cl!(clCreateBuffer)(cl.context.raw(), flags, 4 * COUNT, host.cast(), status));
+        Buffer::from_raw(made.unwrap())
+    };
+    let tail = buffer.sub_buffer(4096, 4 * COUNT - 4096);
+    // A discrete GPU goes over to the application's own pages, for all but the small range and the odd one.
+    let ranges = [0..4 * COUNT, 4..4 * COUNT - 8, 4104..400_000, 8..40, 5001..500_002];
+    for (round, range) in (0u8..15).zip(ranges.iter().cycle()) {
+        cl.run(&program, "raise", COUNT, &[Arg::Buffer(&buffer)]);
+        (0..).zip(&mut expected).for_each(|(id, n)| *n = n.wrapping_add(id));
+        let wanted = &mut bytemuck::cast_slice_mut::<u32, u8>(&mut expected)[range.clone()];
+        let at = range.start.checked_sub(4096).map_or((&buffer, range.start), |offset| (&tail, offset));
+        let look = |bytes: &mut [u8]| {
+            assert_eq!(bytes.as_ptr(), host.cast::<u8>().wrapping_add(range.start));
+            assert!(bytes == wanted, "round {round}");
+            for bytes in [bytes, wanted] {
+                bytes.iter_mut().step_by(7).for_each(|byte| *byte = round);
+            }
+        };
+        cl.queue.try_map(at, range.len(), look).unwrap();
+    }
+    assert!(cl.read::<u32>(&buffer) == expected);
+    assert_eq!([memory[0], memory[COUNT + 1]], [9; 2]);
 }
 
 fn boxes_move_between_buffers_and_images_bit_for_bit() {

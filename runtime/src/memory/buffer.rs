@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::os::fd::OwnedFd;
+use std::sync::atomic::AtomicU32;
 use std::sync::{Arc, OnceLock};
 
 use super::shared::SharedPages;
@@ -24,6 +25,8 @@ pub enum Contents {
 pub struct Buffer {
     pub(super) pages: Option<SharedPages>,
     allocation: Option<Allocation>,
+    /// Pinned host memory that maps of a discrete GPU's buffer share: the pages of `user_memory`, if there is any.
+    pub(super) mirror: OnceLock<Arc<Buffer>>,
     destructors: Destructors,
     parent: Option<Arc<Buffer>>,
     pub(crate) pool: Arc<Pool>,
@@ -37,8 +40,8 @@ pub struct Buffer {
     pub(crate) reads_fast: bool,
     /// Where maps must appear.
     pub(super) user_memory: Option<HostMemory>,
-    /// Pinned host memory that maps of a discrete GPU's buffer share.
-    pub(super) mirror: OnceLock<Arc<Buffer>>,
+    /// How many large maps have asked for `user_memory` to be pinned.
+    pub(super) large_maps: AtomicU32,
     history: History,
     is_internal_part: bool,
 }
@@ -46,7 +49,7 @@ pub struct Buffer {
 impl Buffer {
     pub fn new(context: &Arc<Context>, size: usize, contents: Contents) -> Result<Arc<Self>> {
         if let Contents::Use(memory) = contents
-            && let Some(buffer) = Self::over_host(context, size, memory)
+            && let Some(buffer) = Self::over_host(&context.pool, size, memory)
         {
             return Ok(Arc::new(buffer));
         }
@@ -61,12 +64,13 @@ impl Buffer {
         Ok(buffer)
     }
 
-    /// A buffer that is the application's memory itself, if the device can have that.
-    fn over_host(context: &Context, size: usize, memory: HostMemory) -> Option<Self> {
-        let is_aligned = memory.addresses().start.is_multiple_of(context.pool.capabilities().buffer_alignment as usize);
-        let (block, offset) = is_aligned.then(|| Block::over_host(context.pool.gpu().ok()?, memory))??;
-        let allocation = context.pool.adopt(block, offset..offset + size as u64);
-        Some(Self { user_memory: Some(memory), ..Self::owning(&context.pool, allocation, size) })
+    /// A buffer that is the application's memory itself, if kernels can work there at full speed.
+    fn over_host(pool: &Arc<Pool>, size: usize, memory: HostMemory) -> Option<Self> {
+        let is_aligned = memory.addresses().start.is_multiple_of(pool.capabilities().buffer_alignment as usize);
+        let suits = is_aligned && pool.capabilities().unified_memory;
+        let (block, offset) = suits.then(|| Block::over_host(pool.gpu().ok()?, memory))??;
+        let allocation = pool.adopt(block, offset..offset + size as u64);
+        Some(Self { user_memory: Some(memory), ..Self::owning(pool, allocation, size) })
     }
 
     pub fn import(context: &Arc<Context>, size: usize, kind: HandleKind, fd: OwnedFd) -> Result<Arc<Self>> {
@@ -120,6 +124,7 @@ impl Buffer {
             reads_fast: allocation.block.reads_fast,
             user_memory: None,
             mirror: OnceLock::new(),
+            large_maps: AtomicU32::new(0),
             history: History::default(),
             is_internal_part: false,
             allocation: Some(allocation),
@@ -161,6 +166,7 @@ impl Buffer {
             reads_fast: self.reads_fast,
             user_memory: self.user_memory.map(part),
             mirror: OnceLock::new(),
+            large_maps: AtomicU32::new(0),
             history: History::default(),
             is_internal_part: false,
         }

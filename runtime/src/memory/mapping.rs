@@ -2,14 +2,18 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::Pool;
 use crate::boxes::reach;
-use crate::vulkan::MemoryClass;
+use crate::vulkan::{Block, MemoryClass};
 use crate::{Buffer, HostMemory, Place, Result};
 
 /// Up to this size a buffer's maps share one mirror, so that their addresses stay the same.
 const ALWAYS_MIRRORED_BYTES: usize = 64 << 20;
+/// Pinning the application's pages costs several copies of them, so it waits for this many maps of a large part.
+const MAPS_BEFORE_PINNING: u32 = 2;
+const LEAST_PINNED_BYTES: usize = 256 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MapAccess {
@@ -25,6 +29,8 @@ pub struct Mapping {
     pub(crate) pitches: [usize; 2],
     pub(crate) access: MapAccess,
     pub(crate) extent: [usize; 3],
+    /// The application's memory as the device reaches it. It is dropped before `source`, whose callbacks may free that.
+    pub(crate) pinned: Option<Place>,
     pub(crate) source: Place,
     /// `None` if `memory` is the source itself.
     pub(crate) copy: Option<Place>,
@@ -68,7 +74,9 @@ impl Pool {
 impl Buffer {
     /// Chooses the address; `Command::Map` makes the contents appear there.
     pub fn map(self: &Arc<Self>, range: Range<usize>, access: MapAccess) -> Result<Mapping> {
-        self.map_box(range.start, [range.len(); 2], [range.len(), 1, 1], access)
+        let mapping = self.map_box(range.start, [range.len(); 2], [range.len(), 1, 1], access)?;
+        let is_staged = matches!(mapping.copy, Some(Place::Host { .. }));
+        Ok(Mapping { pinned: is_staged.then(|| self.root().pinned(mapping.memory)).flatten(), ..mapping })
     }
 
     pub(crate) fn map_box(
@@ -97,7 +105,24 @@ impl Buffer {
             }
         };
         let source = Place::Buffer { buffer: self.clone(), offset, pitches };
-        Ok(Mapping { memory: memory.part(0, len), pitches, access, extent, source, copy })
+        Ok(Mapping { memory: memory.part(0, len), pitches, access, extent, pinned: None, source, copy })
+    }
+
+    /// Where the device reaches this part of the application's memory, if that is worth having.
+    fn pinned(&self, part: HostMemory) -> Option<Place> {
+        let addresses = part.addresses();
+        // The device may update a whole word to store one byte, and the word's other bytes are not ours.
+        if addresses.len() < LEAST_PINNED_BYTES || (addresses.start | addresses.end) % 4 != 0 {
+            return None;
+        }
+        if addresses.len() >= self.size() / 2 && self.large_maps.fetch_add(1, Relaxed) == MAPS_BEFORE_PINNING {
+            let (block, _) = Block::over_host(self.pool.gpu().ok()?, self.user_memory?)?;
+            let size = block.size;
+            self.mirror
+                .get_or_init(|| Arc::new(Self::owning(&self.pool, self.pool.adopt(block, 0..size), size as usize)));
+        }
+        let pages = self.mirror.get()?;
+        Some(Place::linear(pages, addresses.start - pages.mapped?.addresses().start, [addresses.len(), 1, 1]))
     }
 
     /// Pinned memory for a range, and the range's offset in it.

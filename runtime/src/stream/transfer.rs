@@ -1,13 +1,14 @@
 //! Moves data between the host and the device: in place where the host can, else through staging memory.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::batch::Completion;
 use super::{Recorder, State};
 use crate::boxes::{pieces, reach, volume};
 use crate::host_memory::HostRect;
 use crate::memory::Tracked;
-use crate::{Buffer, Command, MapAccess, Place, Result};
+use crate::{Buffer, Command, MapAccess, Mapping, Place, Result};
 
 /// While the device moves one piece, the host copies the next.
 const PIECE_BYTES: usize = 4 << 20;
@@ -47,6 +48,14 @@ impl State {
             _ => Route::Host,
         };
         match command {
+            // The device may still be copying to or from the application's pages.
+            Command::Map(mapping) | Command::Unmap(mapping) if mapping.pinned.is_some() => {
+                let route = if command.as_copy().is_some() { Route::Device } else { Route::Host };
+                unless_waiting(self.last_writer_of(mapping.memory.addresses()), route)
+            }
+            Command::Map(mapping) if mapping.access == MapAccess::Overwrite => {
+                unless_waiting(self.last_writer_of(mapping.memory.addresses()), route)
+            }
             // An earlier read may still be on its way into the mapped memory.
             Command::Unmap(mapping) if mapping.access != MapAccess::Read => {
                 unless_waiting(self.last_writer_of(mapping.memory.addresses()), route)
@@ -129,6 +138,11 @@ impl State {
     }
 
     pub(super) fn run_on_device(&mut self, command: &Command) -> Result<()> {
+        if let Command::Map(mapping) | Command::Unmap(mapping) = command
+            && let Some(pinned) = &mapping.pinned
+        {
+            return self.copy_pinned(mapping, pinned, matches!(command, Command::Map(_)));
+        }
         match command.as_copy() {
             Some((&Place::Host { memory, pitches }, to, extent)) => {
                 self.upload(HostRect { memory, pitches }, to, extent)
@@ -144,6 +158,15 @@ impl State {
                 self.recorder.record(command)
             }
         }
+    }
+
+    fn copy_pinned(&mut self, mapping: &Mapping, pinned: &Place, is_download: bool) -> Result<()> {
+        // In either direction, the host keeps off the pages until the batch is done.
+        self.recorder.batch()?.unwritten.add(mapping.memory.addresses());
+        let (from, to) = if is_download { (&mapping.source, pinned) } else { (pinned, &mapping.source) };
+        let result = self.recorder.copy(from, to, mapping.extent);
+        // The batch lets go in this order: the pages are unpinned before a callback of the source can free them.
+        self.recorder.hold(Arc::new(mapping.clone())).and(result)
     }
 
     /// The source has been copied when this returns.

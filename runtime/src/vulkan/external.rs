@@ -112,7 +112,8 @@ impl Block {
         let ask = gpu.host_memory.get_memory_host_pointer_properties_ext;
         // SAFETY: the extension is enabled, and the address is that of an aligned page of the process.
         unsafe { ask(gpu.raw.handle(), handle, start.cast(), &mut found) }.result().ok()?;
-        let (index, flags) = choose_type(gpu, MemoryClass::Device, types & found.memory_type_bits).ok()?;
+        let class = if gpu.capabilities().unified_memory { MemoryClass::Device } else { MemoryClass::Staging };
+        let (index, flags) = choose_type(gpu, class, types & found.memory_type_bits).ok()?;
         if !flags.contains(MAPPABLE) || needed > size as u64 {
             return None;
         }

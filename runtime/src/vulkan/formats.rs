@@ -152,10 +152,7 @@ impl Format {
             can_sample: features.contains(to_sample) && can_make(false),
             kind: stored.kind(),
             stored_bytes: stored.texel_bytes()?,
-            // An opaque border is undefined through a swizzle.
-            can_filter: !is_widened
-                && format.order != order::LUMINANCE
-                && features.contains(Can::SAMPLED_IMAGE_FILTER_LINEAR),
+            can_filter: !is_widened && features.contains(Can::SAMPLED_IMAGE_FILTER_LINEAR),
             can_store: spirv != 0 && features.contains(to_store) && can_make(true),
             is_invertible: !matches!(format.order, order::INTENSITY | order::LUMINANCE),
             spirv,

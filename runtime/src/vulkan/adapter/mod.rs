@@ -22,7 +22,7 @@ pub struct Adapter {
     pub(super) timestamp_bits: u32,
     /// The size to ask for, where the driver would otherwise choose among several.
     pub(super) required_subgroup_size: Option<u32>,
-    /// Set where kernels can work in the application's own pages at full speed.
+    /// Set where the device can reach the application's own pages.
     pub(super) host_import_alignment: Option<usize>,
     /// The size of the largest allocation, where larger resources can be made of several.
     pub(super) sparse_beyond: Option<u64>,
@@ -63,7 +63,7 @@ impl Adapter {
         let page = properties.host_memory.min_imported_host_pointer_alignment as usize;
         let mut adapter = Self {
             outlives_exit: report.is_lavapipe() && capabilities.unified_memory,
-            host_import_alignment: (capabilities.unified_memory && page > 0).then_some(page),
+            host_import_alignment: (page > 0).then_some(page),
             instance,
             raw,
             offer,
