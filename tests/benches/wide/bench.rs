@@ -8,7 +8,7 @@ use clvk_tests::{Arg, Cl, Kernel, Range};
 
 const RUNS: std::ops::RangeInclusive<usize> = 3..=101;
 const TIME_FOR_RUNS: Duration = Duration::from_millis(40);
-const TIME_TO_WARM_UP: Duration = Duration::from_millis(600);
+const TIME_TO_WARM_UP: Duration = Duration::from_millis(1500);
 
 pub struct Workload {
     pub name: String,

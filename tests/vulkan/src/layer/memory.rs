@@ -1,6 +1,7 @@
-//! The profile's memory types, all backed by the driver's first. That suits lavapipe, whose only type does everything.
+//! The profile's memory types, over a driver whose only type does everything, as lavapipe's does. A GPU keeps its own.
 
 use std::ffi::{CStr, c_void};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use ash::vk::{self, MemoryPropertyFlags as Flags};
 
@@ -11,11 +12,14 @@ use crate::{find_function, find_in_chain};
 /// Of the discrete GPU.
 pub const HOST_TYPES: u32 = 0b110;
 
+static HAS_SEVERAL_TYPES: AtomicBool = AtomicBool::new(false);
+
 /// None if the driver's own stand.
 fn types() -> Vec<Flags> {
     let (local, cached) = (Flags::DEVICE_LOCAL, Flags::HOST_VISIBLE | Flags::HOST_CACHED);
     let coherent = Flags::HOST_VISIBLE | Flags::HOST_COHERENT;
     match profile::current().memory {
+        _ if HAS_SEVERAL_TYPES.load(Relaxed) => Vec::new(),
         Memory::Drivers => Vec::new(),
         Memory::Discrete => vec![local, coherent, coherent | cached],
         Memory::Uncached => vec![local | coherent],
@@ -24,6 +28,7 @@ fn types() -> Vec<Flags> {
 }
 
 fn replace_types(memory: &mut vk::PhysicalDeviceMemoryProperties) {
+    HAS_SEVERAL_TYPES.store(memory.memory_type_count > 1, Relaxed);
     let describe = |property_flags: Flags| vk::MemoryType {
         property_flags,
         heap_index: u32::from(!property_flags.contains(Flags::DEVICE_LOCAL)),
@@ -111,7 +116,7 @@ macro_rules! requirements {
                 "vkGetMemoryFdPropertiesKHR" => dma_buf::fd_properties as PFN_vkGetMemoryFdPropertiesKHR,
                 $($name => $function as $pfn,)*
             });
-            found.or_else(|| host_cache::find(name)).filter(|_| profile::current().memory != Memory::Drivers)
+            found.or_else(|| host_cache::find(name)).filter(|_| !types().is_empty())
         }
     };
 }
