@@ -26,9 +26,10 @@ ROW_MAJOR, AS_IS = ctypes.c_int(101), ctypes.c_int(111)
 
 
 def report(row: str, work: float, call: Callable[[], object]) -> None:
-    """Prints `work` over the median time of 3 to 101 calls, each with a wait."""
+    """Prints `work` over the median time of calls that each end with a wait. They last until a GPU's clock is up."""
     times: list[float] = []
-    while len(times) < 3 or len(times) < 101 and sum(times) < 0.05:
+    deadline = time.perf_counter() + (0.7 if "/large" in row else 0.05)
+    while len(times) < 3 or time.perf_counter() < deadline:
         start = time.perf_counter()
         call()
         QUEUE.finish()

@@ -46,15 +46,19 @@ impl Bindings {
         };
         let Some(name) = name.strip_prefix(literal) else { return };
         let (variable, pattern) = split_variable(rest);
-        for bindings in self.choices(item, locate(item, variable).0) {
-            if let Some(name) = name.strip_prefix(bindings.value(item, variable)) {
+        let place = locate(item, variable);
+        for bindings in self.choices(item, place.0) {
+            if let Some(name) = name.strip_prefix(bindings.value_at(item, place)) {
                 bindings.match_name(item, pattern, name, found);
             }
         }
     }
 
     fn value(self, item: &Item, variable: &str) -> &'static str {
-        let (index, column) = locate(item, variable);
+        self.value_at(item, locate(item, variable))
+    }
+
+    fn value_at(self, item: &Item, (index, column): (usize, usize)) -> &'static str {
         item.loops[index].rows[usize::from(self.0[index].expect("a row is chosen before its use"))][column]
     }
 

@@ -104,6 +104,14 @@ impl Simplifier<'_> {
         {
             return Some(self.alu_with(Alu::And, x, kept));
         }
+        // Indices that differ by a constant then share one shift, and one register.
+        if let Some((x, added)) = self.with_constant(value, Alu::Add).filter(|_| op == Alu::UShr)
+            && (self.bits(x).possible | added) & !surviving == 0
+            && self.bits(x).possible <= ty.mask() - added
+        {
+            let shifted = self.alu(op, &[x, count]);
+            return Some(self.alu_with(Alu::Add, shifted, added >> bits));
+        }
         let simpler = self.simpler_within(value, surviving, MAX_LOOK)?;
         Some(self.alu(op, &[simpler, count]))
     }
