@@ -82,6 +82,33 @@ fn an_image_in_volatile_memory_is_refused() {
 }
 
 #[test]
+fn an_image_that_changes_its_type_in_memory_is_refused() {
+    let (write, read) = ("OpImageWrite %out %at %colour", "%got = OpImageRead %texel %out %at OpStore %to %got");
+    let cases = [
+        ("2D 0 0 0 0 Unknown ReadOnly", "2D 0 0 0 0 Unknown WriteOnly", write),
+        ("2D 0 0 0 0 Unknown WriteOnly", "2D 0 0 0 0 Unknown ReadOnly", read),
+        ("3D 0 0 0 0 Unknown ReadOnly", "2D 0 0 0 0 Unknown ReadOnly", read),
+        ("1D 0 0 0 0 Unknown WriteOnly", "2D 0 0 0 0 Unknown WriteOnly", write),
+    ];
+    for (given, used, access) in cases {
+        let text = format!(
+            "OpCapability Addresses OpCapability Kernel OpCapability ImageBasic
+            OpMemoryModel Physical64 OpenCL OpEntryPoint Kernel %k \"k\"
+            %void = OpTypeVoid %given = OpTypeImage %void {given} %used = OpTypeImage %void {used}
+            %word = OpTypeInt 32 0 %pair = OpTypeVector %word 2 %float = OpTypeFloat 32 %texel = OpTypeVector %float 4
+            %at = OpConstantNull %pair %colour = OpConstantNull %texel %place = OpTypePointer CrossWorkgroup %texel
+            %pointer = OpTypePointer Function %used %type = OpTypeFunction %void %given %place
+            %k = OpFunction %void None %type %in = OpFunctionParameter %given %to = OpFunctionParameter %place
+            %entry = OpLabel %copy = OpVariable %pointer Function OpStore %copy %in %out = OpLoad %used %copy
+            {access} OpReturn OpFunctionEnd"
+        );
+        let program = compiler().link(&[&compile(&assemble(&text), &[]).unwrap()], "").unwrap();
+        let error = program.kernels()[0].typical_shader().unwrap_err();
+        assert!(error.log.contains("uses argument 0 as an image of another type"), "{error}");
+    }
+}
+
+#[test]
 fn damage_is_never_an_internal_error() {
     let bytes = assemble(VALUE);
     let changed = |position: usize, change: u8| {

@@ -36,6 +36,18 @@ struct Image {
     variant: ImageVariant,
 }
 
+impl Image {
+    /// An image can change its type on the way to an access: through memory in SPIR-V, or between linked units.
+    fn allows(self, op: ImageOp, operands: usize) -> bool {
+        let (is_allowed, before_coordinates) = match op {
+            ImageOp::Write => (self.access != ImageAccess::ReadOnly, 2),
+            ImageOp::Sample => (self.access == ImageAccess::ReadOnly && self.shape != ImageShape::D1Buffer, 2),
+            _ => (self.access != ImageAccess::WriteOnly, 1),
+        };
+        is_allowed && operands == before_coordinates + self.shape.coordinates()
+    }
+}
+
 impl Emitter<'_> {
     pub(super) fn image(&mut self, op: ImageOp, inst: &Inst) -> Result<Word, Error> {
         let job = self.job;
@@ -46,7 +58,12 @@ impl Emitter<'_> {
         else {
             return Err(unknown("an image"));
         };
-        let (handle, image_type) = self.load_image(Image { argument, shape, access, variant });
+        let image = Image { argument, shape, access, variant };
+        if !image.allows(op, inst.args.len()) {
+            let kernel = &job.signature.name;
+            return Err(Error(format!("kernel '{kernel}' uses argument {argument} as an image of another type")));
+        }
+        let (handle, image_type) = self.load_image(image);
         let coordinates = self.coordinates(&inst.args[inst.args.len() - shape.coordinates()..]);
         let texel_type = self.texel_type(variant.texel, 4);
         let texel = match op {
