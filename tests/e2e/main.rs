@@ -1,5 +1,6 @@
 //! Every end-to-end test, in one binary because linking is slow.
 
+mod aliasing;
 mod android_clients;
 mod api_errors;
 mod command;

@@ -55,7 +55,11 @@ pub fn optimise(function: &mut Function, module: &Module) {
 
 /// For an optimised function, once.
 pub fn unroll_partly(function: &mut Function, module: &Module) {
-    Pipeline::new(function, module).step(&[UNROLL_PARTLY]);
+    let mut pipeline = Pipeline::new(function, module);
+    if pipeline.step(&[UNROLL_PARTLY]) {
+        // Copies that add to one place in memory now need one load and one store.
+        pipeline.step(&[LOADS]);
+    }
 }
 
 /// Splits the vector parameters that an optimised function's blocks have gained. The back end expects none.

@@ -8,6 +8,7 @@ use crate::launch::launch;
 use crate::{Job, turns, work_items};
 
 pub fn run(function: &mut Function, job: Job) {
+    restrict_lone_buffers(function, &job.variant.arguments);
     Builder::prepend(function, |builder| {
         for index in 0..job.signature.arguments.len() as u32 {
             let param = builder.function.param(index);
@@ -40,6 +41,18 @@ pub fn run(function: &mut Function, job: Job) {
             _ => None,
         }
     });
+}
+
+/// A buffer that overlaps no other argument in this launch is as good as `restrict`.
+fn restrict_lone_buffers(function: &mut Function, variants: &[ArgumentVariant]) {
+    let group = |variant: &ArgumentVariant| match variant {
+        ArgumentVariant::Buffer(buffer) => Some(buffer.group),
+        _ => None,
+    };
+    let arguments = function.kernel.iter_mut().flat_map(|signature| &mut signature.arguments);
+    for (argument, own) in arguments.zip(variants.iter().map(group)) {
+        argument.is_restrict |= own.is_some() && variants.iter().filter(|other| group(other) == own).count() == 1;
+    }
 }
 
 /// What stands for a parameter, unless it is a pointer or an image that later steps look at.

@@ -148,3 +148,12 @@ fn a_load_that_is_moved_out_of_a_loop_leaves_nothing_undefined() {
     let code = Code::of(text, [64, 1, 1], Sharing::None);
     assert_eq!((code.count(Op::Undef), code.count(Op::ConstantNull)), (0, 1));
 }
+
+#[test]
+fn a_sum_kept_in_a_buffer_is_stored_once_for_several_terms() {
+    let text = "kernel void k(global int *out, global int *in, int n) {
+        for (int i = 0; i < n; i++) out[get_global_id(0)] += in[i * n];
+    }";
+    // One store is in the unrolled loop, and one in the loop that does what is left.
+    assert_eq!(Code::of(text, [64, 1, 1], Sharing::None).count(Op::Store), 2);
+}
