@@ -23,9 +23,11 @@ fn each_work_item_runs_once() {
          kernel void apart(global uchar *bytes) { bytes[get_global_id(0) ^ 5] += (get_global_id(0) ^ 5) * 7 + get_global_size(0); }",
         "",
     );
-    for (kernel, count) in ["next_to", "apart"].into_iter().flat_map(|kernel| COUNTS.map(|count| (kernel, count))) {
+    // Groups of two or three are more than one dispatch holds.
+    let shapes = [(COUNTS[0], 64), (COUNTS[1], 64), (COUNTS[0], 2), (COUNTS[0] + 8, 3)];
+    for (kernel, (count, local)) in ["next_to", "apart"].into_iter().flat_map(|kernel| shapes.map(|it| (kernel, it))) {
         let bytes = cl.buffer(&vec![1u8; count + UNTOUCHED]);
-        cl.run(&program, kernel, Range::grouped([count], [64]), &[Arg::Buffer(&bytes)]);
+        cl.run(&program, kernel, Range::grouped([count], [local]), &[Arg::Buffer(&bytes)]);
         assert_each(&cl.read(&bytes), |index| if index < count { (1 + index * 7 + count) as u8 } else { 1 });
     }
 }
@@ -74,7 +76,7 @@ fn any_range_is_covered_once_without_a_local_size() {
         kernel void blind(global uint *cells) { CELL += get_global_size(1); }
         kernel void watchful(global uint *cells) { CELL += get_num_groups(1) * get_local_size(1); }";
     let program = cl.build(source, "");
-    for [width, height] in [[1, 1], [97, 1], [1009, 1], [70_001, 1], [1, 1009], [521, 37]] {
+    for [width, height] in [[1, 1], [97, 1], [1009, 1], [70_001, 1], [1, 1009], [521, 37], [1031, 1033]] {
         for kernel in ["blind", "watchful"] {
             let cells = cl.buffer(&vec![0u32; width * height + 256]);
             cl.run(&program, kernel, [width, height], &[Arg::Buffer(&cells)]);

@@ -74,19 +74,16 @@ impl Geometry {
                 );
             }
         }
-        geometry.whole = geometry.as_one_dispatch();
-        if geometry.whole.is_none() && geometry.dispatch_count() > MAX_DISPATCHES {
-            let message = format!("the global size {:?} needs more than {MAX_DISPATCHES} dispatches", range.global);
-            return Err(ErrorKind::OutOfResources.because(message));
-        }
         geometry.shared_axis = usage.shared_axis.map(usize::from).filter(|&axis| {
             range.global.into_iter().fold(1, u64::saturating_mul) >= FEWEST_TO_SHARE
                 && range.global[axis] >= u64::from(4 * Sharing::WORK_ITEMS * geometry.local[axis])
                 && geometry.local.iter().product::<u32>() <= device.target.max_invocations
-                && geometry.grid() == Grid::default()
+                && matches!(geometry.grid(), Grid { has_offset: false, is_huge: false, .. })
         });
-        if let (Some(axis), Some(segments)) = (geometry.shared_axis, &mut geometry.whole) {
-            segments[axis].groups = segments[axis].groups.div_ceil(Sharing::WORK_ITEMS);
+        geometry.whole = geometry.as_one_dispatch();
+        if geometry.whole.is_none() && geometry.dispatch_count() > MAX_DISPATCHES {
+            let message = format!("the global size {:?} needs more than {MAX_DISPATCHES} dispatches", range.global);
+            return Err(ErrorKind::OutOfResources.because(message));
         }
         if usage.is_long && !observes && range.local.is_some() && required.is_none() && geometry.shared_axis.is_none() {
             geometry.pad();
@@ -136,20 +133,34 @@ impl Geometry {
         }
     }
 
+    /// The full groups of invocations along an axis, and how many invocations are left over.
+    fn groups(&self, axis: usize) -> (u64, u32) {
+        let (size, local) = (self.range.global[axis], u64::from(self.local[axis]));
+        if self.shared_axis == Some(axis) {
+            // The shader skips the work-items past the end.
+            return (size.div_ceil(local * u64::from(Sharing::WORK_ITEMS)), 0);
+        }
+        (size / local, (size % local) as u32)
+    }
+
     fn as_one_dispatch(&self) -> Option<[Segment; 3]> {
         let segment = |axis: usize| {
-            let (size, local) = (u32::try_from(self.range.global[axis]).ok()?, self.local[axis]);
-            let groups = size / local;
-            let fits = groups * local == size && (1..=self.max_groups[axis]).contains(&groups);
-            fits.then_some(Segment { first_group: 0, groups, local, enqueued_local: local })
+            let ((groups, rest), local) = (self.groups(axis), self.local[axis]);
+            let fits = rest == 0 && (1..=self.max_groups[axis].into()).contains(&groups);
+            (fits && self.range.global[axis] <= u32::MAX.into()).then_some(Segment {
+                first_group: 0,
+                groups: groups as u32,
+                local,
+                enqueued_local: local,
+            })
         };
         Some([segment(0)?, segment(1)?, segment(2)?])
     }
 
     fn dispatch_count(&self) -> u64 {
         (0..3).fold(1, |count: u64, axis| {
-            let (size, local) = (self.range.global[axis], u64::from(self.local[axis]));
-            count.saturating_mul((size / local).div_ceil(self.max_groups[axis].into()) + u64::from(size % local != 0))
+            let (whole, rest) = self.groups(axis);
+            count.saturating_mul(whole.div_ceil(self.max_groups[axis].into()) + u64::from(rest != 0))
         })
     }
 
@@ -172,7 +183,7 @@ impl Geometry {
 
     fn segments(&self, axis: usize) -> impl Iterator<Item = Segment> {
         let (size, local, most) = (self.range.global[axis], self.local[axis], self.max_groups[axis]);
-        let (whole, rest) = (size / u64::from(local), (size % u64::from(local)) as u32);
+        let (whole, rest) = self.groups(axis);
         let full = (0..whole).step_by(most as usize).map(move |first_group| Segment {
             first_group,
             groups: (whole - first_group).min(most.into()) as u32,
