@@ -24,8 +24,9 @@ use Profile::*;
 impl Profile {
     /// Where a test runs unless it names its profiles.
     pub const EVERYDAY: &[Self] = &[Physical, Bound, Discrete, Android7, Android11, Android14];
-    /// Only on `OldLoader` does a shader have to name the SPIR-V extensions that Vulkan 1.2 took in.
-    pub(super) const FOR_KERNELS: &[Self] = &[Physical, Bound, Discrete, Android7, Android11, Android14, OldLoader];
+    /// `Discrete` compiles as `Physical` does. Only on `OldLoader` does a shader have to name the SPIR-V extensions
+    /// that Vulkan 1.2 took in.
+    pub(super) const FOR_KERNELS: &[Self] = &[Physical, Bound, Android7, Android11, Android14, OldLoader];
     const ALL: [Self; 8] = [Physical, Bound, Discrete, Android7, Android11, Android14, OldLoader, NoDeviceAddress];
 
     pub fn name(self) -> &'static str {
