@@ -40,6 +40,8 @@ pub(super) struct Batch {
     pub list: CommandList,
     /// Shared with threads that wait for it.
     pub fence: Arc<Fence>,
+    /// Takes turns with `fence` when a sleeping thread still holds that. NVIDIA's driver needs 0.5 ms to make one.
+    other_fence: Option<Arc<Fence>>,
     pub waits: Vec<Arc<Semaphore>>,
     pub signals: Vec<Arc<Semaphore>>,
     pub timestamps: Option<Timestamps>,
@@ -66,6 +68,7 @@ impl Batch {
             serial: 0,
             list: CommandList::new(gpu, is_reusable)?,
             fence: Arc::new(Fence::new(gpu)?),
+            other_fence: None,
             waits: Vec::new(),
             signals: Vec::new(),
             timestamps: None,
@@ -84,10 +87,12 @@ impl Batch {
 
     pub fn prepare(&mut self) -> Result<()> {
         if !self.is_prepared {
-            match Arc::get_mut(&mut self.fence) {
-                Some(fence) => fence.reset()?,
-                None => self.fence = Arc::new(Fence::new(self.gpu)?),
+            if Arc::strong_count(&self.fence) > 1 {
+                let idle = self.other_fence.take().filter(|other| Arc::strong_count(other) == 1);
+                let idle = idle.map_or_else(|| Fence::new(self.gpu).map(Arc::new), Ok)?;
+                self.other_fence = Some(std::mem::replace(&mut self.fence, idle));
             }
+            Arc::get_mut(&mut self.fence).expect("only a batch in flight lends its fence").reset()?;
             self.list.begin()?;
             self.is_prepared = true;
         }

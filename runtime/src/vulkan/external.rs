@@ -119,7 +119,8 @@ impl Block {
         }
         let mut import = vk::ImportMemoryHostPointerInfoEXT::default().handle_type(handle).host_pointer(start.cast());
         let info = vk::MemoryAllocateInfo::default().allocation_size(size as u64).memory_type_index(index);
-        block.allocate(info.push_next(&mut import)).ok()?;
+        let imported = block.allocate(info.push_next(&mut import));
+        imported.inspect_err(|why| log::info!("the application's memory will be copied: {why}")).ok()?;
         // SAFETY: these whole pages hold memory that stays valid as long as its buffer; only that part is copied.
         block.mapped = Some(unsafe { HostMemory::new(start, size) });
         (block.reads_fast, block.is_shared_with_host) = (true, true);

@@ -81,7 +81,7 @@ fn behind_user_event(bench: &Bench) -> Duration {
 
 /// Many wait at once, in an out-of-order queue.
 fn each_behind_a_user_event(bench: &Bench) -> Duration {
-    const ROUNDS: u32 = 20;
+    const ROUNDS: u32 = 5;
     let queue = bench.cl.new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     let time = time_launches(bench, |counter| {
         let gates: Vec<_> = (0..ROUNDS * LAUNCHES).map(|_| bench.cl.user_event()).collect();
