@@ -54,7 +54,8 @@ pub fn settle<'a>(batch: &[&'a Job], process: &Finished) -> (Vec<Outcome>, Vec<B
             }
         };
         match status {
-            Some(status @ (Status::Pass | Status::Skip)) => results.push(Outcome { status, seconds, ..job.not_run() }),
+            Some(status @ Status::Pass) => results.push(Outcome { status, seconds, ..job.not_run() }),
+            // Even a skip may come from what an earlier test left in the suite's globals.
             _ => left.push(vec![job]),
         }
     }

@@ -90,7 +90,7 @@ fn a_run_resumes(runner: &Runner) {
 fn short_tests_share_a_process(runner: &Runner) {
     runner.write("started", "");
     runner.run("basic/passes basic/fails basic/skips");
-    assert_eq!(runner.read("started"), "passes skips fails\nfails\n");
+    assert_eq!(runner.read("started"), "passes skips fails\nskips\nfails\n");
     runner.run("--skip-passed out/results.json basic/passes basic/skips");
     assert_eq!(runner.statuses(), "skip");
 }
