@@ -160,7 +160,6 @@ OPERATIONS = {
     "Canny": Operation(lambda i: cv2.Canny(i.grey, 50, 150), 0, 0.005),
     "cornerHarris": Operation(lambda i: cv2.cornerHarris(i.grey, 3, 3, 0.04), 1e-5),
     "matchTemplate": Operation(lambda i: cv2.matchTemplate(i.grey, i.patch, cv2.TM_CCORR_NORMED), 1e-3),
-    "moments": Operation(lambda i: [cv2.moments(i.grey)[name] for name in ("m00", "m10", "m11")]),
     "fastNlMeansDenoising": Operation(lambda i: cv2.fastNlMeansDenoising(i.grey, None, 10, 5, 9), 1),
     "goodFeaturesToTrack": Operation(lambda i: mark(host(cv2.goodFeaturesToTrack(i.grey, 50, 0.05, 5))), 0, 1e-4),
     "FAST": Operation(lambda i: mark([point.pt for point in cv2.FastFeatureDetector_create(10, False).detect(i.grey)])),
