@@ -112,7 +112,7 @@ impl Buffer {
     fn pinned(&self, part: HostMemory) -> Option<Place> {
         let addresses = part.addresses();
         // The device may update a whole word to store one byte, and the word's other bytes are not ours.
-        if addresses.len() < LEAST_PINNED_BYTES || (addresses.start | addresses.end) % 4 != 0 {
+        if addresses.len() < LEAST_PINNED_BYTES || !(addresses.start | addresses.end).is_multiple_of(4) {
             return None;
         }
         if addresses.len() >= self.size() / 2 && self.large_maps.fetch_add(1, Relaxed) == MAPS_BEFORE_PINNING {
