@@ -91,7 +91,6 @@ const PROFILES: &[Profile] = &[
         phone: Some(Phone { storage_buffers: 4, invocations: 128, local_memory: 16 << 10 }),
         memory: Memory::Uncached,
         has_timer: false,
-        ..DRIVER
     },
     Profile {
         name: "android11",
