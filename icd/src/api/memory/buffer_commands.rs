@@ -16,14 +16,10 @@ impl Direction {
     /// A copy between the host and a memory object, if its flags allow that.
     pub(super) fn transfer(self, memory: &Memory, device: Place, host: Place, extent: [usize; 3]) -> Result<Command> {
         match self {
-            Self::Read => memory.flags.check_host_reads().map(|()| copy(device, host, extent)),
-            Self::Write => memory.flags.check_host_writes().map(|()| copy(host, device, extent)),
+            Self::Read => memory.flags.check_host_reads().map(|()| Command::Copy { from: device, to: host, extent }),
+            Self::Write => memory.flags.check_host_writes().map(|()| Command::Copy { from: host, to: device, extent }),
         }
     }
-}
-
-pub(super) fn copy(from: Place, to: Place, extent: [usize; 3]) -> Command {
-    Command::Copy { from, to, extent }
 }
 
 /// # Safety
@@ -142,7 +138,7 @@ fn copy_layouts(context: &Context, buffers: &Ends<Handle<Memory>>, layouts: Ends
     let overlaps =
         std::ptr::eq(source, destination) && read.moved_by(read_base).overlaps(&written.moved_by(written_base));
     ensure!(!overlaps, CL_MEM_COPY_OVERLAP, "the source and the destination overlap");
-    Ok(copy(from, to, read.extent))
+    Ok(Command::Copy { from, to, extent: read.extent })
 }
 
 pub fn copy_buffer(

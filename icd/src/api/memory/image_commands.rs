@@ -4,7 +4,7 @@ use clvk_compiler_bridge::ImageShape;
 use runtime::{Command, Image, Place};
 
 use super::layout::{Layout, boxes_overlap};
-use super::{Direction, Ends, byte_extent, copy, pitched};
+use super::{Direction, Ends, byte_extent, pitched};
 use crate::api::Request;
 use crate::api::prelude::*;
 
@@ -105,7 +105,7 @@ pub fn copy_image(
     to.memory.flags.check_mutable()?;
     let overlaps = from.memory.is(to.memory) && boxes_overlap([from.origin, from.region], [to.origin, to.region]);
     ensure!(!overlaps, CL_MEM_COPY_OVERLAP, "the source and the destination overlap");
-    Ok(copy(from.place(), to.place(), from.bytes()))
+    Ok(Command::Copy { from: from.place(), to: to.place(), extent: from.bytes() })
 }
 
 #[entry_point(clEnqueueCopyImage)]
@@ -133,7 +133,8 @@ pub fn copy_image_to_buffer(
 ) -> Result<Command> {
     let from = ImageRegion::new(context, &objects.source, &origin, &region)?;
     objects.destination.buffer(context)?.0.flags.check_mutable()?;
-    Ok(copy(from.place(), from.in_buffer(context, &objects.destination, offset)?, from.bytes()))
+    let to = from.in_buffer(context, &objects.destination, offset)?;
+    Ok(Command::Copy { from: from.place(), to, extent: from.bytes() })
 }
 
 #[entry_point(clEnqueueCopyImageToBuffer)]
@@ -161,7 +162,8 @@ pub fn copy_buffer_to_image(
 ) -> Result<Command> {
     let to = ImageRegion::new(context, &objects.destination, &origin, &region)?;
     to.memory.flags.check_mutable()?;
-    Ok(copy(to.in_buffer(context, &objects.source, offset)?, to.place(), to.bytes()))
+    let from = to.in_buffer(context, &objects.source, offset)?;
+    Ok(Command::Copy { from, to: to.place(), extent: to.bytes() })
 }
 
 #[entry_point(clEnqueueCopyBufferToImage)]

@@ -4,7 +4,7 @@ use runtime::{Buffer, Command, Pattern, Place};
 
 use super::flags::KERNEL_ACCESS;
 use super::layout::Layout;
-use super::{Ends, Flags, check_migration_flags, copy, fill, fill_pattern, map_access};
+use super::{Ends, Flags, check_migration_flags, fill, fill_pattern, map_access};
 use crate::api::Request;
 use crate::api::prelude::*;
 
@@ -105,7 +105,7 @@ pub unsafe fn svm_copy(context: &Context, pointers: Ends<*const c_void>, size: u
     };
     let distance = pointers.source.addr().abs_diff(pointers.destination.addr());
     ensure!(distance >= size, CL_MEM_COPY_OVERLAP, "the source and the destination overlap");
-    Ok(copy(from, to, [size, 1, 1]))
+    Ok(Command::Copy { from, to, extent: [size, 1, 1] })
 }
 
 #[entry_point(clEnqueueSVMMemcpy)]
