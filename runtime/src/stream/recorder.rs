@@ -97,7 +97,6 @@ impl Recorder {
             Command::Fill { to, extent, pattern } => self.fill(to, *extent, pattern),
             Command::Acquire(buffers) => self.hand_over(buffers, true),
             Command::Release(buffers) => self.hand_over(buffers, false),
-
             Command::Replay(commands) => self.replay(commands),
             _ => command.as_copy().map_or(Ok(()), |(from, to, extent)| self.copy(from, to, extent)),
         }

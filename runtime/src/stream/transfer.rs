@@ -47,21 +47,17 @@ impl State {
             }
             _ => Route::Host,
         };
-        match command {
-            // The device may still be copying to or from the application's pages.
-            Command::Map(mapping) | Command::Unmap(mapping) if mapping.pinned.is_some() => {
-                let route = if command.as_copy().is_some() { Route::Device } else { Route::Host };
-                unless_waiting(self.last_writer_of(mapping.memory.addresses()), route)
-            }
-            Command::Map(mapping) if mapping.access == MapAccess::Overwrite => {
-                unless_waiting(self.last_writer_of(mapping.memory.addresses()), route)
-            }
-            // An earlier read may still be on its way into the mapped memory.
-            Command::Unmap(mapping) if mapping.access != MapAccess::Read => {
-                unless_waiting(self.last_writer_of(mapping.memory.addresses()), route)
-            }
-            _ => route,
+        let (mapping, host_may_write) = match command {
+            Command::Map(mapping) => (mapping, mapping.access == MapAccess::Overwrite),
+            Command::Unmap(mapping) => (mapping, mapping.access != MapAccess::Read),
+            _ => return route,
+        };
+        let route = if mapping.pinned.is_some() && command.as_copy().is_some() { Route::Device } else { route };
+        // An earlier read may still be on its way into the mapped memory, or the device be copying pinned pages.
+        if host_may_write || mapping.pinned.is_some() {
+            return unless_waiting(self.last_writer_of(mapping.memory.addresses()), route);
         }
+        route
     }
 
     fn route_copy(&self, from: &Place, to: &Place, extent: [usize; 3]) -> Route {

@@ -10,7 +10,6 @@ pub fn run(function: &mut Function) {
         let from = builder.ty(first);
         match op {
             Op::Alu(op) if ty == Type::I64 => wide_alu(builder, op, first, second),
-
             Op::Subgroup(Subgroup::Simple(simple)) if simple >= SubgroupSimple::BroadcastFirst && from.bits() != 32 => {
                 Some(move_words(builder, op, first, second))
             }
