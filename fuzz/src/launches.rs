@@ -64,16 +64,16 @@ impl Groups {
 }
 
 fn grid(usage: &KernelUsage, random: &mut Rng) -> Grid {
-    if usage.shared_axis.is_some() && random.bool() {
+    if usage.coarsened_axis.is_some() && random.bool() {
         return Grid {
-            sharing: pick([Sharing::Even, Sharing::Ragged], random),
+            coarsening: pick([Coarsening::Even, Coarsening::Ragged], random),
             is_part: random.bool(),
             ..Grid::default()
         };
     }
     let [has_offset, is_part, is_huge] = [(); 3].map(|()| random.u8(..4) == 0);
     let is_padded = !usage.observes_work_groups && !is_part && !is_huge && random.bool();
-    Grid { has_offset, is_part, is_huge, is_padded, sharing: Sharing::None }
+    Grid { has_offset, is_part, is_huge, is_padded, coarsening: Coarsening::None }
 }
 
 fn sampler(random: &mut Rng) -> SamplerState {

@@ -136,8 +136,8 @@ pub struct KernelUsage {
     pub observes_work_groups: bool,
     /// It has so much code that a further variant costs more than any work-group size could gain.
     pub is_long: bool,
-    /// The axis along which an invocation can take several work-items, if that would pay: see `Sharing`.
-    pub shared_axis: Option<u8>,
+    /// The axis along which an invocation can take several work-items, if that would pay: see `Coarsening`.
+    pub coarsened_axis: Option<u8>,
     /// Of `local` variables, without arguments.
     pub local_bytes: u32,
     pub private_bytes: u32,

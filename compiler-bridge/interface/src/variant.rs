@@ -24,13 +24,13 @@ pub struct Grid {
     /// The last group along the first axis may have spare invocations, which must do nothing. Only for a kernel that
     /// cannot observe its groups, and with neither of the two flags before.
     pub is_padded: bool,
-    pub sharing: Sharing,
+    pub coarsening: Coarsening,
 }
 
-/// Whether each invocation runs [`Sharing::WORK_ITEMS`] work-items along `KernelUsage::shared_axis`, so that fewer
+/// Whether each invocation runs [`Coarsening::WORK_ITEMS`] work-items along `KernelUsage::coarsened_axis`, so that fewer
 /// groups are dispatched. Only for a grid with none of its flags set.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Sharing {
+pub enum Coarsening {
     #[default]
     None,
     Even,
@@ -38,7 +38,7 @@ pub enum Sharing {
     Ragged,
 }
 
-impl Sharing {
+impl Coarsening {
     pub const WORK_ITEMS: u32 = 4;
 }
 

@@ -3,8 +3,8 @@
 use clvk_ir::{Function, Module, verify};
 
 use crate::{
-    cases, compact, contract, control_flow, copies, dead_code, loads, narrow, params, promote, scalarise, selects,
-    shortcuts, simplify, spaces, unroll,
+    compact, contract, copies, dead_code, if_convert, infer_address_spaces, jump_thread, load_store_elim, mem2reg,
+    narrow, params, scalarise, simplify, simplify_cfg, switch_hoist, unroll,
 };
 
 /// Bounds every repetition, so that compile time stays linear.
@@ -14,22 +14,22 @@ const MAX_ROUNDS: usize = 32;
 #[derive(Clone, Copy)]
 struct Pass(&'static str, fn(&mut Function, &Module) -> bool);
 
-const CASES: Pass = Pass("cases", |function, _| cases::run(function));
+const SWITCH_HOIST: Pass = Pass("switch_hoist", |function, _| switch_hoist::run(function));
 const COMPACT: Pass = Pass("compact", |function, _| compact::run(function));
 const CONTRACT: Pass = Pass("contract", |function, _| contract::run(function));
-const CONTROL_FLOW: Pass = Pass("control_flow", |function, _| control_flow::run(function));
+const SIMPLIFY_CFG: Pass = Pass("simplify_cfg", |function, _| simplify_cfg::run(function));
 const DEAD_CODE: Pass = Pass("dead_code", |function, _| dead_code::run(function));
 const EXPAND_COPIES: Pass = Pass("expand_copies", copies::run);
 const FOLD: Pass = Pass("fold", simplify::keeping_legal);
-const LOADS: Pass = Pass("loads", loads::run);
+const LOAD_STORE_ELIM: Pass = Pass("load_store_elim", load_store_elim::run);
 const NARROW: Pass = Pass("narrow", |function, _| narrow::run(function));
 const PARAMS: Pass = Pass("params", |function, _| params::run(function));
-const PROMOTE: Pass = Pass("promote", promote::run);
+const MEM2REG: Pass = Pass("mem2reg", mem2reg::run);
 const SCALARISE: Pass = Pass("scalarise", |function, _| scalarise::run(function));
-const SELECTS: Pass = Pass("selects", |function, _| selects::run(function));
-const SHORTCUTS: Pass = Pass("shortcuts", |function, _| shortcuts::run(function));
+const IF_CONVERT: Pass = Pass("if_convert", |function, _| if_convert::run(function));
+const JUMP_THREAD: Pass = Pass("jump_thread", |function, _| jump_thread::run(function));
 const SIMPLIFY: Pass = Pass("simplify", simplify::run);
-const SPACES: Pass = Pass("spaces", |function, _| spaces::run(function));
+const INFER_ADDRESS_SPACES: Pass = Pass("infer_address_spaces", |function, _| infer_address_spaces::run(function));
 const UNROLL: Pass = Pass("unroll", |function, _| unroll::run(function));
 const UNROLL_PARTLY: Pass = Pass("unroll_partly", |function, _| unroll::partial::run(function));
 
@@ -39,14 +39,14 @@ pub fn optimise(function: &mut Function, module: &Module) {
     pipeline.enter_ssa();
     // A forwarded load or a selection may in turn make an index or a loop's length constant, but seldom twice.
     for _ in 0..2 {
-        pipeline.repeat(&[&[SPACES, PROMOTE], &[EXPAND_COPIES], &[UNROLL]]);
-        if !pipeline.step(&[NARROW, LOADS, SELECTS, SHORTCUTS, CASES]) {
+        pipeline.repeat(&[&[INFER_ADDRESS_SPACES, MEM2REG], &[EXPAND_COPIES], &[UNROLL]]);
+        if !pipeline.step(&[NARROW, LOAD_STORE_ELIM, IF_CONVERT, JUMP_THREAD, SWITCH_HOIST]) {
             break;
         }
     }
     // No copy may stay, even if the rounds ran out.
     while pipeline.step(&[EXPAND_COPIES]) {}
-    pipeline.repeat(&[&[SPACES, PROMOTE]]);
+    pipeline.repeat(&[&[INFER_ADDRESS_SPACES, MEM2REG]]);
     if pipeline.run(CONTRACT) {
         pipeline.run(DEAD_CODE);
     }
@@ -58,7 +58,7 @@ pub fn unroll_partly(function: &mut Function, module: &Module) {
     let mut pipeline = Pipeline::new(function, module);
     if pipeline.step(&[UNROLL_PARTLY]) {
         // Copies that add to one place in memory now need one load and one store.
-        pipeline.step(&[LOADS]);
+        pipeline.step(&[LOAD_STORE_ELIM]);
     }
 }
 
@@ -80,7 +80,7 @@ pub fn tidy(function: &mut Function, module: &Module) {
 pub(crate) fn prepare_callee(function: &mut Function, module: &Module) {
     let mut pipeline = Pipeline::new(function, module);
     pipeline.enter_ssa();
-    pipeline.repeat(&[&[SPACES, PROMOTE], &[SELECTS, CASES]]);
+    pipeline.repeat(&[&[INFER_ADDRESS_SPACES, MEM2REG], &[IF_CONVERT, SWITCH_HOIST]]);
     pipeline.run(COMPACT);
 }
 
@@ -97,7 +97,7 @@ impl<'a> Pipeline<'a> {
     }
 
     fn enter_ssa(&mut self) {
-        for pass in [CONTROL_FLOW, SCALARISE, PROMOTE] {
+        for pass in [SIMPLIFY_CFG, SCALARISE, MEM2REG] {
             self.run(pass);
         }
         self.clean(SIMPLIFY);
@@ -124,7 +124,7 @@ impl<'a> Pipeline<'a> {
             // One sweep folds all that it can see; only what loops carry may show more.
             let may_show_more = self.run(PARAMS);
             self.run(DEAD_CODE);
-            while self.run(CONTROL_FLOW) && self.run(DEAD_CODE) {}
+            while self.run(SIMPLIFY_CFG) && self.run(DEAD_CODE) {}
             if !may_show_more {
                 break;
             }

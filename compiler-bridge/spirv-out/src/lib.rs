@@ -1,28 +1,23 @@
 //! The back end: from a linked module to Vulkan SPIR-V, one kernel variant at a time.
 #![forbid(unsafe_code)]
 
-mod choice;
+mod analysis;
+mod branches;
 mod emit;
-mod fences;
 mod launch;
-mod legalise;
-mod loop_cap;
-mod memory;
+mod lower;
+mod opt;
 mod program_data;
-mod report;
-mod sharing;
-mod specialise;
-mod structurise;
-mod turns;
-mod usage;
-mod uses;
-mod work_items;
+mod workarounds;
 
 use std::sync::Arc;
 
-use clvk_interface::{Addressing, KernelSignature, KernelUsage, ProgramData, Shader, Sharing, Target, Variant};
+use clvk_interface::{Addressing, Coarsening, KernelSignature, KernelUsage, ProgramData, Shader, Target, Variant};
 use clvk_ir::{Function, FunctionId, Module, Type};
 
+use analysis::usage;
+use lower::{legalise, library_calls, memory, printf, samplers, specialise, structurise, work_item_loops};
+use opt::{barrier_fences, coarsen};
 use program_data::DataLayout;
 
 /// The largest uniform buffer that Vulkan promises.
@@ -59,7 +54,7 @@ pub struct PreparedKernel {
     pub usage: KernelUsage,
     signature: KernelSignature,
     function: Function,
-    sharing: Option<sharing::Plan>,
+    coarsening: Option<coarsen::Plan>,
 }
 
 /// What every step of one variant's compilation may consult.
@@ -94,11 +89,11 @@ impl Backend {
     pub fn prepare(&self, kernel: FunctionId) -> Result<PreparedKernel, Error> {
         let source = &self.module.functions[kernel];
         let signature = source.kernel.clone().ok_or_else(|| Error(format!("'{}' is not a kernel", source.name)))?;
-        let function = clvk_passes::flatten(&self.module, kernel).map_err(|error| Error(error.to_string()))?;
+        let function = clvk_passes::inline_all(&self.module, kernel).map_err(|error| Error(error.to_string()))?;
         let mut usage = usage::find(&function, &signature, &self.module, &self.data, &self.target);
-        let sharing = sharing::plan(&function, &usage);
-        usage.shared_axis = sharing.as_ref().map(|plan| plan.axis);
-        Ok(PreparedKernel { usage, signature, function, sharing })
+        let coarsening = coarsen::plan(&function, &usage);
+        usage.coarsened_axis = coarsening.as_ref().map(|plan| plan.axis);
+        Ok(PreparedKernel { usage, signature, function, coarsening })
     }
 
     pub fn shader(&self, kernel: &PreparedKernel, variant: &Variant) -> Result<Shader, Error> {
@@ -112,25 +107,28 @@ impl Backend {
             variant,
         };
         let function = &mut kernel.function.clone();
-        if let Some(plan) = kernel.sharing.as_ref().filter(|_| variant.grid.sharing != Sharing::None) {
-            sharing::apply(function, plan, job);
+        if let Some(plan) = kernel.coarsening.as_ref().filter(|_| variant.grid.coarsening != Coarsening::None) {
+            coarsen::apply(function, plan, job);
         }
         specialise::run(function, job);
         clvk_passes::optimise(function, job.module);
-        if job.takes_turns() {
-            turns::apply(function);
+        if job.loops_over_work_items() {
+            work_item_loops::apply(function);
             clvk_passes::split_vectors(function, job.module);
         } else {
             clvk_passes::unroll_partly(function, job.module);
         }
-        legalise::fix_samplers(function, job);
-        let printf_sites = report::lower(function, job);
-        legalise::call_support(function, job)?;
+        samplers::fix_samplers(function, job);
+        let printf_sites = printf::lower(function, job);
+        library_calls::call_support(function, job)?;
         job.check("specialising", function);
         let arrays = memory::lower(function, job)?;
-        fences::run(function, &arrays);
+        barrier_fences::run(function, &arrays);
         job.check("lowering memory", function);
-        legalise::run(function, &arrays, job);
+        workarounds::before_legalising(function, &arrays, job);
+        legalise::run(function, job);
+        workarounds::after_legalising(function, &arrays, job);
+        clvk_passes::hoist_invariants(function);
         job.check("legalising", function);
         let structure = structurise::run(function);
         job.check("structurising", function);
@@ -152,7 +150,7 @@ impl Job<'_> {
     }
 
     /// Whether each invocation runs two work-items, because the device's groups are too small.
-    fn takes_turns(&self) -> bool {
+    fn loops_over_work_items(&self) -> bool {
         self.work_items() > self.target.max_invocations
     }
 

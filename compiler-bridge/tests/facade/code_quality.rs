@@ -1,6 +1,6 @@
 //! The shape of the SPIR-V, where speed depends on it.
 
-use clvk_compiler_bridge::{Grid, Sharing, Variant};
+use clvk_compiler_bridge::{Coarsening, Grid, Variant};
 use rspirv::spirv::{MemorySemantics, Op, StorageClass};
 
 use crate::{compiler, source, variant};
@@ -8,10 +8,10 @@ use crate::{compiler, source, variant};
 struct Code(rspirv::dr::Module);
 
 impl Code {
-    fn of(text: &str, local_size: [u32; 3], sharing: Sharing) -> Self {
+    fn of(text: &str, local_size: [u32; 3], coarsening: Coarsening) -> Self {
         let program = compiler().build(source(text), "").unwrap();
         let kernel = &program.kernels()[0];
-        let variant = Variant { local_size, grid: Grid { sharing, ..Grid::default() }, ..variant(kernel) };
+        let variant = Variant { local_size, grid: Grid { coarsening, ..Grid::default() }, ..variant(kernel) };
         Self(rspirv::dr::load_words(kernel.shader(&variant).unwrap().spirv).unwrap())
     }
 
@@ -36,15 +36,15 @@ const BUFFERS: StorageClass = StorageClass::Uniform;
 #[test]
 fn aligned_vload_and_vstore_are_one_access_each() {
     let text = "kernel void k(global float *out, global float *in) { size_t i = get_global_id(0); vstore4(2 * vload4(i, in), i, out); }";
-    assert_eq!(Code::of(text, [64, 1, 1], Sharing::None).accesses(BUFFERS), 2);
+    assert_eq!(Code::of(text, [64, 1, 1], Coarsening::None).accesses(BUFFERS), 2);
 }
 
 #[test]
 fn shared_work_items_store_bytes_as_a_word() {
     let text =
         "kernel void k(global uchar *out, global uchar *in) { out[get_global_id(0)] = in[get_global_id(0)] / 2; }";
-    assert_eq!(Code::of(text, [64, 1, 1], Sharing::None).count(Op::AtomicAnd), 1);
-    let shared = Code::of(text, [64, 1, 1], Sharing::Even);
+    assert_eq!(Code::of(text, [64, 1, 1], Coarsening::None).count(Op::AtomicAnd), 1);
+    let shared = Code::of(text, [64, 1, 1], Coarsening::Even);
     assert_eq!((shared.count(Op::AtomicAnd), shared.accesses(BUFFERS)), (0, 2));
 }
 
@@ -58,13 +58,13 @@ fn a_strided_tile_is_accessed_four_words_at_a_time() {
         for (int i = 0; i < 4; i++) sum += tile[(x ^ 1) + 32 * i];
         out[x] = sum;
     }";
-    assert_eq!(Code::of(text, [32, 1, 1], Sharing::None).accesses(StorageClass::Workgroup), 2);
+    assert_eq!(Code::of(text, [32, 1, 1], Coarsening::None).accesses(StorageClass::Workgroup), 2);
 }
 
 #[test]
 fn a_small_private_array_needs_no_memory() {
     let text = "kernel void k(global int *out, int i, int j) { int a[6] = {1, 2, 3, 4, 5, 6}; a[i] = 0; *out = a[j]; }";
-    assert_eq!(Code::of(text, [1; 3], Sharing::None).accesses(StorageClass::Function), 0);
+    assert_eq!(Code::of(text, [1; 3], Coarsening::None).accesses(StorageClass::Function), 0);
 }
 
 #[test]
@@ -75,14 +75,14 @@ fn structured_source_needs_no_extra_branch() {
             if (out[i] & 1) out[i + n] = 1; else out[i + 2 * n] = out[i + 1];
         }
     }";
-    assert_eq!(Code::of(text, [1; 3], Sharing::None).count(Op::BranchConditional), 3);
+    assert_eq!(Code::of(text, [1; 3], Coarsening::None).count(Op::BranchConditional), 3);
 }
 
 #[test]
 fn a_switch_past_the_limit_of_spirv_becomes_two() {
     let cases: String = (0..17_000).map(|case| format!("case {}:", 3 * case)).collect();
     let text = format!("kernel void k(global int *out, int n) {{ switch (n) {{ {cases} *out = 1; }} }}");
-    assert_eq!(Code::of(&text, [1; 3], Sharing::None).count(Op::Switch), 2);
+    assert_eq!(Code::of(&text, [1; 3], Coarsening::None).count(Op::Switch), 2);
 }
 
 #[test]
@@ -109,7 +109,7 @@ fn a_loop_over_an_array_reads_it_four_words_at_a_time() {
         out[get_global_id(0)] = sum;
     }";
     // Sixteen iterations, what is left, and the store.
-    assert_eq!(Code::of(text, [64, 1, 1], Sharing::None).accesses(BUFFERS), 4 + 1 + 1);
+    assert_eq!(Code::of(text, [64, 1, 1], Coarsening::None).accesses(BUFFERS), 4 + 1 + 1);
 }
 
 #[test]
@@ -124,7 +124,7 @@ fn a_barrier_fences_buffers_only_between_accesses_to_written_ones() {
                  out[x] = shared[x ^ 1];
              }}"
         );
-        let Code(module) = Code::of(&text, [64, 1, 1], Sharing::None);
+        let Code(module) = Code::of(&text, [64, 1, 1], Coarsening::None);
         let barrier = module.all_inst_iter().filter(|inst| inst.class.opcode == Op::ControlBarrier).last().unwrap();
         let semantics = module.all_inst_iter().find(|inst| inst.result_id == barrier.operands[2].id_ref_any()).unwrap();
         semantics.operands[0].unwrap_literal_bit32() & MemorySemantics::UNIFORM_MEMORY.bits() != 0
@@ -139,13 +139,13 @@ fn a_barrier_fences_buffers_only_between_accesses_to_written_ones() {
 #[test]
 fn what_a_condition_loaded_is_not_loaded_again() {
     let text = "kernel void k(global int *a, int n) { int i = get_global_id(0); if (i < n && a[i] > 0) a[i] *= 3; }";
-    assert_eq!(Code::of(text, [64, 1, 1], Sharing::None).accesses(BUFFERS), 2);
+    assert_eq!(Code::of(text, [64, 1, 1], Coarsening::None).accesses(BUFFERS), 2);
 }
 
 #[test]
 fn a_load_that_is_moved_out_of_a_loop_leaves_nothing_undefined() {
     let text = "kernel void k(global int *out, global int *in, int n) { for (int i = 0; i < n; i++) out[i] *= *in; }";
-    let code = Code::of(text, [64, 1, 1], Sharing::None);
+    let code = Code::of(text, [64, 1, 1], Coarsening::None);
     assert_eq!((code.count(Op::Undef), code.count(Op::ConstantNull)), (0, 1));
 }
 
@@ -155,5 +155,5 @@ fn a_sum_kept_in_a_buffer_is_stored_once_for_several_terms() {
         for (int i = 0; i < n; i++) out[get_global_id(0)] += in[i * n];
     }";
     // One store is in the unrolled loop, and one in the loop that does what is left.
-    assert_eq!(Code::of(text, [64, 1, 1], Sharing::None).count(Op::Store), 2);
+    assert_eq!(Code::of(text, [64, 1, 1], Coarsening::None).count(Op::Store), 2);
 }

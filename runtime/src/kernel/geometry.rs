@@ -1,6 +1,6 @@
 //! Chooses work-group sizes, and cuts a range into the dispatches that Vulkan can run.
 
-use clvk_compiler_bridge::{Grid, KernelSignature, KernelUsage, Sharing};
+use clvk_compiler_bridge::{Coarsening, Grid, KernelSignature, KernelUsage};
 
 use crate::{Capabilities, DeviceKind, ErrorKind, Result};
 
@@ -32,7 +32,7 @@ pub(super) struct Geometry {
     /// The only dispatch, in the usual case that there is just one, of whole groups.
     whole: Option<[Segment; 3]>,
     /// Invocations take several work-items along this axis.
-    shared_axis: Option<usize>,
+    coarsened_axis: Option<usize>,
     is_padded: bool,
 }
 
@@ -55,7 +55,7 @@ impl Geometry {
             singles: [false; 3],
             max_groups: device.max_group_counts,
             whole: None,
-            shared_axis: None,
+            coarsened_axis: None,
             is_padded: false,
         };
         let required = kernel.required_work_group_size.map(|sizes| sizes.map(u64::from));
@@ -74,9 +74,9 @@ impl Geometry {
                 );
             }
         }
-        geometry.shared_axis = usage.shared_axis.map(usize::from).filter(|&axis| {
+        geometry.coarsened_axis = usage.coarsened_axis.map(usize::from).filter(|&axis| {
             range.global.into_iter().fold(1, u64::saturating_mul) >= FEWEST_TO_SHARE
-                && range.global[axis] >= u64::from(4 * Sharing::WORK_ITEMS * geometry.local[axis])
+                && range.global[axis] >= u64::from(4 * Coarsening::WORK_ITEMS * geometry.local[axis])
                 && geometry.local.iter().product::<u32>() <= device.target.max_invocations
                 && matches!(geometry.grid(), Grid { has_offset: false, is_huge: false, .. })
         });
@@ -85,7 +85,12 @@ impl Geometry {
             let message = format!("the global size {:?} needs more than {MAX_DISPATCHES} dispatches", range.global);
             return Err(ErrorKind::OutOfResources.because(message));
         }
-        if usage.is_long && !observes && range.local.is_some() && required.is_none() && geometry.shared_axis.is_none() {
+        if usage.is_long
+            && !observes
+            && range.local.is_some()
+            && required.is_none()
+            && geometry.coarsened_axis.is_none()
+        {
             geometry.pad();
         }
         Ok(geometry)
@@ -136,9 +141,9 @@ impl Geometry {
     /// The full groups of invocations along an axis, and how many invocations are left over.
     fn groups(&self, axis: usize) -> (u64, u32) {
         let (size, local) = (self.range.global[axis], u64::from(self.local[axis]));
-        if self.shared_axis == Some(axis) {
+        if self.coarsened_axis == Some(axis) {
             // The shader skips the work-items past the end.
-            return (size.div_ceil(local * u64::from(Sharing::WORK_ITEMS)), 0);
+            return (size.div_ceil(local * u64::from(Coarsening::WORK_ITEMS)), 0);
         }
         (size / local, (size % local) as u32)
     }
@@ -171,12 +176,12 @@ impl Geometry {
             is_part: self.whole.is_none(),
             is_huge: (0..3).any(|axis| offset[axis].saturating_add(global[axis]) > i32::MAX as u64),
             is_padded: self.is_padded,
-            sharing: match self.shared_axis {
-                None => Sharing::None,
-                Some(axis) if global[axis].is_multiple_of((self.local[axis] * Sharing::WORK_ITEMS).into()) => {
-                    Sharing::Even
+            coarsening: match self.coarsened_axis {
+                None => Coarsening::None,
+                Some(axis) if global[axis].is_multiple_of((self.local[axis] * Coarsening::WORK_ITEMS).into()) => {
+                    Coarsening::Even
                 }
-                Some(_) => Sharing::Ragged,
+                Some(_) => Coarsening::Ragged,
             },
         }
     }
@@ -246,7 +251,7 @@ mod tests {
             singles: [false; 3],
             max_groups: [300; 3],
             whole: None,
-            shared_axis: None,
+            coarsened_axis: None,
             is_padded: false,
         };
         geometry.choose_local_size(256, [256, 256, 64], observes);

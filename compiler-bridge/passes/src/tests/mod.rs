@@ -16,21 +16,21 @@ const EXPECT: &str = "; expect\n";
 
 fn run_pass(name: &str, function: &mut Function, module: &Module) {
     match name {
-        "cases" => _ = cases::run(function),
+        "switch_hoist" => _ = switch_hoist::run(function),
         "contract" => _ = contract::run(function),
-        "control_flow" => _ = control_flow::run(function),
+        "simplify_cfg" => _ = simplify_cfg::run(function),
         "dead_code" => _ = dead_code::run(function),
-        "flatten" => *function = flatten(module, module.function_named(&function.name).unwrap()).unwrap(),
-        "hoist" => hoist_invariants(function),
-        "loads" => _ = loads::run(function, module),
+        "inline" => *function = inline_all(module, module.function_named(&function.name).unwrap()).unwrap(),
+        "licm" => hoist_invariants(function),
+        "load_store_elim" => _ = load_store_elim::run(function, module),
         "narrow" => _ = narrow::run(function),
         "optimise" => optimise(function, module),
         "params" => _ = params::run(function),
-        "promote" => _ = promote::run(function, module),
+        "mem2reg" => _ = mem2reg::run(function, module),
         "reducible" => make_reducible(function),
-        "selects" => _ = selects::run(function),
+        "if_convert" => _ = if_convert::run(function),
         "simplify" => _ = simplify::run(function, module),
-        "spaces" => _ = spaces::run(function),
+        "infer_address_spaces" => _ = infer_address_spaces::run(function),
         "tidy" => tidy(function, module),
         _ => panic!("no pass is called '{name}'"),
     }
@@ -76,11 +76,11 @@ fn doubling_calls(levels: usize) -> Module {
 fn a_doubling_call_tree_is_inlined_until_it_is_too_large() {
     let flattened = |levels: usize| {
         let module = doubling_calls(levels);
-        let function = flatten(&module, module.function_named(&levels.to_string()).unwrap());
+        let function = inline_all(&module, module.function_named(&levels.to_string()).unwrap());
         function.map(|function| function[function.entry()].insts.len())
     };
     assert_eq!(flattened(6), Ok(64));
-    assert_eq!(flattened(40), Err(FlattenError::TooLarge("40".into())));
+    assert_eq!(flattened(40), Err(InlineError::TooLarge("40".into())));
 }
 
 #[test]
@@ -88,10 +88,10 @@ fn recursion_and_missing_definitions_are_refused() {
     let error = |callee: &str| {
         let module =
             parse_module(&format!("f0 = external \"a\"() void {{\nb0:\ncall.1\nreturn\n}}\nf1 = {callee}")).unwrap();
-        flatten(&module, module.function_named("a").unwrap()).err()
+        inline_all(&module, module.function_named("a").unwrap()).err()
     };
-    assert_eq!(error("external \"b\"() void"), Some(FlattenError::Undefined("b".into())));
-    assert_eq!(error("external \"b\"() void {\nb0:\ncall.0\nreturn\n}"), Some(FlattenError::Recursive("a".into())));
+    assert_eq!(error("external \"b\"() void"), Some(InlineError::Undefined("b".into())));
+    assert_eq!(error("external \"b\"() void {\nb0:\ncall.0\nreturn\n}"), Some(InlineError::Recursive("a".into())));
 }
 
 #[test]

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::Analyses;
 use super::trips::exits;
-use crate::promote::MAX_SLOT_BYTES;
+use crate::mem2reg::MAX_SLOT_BYTES;
 
 const MAX_SWEEPS: usize = 6;
 

@@ -7,7 +7,7 @@ use rspirv::spirv::{LoopControl, Op, SelectionControl, Word};
 
 use super::{Emitter, ids};
 use crate::Error;
-use crate::structurise::{Construct, Structure};
+use crate::lower::structurise::{Construct, Structure};
 
 type Labels = SecondaryMap<Block, Word>;
 

@@ -6,7 +6,7 @@ use rspirv::dr::Operand;
 use rspirv::spirv::{Capability, Decoration, MemoryAccess, Op, Scope, StorageClass, Word};
 
 use super::{Emitter, ids};
-use crate::memory::{Array, Storage};
+use crate::lower::memory::{Array, Storage};
 
 pub struct State<'a> {
     arrays: &'a [Array],

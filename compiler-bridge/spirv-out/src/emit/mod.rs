@@ -17,8 +17,8 @@ use rspirv::spirv::{
 };
 use smallvec::SmallVec;
 
-use crate::memory::Array;
-use crate::structurise::Structure;
+use crate::lower::memory::Array;
+use crate::lower::structurise::Structure;
 use crate::{Error, Job};
 use writer::{Writer, ids};
 
@@ -122,7 +122,8 @@ impl Emitter<'_> {
             [vec![ExecutionModel::GLCompute.into(), Operand::IdRef(main), "main".into()], ids(&self.out.interface)];
         self.out.module.entry_points.push(Instruction::new(Op::EntryPoint, None, None, entry.concat()));
         let target = self.job.target;
-        let size = if self.job.takes_turns() { [target.max_invocations, 1, 1] } else { self.job.variant.local_size };
+        let size =
+            if self.job.loops_over_work_items() { [target.max_invocations, 1, 1] } else { self.job.variant.local_size };
         self.execution_mode(main, ExecutionMode::LocalSize, &size);
         for ty in [Type::F16, Type::F32, Type::F64] {
             if let Some(support) = target.float_support(ty.bits()).filter(|_| self.out.has_type(ty)) {

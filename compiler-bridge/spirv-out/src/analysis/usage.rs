@@ -1,0 +1,98 @@
+//! Finds what a kernel reads and writes, so that the runtime binds only that and orders only what conflicts.
+
+use clvk_interface::{Access, BufferSource, KernelSignature, KernelUsage, Target};
+use clvk_ir::analysis::Cfg;
+use clvk_ir::{Atomic, Function, ImageOp, Module, Op, Scalar, Space, Value, WorkItem, memory};
+
+use crate::lower::memory::{Origins, Region};
+use crate::program_data::DataLayout;
+
+/// A device starts groups of any usual size faster than they can run this many instructions.
+const LONG_KERNEL: usize = 512;
+
+pub fn find(
+    function: &Function,
+    signature: &KernelSignature,
+    module: &Module,
+    data: &DataLayout,
+    target: &Target,
+) -> KernelUsage {
+    let origins = Origins::new(function, signature, module, data);
+    let mut usage = KernelUsage { arguments: vec![Access::default(); signature.arguments.len()], ..Default::default() };
+    let mut touched = Vec::new();
+    for value in function.instructions() {
+        let inst = &function[value];
+        let (reads, writes) = match inst.op {
+            Op::Load(_) | Op::Atomic(Atomic::Load) | Op::Image(ImageOp::Fetch | ImageOp::Sample) => (true, false),
+            Op::Store(_) | Op::Image(ImageOp::Write) => (false, true),
+            Op::Atomic(_) => (true, true),
+            _ => (false, false),
+        };
+        match inst.op {
+            Op::Load(_) | Op::Store(_) | Op::Atomic(_) => {
+                let pointer = inst.args[0];
+                usage.observes_work_groups |= matches!(inst.op, Op::Atomic(_)) && !spans_device(function, inst.args[2]);
+                usage.follows_unknown_pointers |= origins.is_unknown(pointer)
+                    && !matches!(function.ty(pointer).space(), Some(Space::Local | Space::Private));
+                let access = Access { reads, writes, escapes: false };
+                touched.extend(origins.candidates(function, pointer).into_iter().map(|region| (region, access)));
+            }
+            Op::Compare(_) | Op::InSpace(_) => {
+                let regions = inst.args.iter().flat_map(|&pointer| origins.regions(pointer));
+                touched.extend(regions.map(|region| (region, Access { escapes: true, ..Access::default() })));
+            }
+            Op::Image(_) => {
+                let is_image = |index: usize| function.params[index].scalar == Scalar::Image;
+                for (index, access) in usage.arguments.iter_mut().enumerate().filter(|&(index, _)| is_image(index)) {
+                    if !matches!(function[inst.args[0]].op, Op::Param(other) if other as usize != index) {
+                        add(access, Access { reads, writes, escapes: !reads && !writes });
+                    }
+                }
+            }
+            Op::Fence => usage.observes_work_groups |= !spans_device(function, inst.args[2]),
+            Op::Printf => usage.reports = true,
+            Op::Barrier | Op::Subgroup(_) => usage.observes_work_groups = true,
+            Op::WorkItem(query) => {
+                use WorkItem::{GlobalId, GlobalOffset, GlobalSize, WorkDim};
+                usage.observes_work_groups |= !matches!(query, GlobalId | GlobalSize | GlobalOffset | WorkDim);
+            }
+            _ => {}
+        }
+    }
+    touched.extend(origins.escaped().map(|region| (region, Access { escapes: true, ..Access::default() })));
+    let mut counted = rustc_hash::FxHashSet::default();
+    for (region, access) in touched {
+        usage.observes_work_groups |= region.space() == Space::Local;
+        match region {
+            Region::Buffer(BufferSource::Argument(index)) | Region::LocalArgument(index) => {
+                add(&mut usage.arguments[index as usize], access);
+            }
+            Region::Buffer(BufferSource::ProgramData) => add(&mut usage.program_data, access),
+            Region::LocalVariable(global) if counted.insert(region) => {
+                usage.local_bytes = usage.local_bytes.saturating_add(module.globals[global].bytes);
+            }
+            Region::Slot(slot) if counted.insert(region) => {
+                usage.private_bytes = usage.private_bytes.saturating_add(function.slots[slot].bytes);
+            }
+            _ => {}
+        }
+    }
+    usage.is_long = function.instructions().count() >= LONG_KERNEL;
+    usage.reports |= target.faults.caps_loop_iterations && has_loop(function);
+    usage
+}
+
+fn spans_device(function: &Function, scope: Value) -> bool {
+    matches!(function.as_constant(scope), Some(memory::DEVICE | memory::ALL_DEVICES))
+}
+
+fn add(total: &mut Access, access: Access) {
+    total.reads |= access.reads;
+    total.writes |= access.writes;
+    total.escapes |= access.escapes;
+}
+
+fn has_loop(function: &Function) -> bool {
+    let cfg = Cfg::new(function);
+    cfg.order.iter().any(|&block| cfg.is_header(block))
+}

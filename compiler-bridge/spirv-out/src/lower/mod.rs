@@ -1,0 +1,11 @@
+//! Rewrites what OpenCL has in terms of what Vulkan has. No step here may be skipped.
+
+pub mod legalise;
+pub mod library_calls;
+pub mod memory;
+pub mod printf;
+pub mod samplers;
+pub mod specialise;
+pub mod structurise;
+pub mod work_item_loops;
+mod work_items;

@@ -1,0 +1,182 @@
+//! Restores SSA form after the edges have been rerouted.
+//!
+//! A merge block needs a parameter for each value that any of its pending targets needs. With many targets that would
+//! be quadratic, so crowded ones share: a work-item heads for only one of them at a time.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use clvk_ir::analysis::{Cfg, Dominators};
+use clvk_ir::{Block, Edge, EntitySet, Function, SecondaryMap, Ssa, Type, Value};
+use rustc_hash::FxHashMap;
+
+/// A value that is set at the ends of some blocks and needed at the starts of others.
+#[derive(Default)]
+struct Carried {
+    definitions: Vec<(Block, Value)>,
+    uses: Vec<Block>,
+}
+
+/// What takes an edge's argument to its parameter.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Carrier {
+    Own(Value),
+    /// For the parameter with this number among those of its type, in every crowded target.
+    Shared(Type, usize),
+}
+
+/// Where each value is defined.
+type Homes = SecondaryMap<Value, Option<Block>>;
+
+/// `taken` holds the original edges with the blocks where they now start; `reads` the uses of the target variable.
+pub fn run(
+    function: &mut Function,
+    original: &Cfg,
+    mut taken: Vec<(Block, Edge)>,
+    reads: &[(Block, Value)],
+    crowded: &EntitySet<Block>,
+) {
+    let cfg = &Cfg::new(function);
+    let dominators = &Dominators::new(cfg);
+    let mut homes = cfg.homes(function);
+    if !crowded.is_empty() {
+        pass_stranded(function, [original, cfg], dominators, crowded, &mut homes, &mut taken);
+    }
+    let mut params = SecondaryMap::<Block, Vec<Value>>::new();
+    for &block in &cfg.order {
+        params[block] = std::mem::take(&mut function[block].params);
+    }
+    restore_dominance(function, cfg, dominators, &homes, &mut taken);
+
+    let mut carriers = BTreeMap::<Carrier, (Carried, Vec<Value>)>::new();
+    let mut is_listed = EntitySet::new();
+    let mut target = Carried { definitions: vec![], uses: reads.iter().map(|&(block, _)| block).collect() };
+    for (block, edge) in &taken {
+        if !reads.is_empty() {
+            target.definitions.push((*block, function.constant(Type::I32, original.position(edge.block) as u64)));
+        }
+        let is_first_edge = is_listed.insert(edge.block);
+        let mut counts = FxHashMap::default();
+        for (&param, &argument) in params[edge.block].iter().zip(&edge.args) {
+            let carrier = if crowded.contains(edge.block) {
+                let ty = function.ty(param);
+                Carrier::Shared(ty, *counts.entry(ty).and_modify(|count| *count += 1).or_default())
+            } else {
+                Carrier::Own(param)
+            };
+            let (carried, receivers) = carriers.entry(carrier).or_default();
+            carried.definitions.push((*block, argument));
+            if is_first_edge {
+                carried.uses.push(edge.block);
+                receivers.push(param);
+            }
+        }
+    }
+    let mut ssa = Ssa::new(cfg, dominators);
+    let mut replacements = Vec::new();
+    for (carried, receivers) in carriers.into_values() {
+        let values = carry(function, &mut ssa, dominators, function.ty(receivers[0]), &carried);
+        replacements.extend(receivers.into_iter().zip(values));
+    }
+    let targets = carry(function, &mut ssa, dominators, Type::I32, &target);
+    replacements.extend(reads.iter().map(|&(_, read)| read).zip(targets));
+    ssa.finish(function);
+    for (old, new) in replacements {
+        function.replace(old, new);
+    }
+    function.resolve_aliases();
+}
+
+/// Gives a crowded target a parameter for each value that is used below it and whose definition no longer dominates it.
+fn pass_stranded(
+    function: &mut Function,
+    [original, cfg]: [&Cfg; 2],
+    dominators: &Dominators,
+    crowded: &EntitySet<Block>,
+    homes: &mut Homes,
+    taken: &mut [(Block, Edge)],
+) {
+    let mut crowded_above = SecondaryMap::<Block, Option<Block>>::new();
+    for &block in &dominators.preorder {
+        let inherited = dominators.parent(block).and_then(|parent| crowded_above[parent]);
+        crowded_above[block] = crowded.contains(block).then_some(block).or(inherited);
+    }
+    let mut wanted = BTreeSet::new();
+    visit_uses(function, cfg, taken, |block, &mut used| {
+        // Both dominated the use, so the earlier dominated the later, and every edge into that has the value.
+        if let (Some(target), Some(home)) = (crowded_above[block], homes[used])
+            && !dominators.dominates(home, block)
+            && original.position(home) < original.position(target)
+        {
+            wanted.insert((target, used));
+        }
+    });
+    let mut params = FxHashMap::default();
+    let mut arguments = SecondaryMap::<Block, Vec<Value>>::new();
+    for (target, value) in wanted {
+        let param = function.add_block_param(target, function.ty(value));
+        homes[param] = Some(target);
+        params.insert((Some(target), value), param);
+        arguments[target].push(value);
+    }
+    visit_uses(function, cfg, taken, |block, used| *used = *params.get(&(crowded_above[block], *used)).unwrap_or(used));
+    for (_, edge) in taken {
+        edge.args.extend_from_slice(&arguments[edge.block]);
+    }
+}
+
+/// Carries values to the uses that their definitions no longer dominate.
+fn restore_dominance(
+    function: &mut Function,
+    cfg: &Cfg,
+    dominators: &Dominators,
+    homes: &Homes,
+    taken: &mut [(Block, Edge)],
+) {
+    let mut stranded = BTreeMap::<Value, Carried>::new();
+    visit_uses(function, cfg, taken, |block, &mut used| {
+        if let Some(home) = homes[used].filter(|&home| !dominators.dominates(home, block)) {
+            stranded
+                .entry(used)
+                .or_insert_with(|| Carried { definitions: vec![(home, used)], uses: vec![] })
+                .uses
+                .push(block);
+        }
+    });
+    if stranded.is_empty() {
+        return;
+    }
+    let mut ssa = Ssa::new(cfg, dominators);
+    let mut carried_to = FxHashMap::default();
+    for (&value, carried) in &stranded {
+        let values = carry(function, &mut ssa, dominators, function.ty(value), carried);
+        carried_to.extend(carried.uses.iter().map(|&block| (block, value)).zip(values));
+    }
+    visit_uses(function, cfg, taken, |block, used| *used = carried_to.get(&(block, *used)).copied().unwrap_or(*used));
+    ssa.finish(function);
+}
+
+fn visit_uses(
+    function: &mut Function,
+    cfg: &Cfg,
+    taken: &mut [(Block, Edge)],
+    mut visit: impl FnMut(Block, &mut Value),
+) {
+    crate::analysis::uses::visit_uses(function, cfg, &mut visit);
+    for (block, edge) in taken {
+        edge.args.iter_mut().for_each(|used| visit(*block, used));
+    }
+}
+
+/// The value at each use.
+fn carry(function: &mut Function, ssa: &mut Ssa, dominators: &Dominators, ty: Type, carried: &Carried) -> Vec<Value> {
+    let variable = ssa.declare(ty);
+    // Ending the old value above all definitions and uses keeps it from being carried around outer loops.
+    let blocks = carried.definitions.iter().map(|&(block, _)| block).chain(carried.uses.iter().copied());
+    if let Some(above) = blocks.reduce(|first, second| dominators.common(first, second)) {
+        ssa.define(variable, above, function.undef(ty));
+    }
+    for &(block, value) in &carried.definitions {
+        ssa.define(variable, block, value);
+    }
+    carried.uses.iter().map(|&block| ssa.at_start(function, variable, block)).collect()
+}

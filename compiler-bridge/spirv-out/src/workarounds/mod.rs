@@ -1,0 +1,33 @@
+//! Keeps a shader clear of the faults that `Workarounds` lists for its driver.
+
+mod idle_loads;
+pub mod loop_cap;
+mod opt_barriers;
+
+use clvk_ir::Function;
+
+use crate::Job;
+use crate::lower::memory::Array;
+
+/// For faults that show in operations which legalising expands.
+pub fn before_legalising(function: &mut Function, arrays: &[Array], job: Job) {
+    if job.target.faults.loads_for_no_one {
+        idle_loads::run(function, arrays);
+    }
+    if job.target.faults.drops_float_conversions {
+        opt_barriers::roundings(function);
+    }
+}
+
+/// For faults in patterns that legalising can make.
+pub fn after_legalising(function: &mut Function, arrays: &[Array], job: Job) {
+    if job.target.faults.loses_byte_swaps {
+        opt_barriers::byte_swaps(function, arrays);
+    }
+    if job.target.faults.negates_after_extending {
+        opt_barriers::narrow_negations(function);
+    }
+    if job.target.faults.negates_long_shifts {
+        opt_barriers::long_shifts(function);
+    }
+}

@@ -1,0 +1,96 @@
+//! Hides from a driver's optimiser what it would draw wrong conclusions from, by mixing in a zero that it cannot see.
+
+use clvk_interface::LaunchWord;
+use clvk_ir::{Alu, Builder, Cast, Function, Inst, Op, Scalar, Type, Value};
+
+use crate::launch::launch;
+use crate::lower::memory::Array;
+
+/// The same integer, of which the driver no longer knows where it came from.
+fn opaque(builder: &mut Builder, value: Value) -> Value {
+    let zero = launch(builder, LaunchWord::Zero);
+    let zero = builder.resize(zero, builder.ty(value), false);
+    builder.alu(Alu::Xor, &[value, zero])
+}
+
+/// NVIDIA's compiler recognises a swap of two bytes where a word is cut to 16 bits, and then gives zero.
+pub fn byte_swaps(function: &mut Function, arrays: &[Array]) {
+    Builder::rewrite(function, |builder, value| {
+        let inst = &builder.function[value];
+        let position = match inst.op {
+            Op::ArrayStore(access) if arrays[access.array as usize].element == Type::I16 => 1,
+            Op::Cast(Cast::Bits) if inst.ty.scalar == Scalar::F16 => 0,
+            _ => return None,
+        };
+        let word = inst.args[position];
+        if matches!(builder.function[word].op, Op::Alu(_) | Op::Select | Op::BlockParam) {
+            builder.function[value].args[position] = opaque(builder, word);
+        }
+        None
+    });
+}
+
+/// NVIDIA's compiler shifts a sign-extended word by 31 as a multiplication by 2^31, which it takes for negative.
+pub fn long_shifts(function: &mut Function) {
+    Builder::rewrite(function, |builder, value| {
+        let inst = &builder.function[value];
+        let shifted = *inst.args.first().filter(|_| inst.ty == Type::I64)?;
+        let is_extended = matches!(builder.function[shifted].op, Op::Cast(_) | Op::Alu(Alu::SShr));
+        let shifts = inst.op == Op::Alu(Alu::Shl) || inst.op == Op::Alu(Alu::RotateLeft) && is_extended;
+        if shifts && builder.function.as_constant(inst.args[1]) == Some(31) {
+            builder.function[value].args[0] = opaque(builder, shifted);
+        }
+        None
+    });
+}
+
+/// NVIDIA's compiler may extend the sign of 8 or 16 bits before it negates them, which is wrong for the least value.
+pub fn narrow_negations(function: &mut Function) {
+    Builder::rewrite(function, |builder, value| {
+        let function = &*builder.function;
+        let is_wide_shift = |value: Value, op: Alu| {
+            let inst = &function[value];
+            inst.op == Op::Alu(op) && function.as_constant(inst.args[1]).is_some_and(|count| count >= 16)
+        };
+        let raised = *function[value].args.first().filter(|_| is_wide_shift(value, Alu::SShr))?;
+        let inst = &function[raised];
+        let user = match inst.op {
+            _ if is_wide_shift(raised, Alu::Shl) => match function[inst.args[0]].op {
+                Op::Alu(Alu::UShr | Alu::SShr) => return None,
+                Op::Alu(_) | Op::Select | Op::BlockParam | Op::Cast(_) => raised,
+                _ => return None,
+            },
+            Op::Alu(Alu::Sub) if is_wide_shift(inst.args[1], Alu::Shl) => value,
+            Op::Alu(Alu::Mul) if function.as_constant(inst.args[1])?.trailing_zeros() >= 16 => value,
+            _ => return None,
+        };
+        let mut hidden = function[user].clone();
+        hidden.args[0] = opaque(builder, hidden.args[0]);
+        let hidden = builder.push(hidden);
+        if user == value {
+            return Some(hidden);
+        }
+        builder.function[value].args[0] = hidden;
+        None
+    });
+}
+
+/// Vulkan lets a driver cancel a conversion against the one that undoes it, and the rounding with them.
+pub fn roundings(function: &mut Function) {
+    Builder::rewrite(function, |builder, value| {
+        let Inst { op: Op::Cast(cast), ty, ref args, .. } = builder.function[value] else { return None };
+        let (rounded, from) = (args[0], builder.ty(args[0]));
+        let undoes_rounding = match (cast, &builder.function[rounded]) {
+            (Cast::Bits, _) => false,
+            (_, Inst { op: Op::Cast(Cast::SignedToFloat | Cast::UnsignedToFloat), .. }) => ty != Type::F16,
+            (_, Inst { op: Op::Cast(Cast::Float), args, .. }) => builder.ty(args[0]).bits() > from.bits(),
+            _ => false,
+        };
+        if undoes_rounding {
+            let bits = builder.cast(Cast::Bits, Type::int(from.bits()), rounded);
+            let hidden = opaque(builder, bits);
+            builder.function[value].args[0] = builder.cast(Cast::Bits, from, hidden);
+        }
+        None
+    });
+}
