@@ -26,9 +26,13 @@ pub struct Stage {
 
 impl Stage {
     pub fn prepare() -> Self {
-        let library = env::var_os("CLVK_TEST_LIBRARY").map_or_else(|| build_library("clvk-icd"), PathBuf::from);
-        let test_vulkan =
-            env::var_os("CLVK_TEST_VULKAN").map_or_else(|| build_library("clvk-test-vulkan"), PathBuf::from);
+        // The optimised library is the one that ships.
+        let profile = if env::var_os("CLVK_TEST_DEBUG").is_some() { "dev" } else { "release" };
+        let built = |variable, package, profile| {
+            env::var_os(variable).map_or_else(|| build_library(package, profile), PathBuf::from)
+        };
+        let library = built("CLVK_TEST_LIBRARY", "clvk-icd", profile);
+        let test_vulkan = built("CLVK_TEST_VULKAN", "clvk-test-vulkan", "dev");
         let folder = TempDir::new().expect("making a folder");
         let manifest = json!({
             "file_format_version": "1.1.0",
@@ -51,7 +55,7 @@ impl Stage {
     pub fn apply<'a>(&self, profile: Profile, command: &'a mut Command) -> &'a mut Command {
         let folder = self.folder.path();
         // The library would warn that these are not its settings.
-        for name in ["CLVK_TEST_LIBRARY", "CLVK_TEST_PROFILES", "CLVK_TEST_VULKAN"] {
+        for name in ["CLVK_TEST_DEBUG", "CLVK_TEST_LIBRARY", "CLVK_TEST_PROFILES", "CLVK_TEST_VULKAN"] {
             command.env_remove(name);
         }
         command
@@ -77,12 +81,9 @@ fn prepend(folder: &Path, variable: &str, default: Option<&str>) -> OsString {
 }
 
 /// Cargo does not build a `cdylib` for the tests that need it, so they ask for it.
-fn build_library(package: &str) -> PathBuf {
+fn build_library(package: &str, profile: &str) -> PathBuf {
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["build", "--message-format=json-render-diagnostics", "--package", package]);
-    if !cfg!(debug_assertions) {
-        cargo.arg("--release");
-    }
+    cargo.args(["build", "--message-format=json-render-diagnostics", "--package", package, "--profile", profile]);
     // What Cargo set for this test would make build scripts that watch those variables run again.
     for (name, _) in env::vars_os() {
         if name.to_str().is_some_and(|name| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")) {
