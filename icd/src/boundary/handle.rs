@@ -3,8 +3,8 @@
 use std::ffi::c_void;
 use std::marker::PhantomData;
 use std::ops::Deref;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering};
+use std::sync::{Arc, Weak};
 
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::{CL_INVALID_VALUE, cl_int, cl_uint};
@@ -52,10 +52,12 @@ struct Header {
     references: AtomicU32,
 }
 
-/// Always inside an `Arc`.
+/// What a handle points at: a `T` behind the header that ICD loaders read.
 #[repr(C)]
 pub struct Object<T> {
     header: Header,
+    /// The `Arc` that holds this object. A `&Self` covers only the object, and gives no right to the counts before it.
+    this: Weak<Self>,
     value: T,
 }
 
@@ -75,7 +77,7 @@ impl<T: Kind> Object<T> {
     fn new(dispatch: &'static cl_icd_dispatch, dispatch_data: *mut c_void, value: T) -> Ref<T> {
         let (tag, references) = (AtomicU32::new(T::TAG as u32), AtomicU32::new(0));
         let header = Header { dispatch, dispatch_data: dispatch_data.into(), tag, references };
-        Arc::new(Self { header, value })
+        Arc::new_cyclic(|this| Self { header, this: this.clone(), value })
     }
 
     pub fn set_dispatch_data(&self, data: *mut c_void) {
@@ -83,8 +85,7 @@ impl<T: Kind> Object<T> {
     }
 
     pub fn handle(&self) -> *mut c_void {
-        let pointer = std::ptr::from_ref(self).cast_mut();
-        pointer.cast()
+        self.this.as_ptr().cast_mut().cast()
     }
 
     /// Gives the application a reference.
@@ -94,11 +95,7 @@ impl<T: Kind> Object<T> {
     }
 
     pub fn to_ref(&self) -> Ref<T> {
-        // SAFETY: every object is made by `new`, inside an `Arc` that the borrow shows to be alive.
-        unsafe {
-            Arc::increment_strong_count(self);
-            Arc::from_raw(self)
-        }
+        self.this.upgrade().expect("a borrowed object is still in its `Arc`")
     }
 
     pub fn reference_count(&self) -> cl_uint {
@@ -167,7 +164,7 @@ impl<T: Kind> Handle<T> {
         let references = &self.get()?.header.references;
         let held = references.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |count| count.checked_sub(1));
         ensure!(held.is_ok(), T::INVALID, "{} was released more often than it was retained", self.name);
-        // SAFETY: the application held a reference, which `hand_over` made with `Arc::into_raw`.
+        // SAFETY: the application held a reference, which `hand_over` leaked. Every handle is the `Arc`'s own pointer.
         drop(unsafe { Arc::from_raw(self.pointer.cast::<Object<T>>()) });
         Ok(())
     }
@@ -229,5 +226,34 @@ impl<T: Kind> Handles<T> {
         let pointers = unsafe { array(self.name, self.pointers, self.count as usize) }?;
         // SAFETY: the promise to `from_c`.
         pointers.iter().map(|&pointer| unsafe { check(self.name, pointer) }).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Its `Arc` counts the objects that are alive.
+    struct Counted(#[expect(dead_code)] Arc<()>);
+
+    impl Kind for Counted {
+        const TAG: Tag = Tag::Sampler;
+        const NAME: &str = "sampler";
+        const INVALID: cl_int = opencl_sys::CL_INVALID_SAMPLER;
+    }
+
+    #[test]
+    fn a_queried_handle_can_release_the_last_reference() {
+        let alive = Arc::new(());
+        let object = Object::root(crate::dispatch::table(), Counted(alive.clone()));
+        let queried = object.handle();
+        assert_eq!(Object::hand_over(object.to_ref()), queried);
+        drop(object);
+        // SAFETY: the object lives until the last release.
+        let handle = || unsafe { Handle::<Counted>::from_c("sampler", queried) };
+        assert!(handle().retain().is_ok() && handle().release().is_ok());
+        assert_eq!(Arc::strong_count(&alive), 2);
+        assert!(handle().release().is_ok());
+        assert_eq!(Arc::strong_count(&alive), 1);
     }
 }
