@@ -1,14 +1,9 @@
 //! Keys and entries of the cache. Where entries are kept is the runtime's business.
 
-use std::time::Duration;
-
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub(crate) type Key = [u8; 32];
-
-/// Quicker work than this is done again sooner than it is written out and read back.
-const WORTH_KEEPING: Duration = Duration::from_millis(2);
 
 /// A store of bytes. It may lose an entry, but must not give back a damaged one.
 pub trait Cache: Send + Sync {
@@ -28,9 +23,6 @@ pub(crate) fn load<T: DeserializeOwned>(cache: &dyn Cache, key: &Key) -> Option<
     postcard::from_bytes(&cache.load(key)?).ok()
 }
 
-/// Keeps the result of work that cost enough time.
-pub(crate) fn keep<T: Serialize>(cache: &dyn Cache, key: &Key, cost: Duration, result: impl FnOnce() -> T) {
-    if cost >= WORTH_KEEPING {
-        cache.store(key, encode(&result()));
-    }
+pub(crate) fn store(cache: &dyn Cache, key: &Key, value: &impl Serialize) {
+    cache.store(key, encode(value));
 }

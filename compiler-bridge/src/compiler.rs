@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Instant;
 
 use clvk_ir::Module;
 use clvk_opencl_c::options::{LinkOptions, Options};
@@ -156,15 +155,11 @@ impl Compiler {
             return Ok(Program::new(self, kind, vec![Unit { observed, ..unit }], compiled, clang_log + &cached.log));
         }
         self.run(|| {
-            let started = Instant::now();
             let (module, log) = unit.compile(self.target(), World::Live, kind == ProgramKind::Executable)?;
             let compiled = self.combine(vec![module], kind).map_err(|error| error.after(&log))?;
             if let Some((cache, key)) = cache.filter(|_| unit.observed.time.is_none()) {
-                cache::keep(cache, &key, started.elapsed(), || CachedProgram {
-                    files: unit.observed.files.iter().map(|(path, text)| (path.clone(), file_hash(text))).collect(),
-                    log: log.clone(),
-                    compiled: compiled.store(),
-                });
+                let files = unit.observed.files.iter().map(|(path, text)| (path.clone(), file_hash(text))).collect();
+                cache::store(cache, &key, &CachedProgram { files, log: log.clone(), compiled: compiled.store() });
             }
             Ok(Program::new(self, kind, vec![unit], compiled, clang_log + &log))
         })

@@ -1,7 +1,6 @@
 //! A kernel of an executable. It is optimised on first use, and emitted once for each variant.
 
 use std::sync::{Arc, OnceLock};
-use std::time::{Duration, Instant};
 
 use clvk_spirv_out::{Backend, PreparedKernel};
 use serde::Serialize;
@@ -20,8 +19,7 @@ struct Parts {
     index: usize,
     fingerprint: Key,
     usage: OnceLock<Result<KernelUsage, Error>>,
-    /// With the time that it took, which a process that lacks any of the kernel's results would spend again.
-    prepared: OnceLock<Result<(PreparedKernel, Duration), Error>>,
+    prepared: OnceLock<Result<PreparedKernel, Error>>,
 }
 
 impl Kernel {
@@ -60,14 +58,11 @@ impl Kernel {
             return Ok(found);
         }
         let made = compiler.run(|| {
-            let started = Instant::now();
             let backend = executable.backend(compiler)?;
-            let prepare = || Ok((backend.prepare(executable.kernel(*index).0)?, started.elapsed()));
-            let (prepared, preparation) = prepared.get_or_init(prepare).as_ref().map_err(Error::clone)?;
-            let started = Instant::now();
-            let made = make(backend, prepared)?;
+            let prepare = || Ok(backend.prepare(executable.kernel(*index).0)?);
+            let made = make(backend, prepared.get_or_init(prepare).as_ref().map_err(Error::clone)?)?;
             if let Some((cache, key)) = cache {
-                cache::keep(cache, &key, *preparation + started.elapsed(), || &made);
+                cache::store(cache, &key, &made);
             }
             Ok(made)
         });

@@ -22,7 +22,7 @@ processes!(print_result, build_with_small_files, build_until_a_long_write);
 
 const OPTIONS: &str = "TEST_BUILD_OPTIONS";
 
-/// Gives `VALUE`, with enough work on the way to be worth keeping.
+/// Gives `VALUE`, with enough work on the way to make an entry of several blocks.
 fn build(cl: &Cl) -> Program {
     let steps: String = (0..600).map(|step| format!("hash = (hash ^ hash >> 7) * {step}1u;\n")).collect();
     let source = format!(

@@ -23,10 +23,9 @@ impl Cache for Memory {
     }
 }
 
-/// Gives the program, and whether it was stored. The padding makes the work worth keeping.
+/// Gives the program, and whether it was stored.
 fn build(cache: &Arc<Memory>, target: Target, prefix: &str, options: &str) -> (Program, bool) {
-    let text =
-        format!("{prefix}\nkernel void k(global int *out) {{ *out = VALUE; }}\n{}", "#undef PADDING\n".repeat(100_000));
+    let text = format!("{prefix}\nkernel void k(global int *out) {{ *out = VALUE; }}");
     let compiler = Compiler::new(target, HostServices { cache: Some(cache.clone()), ..HostServices::default() });
     let before = *cache.stores.lock().unwrap();
     let program = compiler.build(source(&text), options).unwrap();
