@@ -198,4 +198,10 @@ impl Target {
     pub fn subgroup_size(&self) -> u32 {
         self.subgroups.map_or(1, |subgroups| subgroups.size)
     }
+
+    /// Why a kernel cannot require sub-groups of this size, as words that follow the kernel's name in a build log.
+    pub fn subgroup_size_problem(&self, required: u32) -> Option<String> {
+        let own = self.subgroup_size();
+        (required != own).then(|| format!("requires sub-groups of {required} work-items, and the device's have {own}"))
+    }
 }

@@ -69,9 +69,10 @@ impl Declarations<'_> {
         if signature.required_work_group_size.is_some_and(|size| size.contains(&0)) {
             refuse!("the required work-group size is zero");
         }
-        let device_size = self.request.target.subgroup_size();
-        if let Some(size) = signature.required_subgroup_size.filter(|&size| size != device_size) {
-            refuse!("it requires sub-groups of {size} work-items, and the device's have {device_size}");
+        if let Some(problem) =
+            signature.required_subgroup_size.and_then(|size| self.request.target.subgroup_size_problem(size))
+        {
+            refuse!("it {problem}");
         }
         for param in &callee.params {
             signature.arguments.push(self.argument(param)?);

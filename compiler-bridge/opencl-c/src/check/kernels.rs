@@ -41,6 +41,11 @@ impl Checker<'_> {
                 attributes.required_work_group_size.or(signature.required_work_group_size);
             signature.work_group_size_hint = attributes.work_group_size_hint.or(signature.work_group_size_hint);
             signature.required_subgroup_size = attributes.required_subgroup_size.or(signature.required_subgroup_size);
+            if let Some(problem) =
+                attributes.required_subgroup_size.and_then(|size| self.session.target.subgroup_size_problem(size))
+            {
+                self.objection(name.span, format!("kernel '{}' {problem}", signature.name));
+            }
             for spelling in &attributes.spellings {
                 if !signature.attributes.split(' ').any(|known| known == spelling) {
                     signature.attributes = format!("{} {spelling}", signature.attributes).trim_start().into();

@@ -90,10 +90,13 @@ impl Parser<'_, '_> {
                     _ => kernel.work_group_size_hint = Some(size),
                 }
             }
-            "intel_reqd_sub_group_size" => {
-                let size = self.parenthesised(Self::positive_count)?;
+            "intel_reqd_sub_group_size" | "qcom_reqd_sub_group_size" => {
+                let (size, argument) = match name.as_str() {
+                    "qcom_reqd_sub_group_size" => self.parenthesised(Self::wave_size)?,
+                    _ => self.parenthesised(Self::positive_count).map(|size| (size, size.to_string()))?,
+                };
                 let kernel = attributes.kernel.get_or_insert_default();
-                kernel.spellings.push(format!("{name}({size})"));
+                kernel.spellings.push(format!("{name}({argument})"));
                 kernel.required_subgroup_size = Some(size);
             }
             "vec_type_hint" => {
@@ -145,6 +148,16 @@ impl Parser<'_, '_> {
         let y = self.positive_count()?;
         self.expect(TokenKind::Comma)?;
         Ok([x, y, self.positive_count()?])
+    }
+
+    /// One of Adreno's two sizes of sub-group, with its name in quotes.
+    fn wave_size(&mut self) -> Parsed<(u32, String)> {
+        let argument = self.assignment_expression()?;
+        match self.check.as_string(argument) {
+            Some(b"half\0") => Ok((64, "\"half\"".into())),
+            Some(b"full\0") => Ok((128, "\"full\"".into())),
+            _ => self.fail(self.check.span(argument), "expected \"half\" or \"full\""),
+        }
     }
 
     fn positive_count(&mut self) -> Parsed<u32> {

@@ -36,6 +36,7 @@ const ATTRIBUTES: &[&str] = &[
     "overloadable",
     "packed",
     "pure",
+    "qcom_reqd_sub_group_size",
     "reqd_work_group_size",
     "unused",
     "used",

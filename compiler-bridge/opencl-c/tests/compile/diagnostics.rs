@@ -108,6 +108,9 @@ fn kernels() {
         ("typedef write_only image2d_t output; kernel void f(@read_only output i) { }", "multiple access qualifiers"),
         ("kernel void f(global int *global *@p) { }", "pointer to a pointer"),
         ("kernel __attribute__((reqd_work_group_size(1, @0, 1))) void f() { }", "greater than 0"),
+        ("kernel __attribute__((intel_reqd_sub_group_size(16))) void @f() { }", "sub-groups of 16 work-items"),
+        ("kernel __attribute__((qcom_reqd_sub_group_size(\"half\"))) void @f() { }", "sub-groups of 64 work-items"),
+        ("kernel __attribute__((qcom_reqd_sub_group_size(@\"most\"))) void f() { }", "expected \"half\" or"),
         ("kernel void f(write_only image2d_t i) { @read_imagef(i, (int2)0); }", "no matching function"),
         ("kernel void f(image2d_t i) { image2d_t @j = i; }", "only be used as a function parameter"),
     ]);
