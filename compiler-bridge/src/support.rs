@@ -32,7 +32,9 @@ impl Support for LibrarySupport {
         }
         let module = compile_library(&text, Options::default(), self.target.clone()).map_err(Error)?;
         let id = module.function_named("wrapper").ok_or_else(|| Error(format!("the library lacks '{name}'")))?;
-        let function = Arc::new(clvk_passes::inline_all(&module, id).map_err(|error| Error(error.to_string()))?);
+        let function = Arc::new(
+            clvk_passes::inline_all(&module, id, &self.target.tuning).map_err(|error| Error(error.to_string()))?,
+        );
         self.functions.lock().insert(text, function.clone());
         Ok(function)
     }

@@ -51,7 +51,6 @@ fn target(number: u64) -> Target {
         max_invocations: if has() { 1024 } else { 128 },
         push_constant_bytes: if has() { 256 } else { 128 },
         faults: Workarounds {
-            slow_extended_multiply: suffers(),
             drops_float_conversions: suffers(),
             caps_loop_iterations: pads_rows,
             flushes_doubles: suffers(),
@@ -60,11 +59,12 @@ fn target(number: u64) -> Target {
             pads_rows,
             waits_at_fences: pads_rows,
             loses_byte_swaps: suffers(),
-            slow_division: suffers(),
+            miscompiles_long_division: suffers(),
             negates_after_extending: suffers(),
             negates_long_shifts: suffers(),
             ..Workarounds::default()
         },
+        tuning: Tuning { divides_in_library: suffers(), expands_extended_multiply: suffers(), ..Tuning::default() },
         ..Target::default()
     }
 }

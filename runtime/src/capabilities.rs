@@ -1,6 +1,6 @@
 //! What a device can do, and which faults its driver has.
 
-use clvk_compiler_bridge::Target;
+use clvk_compiler_bridge::{GpuFamily, Target};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum DeviceKind {
@@ -21,6 +21,8 @@ pub struct PciAddress {
 #[derive(Clone, Debug)]
 pub struct Identity {
     pub name: String,
+    /// What the GPU really is. Applications see `Target::presented_family`.
+    pub family: GpuFamily,
     pub kind: DeviceKind,
     /// The PCI or Khronos vendor id, as Vulkan gives it.
     pub vendor_id: u32,

@@ -6,7 +6,7 @@ use clvk_compiler_bridge::{ImageAccess, ImageShape};
 use parking_lot::Mutex;
 
 use crate::vulkan::{self, Adapter, Format, Gpu};
-use crate::{Capabilities, ImageFormat, Result, Workarounds, exit, trace};
+use crate::{Capabilities, ImageFormat, Result, Tuning, Workarounds, exit, trace};
 
 pub struct Device {
     pub(crate) adapter: Adapter,
@@ -34,6 +34,10 @@ impl Device {
 
     pub fn workarounds(&self) -> &Workarounds {
         &self.adapter.capabilities.target.faults
+    }
+
+    pub fn tuning(&self) -> &Tuning {
+        &self.adapter.capabilities.target.tuning
     }
 
     pub fn has_image_format(&self, format: ImageFormat, shape: ImageShape, access: ImageAccess) -> bool {

@@ -32,7 +32,7 @@ mod vulkan;
 pub use callbacks::Callback;
 pub use capabilities::*;
 pub use clock::now;
-pub use clvk_compiler_bridge::Workarounds;
+pub use clvk_compiler_bridge::{GpuFamily, Tuning, Workarounds};
 pub use command::{Command, Pattern};
 pub use command_buffer::CommandBuffer;
 pub use compiler::compiler;

@@ -10,6 +10,7 @@ mod program_data;
 mod shader;
 mod signature;
 mod target;
+mod tuning;
 mod variant;
 
 pub use channels::*;
@@ -17,4 +18,5 @@ pub use program_data::*;
 pub use shader::*;
 pub use signature::*;
 pub use target::*;
+pub use tuning::*;
 pub use variant::*;

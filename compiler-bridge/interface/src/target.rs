@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::{GpuFamily, Tuning};
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Addressing {
     /// Pointers are 64-bit buffer device addresses.
@@ -46,7 +48,11 @@ pub struct Target {
     pub max_invocations: u32,
     pub push_constant_bytes: u32,
     pub local_memory_bytes: u32,
+    /// The family whose vendor extensions are offered: the real one, unless the user chose another. Speed follows
+    /// `tuning` and safety `faults`, never this.
+    pub presented_family: GpuFamily,
     pub faults: Workarounds,
+    pub tuning: Tuning,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -86,8 +92,6 @@ pub struct Subgroups {
 /// Driver faults that generated code or the runtime must avoid.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Workarounds {
-    /// Intel's drivers are slow at, or wrong about, `OpUMulExtended` and `OpSMulExtended`.
-    pub slow_extended_multiply: bool,
     /// A conversion to float and back may be folded into nothing. Vulkan allows it, and AMD's, Intel's and Mesa's
     /// compilers do it, the last on phones' GPUs too.
     pub drops_float_conversions: bool,
@@ -113,9 +117,8 @@ pub struct Workarounds {
     pub negates_after_extending: bool,
     /// NVIDIA's compiler gives the negation of `(long)x << 31` where `x` is an `int`.
     pub negates_long_shifts: bool,
-    /// NVIDIA's integer division shares no work among dividends, and lavapipe's takes the work-items one by one. The
-    /// subroutine that NVIDIA calls for 64 bits also makes it miscompile other parts of some kernels.
-    pub slow_division: bool,
+    /// NVIDIA's compiler miscompiles other parts of some kernels in which it calls its subroutine for 64-bit division.
+    pub miscompiles_long_division: bool,
     /// NVIDIA's compute queue may run stale code, or lose the device, if a submission overlaps the making of a pipeline.
     pub races_pipelines: bool,
 }
@@ -124,7 +127,6 @@ impl Workarounds {
     /// What is being worked around, for people.
     pub fn faults(&self) -> Vec<&'static str> {
         let faults = [
-            (self.slow_extended_multiply, "extended multiplication is unreliable"),
             (self.drops_float_conversions, "conversions to float are optimised away"),
             (self.caps_loop_iterations, "loops end after 65,535 iterations, so such a launch fails"),
             (
@@ -138,7 +140,7 @@ impl Workarounds {
             (self.waits_at_fences, "a fence waits like a barrier, so accesses are volatile in its place"),
             (self.negates_after_extending, "negating the least 8- or 16-bit value may not wrap"),
             (self.negates_long_shifts, "shifting an extended int left by 31 negates it"),
-            (self.slow_division, "integer division is slow"),
+            (self.miscompiles_long_division, "64-bit division breaks other parts of a kernel"),
             (self.races_pipelines, "making a pipeline must not overlap a submission"),
             (self.loads_for_no_one, "loads are performed after all work-items have left a loop"),
         ];
@@ -171,7 +173,9 @@ impl Default for Target {
             max_invocations: 128,
             push_constant_bytes: 128,
             local_memory_bytes: 16 << 10,
+            presented_family: GpuFamily::Unknown,
             faults: Workarounds::default(),
+            tuning: Tuning::default(),
         }
     }
 }

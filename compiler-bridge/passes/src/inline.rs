@@ -3,6 +3,7 @@
 //! A function that is called from several places is flattened and simplified first. One that is called from one place
 //! is inlined as it stands, so that a long chain of calls is copied once.
 
+use clvk_interface::Tuning;
 use clvk_ir::{Block, Builder, EntityRef, Function, FunctionId, Module, Op, Value};
 use rustc_hash::FxHashMap;
 
@@ -27,17 +28,17 @@ pub enum InlineError {
 }
 
 /// The function with every call inlined, then optimised.
-pub fn inline_all(module: &Module, root: FunctionId) -> Result<Function, InlineError> {
+pub fn inline_all(module: &Module, root: FunctionId, tuning: &Tuning) -> Result<Function, InlineError> {
     let graph = CallGraph::new(module, root)?;
     let mut prepared = FxHashMap::default();
     for &id in graph.callees_first.iter().filter(|id| graph.nodes[id].call_sites > 1) {
         let mut function = inline_callees(module, id, &prepared)?;
-        prepare_callee(&mut function, module);
+        prepare_callee(&mut function, module, tuning);
         prepared.insert(id, function);
     }
     let mut function = inline_callees(module, root, &prepared)?;
     drop(prepared);
-    optimise(&mut function, module);
+    optimise(&mut function, module, tuning);
     Ok(function)
 }
 

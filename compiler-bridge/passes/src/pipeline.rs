@@ -1,5 +1,6 @@
 //! The order of the passes.
 
+use clvk_interface::Tuning;
 use clvk_ir::{Function, Module, verify};
 
 use crate::{
@@ -10,32 +11,33 @@ use crate::{
 /// Bounds every repetition, so that compile time stays linear.
 const MAX_ROUNDS: usize = 32;
 
-/// A name for the log, and a function that says whether it changed anything.
+/// A name, and a function that says whether it changed anything. `Tuning::skipped` goes by the name.
 #[derive(Clone, Copy)]
-struct Pass(&'static str, fn(&mut Function, &Module) -> bool);
+struct Pass(&'static str, fn(&mut Function, &Module, &Tuning) -> bool);
 
-const SWITCH_HOIST: Pass = Pass("switch_hoist", |function, _| switch_hoist::run(function));
-const COMPACT: Pass = Pass("compact", |function, _| compact::run(function));
-const CONTRACT: Pass = Pass("contract", |function, _| contract::run(function));
-const SIMPLIFY_CFG: Pass = Pass("simplify_cfg", |function, _| simplify_cfg::run(function));
-const DEAD_CODE: Pass = Pass("dead_code", |function, _| dead_code::run(function));
-const EXPAND_COPIES: Pass = Pass("expand_copies", copies::run);
-const FOLD: Pass = Pass("fold", simplify::keeping_legal);
-const LOAD_STORE_ELIM: Pass = Pass("load_store_elim", load_store_elim::run);
-const NARROW: Pass = Pass("narrow", |function, _| narrow::run(function));
-const PARAMS: Pass = Pass("params", |function, _| params::run(function));
-const MEM2REG: Pass = Pass("mem2reg", mem2reg::run);
-const SCALARISE: Pass = Pass("scalarise", |function, _| scalarise::run(function));
-const IF_CONVERT: Pass = Pass("if_convert", |function, _| if_convert::run(function));
-const JUMP_THREAD: Pass = Pass("jump_thread", |function, _| jump_thread::run(function));
-const SIMPLIFY: Pass = Pass("simplify", simplify::run);
-const INFER_ADDRESS_SPACES: Pass = Pass("infer_address_spaces", |function, _| infer_address_spaces::run(function));
-const UNROLL: Pass = Pass("unroll", |function, _| unroll::run(function));
-const UNROLL_PARTLY: Pass = Pass("unroll_partly", |function, _| unroll::partial::run(function));
+const SWITCH_HOIST: Pass = Pass("switch_hoist", |function, _, _| switch_hoist::run(function));
+const COMPACT: Pass = Pass("compact", |function, _, _| compact::run(function));
+const CONTRACT: Pass = Pass("contract", |function, _, _| contract::run(function));
+const SIMPLIFY_CFG: Pass = Pass("simplify_cfg", |function, _, _| simplify_cfg::run(function));
+const DEAD_CODE: Pass = Pass("dead_code", |function, _, _| dead_code::run(function));
+const EXPAND_COPIES: Pass = Pass("expand_copies", |function, module, _| copies::run(function, module));
+const FOLD: Pass = Pass("fold", |function, module, _| simplify::keeping_legal(function, module));
+const LOAD_STORE_ELIM: Pass = Pass("load_store_elim", |function, module, _| load_store_elim::run(function, module));
+const NARROW: Pass = Pass("narrow", |function, _, _| narrow::run(function));
+const PARAMS: Pass = Pass("params", |function, _, _| params::run(function));
+const MEM2REG: Pass = Pass("mem2reg", |function, module, _| mem2reg::run(function, module));
+const SCALARISE: Pass = Pass("scalarise", |function, _, _| scalarise::run(function));
+const IF_CONVERT: Pass = Pass("if_convert", |function, _, _| if_convert::run(function));
+const JUMP_THREAD: Pass = Pass("jump_thread", |function, _, _| jump_thread::run(function));
+const SIMPLIFY: Pass = Pass("simplify", |function, module, _| simplify::run(function, module));
+const INFER_ADDRESS_SPACES: Pass = Pass("infer_address_spaces", |function, _, _| infer_address_spaces::run(function));
+const UNROLL: Pass = Pass("unroll", |function, _, tuning| unroll::run(function, tuning.unrolling));
+const UNROLL_PARTLY: Pass =
+    Pass("unroll_partly", |function, _, tuning| unroll::partial::run(function, tuning.unrolling));
 
 /// Leaves a function without calls scalar, with its slots promoted where they can be. May be repeated.
-pub fn optimise(function: &mut Function, module: &Module) {
-    let mut pipeline = Pipeline::new(function, module);
+pub fn optimise(function: &mut Function, module: &Module, tuning: &Tuning) {
+    let mut pipeline = Pipeline::new(function, module, *tuning);
     pipeline.enter_ssa();
     // A forwarded load or a selection may in turn make an index or a loop's length constant, but seldom twice.
     for _ in 0..2 {
@@ -54,8 +56,8 @@ pub fn optimise(function: &mut Function, module: &Module) {
 }
 
 /// For an optimised function, once.
-pub fn unroll_partly(function: &mut Function, module: &Module) {
-    let mut pipeline = Pipeline::new(function, module);
+pub fn unroll_partly(function: &mut Function, module: &Module, tuning: &Tuning) {
+    let mut pipeline = Pipeline::new(function, module, *tuning);
     if pipeline.step(&[UNROLL_PARTLY]) {
         // Copies that add to one place in memory now need one load and one store.
         pipeline.step(&[LOAD_STORE_ELIM]);
@@ -64,12 +66,12 @@ pub fn unroll_partly(function: &mut Function, module: &Module) {
 
 /// Splits the vector parameters that an optimised function's blocks have gained. The back end expects none.
 pub fn split_vectors(function: &mut Function, module: &Module) {
-    Pipeline::new(function, module).step(&[SCALARISE]);
+    Pipeline::new(function, module, Tuning::default()).step(&[SCALARISE]);
 }
 
 /// Folds, merges equal values, drops dead code and simplifies control flow. What a device can run stays so.
 pub fn tidy(function: &mut Function, module: &Module) {
-    let mut pipeline = Pipeline::new(function, module);
+    let mut pipeline = Pipeline::new(function, module, Tuning::default());
     pipeline.clean(FOLD);
     if pipeline.run(NARROW) {
         pipeline.clean(FOLD);
@@ -77,8 +79,8 @@ pub fn tidy(function: &mut Function, module: &Module) {
 }
 
 /// Shrinks a function that is about to be inlined in several places. What its arguments may decide is left for later.
-pub(crate) fn prepare_callee(function: &mut Function, module: &Module) {
-    let mut pipeline = Pipeline::new(function, module);
+pub(crate) fn prepare_callee(function: &mut Function, module: &Module, tuning: &Tuning) {
+    let mut pipeline = Pipeline::new(function, module, *tuning);
     pipeline.enter_ssa();
     pipeline.repeat(&[&[INFER_ADDRESS_SPACES, MEM2REG], &[IF_CONVERT, SWITCH_HOIST]]);
     pipeline.run(COMPACT);
@@ -87,11 +89,12 @@ pub(crate) fn prepare_callee(function: &mut Function, module: &Module) {
 struct Pipeline<'a> {
     function: &'a mut Function,
     module: &'a Module,
+    tuning: Tuning,
 }
 
 impl<'a> Pipeline<'a> {
-    fn new(function: &'a mut Function, module: &'a Module) -> Self {
-        let pipeline = Self { function, module };
+    fn new(function: &'a mut Function, module: &'a Module, tuning: Tuning) -> Self {
+        let pipeline = Self { function, module, tuning };
         pipeline.check("input");
         pipeline
     }
@@ -132,7 +135,8 @@ impl<'a> Pipeline<'a> {
     }
 
     fn run(&mut self, Pass(name, pass): Pass) -> bool {
-        let changed = pass(self.function, self.module);
+        let is_skipped = self.tuning.skipped.iter_names().any(|(skipped, _)| skipped.eq_ignore_ascii_case(name));
+        let changed = !is_skipped && pass(self.function, self.module, &self.tuning);
         if changed {
             self.check(name);
         }

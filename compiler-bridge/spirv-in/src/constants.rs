@@ -53,7 +53,7 @@ impl Declarations<'_> {
         self.evaluated.insert(id, Vec::new());
         let mut function = body::constant_function(self, id, ty.ir()?)?;
         clvk_ir::verify(&function, &self.module)?;
-        clvk_passes::optimise(&mut function, &self.module);
+        clvk_passes::optimise(&mut function, &self.module, &clvk_interface::Tuning::default());
         let returned = function.reverse_postorder().into_iter().find_map(|block| match function[block].terminator {
             Terminator::Return(value) => value,
             _ => None,

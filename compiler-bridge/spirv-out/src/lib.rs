@@ -12,7 +12,9 @@ mod workarounds;
 
 use std::sync::Arc;
 
-use clvk_interface::{Addressing, Coarsening, KernelSignature, KernelUsage, ProgramData, Shader, Target, Variant};
+use clvk_interface::{
+    Addressing, Coarsening, KernelSignature, KernelUsage, Optimisations, ProgramData, Shader, Target, Variant,
+};
 use clvk_ir::{Function, FunctionId, Module, Type};
 
 use analysis::usage;
@@ -89,9 +91,10 @@ impl Backend {
     pub fn prepare(&self, kernel: FunctionId) -> Result<PreparedKernel, Error> {
         let source = &self.module.functions[kernel];
         let signature = source.kernel.clone().ok_or_else(|| Error(format!("'{}' is not a kernel", source.name)))?;
-        let function = clvk_passes::inline_all(&self.module, kernel).map_err(|error| Error(error.to_string()))?;
+        let function = clvk_passes::inline_all(&self.module, kernel, &self.target.tuning)
+            .map_err(|error| Error(error.to_string()))?;
         let mut usage = usage::find(&function, &signature, &self.module, &self.data, &self.target);
-        let coarsening = coarsen::plan(&function, &usage);
+        let coarsening = coarsen::plan(&function, &usage).filter(|_| self.target.tuning.allows(Optimisations::COARSEN));
         usage.coarsened_axis = coarsening.as_ref().map(|plan| plan.axis);
         Ok(PreparedKernel { usage, signature, function, coarsening })
     }
@@ -111,24 +114,28 @@ impl Backend {
             coarsen::apply(function, plan, job);
         }
         specialise::run(function, job);
-        clvk_passes::optimise(function, job.module);
+        clvk_passes::optimise(function, job.module, &job.target.tuning);
         if job.loops_over_work_items() {
             work_item_loops::apply(function);
             clvk_passes::split_vectors(function, job.module);
         } else {
-            clvk_passes::unroll_partly(function, job.module);
+            clvk_passes::unroll_partly(function, job.module, &job.target.tuning);
         }
         samplers::fix_samplers(function, job);
         let printf_sites = printf::lower(function, job);
         library_calls::call_support(function, job)?;
         job.check("specialising", function);
         let arrays = memory::lower(function, job)?;
-        barrier_fences::run(function, &arrays);
+        if job.target.tuning.allows(Optimisations::BARRIER_FENCES) {
+            barrier_fences::run(function, &arrays);
+        }
         job.check("lowering memory", function);
         workarounds::before_legalising(function, &arrays, job);
         legalise::run(function, job);
         workarounds::after_legalising(function, &arrays, job);
-        clvk_passes::hoist_invariants(function);
+        if job.target.tuning.allows(Optimisations::LICM) {
+            clvk_passes::hoist_invariants(function);
+        }
         job.check("legalising", function);
         let structure = structurise::run(function);
         job.check("structurising", function);

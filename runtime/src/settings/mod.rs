@@ -1,5 +1,6 @@
 //! Settings, from `clvk.conf` files, Android's `debug.clvk.*` properties and `CLVK_*` variables, in that order.
 
+mod disabled;
 mod table;
 mod value;
 
@@ -8,6 +9,7 @@ use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+pub use disabled::{Disabled, DriverFeatures};
 pub use table::{Description, Settings, TABLE};
 pub use value::{LogDestination, OpenClVersion, Ranged};
 

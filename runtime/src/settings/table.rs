@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::Disabled;
 use super::value::{LogDestination, OpenClVersion, Ranged, Value};
 
 /// A row of the table, as the manual shows it.
@@ -55,6 +56,8 @@ settings! {
     cache_dir: Option<PathBuf> = "",
     /// The most that the cache may hold, in MiB. The entries used least recently go first.
     cache_size_mb: u32 = "512",
+    /// Driver features and optimisations to do without, separated by commas. See [below](#getting-past-a-drivers-fault).
+    disable: Disabled = "",
     /// Whether buffer device addresses are used where the device has them. 0 forces bound mode.
     physical_addressing: bool = "1",
     /// Whether memory that the host and the device share is used as such. 0 manages it as a discrete GPU's.

@@ -48,6 +48,15 @@ fn versions_are_read_plain_or_packed() {
 }
 
 #[test]
+fn the_manual_explains_every_name_that_can_be_disabled() {
+    for name in Disabled::names() {
+        assert!(include_str!("../../../docs/configuration.md").contains(&format!("`{name}`")), "{name}");
+        assert_ne!(load("", &[("CLVK_DISABLE", &name)]).settings.disable, Disabled::default());
+    }
+    assert!(load("disable = int8, unrol", &[]).problems[0].contains("must be a list of these: device_addresses, int8"));
+}
+
+#[test]
 fn an_endless_file_is_refused() {
     assert!(load("", &[("CLVK_CONFIG_FILE", "/dev/zero")]).problems[0].contains("at most 1 MiB"));
 }

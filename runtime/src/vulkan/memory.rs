@@ -58,9 +58,8 @@ impl Block {
             block.allocate_in_pieces(info, piece_bytes)?;
             return Ok(block);
         }
-        // Only then does NVIDIA's driver use large pages, which halve the time of scattered reads. It also gives low
-        // addresses, where a program's own heap may lie.
         let is_dedicated = matches!(class, MemoryClass::Device | MemoryClass::Window)
+            && gpu.capabilities().target.tuning.dedicates_allocations
             && gpu.adapter.offer.version >= vk::API_VERSION_1_1;
         let mut owner = vk::MemoryDedicatedAllocateInfo::default().buffer(block.buffer);
         block.allocate(if is_dedicated { info.push_next(&mut owner) } else { info })?;

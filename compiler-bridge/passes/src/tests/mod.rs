@@ -6,6 +6,7 @@ mod rules;
 use std::fs;
 use std::path::Path;
 
+use clvk_interface::Tuning;
 use clvk_ir::text::parse_module;
 use clvk_ir::{Function, Module, verify};
 
@@ -20,11 +21,13 @@ fn run_pass(name: &str, function: &mut Function, module: &Module) {
         "contract" => _ = contract::run(function),
         "simplify_cfg" => _ = simplify_cfg::run(function),
         "dead_code" => _ = dead_code::run(function),
-        "inline" => *function = inline_all(module, module.function_named(&function.name).unwrap()).unwrap(),
+        "inline" => {
+            *function = inline_all(module, module.function_named(&function.name).unwrap(), &Tuning::default()).unwrap()
+        }
         "licm" => hoist_invariants(function),
         "load_store_elim" => _ = load_store_elim::run(function, module),
         "narrow" => _ = narrow::run(function),
-        "optimise" => optimise(function, module),
+        "optimise" => optimise(function, module, &Tuning::default()),
         "params" => _ = params::run(function),
         "mem2reg" => _ = mem2reg::run(function, module),
         "reducible" => make_reducible(function),
@@ -76,7 +79,7 @@ fn doubling_calls(levels: usize) -> Module {
 fn a_doubling_call_tree_is_inlined_until_it_is_too_large() {
     let flattened = |levels: usize| {
         let module = doubling_calls(levels);
-        let function = inline_all(&module, module.function_named(&levels.to_string()).unwrap());
+        let function = inline_all(&module, module.function_named(&levels.to_string()).unwrap(), &Tuning::default());
         function.map(|function| function[function.entry()].insts.len())
     };
     assert_eq!(flattened(6), Ok(64));
@@ -88,7 +91,7 @@ fn recursion_and_missing_definitions_are_refused() {
     let error = |callee: &str| {
         let module =
             parse_module(&format!("f0 = external \"a\"() void {{\nb0:\ncall.1\nreturn\n}}\nf1 = {callee}")).unwrap();
-        inline_all(&module, module.function_named("a").unwrap()).err()
+        inline_all(&module, module.function_named("a").unwrap(), &Tuning::default()).err()
     };
     assert_eq!(error("external \"b\"() void"), Some(InlineError::Undefined("b".into())));
     assert_eq!(error("external \"b\"() void {\nb0:\ncall.0\nreturn\n}"), Some(InlineError::Recursive("a".into())));

@@ -7,6 +7,7 @@ mod counted;
 pub mod partial;
 mod trips;
 
+use clvk_interface::Unrolling;
 use clvk_ir::analysis::{Cfg, Dominators, Loop, Loops};
 use clvk_ir::{Block, EntityRef, Function, Unroll};
 
@@ -16,7 +17,6 @@ use trips::Exit;
 /// The most instructions that may be left of one unrolled loop, for each reason to unroll it.
 const BUDGET_WHEN_ASKED: usize = 64 << 10;
 const BUDGET_FOR_SLOTS: usize = 16 << 10;
-const BUDGET_WHEN_SMALL: usize = 256;
 /// How many instructions may be copied for each that is left after folding.
 const FOLDING_ALLOWANCE: usize = 8;
 /// No loop is unrolled into a function larger than this.
@@ -27,6 +27,7 @@ struct Analyses<'a> {
     cfg: Cfg,
     dominators: Dominators,
     loops: Loops,
+    limits: Unrolling,
 }
 
 /// A loop that leaves through `exit` in iteration number `last`, from 0, if not before.
@@ -37,7 +38,7 @@ struct Plan {
 }
 
 /// Takes the innermost candidates; the loops around them wait for the next run.
-pub fn run(function: &mut Function) -> bool {
+pub fn run(function: &mut Function, limits: Unrolling) -> bool {
     if function.blocks.len() == 1 {
         return false;
     }
@@ -47,7 +48,7 @@ pub fn run(function: &mut Function) -> bool {
     if loops.all().len() == 0 {
         return false;
     }
-    let plans = choose(&Analyses { function, cfg, dominators, loops });
+    let plans = choose(&Analyses { function, cfg, dominators, loops, limits });
     if !plans.is_empty() {
         copy::unroll(function, &plans);
     }
@@ -95,7 +96,7 @@ fn budget(analyses: &Analyses, counted: &Counted, id: Loop) -> usize {
     if counted.frees_slot(analyses, id) {
         BUDGET_FOR_SLOTS
     } else if analyses.loops[id].is_innermost {
-        BUDGET_WHEN_SMALL
+        analyses.limits.full_size
     } else {
         0
     }

@@ -1,6 +1,7 @@
 //! Puts before a short loop of unknown length another that does several of its iterations at a time. Their loads are
 //! then in flight together, share an address, and may merge into wide ones. The old loop does what is left.
 
+use clvk_interface::Unrolling;
 use clvk_ir::analysis::{Cfg, Dominators, Loop, Loops};
 use clvk_ir::{
     Alu, Block, BlockData, Builder, Cast, Compare, Edge, Effect, Function, Op, Terminator, Type, Unroll, Value,
@@ -9,10 +10,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::BUDGET_WHEN_ASKED;
 
-/// The most instructions in the copies of a loop that did not ask for them.
-const BUDGET: usize = 192;
-/// The same for all loops together. In a kernel with more, each is a small share of the time and compiling is not.
-const TOTAL_BUDGET: usize = 32 * BUDGET;
+/// How many loops' worth of copies a kernel may have. With more, each is a small share of the time and compiling is not.
+const MAX_LOOPS: usize = 32;
 const FACTORS: [usize; 3] = [16, 8, 4];
 /// A driver unrolls this far by itself, which helps the loop that is left only after a larger factor.
 const DRIVERS_FACTOR: usize = 4;
@@ -31,14 +30,15 @@ struct Shape {
     factor: usize,
 }
 
-pub fn run(function: &mut Function) -> bool {
+pub fn run(function: &mut Function, limits: Unrolling) -> bool {
     let cfg = Cfg::new(function);
     let loops = Loops::new(&cfg, &Dominators::new(&cfg));
-    let mut shapes: Vec<_> = loops.all().filter_map(|id| Shape::of(function, &cfg, &loops, id)).collect();
+    let mut shapes: Vec<_> = loops.all().filter_map(|id| Shape::of(function, &cfg, &loops, id, limits)).collect();
     let mut total = 0;
     shapes.retain(|shape| {
         total += shape.factor * (function[shape.header].insts.len() + function[shape.body].insts.len());
-        total <= if function[shape.header].unroll.is_some() { BUDGET_WHEN_ASKED } else { TOTAL_BUDGET }
+        total
+            <= if function[shape.header].unroll.is_some() { BUDGET_WHEN_ASKED } else { MAX_LOOPS * limits.partial_size }
     });
     for shape in &shapes {
         let entries = cfg.predecessors(shape.header).iter().filter(|entry| entry.block != shape.body);
@@ -49,7 +49,7 @@ pub fn run(function: &mut Function) -> bool {
 }
 
 impl Shape {
-    fn of(function: &Function, cfg: &Cfg, loops: &Loops, id: Loop) -> Option<Self> {
+    fn of(function: &Function, cfg: &Cfg, loops: &Loops, id: Loop, limits: Unrolling) -> Option<Self> {
         let &[header, body] = loops.blocks(id) else { return None };
         let (Terminator::Branch(test, [stays, _]), Terminator::Jump(back)) =
             (&function[header].terminator, &function[body].terminator)
@@ -78,7 +78,7 @@ impl Shape {
         let streams = insts().any(|inst| matches!(inst.op, Op::Load(_)) && varying.contains(&inst.args[0]));
         let factor = match function[header].unroll {
             Some(Unroll::By(factor)) => (factor as usize).min(BUDGET_WHEN_ASKED / size.max(1)),
-            _ => FACTORS.into_iter().find(|factor| streams && factor * size <= BUDGET)?,
+            _ => FACTORS.into_iter().find(|factor| streams && factor * size <= limits.partial_size)?,
         };
 
         let operands = &function[*test].args;

@@ -53,10 +53,10 @@ fn convert_halves_through_floats(function: &mut Function) {
 fn routine(function: &Function, inst: &Inst, operand: Type, target: &Target) -> Option<&'static str> {
     let is_emulated = |ty: Type| ty == Type::I64 && !target.int64;
     let divides_in_software = match operand {
-        Type::I64 => !target.int64 || target.faults.slow_division,
+        Type::I64 => !target.int64 || target.tuning.divides_in_library || target.faults.miscompiles_long_division,
         // Any driver multiplies in place of dividing a word by a constant.
         Type::I32 => {
-            target.faults.slow_division && inst.args.last().is_some_and(|&it| function.as_constant(it).is_none())
+            target.tuning.divides_in_library && inst.args.last().is_some_and(|&it| function.as_constant(it).is_none())
         }
         _ => false,
     };

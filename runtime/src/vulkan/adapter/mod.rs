@@ -1,8 +1,10 @@
-//! A physical device and its queue family. Its capabilities and workarounds are decided here and nowhere else.
+//! A physical device and its queue family. Its capabilities, workarounds and tuning are decided here and nowhere else.
 
 mod limits;
 mod report;
 mod target;
+mod tuning;
+mod withhold;
 mod workarounds;
 
 use ash::vk;
@@ -10,6 +12,7 @@ use report::DriverReport;
 
 use super::features::{Features, Offer, Properties};
 use super::instance::{Instance, without_patch};
+use crate::settings::DriverFeatures;
 use crate::{Capabilities, ErrorKind, Result, settings};
 
 pub struct Adapter {
@@ -48,15 +51,18 @@ impl Adapter {
         let computes = |&index: &usize| families[index].queue_flags.contains(vk::QueueFlags::COMPUTE);
         let queue_family = (0..families.len()).filter(computes).min_by_key(|&index| rank(&families[index]));
         let queue_family = queue_family.ok_or_else(|| ErrorKind::DeviceNotAvailable.because("no compute queue"))?;
-        let timestamp_bits = families[queue_family].timestamp_valid_bits;
+        let disabled = settings::get().disable;
+        let has_timer = !disabled.features.contains(DriverFeatures::TIMESTAMPS);
+        let timestamp_bits = if has_timer { families[queue_family].timestamp_valid_bits } else { 0 };
 
         let offer = Offer::query(instance, raw, without_patch(core.api_version).min(instance.version))?;
         let mut features = Features::query(instance, raw, &offer);
         features.address.buffer_device_address &= vk::Bool32::from(settings::get().physical_addressing);
         let can_bind = families[queue_family].queue_flags.contains(vk::QueueFlags::SPARSE_BINDING);
         features.core.sparse_binding &= vk::Bool32::from(can_bind);
-        let properties = Properties::query(instance, raw, &offer, core);
-        let report = DriverReport { offer: &offer, features: &features, properties: &properties };
+        let mut properties = Properties::query(instance, raw, &offer, core);
+        withhold::withhold(disabled.features, &mut features, &mut properties);
+        let report = DriverReport { offer: &offer, features: &features, properties: &properties, disabled };
         let capabilities = report.capabilities(&memory, timestamp_bits);
         let required_subgroup_size = report.required_subgroup_size();
         let sparse_beyond = report.binds_sparsely().then(|| report.largest_allocation());

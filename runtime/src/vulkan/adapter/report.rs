@@ -1,7 +1,9 @@
 //! What the driver says of a device, and which device and driver they are.
 
 use ash::vk;
+use clvk_compiler_bridge::GpuFamily;
 
+use crate::settings::Disabled;
 use crate::vulkan::features::{self, Features, Offer, Properties};
 use crate::{DeviceKind, Identity, PciAddress};
 
@@ -14,6 +16,7 @@ pub struct DriverReport<'a> {
     pub offer: &'a Offer,
     pub features: &'a Features,
     pub properties: &'a Properties,
+    pub disabled: Disabled,
 }
 
 pub fn on(flag: vk::Bool32) -> bool {
@@ -37,6 +40,25 @@ impl DriverReport<'_> {
         self.name().starts_with("llvmpipe")
     }
 
+    pub fn family(&self) -> GpuFamily {
+        match self.properties.core.vendor_id {
+            _ if self.properties.core.device_type == vk::PhysicalDeviceType::CPU => GpuFamily::Cpu,
+            AMD => GpuFamily::Amd,
+            ARM => GpuFamily::Mali,
+            INTEL => GpuFamily::Intel,
+            NVIDIA => GpuFamily::Nvidia,
+            0x1010 => GpuFamily::PowerVr,
+            0x106b => GpuFamily::Apple,
+            0x144d => GpuFamily::Xclipse,
+            0x14e4 => GpuFamily::VideoCore,
+            0x19e5 => GpuFamily::Maleoon,
+            0x5143 => GpuFamily::Adreno,
+            // Mesa's driver for Apple's GPUs gives Mesa's own vendor id.
+            _ if self.name().starts_with("Apple") => GpuFamily::Apple,
+            _ => GpuFamily::Unknown,
+        }
+    }
+
     pub fn name(&self) -> String {
         text(self.properties.core.device_name_as_c_str())
     }
@@ -47,6 +69,7 @@ impl DriverReport<'_> {
         let driver = format!("{} {}", text(driver.driver_name_as_c_str()), text(driver.driver_info_as_c_str()));
         Identity {
             name: self.name(),
+            family: self.family(),
             kind: match core.device_type {
                 vk::PhysicalDeviceType::DISCRETE_GPU => DeviceKind::DiscreteGpu,
                 vk::PhysicalDeviceType::INTEGRATED_GPU => DeviceKind::IntegratedGpu,

@@ -4,6 +4,7 @@ use ash::vk;
 use clvk_compiler_bridge::{Addressing, FloatSupport, HardwareMaths, Subgroups, Target};
 
 use super::report::{AMD, ARM, DriverReport, INTEL, NVIDIA, on};
+use crate::settings::DriverFeatures;
 use crate::vulkan::features::Features;
 
 impl DriverReport<'_> {
@@ -48,7 +49,9 @@ impl DriverReport<'_> {
             max_invocations: self.max_invocations(),
             push_constant_bytes: limits.max_push_constants_size.min(256),
             local_memory_bytes: limits.max_compute_shared_memory_size,
+            presented_family: self.family(),
             faults: self.workarounds(),
+            tuning: self.tuning(),
         }
     }
 
@@ -62,7 +65,7 @@ impl DriverReport<'_> {
             _ => false,
         };
         FloatSupport {
-            fused_fma: self.fuses_fma(bits),
+            fused_fma: self.fuses_fma(bits) && !self.disabled.features.contains(DriverFeatures::FUSED_FMA),
             preserves_special_values: of_width([
                 controls.shader_signed_zero_inf_nan_preserve_float16,
                 controls.shader_signed_zero_inf_nan_preserve_float32,
@@ -105,6 +108,9 @@ impl DriverReport<'_> {
 
     /// Vulkan cannot be asked this either. Name only drivers on which the maths conformance tests have been run.
     fn hardware_maths(&self) -> HardwareMaths {
+        if self.disabled.features.contains(DriverFeatures::HARDWARE_MATHS) {
+            return HardwareMaths::default();
+        }
         let is_nvidia = self.driver() == vk::DriverId::NVIDIA_PROPRIETARY;
         let is_lavapipe = self.driver() == vk::DriverId::MESA_LLVMPIPE;
         HardwareMaths {

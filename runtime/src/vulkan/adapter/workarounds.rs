@@ -2,7 +2,7 @@
 
 use ash::vk;
 
-use super::report::{DriverReport, INTEL, NVIDIA, on, text};
+use super::report::{DriverReport, NVIDIA, on, text};
 use crate::Workarounds;
 
 impl DriverReport<'_> {
@@ -15,7 +15,6 @@ impl DriverReport<'_> {
             || core.vendor_id == NVIDIA
             || is_lavapipe && text(self.properties.driver.driver_info_as_c_str()).starts_with("Mesa 22.");
         Workarounds {
-            slow_extended_multiply: core.vendor_id == INTEL,
             drops_float_conversions: self.driver() != vk::DriverId::NVIDIA_PROPRIETARY,
             caps_loop_iterations: is_old_lavapipe,
             pads_rows: is_old_lavapipe,
@@ -23,7 +22,7 @@ impl DriverReport<'_> {
             loses_byte_swaps: core.vendor_id == NVIDIA,
             negates_after_extending: core.vendor_id == NVIDIA,
             negates_long_shifts: core.vendor_id == NVIDIA,
-            slow_division: core.vendor_id == NVIDIA || is_lavapipe,
+            miscompiles_long_division: core.vendor_id == NVIDIA,
             races_pipelines: core.vendor_id == NVIDIA,
             loads_for_no_one: is_lavapipe && on(self.features.address.buffer_device_address),
             flushes_doubles: on(self.features.core.shader_float64) && !keeps_double_denormals,

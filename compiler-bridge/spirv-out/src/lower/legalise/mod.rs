@@ -18,7 +18,7 @@ pub fn run(function: &mut Function, job: Job) {
     if !job.target.int64 {
         int64::run(function);
     }
-    if job.target.faults.slow_extended_multiply {
+    if job.target.tuning.expands_extended_multiply {
         expand::avoid_extended_multiply(function);
     }
     clvk_passes::tidy(function, job.module);

@@ -23,6 +23,7 @@ mod transpose;
 use std::hash::Hash;
 
 use clvk_interface::BufferSource;
+use clvk_interface::Optimisations;
 use clvk_ir::{Function, Inst, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
@@ -150,10 +151,12 @@ pub fn lower(function: &mut Function, job: Job) -> Result<Vec<Array>, Error> {
     let mut places = Table::default();
     pointers::lower(function, &origins, &mut layout, &mut places);
     clvk_passes::tidy(function, job.module);
-    if transpose::run(function, &layout, &mut places) {
+    if job.target.tuning.allows(Optimisations::TRANSPOSE) && transpose::run(function, &layout, &mut places) {
         clvk_passes::tidy(function, job.module);
     }
-    merge::run(function, &layout, &mut places);
+    if job.target.tuning.allows(Optimisations::MERGE_ACCESSES) {
+        merge::run(function, &layout, &mut places);
+    }
     let arrays = arrays::assign(function, &layout, &places);
     clvk_passes::tidy(function, job.module);
     registers::run(function, &arrays);

@@ -1,0 +1,90 @@
+//! Choices that change how fast a device runs, and never what it computes.
+
+use bitflags::bitflags;
+use serde::{Deserialize, Serialize};
+
+/// GPUs of one design, whichever driver runs them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum GpuFamily {
+    /// Qualcomm's GPUs.
+    Adreno,
+    Amd,
+    Apple,
+    /// A driver that runs on the host's cores, such as lavapipe or SwiftShader.
+    Cpu,
+    Intel,
+    /// Huawei's GPUs.
+    Maleoon,
+    /// Arm's GPUs, including Immortalis.
+    Mali,
+    Nvidia,
+    /// Imagination's GPUs.
+    PowerVr,
+    /// The Raspberry Pi's GPUs.
+    VideoCore,
+    /// Samsung's GPUs, which derive from AMD's.
+    Xclipse,
+    #[default]
+    Unknown,
+}
+
+/// What is fast on a GPU family. The default suits a GPU of which nothing is known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Tuning {
+    /// Integers are divided by the built-in library, which shares one reciprocal among a divisor's dividends.
+    pub divides_in_library: bool,
+    /// The high half of a product is made of narrower multiplications, not by `OpUMulExtended` or `OpSMulExtended`.
+    pub expands_extended_multiply: bool,
+    /// A block of device memory is a dedicated allocation of its buffer.
+    pub dedicates_allocations: bool,
+    pub unrolling: Unrolling,
+    /// What the compiler leaves out, for this family or because the user's `disable` setting names it.
+    pub skipped: Optimisations,
+}
+
+bitflags! {
+    /// The steps that a shader is right without. Users name them, in lower case, in the `disable` setting.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+    pub struct Optimisations: u32 {
+        const UNROLL = 1 << 0;
+        const UNROLL_PARTLY = 1 << 1;
+        const IF_CONVERT = 1 << 2;
+        const JUMP_THREAD = 1 << 3;
+        const SWITCH_HOIST = 1 << 4;
+        const LOAD_STORE_ELIM = 1 << 5;
+        const CONTRACT = 1 << 6;
+        const COARSEN = 1 << 7;
+        const TRANSPOSE = 1 << 8;
+        const MERGE_ACCESSES = 1 << 9;
+        const BARRIER_FENCES = 1 << 10;
+        const LICM = 1 << 11;
+    }
+}
+
+impl Tuning {
+    /// Whether the compiler may take this step.
+    pub fn allows(&self, optimisation: Optimisations) -> bool {
+        !self.skipped.intersects(optimisation)
+    }
+}
+
+/// How far loops are unrolled where the kernel does not ask for it. Sizes are in instructions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Unrolling {
+    /// The most that may be left of an innermost loop of constant length, once it is fully unrolled.
+    pub full_size: usize,
+    /// The most in the copies of a loop of unknown length. Zero keeps such loops rolled.
+    pub partial_size: usize,
+}
+
+impl Default for Tuning {
+    fn default() -> Self {
+        Self {
+            divides_in_library: false,
+            expands_extended_multiply: false,
+            dedicates_allocations: false,
+            unrolling: Unrolling { full_size: 256, partial_size: 192 },
+            skipped: Optimisations::empty(),
+        }
+    }
+}

@@ -1,0 +1,32 @@
+//! What is fast on each GPU family. [`Tuning`] describes each choice.
+
+use clvk_compiler_bridge::{GpuFamily, Tuning};
+
+use super::report::DriverReport;
+
+impl DriverReport<'_> {
+    pub fn tuning(&self) -> Tuning {
+        let tuning = for_family(self.family());
+        Tuning { skipped: tuning.skipped | self.disabled.optimisations, ..tuning }
+    }
+}
+
+fn for_family(family: GpuFamily) -> Tuning {
+    let usual = Tuning::default();
+    match family {
+        GpuFamily::Nvidia => Tuning {
+            // The driver shares no work among dividends, and calls a subroutine for 64 bits.
+            divides_in_library: true,
+            // Only then does the driver use large pages, which halve the time of scattered reads.
+            dedicates_allocations: true,
+            ..usual
+        },
+        GpuFamily::Cpu => Tuning {
+            // No vector instruction divides, so the driver takes the work-items one by one.
+            divides_in_library: true,
+            ..usual
+        },
+        GpuFamily::Intel => Tuning { expands_extended_multiply: true, ..usual },
+        _ => usual,
+    }
+}
