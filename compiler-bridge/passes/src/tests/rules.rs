@@ -94,7 +94,11 @@ fn random_expressions_keep_their_values() {
         let original = expression(random);
         let known = KnownBits::new(&original);
         let mut changed = original.clone();
-        pick(random, &[optimise, tidy])(&mut changed, &module);
+        if random.bool() {
+            optimise(&mut changed, &module, &clvk_interface::Tuning::default());
+        } else {
+            tidy(&mut changed, &module);
+        }
         for _ in 0..12 {
             let arguments = INTEGERS.map(|ty| edge_value(random, ty));
             let expected = interpret(&original, arguments, |value, bits| {

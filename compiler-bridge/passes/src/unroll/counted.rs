@@ -45,7 +45,7 @@ impl Counted {
 
     /// Says whether a block parameter turned out not to be counted.
     fn sweep(&mut self, analyses: &Analyses) -> bool {
-        let Analyses { function, cfg, dominators, loops } = analyses;
+        let Analyses { function, cfg, dominators, loops, .. } = analyses;
         let mut changed = false;
         for &block in &cfg.order {
             let is_decided = match loops.headed_by(block) {

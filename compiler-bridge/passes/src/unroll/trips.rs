@@ -22,7 +22,7 @@ pub struct Exit {
 }
 
 pub fn exits(analyses: &Analyses, id: Loop) -> SmallVec<[Exit; MAX_EXITS]> {
-    let Analyses { function, cfg, dominators, loops } = analyses;
+    let Analyses { function, cfg, dominators, loops, .. } = analyses;
     let sources = cfg.predecessors(loops[id].header).iter().map(|edge| edge.block);
     let latch = sources.filter(|&block| loops.contains(id, block)).reduce(|a, b| dominators.common(a, b));
     let passed = std::iter::successors(latch, |&block| dominators.parent(block).filter(|&up| loops.contains(id, up)));
