@@ -43,6 +43,7 @@ fn target(number: u64) -> Target {
         memory_model: spirv_minor_version >= 3 && has(),
         float16: has().then_some(float16),
         float32,
+        ties_float_controls: has(),
         float64: has().then_some(float64),
         hardware_maths: HardwareMaths { tight_roots32: has(), tight_exp2: has(), ..HardwareMaths::default() },
         subgroups: has_subgroups.then(|| Subgroups { size: subgroup_size, clustered: has(), extended_types: has() }),

@@ -35,6 +35,8 @@ pub struct Target {
     pub float16: Option<FloatSupport>,
     pub float32: FloatSupport,
     pub float64: Option<FloatSupport>,
+    /// A float control that is set for one width must be set for others, even in a shader that does not use them.
+    pub ties_float_controls: bool,
     pub hardware_maths: HardwareMaths,
     /// `None` gives sub-groups of one work-item.
     pub subgroups: Option<Subgroups>,
@@ -59,7 +61,7 @@ pub struct Target {
 pub struct FloatSupport {
     /// `Fma` rounds once.
     pub fused_fma: bool,
-    /// The three float controls; each is set only if it may be requested for this width alone.
+    /// The three float controls. Each is set for all the widths that must share it, or for none of them.
     pub preserves_special_values: bool,
     pub preserves_denormals: bool,
     pub rounds_to_even: bool,
@@ -164,6 +166,7 @@ impl Default for Target {
             float16: None,
             float32: FloatSupport::default(),
             float64: None,
+            ties_float_controls: false,
             hardware_maths: HardwareMaths::default(),
             subgroups: None,
             independent_subgroups: false,

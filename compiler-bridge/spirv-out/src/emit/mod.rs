@@ -126,7 +126,8 @@ impl Emitter<'_> {
             if self.job.loops_over_work_items() { [target.max_invocations, 1, 1] } else { self.job.variant.local_size };
         self.execution_mode(main, ExecutionMode::LocalSize, &size);
         for ty in [Type::F16, Type::F32, Type::F64] {
-            if let Some(support) = target.float_support(ty.bits()).filter(|_| self.out.has_type(ty)) {
+            let is_needed = self.out.has_type(ty) || target.ties_float_controls;
+            if let Some(support) = target.float_support(ty.bits()).filter(|_| is_needed) {
                 self.float_controls(main, ty.bits(), support);
             }
         }

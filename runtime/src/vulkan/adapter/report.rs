@@ -11,6 +11,7 @@ pub const AMD: u32 = 0x1002;
 pub const ARM: u32 = 0x13b5;
 pub const INTEL: u32 = 0x8086;
 pub const NVIDIA: u32 = 0x10de;
+pub const QUALCOMM: u32 = 0x5143;
 
 pub struct DriverReport<'a> {
     pub offer: &'a Offer,

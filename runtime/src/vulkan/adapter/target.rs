@@ -3,7 +3,7 @@
 use ash::vk;
 use clvk_compiler_bridge::{Addressing, FloatSupport, HardwareMaths, Subgroups, Target};
 
-use super::report::{AMD, ARM, DriverReport, INTEL, NVIDIA, on};
+use super::report::{AMD, ARM, DriverReport, NVIDIA, QUALCOMM, on};
 use crate::settings::DriverFeatures;
 use crate::vulkan::features::Features;
 
@@ -11,6 +11,7 @@ impl DriverReport<'_> {
     pub fn target(&self) -> Target {
         let features = self.features;
         let limits = &self.properties.core.limits;
+        let controls = &self.properties.float_controls;
         let Features { atomic_int64, memory_model, .. } = features;
         Target {
             // OpenCL 3.1 needs a device UUID, which came with Vulkan 1.1.
@@ -38,11 +39,14 @@ impl DriverReport<'_> {
             float16: on(features.float16_int8.shader_float16).then(|| self.float_support(16)),
             float32: self.float_support(32),
             float64: on(features.core.shader_float64).then(|| self.float_support(64)),
+            ties_float_controls: [controls.denorm_behavior_independence, controls.rounding_mode_independence]
+                != [vk::ShaderFloatControlsIndependence::ALL; 2],
             hardware_maths: self.hardware_maths(),
             subgroups: self.subgroups(),
-            // Vulkan promises nothing, but these GPUs keep a whole work-group resident and take turns among its parts.
+            // Vulkan promises nothing. AMD, Arm and Qualcomm list `cl_khr_subgroups`, which requires it, in their own
+            // OpenCL drivers, and NVIDIA promises it in CUDA. Intel denies it.
             independent_subgroups: self.subgroups().is_some()
-                && matches!(self.properties.core.vendor_id, AMD | INTEL | NVIDIA),
+                && matches!(self.properties.core.vendor_id, AMD | ARM | NVIDIA | QUALCOMM),
             integer_dot_product: on(features.dot_product.shader_integer_dot_product),
             subgroup_clock: on(features.clock.shader_subgroup_clock),
             device_clock: on(features.clock.shader_device_clock),
@@ -55,15 +59,22 @@ impl DriverReport<'_> {
         }
     }
 
-    fn float_support(&self, bits: u32) -> FloatSupport {
+    pub(super) fn float_support(&self, bits: u32) -> FloatSupport {
         let controls = &self.properties.float_controls;
         let atomics = &self.features.atomic_float;
         let of_width = |flags: [vk::Bool32; 3]| on(flags[bits.ilog2() as usize - 4]);
-        let independent = |independence| match independence {
-            vk::ShaderFloatControlsIndependence::ALL => true,
-            vk::ShaderFloatControlsIndependence::TYPE_32_ONLY => bits == 32,
-            _ => false,
+        let has_width = [self.features.float16_int8.shader_float16, vk::TRUE, self.features.core.shader_float64];
+        // A mode can be had only if all the widths that must share it can have it.
+        let with_tied_widths = |independence, flags: [vk::Bool32; 3]| {
+            let is_tied = |other: u32| match independence {
+                vk::ShaderFloatControlsIndependence::ALL => other == bits,
+                vk::ShaderFloatControlsIndependence::TYPE_32_ONLY => (other == 32) == (bits == 32),
+                _ => true,
+            };
+            (0..3).all(|index| on(flags[index]) || !on(has_width[index]) || !is_tied(16 << index))
         };
+        let is_cpu = self.properties.core.device_type == vk::PhysicalDeviceType::CPU;
+        let is_nvidia = self.driver() == vk::DriverId::NVIDIA_PROPRIETARY;
         FloatSupport {
             fused_fma: self.fuses_fma(bits) && !self.disabled.features.contains(DriverFeatures::FUSED_FMA),
             preserves_special_values: of_width([
@@ -72,22 +83,24 @@ impl DriverReport<'_> {
                 controls.shader_signed_zero_inf_nan_preserve_float64,
             ]),
             // OpenCL lets floats flush, and keeping denormals makes a GPU's division and roots several times longer.
-            preserves_denormals: (bits != 32 || self.properties.core.device_type == vk::PhysicalDeviceType::CPU)
-                && independent(controls.denorm_behavior_independence)
-                && of_width([
+            preserves_denormals: with_tied_widths(
+                controls.denorm_behavior_independence,
+                [
                     controls.shader_denorm_preserve_float16,
-                    controls.shader_denorm_preserve_float32,
+                    controls.shader_denorm_preserve_float32 & vk::Bool32::from(is_cpu),
                     controls.shader_denorm_preserve_float64,
-                ]),
+                ],
+            ),
             // NVIDIA's driver rounds so anyway. Asked to, it makes a subroutine of even the loosest float division,
             // stops flushing the denormals that we report as flushed, and spends an instruction on each negation.
-            rounds_to_even: (bits == 16 || self.driver() != vk::DriverId::NVIDIA_PROPRIETARY)
-                && independent(controls.rounding_mode_independence)
-                && of_width([
+            rounds_to_even: with_tied_widths(
+                controls.rounding_mode_independence,
+                [
                     controls.shader_rounding_mode_rte_float16,
-                    controls.shader_rounding_mode_rte_float32,
-                    controls.shader_rounding_mode_rte_float64,
-                ]),
+                    controls.shader_rounding_mode_rte_float32 & vk::Bool32::from(!is_nvidia),
+                    controls.shader_rounding_mode_rte_float64 & vk::Bool32::from(!is_nvidia),
+                ],
+            ),
             atomic_add: of_width([
                 vk::FALSE,
                 atomics.shader_buffer_float32_atomic_add & atomics.shader_shared_float32_atomic_add,

@@ -11,7 +11,7 @@ impl DriverReport<'_> {
         let is_lavapipe = self.is_lavapipe();
         // 26 is the oldest release that was measured to be free of 22's faults.
         let is_old_lavapipe = is_lavapipe && vk::api_version_major(core.driver_version) < 26;
-        let keeps_double_denormals = on(self.properties.float_controls.shader_denorm_preserve_float64)
+        let keeps_double_denormals = self.float_support(64).preserves_denormals
             || core.vendor_id == NVIDIA
             || is_lavapipe && text(self.properties.driver.driver_info_as_c_str()).starts_with("Mesa 22.");
         Workarounds {
