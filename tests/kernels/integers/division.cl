@@ -36,3 +36,9 @@ kernel void signs_and_wide_divisors(CHECKS) {
     CHECK((ulong)OPAQUE(~0u) / OPAQUE(0x100000003ul) == 0 && (ulong)OPAQUE(9u) % OPAQUE(0x100000000ul) == 9);
     CHECK((ulong)OPAQUE(~0u) / OPAQUE(0xfffffffful) == 1 && (ulong)OPAQUE(9u) % OPAQUE(-4) == 9);
 }
+
+kernel void zero_over_anything(CHECKS) {
+    int zero = 0;
+    CHECK(zero / OPAQUE(0) == 0 && zero % OPAQUE(0) == 0 && (zero % OPAQUE(1)) / OPAQUE(0) == 0);
+    CHECK(0u / OPAQUE(0u) == 0 && 0ul / OPAQUE(0ul) == 0 && 0l % OPAQUE(0l) == 0);
+}

@@ -83,13 +83,12 @@ impl Simplifier<'_> {
         is_normal(self.ty(a), self.number(merged)?).then(|| self.alu(op, &[x, merged]))
     }
 
-    /// Multiplying by a rounded reciprocal errs by under 1.5 ulp, where OpenCL allows a float division 2.5.
+    /// A rounded reciprocal would make 41 / 41 less than 1, so only a program that asks for approximations gets one.
     fn fold_quotient(&mut self, a: Value, b: Value) -> Option<Value> {
         let (ty, divisor) = (self.ty(a), self.number(b)?);
         let reciprocal = float_bits(ty, divisor.recip());
         let is_exact = libm::frexp(divisor).0.abs() == 0.5;
-        let may_err = !self.flags.contains(FloatFlags::ROUND_CORRECTLY) && ty == Type::F32
-            || self.flags.contains(FloatFlags::APPROXIMATE);
+        let may_err = self.flags.contains(FloatFlags::APPROXIMATE);
         if !(is_exact || may_err) || !is_normal(ty, divisor) || !is_normal(ty, float_value(ty, reciprocal)) {
             return None;
         }

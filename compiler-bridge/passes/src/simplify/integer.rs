@@ -14,6 +14,8 @@ impl Simplifier<'_> {
             Alu::Add => self.fold_add(a, b),
             Alu::Sub => self.fold_sub(a, b),
             Alu::Mul => self.fold_mul(a, b),
+            // Whatever the divisor: programs rely on this, which compilers built on LLVM give them.
+            _ if op.is_integer_division() && self.as_constant(a) == Some(0) => Some(a),
             Alu::UDiv | Alu::URem => self.fold_unsigned_division(op, a, b),
             Alu::SDiv | Alu::SRem => self.fold_signed_division(op, a, b),
             Alu::And | Alu::Or | Alu::Xor => self.fold_logic(op, a, b),
