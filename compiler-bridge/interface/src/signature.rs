@@ -134,6 +134,8 @@ pub struct KernelUsage {
     pub follows_unknown_pointers: bool,
     /// Barriers, local memory, local ids, group ids, sub-groups or narrow scopes make the work-group size observable.
     pub observes_work_groups: bool,
+    /// It has sub-group operations or ids, so its work-items are numbered by their sub-group and lane.
+    pub uses_subgroups: bool,
     /// It has so much code that a further variant costs more than any work-group size could gain.
     pub is_long: bool,
     /// The axis along which an invocation can take several work-items, if that would pay: see `Coarsening`.

@@ -161,6 +161,11 @@ impl Job<'_> {
         self.work_items() > self.target.max_invocations
     }
 
+    /// Whether local ids come from one number, and not from Vulkan's.
+    fn numbers_work_items(&self) -> bool {
+        self.loops_over_work_items() || self.numbers_by_lane()
+    }
+
     /// Whether addresses are word pairs. SPIR-V lets them be cast only to pointers to fully supported types, so
     /// 8- and 16-bit storage is then not enough for a narrow access.
     fn bitcasts_pointers(&self) -> bool {

@@ -5,6 +5,7 @@
 //! run uniform global=6,5,2 local=6,5,2
 kernel void uniform(CHECKS) {
     uint lane = get_sub_group_local_id(), size = get_sub_group_size();
+    CHECK(get_local_linear_id() == get_sub_group_id() * get_max_sub_group_size() + lane);
     CHECK(sub_group_reduce_add(1u) == size && sub_group_reduce_max(lane) == size - 1);
     CHECK(sub_group_scan_inclusive_add(0x100000001L) == (lane + 1) * 0x100000001L);
     CHECK(sub_group_scan_exclusive_min((char)-1) == (lane ? -1 : CHAR_MAX));

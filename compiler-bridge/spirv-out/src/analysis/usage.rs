@@ -28,6 +28,7 @@ pub fn find(
             Op::Atomic(_) => (true, true),
             _ => (false, false),
         };
+        usage.uses_subgroups |= crate::lower::subgroups::is_about_subgroups(function, inst);
         match inst.op {
             Op::Load(_) | Op::Store(_) | Op::Atomic(_) => {
                 let pointer = inst.args[0];

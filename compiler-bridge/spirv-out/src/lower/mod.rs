@@ -7,5 +7,6 @@ pub mod printf;
 pub mod samplers;
 pub mod specialise;
 pub mod structurise;
+pub mod subgroups;
 pub mod work_item_loops;
 mod work_items;

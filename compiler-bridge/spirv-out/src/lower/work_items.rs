@@ -7,10 +7,20 @@ use super::work_item_loops;
 use crate::Job;
 use crate::launch::{launch, launch_number};
 
-/// The number in its group of the work-item whose turn it is.
+/// The number in its group of the work-item that the invocation is running, where `Job::numbers_work_items`.
 pub fn turn_taker(builder: &mut Builder, job: Job) -> Value {
-    let (turn, invocation) =
-        (work_item_loops::current(builder.function), builder.emit(Op::Input(Input::LocalId, 0), Type::I32, &[]));
+    let mut input = |input| builder.emit(Op::Input(input, 0), Type::I32, &[]);
+    let invocation = if job.numbers_by_lane() {
+        let (subgroup, lane) = (input(Input::SubgroupId), input(Input::SubgroupLocalId));
+        let first = builder.alu_with(Alu::Mul, subgroup, job.hardware_subgroup_size().into());
+        builder.alu(Alu::Add, &[first, lane])
+    } else {
+        input(Input::LocalId)
+    };
+    if !job.loops_over_work_items() {
+        return invocation;
+    }
+    let turn = work_item_loops::current(builder.function);
     let first = builder.alu_with(Alu::Mul, turn, job.target.max_invocations.into());
     builder.alu(Alu::Add, &[first, invocation])
 }
@@ -49,7 +59,7 @@ fn along(builder: &mut Builder, query: WorkItem, axis: u8, width: Type, job: Job
     };
     match query {
         WorkItem::GlobalId => {
-            let id = if grid.is_part || grid.is_huge || job.loops_over_work_items() {
+            let id = if grid.is_part || grid.is_huge || job.numbers_work_items() {
                 let (group, size) =
                     (part(builder, WorkItem::GroupId, axis), part(builder, WorkItem::EnqueuedLocalSize, axis));
                 let (first, local) = (builder.alu(Alu::Mul, &[group, size]), part(builder, WorkItem::LocalId, axis));
@@ -66,14 +76,14 @@ fn along(builder: &mut Builder, query: WorkItem, axis: u8, width: Type, job: Job
             launch_number(builder, width, |high| LaunchWord::GlobalOffset { axis, high })
         }
         WorkItem::GlobalOffset => builder.word(0),
-        WorkItem::LocalId if job.loops_over_work_items() => {
+        WorkItem::LocalId if job.numbers_work_items() => {
             let (number, inner) = (turn_taker(builder, job), &job.variant.local_size[..axis as usize]);
             let outer = builder.alu_with(Alu::UDiv, number, inner.iter().product::<u32>().into());
             builder.alu_with(Alu::URem, outer, local_size.into())
         }
         WorkItem::SubgroupId if job.loops_over_work_items() => {
             let number = turn_taker(builder, job);
-            builder.alu_with(Alu::UDiv, number, job.target.subgroup_size().into())
+            builder.alu_with(Alu::UDiv, number, job.hardware_subgroup_size().into())
         }
         // The mask changes nothing, but tells the passes which bits are zero.
         WorkItem::LocalId => {
