@@ -75,6 +75,10 @@ pub struct Unrolling {
     pub full_size: usize,
     /// The most in the copies of a loop of unknown length. Zero keeps such loops rolled.
     pub partial_size: usize,
+    /// Whether a loop with a barrier is fully unrolled for being small. Its copies cannot overlap.
+    pub across_barriers: bool,
+    /// Whether a loop that may leave early is fully unrolled for being small. Its copies nest in one another.
+    pub with_early_exits: bool,
 }
 
 impl Default for Tuning {
@@ -83,7 +87,7 @@ impl Default for Tuning {
             divides_in_library: false,
             expands_extended_multiply: false,
             dedicates_allocations: false,
-            unrolling: Unrolling { full_size: 256, partial_size: 192 },
+            unrolling: Unrolling { full_size: 256, partial_size: 192, across_barriers: true, with_early_exits: true },
             skipped: Optimisations::empty(),
         }
     }

@@ -9,7 +9,7 @@ mod trips;
 
 use clvk_interface::Unrolling;
 use clvk_ir::analysis::{Cfg, Dominators, Loop, Loops};
-use clvk_ir::{Block, EntityRef, Function, Unroll};
+use clvk_ir::{Block, EntityRef, Function, Op, Unroll};
 
 use counted::Counted;
 use trips::Exit;
@@ -95,9 +95,16 @@ fn choose(analyses: &Analyses) -> Vec<Plan> {
 fn budget(analyses: &Analyses, counted: &Counted, id: Loop) -> usize {
     if counted.frees_slot(analyses, id) {
         BUDGET_FOR_SLOTS
-    } else if analyses.loops[id].is_innermost {
+    } else if analyses.loops[id].is_innermost && suits_device(analyses, id) {
         analyses.limits.full_size
     } else {
         0
     }
+}
+
+fn suits_device(Analyses { function, loops, limits, .. }: &Analyses, id: Loop) -> bool {
+    let blocks = || loops.blocks(id).iter().map(|&block| &function[block]);
+    let has_barrier = || blocks().flat_map(|block| &block.insts).any(|&value| function[value].op == Op::Barrier);
+    let exits = || blocks().flat_map(|block| block.terminator.edges()).filter(|edge| !loops.contains(id, edge.block));
+    (limits.across_barriers || !has_barrier()) && (limits.with_early_exits || exits().count() == 1)
 }

@@ -1,6 +1,6 @@
 //! What is fast on each GPU family. [`Tuning`] describes each choice.
 
-use clvk_compiler_bridge::{GpuFamily, Tuning};
+use clvk_compiler_bridge::{GpuFamily, Tuning, Unrolling};
 
 use super::report::DriverReport;
 
@@ -27,6 +27,11 @@ fn for_family(family: GpuFamily) -> Tuning {
             ..usual
         },
         GpuFamily::Intel => Tuning { expands_extended_multiply: true, ..usual },
+        GpuFamily::Adreno | GpuFamily::Maleoon | GpuFamily::Mali | GpuFamily::PowerVr | GpuFamily::VideoCore => Tuning {
+            // Registers are few. The loads of several iterations at once halve the work-items that a core can hold.
+            unrolling: Unrolling { partial_size: 0, across_barriers: false, with_early_exits: false, ..usual.unrolling },
+            ..usual
+        },
         _ => usual,
     }
 }
