@@ -16,6 +16,7 @@ APP_PACKAGES := $(RUN_PACKAGES) mesa-vulkan-drivers clblast-tests clfft-client c
 APP_TOOLS := $(abspath target/apps/bin)
 APPS ?= -m 'not long'
 
+.PHONY: bench-shaders rig test-drivers
 .PHONY: app-tools bench bench-apps build demo test test-32-bit test-apps test-sanitizers piglit lint lavapipe
 
 build:
@@ -40,9 +41,24 @@ app-tools:
 # APPS holds pytest's arguments. For instance: make test-apps APPS=test_hashcat.py
 test-apps: build app-tools
 	cd tests/apps && $(APP_TOOLS)/ruff format --check && $(APP_TOOLS)/ruff check && $(APP_TOOLS)/mypy .
+	cd tests/drivers && $(APP_TOOLS)/ruff format --check && $(APP_TOOLS)/ruff check && $(APP_TOOLS)/mypy .
 	export $(ON_LAVAPIPE) && cd tests/apps && $(APP_TOOLS)/pytest $(APPS)
 	$(ON_LAVAPIPE) $(CARGO) test --package clvk-tests --test e2e -- --run-on discrete \
 		$(APP_TOOLS)/pytest $(CURDIR)/tests/apps -m gpu
+
+# Real drivers' compilers, with no GPU. ONLY holds sets or programs. For instance: make bench-shaders ONLY=clblast
+export DRIVERS ?= $(abspath target/drivers)
+$(DRIVERS)/ready:
+	tests/drivers/setup $(DRIVERS)
+
+rig: build $(DRIVERS)/ready
+	@$(NEED) $(RUN_PACKAGES) ocl-icd-opencl-dev python3
+
+test-drivers: rig
+	python3 tests/drivers/check.py $(ONLY)
+
+bench-shaders: rig
+	python3 tests/drivers/bench.py $(ONLY)
 
 # For instance: make bench-apps AGAINST=nvidia=libnvidia-opencl.so.1 ONLY=clblast,hashcat/1400
 bench-apps: build app-tools

@@ -79,19 +79,21 @@ def rusticl_output(gpu: str, program: Program) -> str:
             "MESA_SHADER_CACHE_DISABLE": "true",
         }
         launcher = arm_launcher() if is_mali else native("launch")
-        result = on_driver(gpu, [launcher, program.path, f"{program.options} -I{headers}", "none"], env | PRINT_STATISTICS)
+        result = on_driver(
+            gpu, [launcher, program.path, f"{program.options} -I{headers}", "none"], env | PRINT_STATISTICS
+        )
         record.parent.mkdir(parents=True, exist_ok=True)
         record.write_text(result.stdout)
     return record.read_text()
 
 
 def rusticl(gpu: str, program: Program) -> dict[str, Counts]:
-    """It compiles each kernel at the build, in order of name: for any launch, then for one with no offset."""
-    output = rusticl_output(gpu, program).partition("@build")[2]
-    names, counts = sorted(kernel_names(output)), parse(output)
-    if not names or len(counts) != 2 * len(names):
-        print(f"{gpu} {program.name}: rusticl made {len(counts)} shaders of {len(names)} kernels: {last_words(output)}")
+    """A kernel's last shader is the one for a launch with no offset. Only on Adreno does the output name kernels."""
+    output, named = (rusticl_output(each, program).partition("@build")[2] for each in (gpu, "adreno740"))
+    names, counts = re.findall(r"decl_function __wrapped_(\w+)", named), parse(output)
+    if not kernel_names(output) or len(counts) != len(names):
+        print(f"{gpu} {program.name}: left out, since rusticl cannot build it: {last_words(output)}")
         return {}
-    for name, shader in zip(names, output.split("Native code for")[2::2], strict=False):
+    for name, shader in zip(names, output.split("Native code for")[1:], strict=False):
         keep_log(gpu, "rusticl", name, shader)
-    return dict(zip(names, counts[1::2], strict=True))
+    return dict(zip(names, counts, strict=True))
