@@ -27,11 +27,18 @@ fn for_family(family: GpuFamily) -> Tuning {
             ..usual
         },
         GpuFamily::Intel => Tuning { expands_extended_multiply: true, ..usual },
-        GpuFamily::Adreno | GpuFamily::Maleoon | GpuFamily::Mali | GpuFamily::PowerVr | GpuFamily::VideoCore => Tuning {
-            // Registers are few. The loads of several iterations at once halve the work-items that a core can hold.
-            unrolling: Unrolling { partial_size: 0, across_barriers: false, with_early_exits: false, ..usual.unrolling },
-            ..usual
-        },
+        GpuFamily::Adreno | GpuFamily::Maleoon | GpuFamily::Mali | GpuFamily::PowerVr | GpuFamily::VideoCore => {
+            Tuning {
+                // Registers are few. The loads of several iterations at once halve the work-items that a core can hold.
+                unrolling: Unrolling {
+                    partial_size: 0,
+                    across_barriers: false,
+                    with_early_exits: false,
+                    ..usual.unrolling
+                },
+                ..usual
+            }
+        }
         _ => usual,
     }
 }
