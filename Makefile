@@ -93,7 +93,7 @@ piglit: build lavapipe
 lint:
 	@$(NEED) shellcheck
 	$(CARGO) clippy --version && $(CARGO) fmt --version || rustup component add clippy rustfmt
-	git grep -l '^#!.*sh$$' -- .ci fuzz tests vendors | xargs shellcheck --external-sources
+	git grep -l '^#!.*sh$$' -- .cargo .ci fuzz tests vendors | xargs shellcheck --external-sources
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --workspace --all-targets -- -D warnings
 	$(CARGO) fmt --manifest-path fuzz/Cargo.toml --check

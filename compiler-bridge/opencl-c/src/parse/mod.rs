@@ -99,7 +99,10 @@ impl<'c, 's> Parser<'c, 's> {
 
     fn eat(&mut self, kind: TokenKind) -> bool {
         let found = self.is_at(kind);
-        self.position += usize::from(found);
+        // Adding `found` as a number is what Rust 1.95 miscompiles; see `.cargo/rustc`.
+        if found {
+            self.position += 1;
+        }
         found
     }
 
@@ -119,7 +122,10 @@ impl<'c, 's> Parser<'c, 's> {
 
     fn eat_keyword(&mut self, keyword: Keyword) -> bool {
         let found = self.keyword_at(0) == Some(keyword);
-        self.position += usize::from(found);
+        // Adding `found` as a number is what Rust 1.95 miscompiles; see `.cargo/rustc`.
+        if found {
+            self.position += 1;
+        }
         found
     }
 
