@@ -178,7 +178,9 @@ impl Compiler {
 
     fn combine(&self, modules: Vec<Module>, kind: ProgramKind) -> Result<Compiled, Error> {
         if kind == ProgramKind::Executable {
-            return Ok(Compiled::executable(self.backend(link::link(modules)?)?));
+            let backend = self.backend(link::link(modules)?)?;
+            backend.check_limits()?;
+            return Ok(Compiled::executable(backend));
         }
         link::check_definitions(&modules)?;
         Ok(Compiled::Linkable(modules))

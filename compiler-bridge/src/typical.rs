@@ -39,6 +39,7 @@ impl Kernel {
             local_size: signature.required_work_group_size.unwrap_or([64, 1, 1]),
             grid: Grid::default(),
             arguments,
+            aligned_offsets: usage.aligned_offsets(|_| 0),
             program_data: buffer(BufferSource::ProgramData),
             report: buffer(BufferSource::Report),
         })

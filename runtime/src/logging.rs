@@ -35,6 +35,7 @@ pub(crate) fn start(settings: &Settings) {
     // This fails only where a Rust program that links the runtime has its own logger, which then gets our messages.
     let _ = env_logger::Builder::new()
         .filter_level(level)
+        .filter_module("offset_allocator", LevelFilter::Off)
         .target(target)
         .format(|out, record| writeln!(out, "[clvk {}] {}", record.level().as_str().to_lowercase(), record.args()))
         .try_init();

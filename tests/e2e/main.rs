@@ -1,5 +1,6 @@
 //! Every end-to-end test, in one binary because linking is slow.
 
+mod addresses;
 mod aliasing;
 mod android_clients;
 mod api_errors;
@@ -22,6 +23,7 @@ mod load;
 mod loaders;
 mod loud_failures;
 mod maths;
+mod memory_limits;
 mod overflow;
 mod random_kernels;
 mod ranges;

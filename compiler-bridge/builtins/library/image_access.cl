@@ -11,7 +11,8 @@
 $T4 read_image$K($ACCESS $IMAGE image, int$GIVEN at) {
     int$N last = __image_extent(image) - 1;
     $T4 texel = __ir($T4, "image.fetch", image, $[ min((uint)at$., (uint)last$.) $]);
-    return __colour(texel, get_image_channel_order(image), get_image_channel_data_type(image));
+    texel = __colour(texel, get_image_channel_order(image), get_image_channel_data_type(image));
+    return __is_past_buffer(image, at) ? ($T4)0 : texel;
 }
 
 half4 read_imageh($ACCESS $IMAGE image, int$GIVEN at) { return __texel_as_halves(read_imagef(image, at)); }
@@ -20,10 +21,19 @@ half4 read_imageh($ACCESS $IMAGE image, int$GIVEN at) { return __texel_as_halves
 @for K,T in f,float i,int ui,uint
 @for ACCESS in write_only read_write
 void write_image$K($ACCESS $IMAGE image, int$GIVEN at, $T4 colour) {
-    __ir(void, "image.write", image, __fit_channels(colour, get_image_channel_data_type(image)), $[ at$. $]);
+    if (!__is_past_buffer(image, at))
+        __ir(void, "image.write", image, __fit_channels(colour, get_image_channel_data_type(image)), $[ at$. $]);
 }
 
 void write_imageh($ACCESS $IMAGE image, int$GIVEN at, half4 colour) { write_imagef(image, at, convert_float4(colour)); }
+
+@for ACCESS in read_only write_only read_write
+// Outside a buffer image, GPUs read zeros and write nothing. Programs pad their convolutions that way.
+bool __is_past_buffer($ACCESS image1d_buffer_t image, int at) { return (uint)at >= (uint)get_image_width(image); }
+
+@for IMAGE,N,GIVEN,AXES in shapes
+@for ACCESS in read_only write_only read_write
+bool __is_past_buffer($ACCESS $IMAGE image, int$GIVEN at) { return false; }
 
 @for IMAGE,N,GIVEN,AXES in shapes
 @for K,T in f,float i,int ui,uint

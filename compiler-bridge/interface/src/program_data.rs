@@ -15,7 +15,7 @@ pub struct ProgramData {
 }
 
 impl ProgramData {
-    /// The image as it must be at `address` ([`crate::flat::PROGRAM_DATA`] in bound mode).
+    /// The image as it must be at `address`.
     pub fn placed_at(&self, address: u64) -> Vec<u8> {
         let mut bytes = self.bytes.clone();
         let width = self.pointer_bytes as usize;

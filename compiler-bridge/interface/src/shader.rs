@@ -120,6 +120,9 @@ pub mod report {
     pub const USED: u32 = 0;
     /// Not zero if a work-item hit the driver's loop cap.
     pub const LOOP_CAP_HIT: u32 = 1;
+    /// Not zero if an access reached none of the launch's buffers. The next word is then the address of one that did so.
+    pub const STRAYED: u32 = 2;
+    pub const STRAY_ADDRESS: u32 = 3;
     /// Records follow: the index of a site, then its arguments. The first that does not fit is [`END`] instead.
     pub const HEADER_WORDS: u32 = 4;
     pub const END: u32 = u32::MAX;
@@ -129,7 +132,8 @@ pub mod report {
 pub mod flat {
     pub const LOCAL: u32 = 0x0001_0000;
     pub const PRIVATE: u32 = 0x0010_0000;
-    pub const PROGRAM_DATA: u32 = 0x0100_0000;
-    /// A launch places its buffers from here on, 128-byte aligned and with gaps. Sub-buffers keep their distance.
-    pub const BUFFERS: u32 = 0x0800_0000;
+    /// Buffers and programs' variables lie from here on, with gaps. Sub-buffers keep their distance.
+    pub const BUFFERS: u32 = 0x0200_0000;
+    /// The last addresses stay unused, so that no buffer's end wraps around.
+    pub const BUFFER_BYTES: u64 = (u32::MAX - BUFFERS) as u64 & !0xf_ffff;
 }

@@ -128,10 +128,15 @@ pub struct KernelUsage {
     /// One for each argument; set for buffers, local pointers and images.
     pub arguments: Vec<Access>,
     pub program_data: Access,
-    /// The kernel calls `printf`, or must say whether it hit the driver's loop cap.
+    /// The kernel calls `printf`, or must say whether it hit the driver's loop cap or followed a stray pointer.
     pub reports: bool,
     /// A global pointer of unknown origin is followed, so in physical mode any buffer may be touched.
     pub follows_unknown_pointers: bool,
+    /// Bound mode: it may follow a pointer that the host or another launch made. That may lead to any of its buffers,
+    /// or stray outside them all.
+    pub imports_addresses: bool,
+    /// Bound mode: it imports addresses or leaves its buffers' in memory, so they must be the same in every launch.
+    pub shares_addresses: bool,
     /// Barriers, local memory, local ids, group ids, sub-groups or narrow scopes make the work-group size observable.
     pub observes_work_groups: bool,
     /// It has sub-group operations or ids, so its work-items are numbered by their sub-group and lane.
@@ -140,12 +145,32 @@ pub struct KernelUsage {
     pub is_long: bool,
     /// The axis along which an invocation can take several work-items, if that would pay: see `Coarsening`.
     pub coarsened_axis: Option<u8>,
+    pub offset_arguments: Vec<OffsetArgument>,
     /// Of `local` variables, without arguments.
     pub local_bytes: u32,
     pub private_bytes: u32,
 }
 
+/// An integer argument that is part of an address. When it is a multiple of `multiple`, some access needs no test of its
+/// alignment, or can be wider.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OffsetArgument {
+    pub index: u32,
+    pub multiple: u32,
+}
+
+impl OffsetArgument {
+    /// Only this many of a kernel's first arguments count, since `Variant::aligned_offsets` has a bit for each.
+    pub const MOST: usize = u64::BITS as usize;
+}
+
 impl KernelUsage {
+    /// `Variant::aligned_offsets` for a launch. `low_word` gives an argument's value.
+    pub fn aligned_offsets(&self, low_word: impl Fn(u32) -> u32) -> u64 {
+        let aligned = self.offset_arguments.iter().filter(|it| low_word(it.index) & (it.multiple - 1) == 0);
+        aligned.fold(0, |bits, it| bits | 1 << it.index)
+    }
+
     pub fn access(&self, source: BufferSource) -> Access {
         match source {
             BufferSource::Argument(index) => self.arguments[index as usize],

@@ -8,6 +8,8 @@ pub struct Variant {
     pub local_size: [u32; 3],
     pub grid: Grid,
     pub arguments: Vec<ArgumentVariant>,
+    /// The bit of each of `KernelUsage::offset_arguments` that is its multiple. A shader without a bit serves any value.
+    pub aligned_offsets: u64,
     /// Present when `KernelUsage` says that they are used.
     pub program_data: Option<BufferVariant>,
     pub report: Option<BufferVariant>,

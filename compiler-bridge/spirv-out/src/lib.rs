@@ -17,8 +17,11 @@ use clvk_interface::{
 };
 use clvk_ir::{Function, FunctionId, Module, Type};
 
+use analysis::limits::Footprint;
 use analysis::usage;
-use lower::{legalise, library_calls, memory, printf, samplers, specialise, structurise, work_item_loops};
+use lower::{
+    image_choice, legalise, library_calls, memory, printf, samplers, specialise, structurise, work_item_loops,
+};
 use opt::{barrier_fences, coarsen};
 use program_data::DataLayout;
 
@@ -88,11 +91,23 @@ impl Backend {
         &self.data.image
     }
 
+    /// Fails if some kernel's variables can never fit. Only a kernel that declares too much is optimised to find out.
+    pub fn check_limits(&self) -> Result<(), Error> {
+        let mut upper_bound = Footprint::upper_bounds(&self.module);
+        for (id, kernel) in self.module.functions.iter().filter(|(_, function)| function.kernel.is_some()) {
+            if upper_bound(id).check(&kernel.name, &self.target).is_err() {
+                Footprint::of(&self.prepare(id)?.usage).check(&kernel.name, &self.target)?;
+            }
+        }
+        Ok(())
+    }
+
     pub fn prepare(&self, kernel: FunctionId) -> Result<PreparedKernel, Error> {
         let source = &self.module.functions[kernel];
         let signature = source.kernel.clone().ok_or_else(|| Error(format!("'{}' is not a kernel", source.name)))?;
-        let function = clvk_passes::inline_all(&self.module, kernel, &self.target.tuning)
+        let mut function = clvk_passes::inline_all(&self.module, kernel, &self.target.tuning)
             .map_err(|error| Error(error.to_string()))?;
+        image_choice::run(&mut function, &signature, &self.module);
         let mut usage = usage::find(&function, &signature, &self.module, &self.data, &self.target);
         let coarsening = coarsen::plan(&function, &usage).filter(|_| self.target.tuning.allows(Optimisations::COARSEN));
         usage.coarsened_axis = coarsening.as_ref().map(|plan| plan.axis);

@@ -1,11 +1,12 @@
 //! Lays a program's `constant` and `global` variables out in one buffer.
 
-use clvk_interface::{ProgramData, flat};
+use clvk_interface::ProgramData;
 use clvk_ir::{Global, Module, SecondaryMap, Space};
 
 use crate::Error;
 
-const LIMIT: u64 = (flat::BUFFERS - flat::PROGRAM_DATA) as u64;
+/// It fits one binding on any device.
+const LIMIT: u64 = 112 << 20;
 
 pub struct DataLayout {
     pub image: ProgramData,

@@ -7,7 +7,6 @@ use crate::{ArgumentKind, Error};
 
 /// `docs/language.md` lists these.
 const INLINED_INSTRUCTIONS: u64 = clvk_passes::MAX_INLINED_INSTRUCTIONS as u64;
-const PRIVATE_BYTES: u64 = 15 << 20;
 /// Of those passed by value, each word of which becomes a load.
 const ARGUMENT_BYTES: u64 = 15 << 10;
 const CALL_DEPTH: usize = 1024;
@@ -15,8 +14,6 @@ const CALL_DEPTH: usize = 1024;
 #[derive(Clone, Copy, Default)]
 struct Cost {
     instructions: u64,
-    /// Along the deepest chain of calls.
-    private_bytes: u64,
     depth: usize,
 }
 
@@ -33,12 +30,6 @@ pub(super) fn check(module: &Module) -> Result<(), Error> {
         if cost.instructions > INLINED_INSTRUCTIONS {
             return Err(Error::failed(format!(
                 "kernel '{name}' exceeds the limit of {INLINED_INSTRUCTIONS} instructions once its calls are inlined"
-            )));
-        }
-        if cost.private_bytes > PRIVATE_BYTES {
-            return Err(Error::failed(format!(
-                "kernel '{name}' needs {} bytes of private memory; the limit is {PRIVATE_BYTES}",
-                cost.private_bytes
             )));
         }
         let bytes: u64 = kernel.kernel.iter().flat_map(|it| &it.arguments).map(|it| value_bytes(it.kind)).sum();
@@ -74,10 +65,8 @@ impl Walk<'_> {
         for op in live_ops(&functions[id]).filter(|op| !op.is_floating()) {
             let callee = if let Op::Call(callee) = op { self.cost(callee)? } else { Cost::default() };
             cost.instructions = cost.instructions.saturating_add(callee.instructions).saturating_add(1);
-            cost.private_bytes = cost.private_bytes.max(callee.private_bytes);
             cost.depth = cost.depth.max(callee.depth + 1);
         }
-        cost.private_bytes += functions[id].slots.values().map(|slot| u64::from(slot.bytes)).sum::<u64>();
         self.path.pop();
         self.costs[id] = Some(cost);
         Ok(cost)

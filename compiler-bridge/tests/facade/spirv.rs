@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use clvk_compiler_bridge::{Error, ErrorKind, Input, Program, Spirv};
 use spirv_tools::assembler::{self, Assembler, AssemblerOptions};
 
-use crate::{compiler, source, uses_constant, variant};
+use crate::{compiler, source, uses_constant};
 
 const VALUE: &str = include_str!("../fixtures/value.spvasm");
 
@@ -66,19 +66,6 @@ fn a_sampler_of_another_type_is_refused() {
         OpReturnValue %read OpFunctionEnd";
     let error = compile(&assemble(text), &[]).unwrap_err();
     assert!(error.log.contains("has the wrong type"), "{error}");
-}
-
-#[test]
-fn an_image_in_volatile_memory_is_refused() {
-    let text = "OpCapability Addresses OpCapability Kernel OpCapability ImageBasic
-        OpMemoryModel Physical64 OpenCL OpEntryPoint Kernel %k \"k\"
-        %void = OpTypeVoid %image = OpTypeImage %void 2D 0 0 0 0 Unknown ReadOnly
-        %pointer = OpTypePointer Function %image %type = OpTypeFunction %void %image
-        %k = OpFunction %void None %type %in = OpFunctionParameter %image %entry = OpLabel
-        %copy = OpVariable %pointer Function OpStore %copy %in Volatile OpReturn OpFunctionEnd";
-    let program = compiler().link(&[&compile(&assemble(text), &[]).unwrap()], "").unwrap();
-    let error = program.kernels()[0].shader(&variant(&program.kernels()[0])).unwrap_err();
-    assert!(error.log.contains("an image cannot be kept in memory"), "{error}");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Sorts a launch's buffers into groups, and in bound mode fits the groups to the device's bindings.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use clvk_compiler_bridge::{Addressing, BufferSource, BufferVariant, Extent, flat};
@@ -9,8 +10,10 @@ use crate::memory::Pool;
 use crate::vulkan::{Descriptor, MemoryClass, Span};
 use crate::{Buffer, Capabilities, ErrorKind, Result};
 
-/// Between buffers in the flat address space.
+/// Between buffers whose addresses last for one launch.
 const FLAT_GAP: u64 = 4096;
+/// Every Vulkan device can allocate this much at once.
+const LARGEST_STAND_IN: u64 = 1 << 30;
 
 /// A buffer that a launch can reach.
 #[derive(Clone)]
@@ -52,6 +55,8 @@ pub(crate) struct Bindings {
     pub staged: Vec<Staged>,
     /// Some binding or address covers memory that is not the launch's.
     pub covers_others: bool,
+    /// As [`KernelUsage::shares_addresses`](clvk_compiler_bridge::KernelUsage::shares_addresses).
+    pub shares_addresses: bool,
 }
 
 impl Group {
@@ -78,6 +83,7 @@ impl Bindings {
             addresses: Vec::new(),
             staged: Vec::new(),
             covers_others: false,
+            shares_addresses: false,
         }
     }
 
@@ -127,13 +133,13 @@ impl Bindings {
         self.device.target.addressing == Addressing::Bound
     }
 
-    /// How many bindings a group takes.
-    fn parts(&self, group: Group) -> u64 {
-        ((group.bytes() - 1) >> self.device.max_storage_range.ilog2()) + 1
+    /// How many bindings a group of this size takes.
+    fn parts(&self, bytes: u64) -> u64 {
+        ((bytes - 1) >> self.device.max_storage_range.ilog2()) + 1
     }
 
     fn shortage(&self) -> u64 {
-        let needed: u64 = self.groups.iter().map(|&group| self.parts(group)).sum();
+        let needed: u64 = self.groups.iter().map(|group| self.parts(group.bytes())).sum();
         needed.saturating_sub(self.device.max_storage_buffers.into())
     }
 
@@ -179,18 +185,21 @@ impl Bindings {
         true
     }
 
-    /// Copies the smallest groups into one new buffer.
+    /// Copies the smallest groups into one new buffer, which may span bindings.
     fn stage_smallest(&mut self, pool: &Arc<Pool>) -> Result<()> {
         let padded = |group: Group| group.bytes().next_multiple_of(self.device.buffer_alignment.into());
         let is_stand_in = |group: Group| self.staged.iter().any(|it| it.stand_in.span == group.start);
         let mut chosen: Vec<_> = (0..self.groups.len()).filter(|&index| !is_stand_in(self.groups[index])).collect();
         chosen.sort_by_key(|&index| self.groups[index].bytes());
-        chosen.truncate(self.shortage() as usize + 1);
         let total = |chosen: &[usize]| chosen.iter().map(|&index| padded(self.groups[index])).sum::<u64>();
-        while total(&chosen) > self.device.max_storage_range {
-            chosen.pop();
-        }
-        if chosen.len() < 2 {
+        let saved = |count: usize| {
+            let apart: u64 = chosen[..count].iter().map(|&index| self.parts(self.groups[index].bytes())).sum();
+            (apart - self.parts(total(&chosen[..count]))).min(self.shortage())
+        };
+        let counts = (1..=chosen.len()).take_while(|&count| total(&chosen[..count]) <= LARGEST_STAND_IN);
+        let count = counts.filter(|&count| saved(count) > 0).min_by_key(|&count| Reverse(saved(count)));
+        chosen.truncate(count.unwrap_or(0));
+        if chosen.is_empty() {
             let Capabilities { max_storage_buffers: count, max_storage_range: bytes, .. } = self.device;
             let message = format!("the kernel's buffers do not fit the device's {count} bindings of {bytes} bytes");
             return Err(ErrorKind::OutOfResources.because(message));
@@ -223,7 +232,7 @@ impl Bindings {
             (source, BufferVariant { group, align, has_offset: false, extent: Extent::Large })
         });
         let known = self.pointers.iter().map(|pointer| {
-            let parts = self.parts(self.groups[pointer.group]) as u8;
+            let parts = self.parts(self.groups[pointer.group].bytes()) as u8;
             let extent = match self.is_bound() {
                 true if parts > 1 => Extent::Spanning { parts, part_bits: self.device.max_storage_range.ilog2() as u8 },
                 false if pointer.buffer.root().size() as u64 > Extent::SMALL_BYTES => Extent::Large,
@@ -268,24 +277,40 @@ impl Bindings {
         let Some(pointer) = self.pointer(source) else {
             return Ok(self.addresses.iter().find(|it| it.0 == source).map_or(0, |it| it.1));
         };
-        if !self.is_bound() {
-            return Ok(pointer.buffer.address + pointer.offset as u64);
-        }
-        if source == BufferSource::ProgramData {
-            return Ok(flat::PROGRAM_DATA.into());
-        }
-        let root = pointer.buffer.root();
+        let buffer = &pointer.buffer;
+        let lasts = !self.is_bound() || self.shares_addresses || source == BufferSource::ProgramData;
+        let start = match lasts {
+            true => buffer.lasting_address(1)?,
+            false => self.passing_address(buffer.root())? + buffer.offset_in_root() as u64,
+        };
+        Ok(start + pointer.offset as u64)
+    }
+
+    /// An address for this launch alone. The roots follow one another, and keep clear of the program's variables.
+    fn passing_address(&self, wanted: &Arc<Buffer>) -> Result<u64> {
+        let room = |buffer: &Buffer| (buffer.size() as u64).next_multiple_of(FLAT_GAP) + FLAT_GAP;
+        let data = match self.pointer(BufferSource::ProgramData) {
+            Some(data) => data.buffer.lasting_address(1).map(|start| start..start + room(&data.buffer))?,
+            None => 0..0,
+        };
         let mut placed = SmallVec::<[&Arc<Buffer>; 8]>::new();
-        let mut base = u64::from(flat::BUFFERS);
-        for earlier in self.pointers.iter().map(|it| it.buffer.root()).take_while(|it| !Arc::ptr_eq(it, root)) {
-            if !placed.iter().any(|it| Arc::ptr_eq(it, earlier)) {
-                placed.push(earlier);
-                base += (earlier.size() as u64).next_multiple_of(FLAT_GAP) + FLAT_GAP;
+        let mut next = u64::from(flat::BUFFERS);
+        for root in self.pointers.iter().map(|it| it.buffer.root()) {
+            if placed.iter().any(|it| Arc::ptr_eq(it, root)) {
+                continue;
             }
+            if next < data.end && data.start < next + room(root) {
+                next = data.end;
+            }
+            if Arc::ptr_eq(root, wanted) {
+                break;
+            }
+            placed.push(root);
+            next += room(root);
         }
-        if base + root.size() as u64 >= u32::MAX.into() {
+        if next + room(wanted) > u64::from(flat::BUFFERS) + flat::BUFFER_BYTES {
             return Err(ErrorKind::OutOfResources.because("the kernel's buffers do not fit a 32-bit address space"));
         }
-        Ok(base + (pointer.buffer.offset_in_root() + pointer.offset) as u64)
+        Ok(next)
     }
 }

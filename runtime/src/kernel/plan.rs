@@ -106,6 +106,7 @@ impl Plan<'_> {
         let kernel = self.kernel;
         let round_local = self.local_rounding(usage)?;
         variant.arguments.clear();
+        variant.aligned_offsets = usage.aligned_offsets(|index| self.arguments[index as usize].word(0));
         for (index, argument) in self.arguments.iter().enumerate() {
             let access = usage.arguments[index];
             let released = || kernel.bad_argument(index, ErrorKind::InvalidMemObject, "has been released");
@@ -179,6 +180,7 @@ impl Plan<'_> {
         if usage.reports {
             self.bindings.add(BufferSource::Report, program.report()?.clone(), 0, true);
         }
+        self.bindings.shares_addresses = usage.shares_addresses;
         self.bindings.fit(&program.pool)?;
         for (source, buffer) in self.bindings.variants() {
             match source {

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
-use clvk_compiler_bridge::{Addressing, KernelUsage, Program, Shader, Variant, flat, report};
+use clvk_compiler_bridge::{KernelUsage, Program, Shader, Variant, report};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
@@ -105,23 +105,16 @@ impl LoadedProgram {
             let context = self.context.as_ref().expect("only a program with a context has variables");
             let data = self.executable.program_data();
             let buffer = Buffer::aligned(context, data.bytes.len().max(1), data.align as usize)?;
-            let mut image = data.placed_at(self.address_of_data(&buffer));
+            let mut image = data.placed_at(buffer.lasting_address(data.align as usize)?);
             image.resize(buffer.size(), 0);
             HostMemory::with_bytes(&image, |image| buffer.initialise(context, image))?;
             Ok(buffer)
         })
     }
 
-    fn address_of_data(&self, buffer: &Buffer) -> u64 {
-        match self.pool.capabilities().target.addressing {
-            Addressing::Physical => buffer.address,
-            Addressing::Bound => flat::PROGRAM_DATA.into(),
-        }
-    }
-
     /// Where `printf` finds its strings.
     pub(super) fn data_address(&self) -> Result<u64> {
-        self.data().map(|buffer| self.address_of_data(buffer))
+        self.data()?.lasting_address(1)
     }
 
     pub(super) fn report(&self) -> Result<&Arc<Buffer>> {

@@ -1,4 +1,4 @@
-//! What a launch tells the host: `printf` output, and whether it hit the driver's loop cap.
+//! What a launch tells the host: `printf` output, and whether it went wrong.
 
 use std::sync::Arc;
 
@@ -41,6 +41,14 @@ impl Report {
         if wanted > 0 {
             let records = copy.read_words(header.len(), wanted.min(room));
             self.executable.print(&self.compiled.shader.printf_sites, &records, wanted > room, self.data_address);
+        }
+        if header[report::STRAYED as usize] != 0 {
+            return Err(ErrorKind::OutOfResources.because(format!(
+                "kernel {} followed a pointer to {:#x}, which is in none of its buffers; on this device a kernel \
+                 reaches only its arguments and its own program's variables, so pass the buffer as an argument",
+                self.executable.signature(self.kernel).name,
+                header[report::STRAY_ADDRESS as usize]
+            )));
         }
         if header[report::LOOP_CAP_HIT as usize] == 0 {
             return Ok(());

@@ -5,6 +5,7 @@ use std::os::fd::OwnedFd;
 use std::sync::atomic::AtomicU32;
 use std::sync::{Arc, OnceLock};
 
+use super::flat::FlatAddress;
 use super::shared::SharedPages;
 use super::{Allocation, History, Pool, Tracked};
 use crate::callbacks::{Callback, Destructors};
@@ -34,6 +35,8 @@ pub struct Buffer {
     pub(crate) span: Span,
     /// Zero in bound mode.
     pub(crate) address: u64,
+    /// Of a root buffer in bound mode, once a kernel has needed it.
+    flat: OnceLock<FlatAddress>,
     /// The buffer's own bytes, if the host can write them.
     pub(crate) mapped: Option<HostMemory>,
     /// As for its block.
@@ -120,6 +123,7 @@ impl Buffer {
             size,
             span: allocation.span(),
             address: allocation.address(),
+            flat: OnceLock::new(),
             mapped: allocation.mapped().map(|memory| memory.part(0, size)),
             reads_fast: allocation.block.reads_fast,
             user_memory: None,
@@ -162,6 +166,7 @@ impl Buffer {
             size: range.len(),
             span: self.span.advanced(range.start as u64),
             address: self.device_address().map_or(0, |address| address + range.start as u64),
+            flat: OnceLock::new(),
             mapped: self.mapped.map(part),
             reads_fast: self.reads_fast,
             user_memory: self.user_memory.map(part),
@@ -179,6 +184,20 @@ impl Buffer {
     /// In physical mode.
     pub fn device_address(&self) -> Option<u64> {
         (self.address != 0).then_some(self.address)
+    }
+
+    /// The address that kernels see for the rest of the buffer's life. If it has yet to be chosen, the root's is made a
+    /// multiple of `align`.
+    pub(crate) fn lasting_address(self: &Arc<Self>, align: usize) -> Result<u64> {
+        if let Some(address) = self.device_address() {
+            return Ok(address);
+        }
+        let root = self.root();
+        let flat = match root.flat.get() {
+            Some(flat) => flat,
+            None => FlatAddress::new(&self.pool, root.size, align).map(|flat| root.flat.get_or_init(|| flat))?,
+        };
+        Ok(flat.start + self.offset_in_root() as u64)
     }
 
     /// Runs, latest first, when the last reference goes. Commands, sub-buffers and images hold one; kernels do not.

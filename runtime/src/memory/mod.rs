@@ -1,9 +1,11 @@
 //! Pooled device memory, and the buffers in it.
 
 mod buffer;
+mod flat;
 mod history;
 mod mapping;
 mod pool;
+mod ranges;
 mod shared;
 
 pub use buffer::{Buffer, Contents};

@@ -6,14 +6,15 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
-use range_alloc::RangeAllocator;
 
+use super::flat::AddressSpace;
+use super::ranges::{GRANULE, Part, Ranges};
 use crate::vulkan::{Block, Gpu, MemoryClass, Span};
 use crate::{Buffer, Capabilities, Device, ErrorKind, HostMemory, Result, exit, settings, trace};
 
 const MIB: u64 = 1 << 20;
-/// The largest alignment that Vulkan lets a device ask of a buffer's offset, or of a range that is not coherent.
-const GRANULE: u64 = 256;
+/// A block can be in at least this many pieces, taken or free.
+const FEWEST_PIECES: u64 = 1024;
 
 pub(crate) struct Pool {
     pub device: &'static Device,
@@ -26,6 +27,7 @@ pub(crate) struct Pool {
     window_bytes: u64,
     pub download_class: MemoryClass,
     slabs: Mutex<Vec<Slab>>,
+    pub(super) addresses: AddressSpace,
     /// The pinned buffers whose addresses maps have given out, by address.
     pub(super) mirrors: Mutex<BTreeMap<usize, Weak<Buffer>>>,
 }
@@ -33,13 +35,15 @@ pub(crate) struct Pool {
 struct Slab {
     class: MemoryClass,
     block: Arc<Block>,
-    free: RangeAllocator<u64>,
+    ranges: Ranges,
 }
 
 pub(crate) struct Allocation {
     pool: Arc<Pool>,
     pub block: Arc<Block>,
     pub range: Range<u64>,
+    /// `None` in a block that came from outside.
+    part: Option<Part>,
 }
 
 impl Pool {
@@ -58,6 +62,7 @@ impl Pool {
             window_bytes,
             download_class: device.adapter.download_class(),
             slabs: Mutex::default(),
+            addresses: AddressSpace::default(),
         })
     }
 
@@ -101,8 +106,9 @@ impl Pool {
         let gpu = self.gpu()?;
         let bytes = bytes.max(1).next_multiple_of(GRANULE);
         let take = |slab: &mut Slab| {
-            let range = slab.free.allocate_range_aligned(bytes, align).ok()?;
-            Some(Allocation { pool: self.clone(), block: slab.block.clone(), range })
+            let part = slab.ranges.take(bytes, align)?;
+            let range = part.start..part.start + bytes;
+            Some(Allocation { pool: self.clone(), block: slab.block.clone(), range, part: Some(part) })
         };
         let mut slabs = self.slabs.lock();
         // An image takes all of a block that is in pieces.
@@ -119,7 +125,9 @@ impl Pool {
             return Err(ErrorKind::AllocationFailure.because("the window is full"));
         }
         let block = self.new_block(class, bytes, held)?;
-        let mut slab = Slab { class, free: RangeAllocator::new(0..block.size), block: Arc::new(block) };
+        // Enough for a block full of allocations like this one. Smaller ones that find no room get their own block.
+        let pieces = if block.size > self.shared_block_bytes { 1 } else { (2 * block.size / bytes).max(FEWEST_PIECES) };
+        let mut slab = Slab { class, ranges: Ranges::new(block.size, pieces), block: Arc::new(block) };
         let allocation = take(&mut slab).expect("a new block holds what it was made for");
         self.slabs.lock().push(slab);
         Ok(allocation)
@@ -141,7 +149,7 @@ impl Pool {
 
     /// Takes a block that came from outside, and is not reused.
     pub fn adopt(self: &Arc<Self>, block: Block, range: Range<u64>) -> Allocation {
-        Allocation { pool: self.clone(), block: Arc::new(block), range }
+        Allocation { pool: self.clone(), block: Arc::new(block), range, part: None }
     }
 
     /// From now on no empty block is kept.
@@ -154,7 +162,7 @@ impl Pool {
     pub fn trim(&self, mut keep: u64) {
         let mut released = Vec::new();
         self.slabs.lock().retain(|slab| {
-            if slab.free.is_empty() {
+            if slab.ranges.is_unused() {
                 match keep.checked_sub(slab.block.size) {
                     Some(left) => keep = left,
                     None => {
@@ -190,10 +198,11 @@ impl Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
+        let Some(part) = self.part.take() else { return };
         let mut slabs = self.pool.slabs.lock();
         let Some(slab) = slabs.iter_mut().find(|slab| Arc::ptr_eq(&slab.block, &self.block)) else { return };
-        slab.free.free_range(self.range.clone());
-        if slab.free.is_empty() {
+        slab.ranges.give_back(part);
+        if slab.ranges.is_unused() {
             drop(slabs);
             self.pool.trim(self.pool.spare_bytes.load(Relaxed));
         }

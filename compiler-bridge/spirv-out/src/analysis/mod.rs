@@ -1,4 +1,7 @@
 //! What can be found out about a kernel without changing it.
 
+mod addresses;
+pub mod alignment;
+pub mod limits;
 pub mod usage;
 pub mod uses;

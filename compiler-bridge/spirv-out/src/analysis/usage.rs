@@ -1,9 +1,10 @@
 //! Finds what a kernel reads and writes, so that the runtime binds only that and orders only what conflicts.
 
-use clvk_interface::{Access, BufferSource, KernelSignature, KernelUsage, Target};
+use clvk_interface::{Access, Addressing, BufferSource, KernelSignature, KernelUsage, Target};
 use clvk_ir::analysis::Cfg;
-use clvk_ir::{Atomic, Function, ImageOp, Module, Op, Scalar, Space, Value, WorkItem, memory};
+use clvk_ir::{Atomic, Function, ImageOp, Module, Op, Space, Value, WorkItem, memory};
 
+use super::{addresses, alignment};
 use crate::lower::memory::{Origins, Region};
 use crate::program_data::DataLayout;
 
@@ -17,8 +18,17 @@ pub fn find(
     data: &DataLayout,
     target: &Target,
 ) -> KernelUsage {
-    let origins = Origins::new(function, signature, module, data);
+    let mut origins = Origins::new(function, signature, module, data);
     let mut usage = KernelUsage { arguments: vec![Access::default(); signature.arguments.len()], ..Default::default() };
+    if target.addressing == Addressing::Bound {
+        let traffic = addresses::traffic(function, &origins);
+        usage.imports_addresses = traffic.imports;
+        usage.shares_addresses = traffic.imports || traffic.exports;
+        usage.reports = traffic.imports;
+        if traffic.imports {
+            origins.expose_buffers(signature, data);
+        }
+    }
     let mut touched = Vec::new();
     for value in function.instructions() {
         let inst = &function[value];
@@ -43,11 +53,8 @@ pub fn find(
                 touched.extend(regions.map(|region| (region, Access { escapes: true, ..Access::default() })));
             }
             Op::Image(_) => {
-                let is_image = |index: usize| function.params[index].scalar == Scalar::Image;
-                for (index, access) in usage.arguments.iter_mut().enumerate().filter(|&(index, _)| is_image(index)) {
-                    if !matches!(function[inst.args[0]].op, Op::Param(other) if other as usize != index) {
-                        add(access, Access { reads, writes, escapes: !reads && !writes });
-                    }
+                if let Op::Param(index) = function[inst.args[0]].op {
+                    add(&mut usage.arguments[index as usize], Access { reads, writes, escapes: !reads && !writes });
                 }
             }
             Op::Fence => usage.observes_work_groups |= !spans_device(function, inst.args[2]),
@@ -78,6 +85,7 @@ pub fn find(
             _ => {}
         }
     }
+    usage.offset_arguments = alignment::offset_arguments(function);
     usage.is_long = function.instructions().count() >= LONG_KERNEL;
     usage.reports |= target.faults.caps_loop_iterations && has_loop(function);
     usage

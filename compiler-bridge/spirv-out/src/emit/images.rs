@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Emitter, ids};
 use crate::Error;
+use crate::lower::image_choice;
 
 /// The least value, and the integer for 1, of normalised channels that the Vulkan format holds as integers.
 fn normalised_range(variant: ImageVariant) -> Option<(f32, f32)> {
@@ -36,18 +37,6 @@ struct Image {
     variant: ImageVariant,
 }
 
-impl Image {
-    /// An image can change its type on the way to an access: through memory in SPIR-V, or between linked units.
-    fn allows(self, op: ImageOp, operands: usize) -> bool {
-        let (is_allowed, before_coordinates) = match op {
-            ImageOp::Write => (self.access != ImageAccess::ReadOnly, 2),
-            ImageOp::Sample => (self.access == ImageAccess::ReadOnly && self.shape != ImageShape::D1Buffer, 2),
-            _ => (self.access != ImageAccess::WriteOnly, 1),
-        };
-        is_allowed && operands == before_coordinates + self.shape.coordinates()
-    }
-}
-
 impl Emitter<'_> {
     pub(super) fn image(&mut self, op: ImageOp, inst: &Inst) -> Result<Word, Error> {
         let job = self.job;
@@ -59,7 +48,7 @@ impl Emitter<'_> {
             return Err(unknown("an image"));
         };
         let image = Image { argument, shape, access, variant };
-        if !image.allows(op, inst.args.len()) {
+        if !image_choice::suits(ArgumentKind::Image { shape, access }, op, inst.args.len()) {
             let kernel = &job.signature.name;
             return Err(Error(format!("kernel '{kernel}' uses argument {argument} as an image of another type")));
         }

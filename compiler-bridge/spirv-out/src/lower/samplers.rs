@@ -1,6 +1,6 @@
 //! Vulkan's samplers are fixed for each instruction, so one that a kernel chooses at run time becomes a branch.
 
-use clvk_interface::{ArgumentKind, ImageShape, SamplerState as State};
+use clvk_interface::{ArgumentKind, ArgumentVariant, ImageShape, SamplerState as State};
 use clvk_ir::{Alu, Builder, Compare, Function, ImageOp, Op};
 
 use crate::Job;
@@ -19,11 +19,18 @@ const MODES: [u32; 7] = [
 pub fn fix_samplers(function: &mut Function, job: Job) {
     Builder::rewrite(function, |builder, value| {
         let inst = &builder.function[value];
-        if inst.op != Op::Image(ImageOp::Sample) || builder.function.as_constant(inst.args[1]).is_some() {
+        if inst.op != Op::Image(ImageOp::Sample) {
             return None;
         }
         let inst = inst.clone();
         let Op::Param(image) = builder.function[inst.args[0]].op else { return None };
+        // The library asks whether an image filters, but the answer is not constant for one chosen at run time.
+        if matches!(job.variant.arguments[image as usize], ArgumentVariant::Image(variant) if !variant.filters) {
+            return Some(builder.constant(inst.ty, 0));
+        }
+        if builder.function.as_constant(inst.args[1]).is_some() {
+            return None;
+        }
         let is_flat = matches!(
             job.signature.arguments[image as usize].kind,
             ArgumentKind::Image { shape: ImageShape::D1 | ImageShape::D2, .. }

@@ -1,7 +1,7 @@
 //! Puts a variant's facts into a kernel: its arguments, its work-item queries and its images' properties.
 
 use clvk_interface::{ArgumentKind, ArgumentVariant, ImageDimension, LaunchWord};
-use clvk_ir::{Builder, Compare, Function, ImageOp, Input, MemoryAccess, Op, Scalar, Type, Value};
+use clvk_ir::{Alu, Builder, Compare, Function, ImageOp, Input, MemoryAccess, Op, Scalar, Type, Value};
 
 use super::{work_item_loops, work_items};
 use crate::Job;
@@ -69,7 +69,10 @@ fn argument(builder: &mut Builder, index: u32, job: Job) -> Option<Value> {
             }
             Some(match ty.scalar {
                 Scalar::Pointer(_) => copy,
-                _ => builder.load(ty, copy, MemoryAccess::aligned(align.max(4))),
+                _ => {
+                    let value = builder.load(ty, copy, MemoryAccess::aligned(align.max(4)));
+                    with_known_zeros(builder, value, index, job)
+                }
             })
         }
         (_, ArgumentVariant::Sampler(state)) => Some(builder.word(state.0)),
@@ -77,6 +80,13 @@ fn argument(builder: &mut Builder, index: u32, job: Job) -> Option<Value> {
         (_, ArgumentVariant::Null | ArgumentVariant::Plain) => Some(builder.constant(ty, 0)),
         _ => None,
     }
+}
+
+/// Clears the low bits that the variant knows to be zero, so that the passes know it too.
+fn with_known_zeros(builder: &mut Builder, value: Value, index: u32, job: Job) -> Value {
+    let offset = job.usage.offset_arguments.iter().find(|it| it.index == index);
+    let aligned = offset.filter(|_| job.variant.aligned_offsets >> index & 1 != 0);
+    aligned.map_or(value, |it| builder.alu_with(Alu::And, value, !u64::from(it.multiple - 1)))
 }
 
 fn image_property(builder: &mut Builder, query: ImageOp, image: Value, job: Job) -> Option<Value> {

@@ -1,7 +1,7 @@
 //! The sizes and counts that a device reports, and that the runtime keeps within.
 
 use ash::vk;
-use clvk_compiler_bridge::Addressing;
+use clvk_compiler_bridge::{Addressing, flat};
 
 use super::report::{ARM, DriverReport, on};
 use crate::vulkan::features::Properties;
@@ -120,7 +120,9 @@ impl DriverReport<'_> {
         if addressing == Addressing::Bound {
             // The largest buffer leaves a binding for the rest, and three of them fit the flat address space.
             limits.extend([self.storage_range() * u64::from(self.storage_buffers() - 1), GIB]);
-            total = total.min(u64::from(u32::MAX));
+            // A launch may use all memory at once. Its program's variables, its report and padding need room too.
+            let bindings = self.storage_range() * u64::from(self.storage_buffers());
+            total = total.min(bindings.min(flat::BUFFER_BYTES) - (16 << 20));
         }
         let largest = limits.into_iter().filter(|&limit| limit > 0).min().unwrap_or(GIB) & !0xf_ffff;
         // OpenCL wants a buffer to be able to take 1 GiB, or a quarter of memory.

@@ -1,8 +1,8 @@
 //! Finds the array that each chunk is in: branches on flat addresses and on the parts of a spanning buffer, and
 //! chooses the element types.
 
-use clvk_interface::{Extent, LaunchWord};
-use clvk_ir::{Alu, Atomic, Builder, Compare, Function, Inst, Op, Space, Type, Value};
+use clvk_interface::{BufferSource, Extent, LaunchWord, report};
+use clvk_ir::{Alu, ArrayAccess, Atomic, Builder, Compare, Function, Inst, Op, Space, Type, Value};
 use rustc_hash::FxHashSet;
 
 use super::elements::{Location, View};
@@ -39,7 +39,7 @@ pub fn assign(function: &mut Function, layout: &Layout, places: &Table<Place>) -
         let is_patch = matches!(inst.op, Op::ArrayStore(_))
             && assignment.buffer_element(place.bytes) == Type::I32
             && place.bytes < 4;
-        assignment.patched.extend((is_patch && matches!(place.base, Base::Flat { device: true, .. })).then_some(None));
+        assignment.patched.extend((is_patch && matches!(place.base, Base::Flat { is_open: true, .. })).then_some(None));
         for &base in layout.bases(&place) {
             match base {
                 Base::Arena(arena) => uses[arena as usize].add(inst, place.bytes),
@@ -151,16 +151,14 @@ impl Assignment<'_, '_> {
                     },
                 )
             }
-            Base::Flat { candidates, device } => {
+            Base::Flat { candidates, is_open } => {
                 let address = builder.alu_with(Alu::Add, location.index, location.constant as u64);
-                // Arenas come first, because in physical mode all other addresses are followed alike.
+                // Arenas come first, because in physical mode all other addresses are followed alike. `None` is the rest.
                 let mut bases: Vec<Option<Base>> =
                     layout.candidates[candidates].iter().rev().copied().map(Some).collect();
-                if layout.job.is_physical() {
-                    let count = bases.len();
-                    bases.retain(|base| matches!(base, Some(Base::Arena(_))));
-                    bases.extend((device || bases.len() < count).then_some(None));
-                }
+                let count = bases.len();
+                bases.retain(|base| !layout.job.is_physical() || matches!(base, Some(Base::Arena(_))));
+                bases.extend((is_open || bases.len() < count).then_some(None));
                 choose(
                     builder,
                     inst.ty,
@@ -168,6 +166,9 @@ impl Assignment<'_, '_> {
                     |builder, number| contains(builder, layout, bases[number].unwrap_or(base), address),
                     |builder, number| {
                         let Some(candidate) = bases[number] else {
+                            if !layout.job.is_physical() {
+                                return self.report_stray(builder, address, inst.ty);
+                            }
                             let (view, zero) = (
                                 self.buffer_view(inst, base, Storage::Physical, bytes, Some(address)),
                                 builder.word(0),
@@ -182,6 +183,18 @@ impl Assignment<'_, '_> {
                 )
             }
         }
+    }
+
+    /// Stands in for an access that reaches none of the launch's buffers. A load gives zeros.
+    fn report_stray(&mut self, builder: &mut Builder, address: Value, ty: Type) -> Value {
+        let access = ArrayAccess { array: 0, volatile: false, invariant: false };
+        let start = self.layout.offset_in_group(builder, BufferSource::Report).unwrap_or_else(|| builder.word(0));
+        for (word, value) in [(report::STRAYED, builder.word(1)), (report::STRAY_ADDRESS, address)] {
+            let location = Location { constant: (4 * word).into(), ..Location::bytes(start) };
+            let store = Inst::new(Op::ArrayStore(access), Type::VOID, &[location.index, value]);
+            self.access(builder, &store, Base::Buffer(BufferSource::Report), location, 4);
+        }
+        if ty == Type::VOID { builder.nothing() } else { builder.constant(ty, 0) }
     }
 
     fn buffer_view(&mut self, inst: &Inst, base: Base, storage: Storage, bytes: u32, start: Option<Value>) -> View {

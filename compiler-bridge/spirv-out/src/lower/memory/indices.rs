@@ -51,7 +51,6 @@ pub fn trailing_zeros(function: &Function, known: &KnownBits, value: Value, dept
     let operand = |position: usize| trailing_zeros(function, known, inst.args[position], depth - 1);
     let zeros = match inst.op {
         Op::Const(bits) => bits.trailing_zeros(),
-        Op::BlockParam => known.get(function, function.resolve(value)).trailing_zeros(),
         _ if depth == 0 => 0,
         Op::Cast(Cast::ZeroExtend | Cast::SignExtend | Cast::Truncate) => operand(0),
         Op::Alu(Alu::Add | Alu::Sub | Alu::Or | Alu::Xor) => operand(0).min(operand(1)),
@@ -63,5 +62,5 @@ pub fn trailing_zeros(function: &Function, known: &KnownBits, value: Value, dept
         Op::Select => operand(1).min(operand(2)),
         _ => 0,
     };
-    zeros.min(inst.ty.bits())
+    zeros.max(known.get(function, function.resolve(value)).trailing_zeros()).min(inst.ty.bits())
 }

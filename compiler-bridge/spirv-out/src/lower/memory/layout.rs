@@ -129,8 +129,8 @@ impl<'a> Layout<'a> {
     pub fn window(&self, space: Space) -> (u64, u64) {
         let (start, end) = match space {
             Space::Local => (flat::LOCAL, flat::PRIVATE),
-            Space::Private => (flat::PRIVATE, flat::PROGRAM_DATA),
-            _ => (flat::LOCAL, flat::PROGRAM_DATA),
+            Space::Private => (flat::PRIVATE, flat::BUFFERS),
+            _ => (flat::LOCAL, flat::BUFFERS),
         };
         (u64::from(start) | if self.job.is_physical() { WINDOW_TAG } else { 0 }, (end - start).into())
     }
@@ -154,9 +154,6 @@ impl<'a> Layout<'a> {
 
     /// The flat address of a buffer's first byte.
     pub fn pointer(&self, builder: &mut Builder, source: BufferSource) -> Value {
-        if source == BufferSource::ProgramData && !self.job.is_physical() {
-            return builder.word(flat::PROGRAM_DATA);
-        }
         launch_number(builder, self.address_type(), |high| LaunchWord::Address { source, high })
     }
 
@@ -192,7 +189,8 @@ impl<'a> Layout<'a> {
     pub fn is_written(&self, base: Base) -> bool {
         let (usage, arguments) = (self.job.usage, self.job.variant.arguments.len() as u32);
         match base {
-            Base::Arena(_) | Base::Flat { device: true, .. } => true,
+            Base::Arena(_) => true,
+            Base::Flat { is_open: true, .. } if self.job.is_physical() => true,
             Base::Flat { candidates, .. } => self.candidates[candidates].iter().any(|&base| self.is_written(base)),
             Base::Buffer(_) if self.job.is_physical() && usage.follows_unknown_pointers => true,
             Base::Buffer(source) => {

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use clvk_interface::Optimisations;
 use clvk_ir::{Alu, ArrayAccess, Builder, Cast, Effect, Function, Op, SecondaryMap, Type, Value};
 use smallvec::SmallVec;
 
@@ -68,6 +69,7 @@ pub fn run(function: &mut Function, layout: &Layout, places: &mut Table<Place>) 
 
 fn find_groups(function: &Function, layout: &Layout, places: &Table<Place>) -> Vec<Group> {
     let mut groups: Vec<Group> = Vec::new();
+    let merges = layout.job.target.tuning.allows(Optimisations::MERGE_ACCESSES);
     for block in function.reverse_postorder() {
         let mut open: Vec<usize> = Vec::new();
         for &value in &function[block].insts {
@@ -112,11 +114,11 @@ fn find_groups(function: &Function, layout: &Layout, places: &Table<Place>) -> V
                 if open.len() == MOST_OPEN {
                     open.remove(0);
                 }
-                open.extend((!access.volatile).then_some(number));
+                open.extend((merges && !access.volatile).then_some(number));
             }
             let group = &mut groups[number];
             group.members.push(Member { inst: value, bytes, words: Words::new() });
-            if place.align > group.place.align {
+            if (place.align, place.proven) > (group.place.align, group.place.proven) {
                 group.place = place;
             }
         }

@@ -1,9 +1,10 @@
-//! Lowers byte-addressed memory to Vulkan's typed arrays, in three steps:
+//! Lowers byte-addressed memory to Vulkan's typed arrays, in four steps:
 //!
 //! 1. `pointers` turns each pointer into a base and a 32-bit index (or a flat address), and each access into scalar
 //!    accesses to a [`Place`].
 //! 2. `merge` joins neighbouring accesses into aligned chunks of 1 to 16 bytes.
-//! 3. `arrays` gives each chunk the array, and the emulation, that the device allows.
+//! 3. `misaligned` adds a slower form to each chunk whose alignment is only promised.
+//! 4. `arrays` gives each chunk the array, and the emulation, that the device allows.
 //!
 //! `transpose` and `registers` only make the result faster.
 //!
@@ -14,6 +15,7 @@ mod elements;
 mod indices;
 mod layout;
 mod merge;
+mod misaligned;
 mod origins;
 mod overruns;
 mod pointers;
@@ -22,12 +24,11 @@ mod transpose;
 
 use std::hash::Hash;
 
-use clvk_interface::BufferSource;
-use clvk_interface::Optimisations;
-use clvk_ir::{Function, Inst, Op, Type, Value};
+use clvk_interface::{BufferSource, Optimisations};
+use clvk_ir::{Function, Inst, Op, Type};
 use rustc_hash::FxHashMap;
 
-pub use origins::{Origins, Region};
+pub use origins::{Origins, Region, propagate};
 
 use crate::{Error, Job};
 use layout::Layout;
@@ -72,11 +73,11 @@ enum Base {
     /// In physical mode the pointer itself; in bound mode the start of its group.
     Buffer(BufferSource),
     Arena(u32),
-    /// Zero: the index is an address, which may lie in any base of this numbered list. In physical mode it may also
-    /// lie in any device memory, if `device` is set.
+    /// Zero: the index is an address, which may lie in any base of this numbered list. If `is_open`, it may lie
+    /// elsewhere too: physical mode follows it there, and bound mode reports it.
     Flat {
         candidates: u32,
-        device: bool,
+        is_open: bool,
     },
 }
 
@@ -90,6 +91,8 @@ struct Place {
     /// The address leaves `misalign` when divided by this power of two.
     align: u32,
     misalign: u32,
+    /// That is sure only modulo this power of two. The rest is the promise of the pointer's type.
+    proven: u32,
 }
 
 /// Numbers distinct items.
@@ -122,10 +125,10 @@ impl<T> std::ops::Index<u32> for Table<T> {
 }
 
 /// The widest access, and so the greatest alignment that matters.
-const WIDEST: u32 = 16;
+pub const WIDEST: u32 = 16;
 
 /// The greatest power of two, up to [`WIDEST`], that divides `bytes`.
-fn alignment_of(bytes: i64) -> u32 {
+pub fn alignment_of(bytes: i64) -> u32 {
     1 << (bytes | i64::from(WIDEST)).trailing_zeros()
 }
 
@@ -137,16 +140,10 @@ fn place_of(inst: &Inst, places: &Table<Place>) -> Option<Place> {
 }
 
 pub fn lower(function: &mut Function, job: Job) -> Result<Vec<Array>, Error> {
-    let is_image = |value| function.ty(value) == Type::IMAGE;
-    let moves_an_image = |value: Value| match function[value].op {
-        Op::Load(_) => is_image(value),
-        Op::Store(_) => is_image(function[value].args[1]),
-        _ => false,
-    };
-    if function.instructions().any(moves_an_image) {
-        return Err(Error("an image cannot be kept in memory that is volatile, shared or indexed at run time".into()));
+    let mut origins = Origins::new(function, job.signature, job.module, job.data);
+    if job.usage.imports_addresses {
+        origins.expose_buffers(job.signature, job.data);
     }
-    let origins = Origins::new(function, job.signature, job.module, job.data);
     let mut layout = Layout::new(function, &origins, job)?;
     let mut places = Table::default();
     pointers::lower(function, &origins, &mut layout, &mut places);
@@ -154,9 +151,8 @@ pub fn lower(function: &mut Function, job: Job) -> Result<Vec<Array>, Error> {
     if job.target.tuning.allows(Optimisations::TRANSPOSE) && transpose::run(function, &layout, &mut places) {
         clvk_passes::tidy(function, job.module);
     }
-    if job.target.tuning.allows(Optimisations::MERGE_ACCESSES) {
-        merge::run(function, &layout, &mut places);
-    }
+    merge::run(function, &layout, &mut places);
+    misaligned::run(function, &layout, &mut places);
     let arrays = arrays::assign(function, &layout, &places);
     clvk_passes::tidy(function, job.module);
     registers::run(function, &arrays);

@@ -119,6 +119,14 @@ impl Origins {
         Self { origins, escaped, shared_data: data.may_be_pointed_to() }
     }
 
+    /// Lets a pointer of unknown origin lead to any buffer, as one does that another launch made.
+    pub fn expose_buffers(&mut self, signature: &KernelSignature, data: &DataLayout) {
+        let arguments = (0..).zip(&signature.arguments);
+        let buffers = arguments.filter(|(_, it)| matches!(it.kind, ArgumentKind::Global | ArgumentKind::Constant));
+        self.escaped.extend(buffers.map(|(index, _)| Region::Buffer(BufferSource::Argument(index))));
+        self.shared_data |= !data.image.bytes.is_empty();
+    }
+
     /// The regions that the pointer is known to derive from.
     pub fn regions(&self, pointer: Value) -> impl Iterator<Item = Region> {
         self.origins[pointer].regions.iter().copied()

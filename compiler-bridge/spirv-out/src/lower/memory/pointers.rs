@@ -13,8 +13,9 @@ use smallvec::SmallVec;
 
 use super::indices::{SEARCH_DEPTH, split_constant, trailing_zeros};
 use super::layout::Layout;
-use super::origins::{propagate, root_region};
+use super::origins::root_region;
 use super::{Base, Origins, Place, Table, WIDEST, alignment_of};
+use crate::analysis::alignment;
 
 /// Keeps an index within 32 signed bits when a constant is taken from it: see `Extent::SMALL_BYTES`.
 const LARGEST_CONSTANT: i64 = 1 << 23;
@@ -34,6 +35,8 @@ struct Lowering<'l, 'a> {
     places: &'l mut Table<Place>,
     /// What each pointer's offset from its base is a multiple of, by the strides that made it.
     granules: SecondaryMap<Value, u32>,
+    /// What each pointer is a multiple of, by its strides and what is known of its indices.
+    alignments: SecondaryMap<Value, u32>,
     lowered: SecondaryMap<Value, Option<Pointer>>,
     /// Tells what a loop's counter is a multiple of.
     known: KnownBits,
@@ -41,7 +44,8 @@ struct Lowering<'l, 'a> {
 
 pub fn lower(function: &mut Function, origins: &Origins, layout: &mut Layout, places: &mut Table<Place>) {
     let (granules, known) = (granules(function, layout), KnownBits::new(function));
-    let mut lowering = Lowering { origins, layout, places, granules, lowered: SecondaryMap::new(), known };
+    let alignments = alignment::of_pointers(function, &known, |root| root_alignment(root, layout));
+    let mut lowering = Lowering { origins, layout, places, granules, alignments, lowered: SecondaryMap::new(), known };
     let blocks = function.reverse_postorder();
     // Each pointer parameter gets an integer successor. The old values stay as keys of the side tables.
     let mut pointer_params = SecondaryMap::<_, Vec<(usize, Value)>>::new();
@@ -76,27 +80,27 @@ pub fn lower(function: &mut Function, origins: &Origins, layout: &mut Layout, pl
 }
 
 fn granules(function: &Function, layout: &Layout) -> SecondaryMap<Value, u32> {
-    let job = layout.job;
     let mut granules = SecondaryMap::with_default(WIDEST);
     for (value, inst) in function.values.iter().filter(|(_, inst)| inst.ty.space().is_some()) {
-        granules[value] =
-            match (inst.op, root_region(inst.op, job.signature, job.module).and_then(|root| layout.base(root))) {
-                (Op::PointerAdd { stride }, _) => {
-                    alignment_of(i64::from(stride).wrapping_mul(function.as_constant(inst.args[1]).unwrap_or(1) as i64))
-                }
-                (op, Some((Base::Buffer(source), _))) => {
-                    alignment_of(data_offset(op, layout) | i64::from(layout.buffer(source).align))
-                }
-                (_, Some((_, offset))) => alignment_of(offset.into()),
-                _ => WIDEST,
-            };
+        granules[value] = match inst.op {
+            Op::PointerAdd { stride } => {
+                alignment_of(i64::from(stride).wrapping_mul(function.as_constant(inst.args[1]).unwrap_or(1) as i64))
+            }
+            op => root_alignment(op, layout),
+        };
     }
-    propagate(function, |from, to| {
-        let lower = granules[from] < granules[to];
-        granules[to] = granules[to].min(granules[from]);
-        lower
-    });
+    alignment::spread_least(function, &mut granules);
     granules
+}
+
+fn root_alignment(root: Op, layout: &Layout) -> u32 {
+    match root_region(root, layout.job.signature, layout.job.module).and_then(|region| layout.base(region)) {
+        Some((Base::Buffer(source), _)) => {
+            alignment_of(data_offset(root, layout) | i64::from(layout.buffer(source).align))
+        }
+        Some((_, offset)) => alignment_of(offset.into()),
+        None => WIDEST,
+    }
 }
 
 fn data_offset(root: Op, layout: &Layout) -> i64 {
@@ -292,12 +296,14 @@ impl Lowering<'_, '_> {
         let offset = u32::from(lane) * bytes;
         let constant = pointer.constant + i64::from(offset);
         // The declared alignment is the pointer's; the derived one is that of all but the constant.
-        let declared = access.align.min(WIDEST);
+        let declared = access.align.min(WIDEST).max(self.alignments[value]);
         let derived = (pointer.unit
             << trailing_zeros(builder.function, &self.known, pointer.index, SEARCH_DEPTH).min(4))
         .min(self.layout.alignment(base));
         let (align, misalign) = if derived >= declared { (derived, constant as u32) } else { (declared, offset) };
-        let place = Place { base, unit: pointer.unit, constant, bytes, align, misalign: misalign % align };
+        let proven = self.alignments[value].max(alignment_of(pointer.constant | i64::from(derived)));
+        let proven = if derived.max(proven) >= declared { WIDEST } else { proven };
+        let place = Place { base, unit: pointer.unit, constant, bytes, align, misalign: misalign % align, proven };
         let is_constant = builder.ty(value).space() == Some(Space::Constant) && self.origins.is_unknown(value);
         let invariant = !access.volatile && (is_constant || !self.layout.is_written(base));
         (pointer.index, ArrayAccess { array: self.places.number(place), volatile: access.volatile, invariant })
@@ -309,10 +315,11 @@ impl Lowering<'_, '_> {
         bases.retain(|&base| base != Base::Buffer(BufferSource::Report));
         bases.sort();
         bases.dedup();
-        let device = self.layout.job.is_physical()
+        let job = self.layout.job;
+        let is_open = (job.is_physical() || job.usage.imports_addresses)
             && self.origins.is_unknown(pointer)
             && !matches!(function.ty(pointer).space(), Some(Space::Local | Space::Private));
-        Base::Flat { candidates: self.layout.candidates.number(bases), device }
+        Base::Flat { candidates: self.layout.candidates.number(bases), is_open }
     }
 }
 

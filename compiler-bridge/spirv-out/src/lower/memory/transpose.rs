@@ -64,7 +64,14 @@ pub fn run(function: &mut Function, layout: &Layout, places: &mut Table<Place>) 
         }
         let constant = 4 * (apart & -4 << bit | (apart & ((1 << bit) - 1)) << 2 | apart >> bit & 3);
         let align = if is_separable { WIDEST } else { 4 };
-        access.array = places.number(Place { unit: 4, constant, align, misalign: constant as u32 % align, ..place });
+        access.array = places.number(Place {
+            unit: 4,
+            constant,
+            align,
+            misalign: constant as u32 % align,
+            proven: WIDEST,
+            ..place
+        });
         let inst = &mut builder.function[value];
         inst.op = if inst.args.len() == 1 { Op::ArrayLoad(access) } else { Op::ArrayStore(access) };
         inst.args[0] = index;

@@ -1,0 +1,60 @@
+//! Finds the kernels whose variables could never be given memory, so that the build fails and not each launch.
+
+use clvk_interface::{KernelUsage, Target};
+use clvk_ir::{FunctionId, Module, Op, SecondaryMap, Space};
+
+use crate::Error;
+
+/// Of one work-item. `docs/language.md` lists it.
+const PRIVATE_BYTES: u64 = 15 << 20;
+
+/// Bytes of variables.
+#[derive(Clone, Copy, Default)]
+pub struct Footprint {
+    local: u64,
+    private: u64,
+}
+
+impl Footprint {
+    pub fn of(usage: &KernelUsage) -> Self {
+        Self { local: usage.local_bytes.into(), private: usage.private_bytes.into() }
+    }
+
+    /// For each function, at least what it needs once its calls are inlined. This needs no optimisation, which may
+    /// remove variables.
+    pub fn upper_bounds(module: &Module) -> impl FnMut(FunctionId) -> Self {
+        let mut known = SecondaryMap::new();
+        move |function| Self::upper_bound(module, function, &mut known)
+    }
+
+    fn upper_bound(module: &Module, id: FunctionId, known: &mut SecondaryMap<FunctionId, Option<Self>>) -> Self {
+        if let Some(bound) = known[id] {
+            return bound;
+        }
+        let function = &module.functions[id];
+        let mut bound = Self { local: 0, private: function.slots.values().map(|slot| u64::from(slot.bytes)).sum() };
+        known[id] = Some(bound);
+        for inst in function.values.values() {
+            let more = match inst.op {
+                Op::Call(callee) => Self::upper_bound(module, callee, known),
+                Op::GlobalAddress(global) if module.globals[global].space == Space::Local => {
+                    let variable = &module.globals[global];
+                    Self { local: u64::from(variable.bytes) + u64::from(variable.align), private: 0 }
+                }
+                _ => continue,
+            };
+            bound.local = bound.local.saturating_add(more.local);
+            bound.private = bound.private.saturating_add(more.private);
+        }
+        known[id] = Some(bound);
+        bound
+    }
+
+    pub fn check(self, kernel: &str, target: &Target) -> Result<(), Error> {
+        let limits =
+            [("local", self.local, target.local_memory_bytes.into()), ("private", self.private, PRIVATE_BYTES)];
+        limits.into_iter().find(|&(_, needed, limit)| needed > limit).map_or(Ok(()), |(space, needed, limit)| {
+            Err(Error(format!("kernel '{kernel}' needs {needed} bytes of {space} memory; the limit is {limit}")))
+        })
+    }
+}

@@ -1,0 +1,81 @@
+//! What builds must launch, and a launch within the reported limits must work.
+
+use clvk_tests::sys::*;
+use clvk_tests::{Arg, Cl, Image, tests};
+use spirv_tools::assembler::{self, Assembler, AssemblerOptions};
+
+tests!(an_image_is_chosen_at_run_time, a_buffer_image_has_zeros_around_it);
+tests!([Android7]: large_buffers_share_the_bindings);
+
+/// Only SPIR-V can say this. One image is selected, and the other passes through a private array.
+fn an_image_is_chosen_at_run_time() {
+    let cl = Cl::open();
+    let text = "OpCapability Addresses OpCapability Kernel OpCapability ImageBasic OpCapability LiteralSampler
+        OpCapability Int64 OpMemoryModel Physical64 OpenCL OpEntryPoint Kernel %k \"k\" %ids
+        OpDecorate %ids BuiltIn GlobalInvocationId
+        %void = OpTypeVoid %bool = OpTypeBool %int = OpTypeInt 32 0 %long = OpTypeInt 64 0 %float = OpTypeFloat 32
+        %int2 = OpTypeVector %int 2 %long3 = OpTypeVector %long 3
+        %float2 = OpTypeVector %float 2 %float4 = OpTypeVector %float 4
+        %zero = OpConstant %int 0 %one = OpConstant %int 1 %two = OpConstant %int 2
+        %level = OpConstant %float 0 %half = OpConstant %float 0.5 %centre = OpConstantComposite %float2 %half %half
+        %input = OpTypeImage %void 2D 0 0 0 0 Unknown ReadOnly %output = OpTypeImage %void 2D 0 0 0 0 Unknown WriteOnly
+        %sampler = OpTypeSampler %sampled = OpTypeSampledImage %input
+        %linear = OpConstantSampler %sampler ClampToEdge 0 Linear
+        %outputs = OpTypeArray %output %two %to_outputs = OpTypePointer Function %outputs
+        %to_output = OpTypePointer Function %output %to_ids = OpTypePointer Input %long3
+        %ids = OpVariable %to_ids Input %type = OpTypeFunction %void %input %input %output %output
+        %k = OpFunction %void None %type %a = OpFunctionParameter %input %b = OpFunctionParameter %input
+        %even = OpFunctionParameter %output %odd = OpFunctionParameter %output
+        %entry = OpLabel %table = OpVariable %to_outputs Function
+        %first = OpAccessChain %to_output %table %zero OpStore %first %even
+        %second = OpAccessChain %to_output %table %one OpStore %second %odd
+        %id3 = OpLoad %long3 %ids %id = OpCompositeExtract %long %id3 0 %i = OpUConvert %int %id
+        %is_early = OpULessThan %bool %i %two %in = OpSelect %input %is_early %a %b
+        %both = OpSampledImage %sampled %in %linear %texel = OpImageSampleExplicitLod %float4 %both %centre Lod %level
+        %parity = OpUMod %int %i %two %entry_at = OpAccessChain %to_output %table %parity %out = OpLoad %output %entry_at
+        %x = OpUDiv %int %i %two %at = OpCompositeConstruct %int2 %x %zero
+        OpImageWrite %out %at %texel OpReturn OpFunctionEnd";
+    let module = assembler::create(None).assemble(text, AssemblerOptions::default()).unwrap();
+    let program = cl.try_program_from_il(module.as_bytes()).unwrap();
+    assert_eq!(program.try_build(""), Ok(()), "{}", program.log());
+    let image = |texels: &[f32]| cl.image(CL_MEM_OBJECT_IMAGE2D, (CL_R, CL_FLOAT), [texels.len(), 1, 1], texels);
+    let images = [image(&[10.0]), image(&[20.0; 3]), image(&[0.0; 2]), image(&[0.0; 2])];
+    cl.run(&program, "k", 4, &images.each_ref().map(Arg::Image));
+    assert_eq!([&images[2], &images[3]].map(|it| cl.read_image::<f32>(it)), [[10.0, 20.0]; 2]);
+}
+
+fn a_buffer_image_has_zeros_around_it() {
+    let cl = Cl::open();
+    let program = cl.build(
+        "kernel void run(read_only image1d_buffer_t in, write_only image1d_buffer_t out, global int4 *seen) {
+             int at = (int)get_global_id(0) - 1;
+             seen[at + 1] = read_imagei(in, at);
+             write_imagei(out, at, (int4)(7));
+         }",
+        "",
+    );
+    let (source, target, seen) = (cl.buffer(&[9i32; 16]), cl.buffer(&[1i32; 16]), cl.buffer(&[-1i32; 16]));
+    let [input, output] = [&source, &target].map(|buffer| {
+        let shape = cl_image_desc { buffer: buffer.raw(), ..Image::shape(CL_MEM_OBJECT_IMAGE1D_BUFFER, [2, 1, 1]) };
+        cl.try_blank_image(CL_MEM_READ_WRITE, (CL_RGBA, CL_SIGNED_INT32), &shape).unwrap()
+    });
+    cl.run(&program, "run", 4, &[Arg::Image(&input), Arg::Image(&output), Arg::Buffer(&seen)]);
+    assert_eq!(cl.read::<[i32; 4]>(&seen), [[0; 4], [9; 4], [9; 4], [0; 4]]);
+    assert_eq!(cl.read::<[i32; 4]>(&target), [[7; 4], [7; 4], [1; 4], [1; 4]]);
+}
+
+/// Apart, either set needs more than the device's four bindings of 128 MiB.
+fn large_buffers_share_the_bindings() {
+    let cl = Cl::open();
+    for (count, bytes) in [(3u32, 129usize << 20), (5, 65 << 20)] {
+        assert!(u64::from(count) * bytes as u64 <= cl.device_info(CL_DEVICE_GLOBAL_MEM_SIZE));
+        let parameters: String = (0..count).map(|n| format!(", global uint *b{n}")).collect();
+        let sum: String = (1..count).map(|n| format!("b0[at] += b{n}[at];")).collect();
+        let program = cl.build(format!("kernel void run(uint at{parameters}) {{ {sum} }}"), "");
+        let buffers: Vec<_> = (0..count).map(|_| cl.try_allocate(0, bytes).unwrap()).collect();
+        (0..).zip(&buffers).for_each(|(n, buffer)| cl.queue.try_write(buffer, bytes - 4, &[1u32 << n]).unwrap());
+        let args = [Arg::value(bytes as u32 / 4 - 1)].into_iter().chain(buffers.iter().map(Arg::Buffer));
+        cl.run(&program, "run", 1, &args.collect::<Vec<_>>());
+        assert_eq!(cl.queue.try_read::<u32>(&buffers[0], bytes - 4, 1).unwrap(), [(1 << count) - 1]);
+    }
+}
