@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use std::sync::{Arc, LazyLock};
 use std::{env, io};
 
-use clvk_opencl_c::options::{MacroOption, Options, Warnings};
+use clvk_opencl_c::options::{MacroOption, Options};
 
 use crate::{Error, ErrorKind, Target, language};
 
@@ -101,8 +101,8 @@ fn arguments(options: &Options, target: &Target) -> Vec<String> {
     let flags = [
         (options.single_precision_constant, "-cl-single-precision-constant"),
         (options.fast_relaxed_math, "-cl-fast-relaxed-math"),
-        (options.warnings == Warnings::Ignore, "-w"),
-        (options.warnings == Warnings::Error, "-Werror"),
+        (options.warnings.are_hidden, "-w"),
+        (options.warnings.are_errors, "-Werror"),
     ];
     list.extend(flags.into_iter().filter(|&(is_set, _)| is_set).map(|(_, flag)| flag.into()));
     list

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use clvk_ir::Module;
 use clvk_opencl_c::options::Options;
+use clvk_opencl_c::warnings::{Group, Level};
 use clvk_spirv_in::Request;
 
 use crate::support::compile_library;
@@ -53,6 +54,7 @@ pub(crate) fn translate(
         constants,
         float_flags: options.float_flags(),
         uniform_work_groups: options.asked_for_uniform_work_groups,
+        refuses_lost_meaning: options.warnings.level(Group::IgnoredMeaning) == Level::Error,
         compile_library: &|text, bits| compile_library(text, options.clone(), with_pointer_bits(target, bits)),
     };
     clvk_spirv_in::translate(bytes, &request).map_err(|reason| refusal(ErrorKind::Failed, &reason))

@@ -10,7 +10,7 @@ use std::time::SystemTime;
 
 use clvk_ir::Module;
 use clvk_opencl_c::limits::SOURCE_BYTES;
-use clvk_opencl_c::options::{Options, Warnings};
+use clvk_opencl_c::options::Options;
 use clvk_opencl_c::preprocess::{Host, Input};
 use clvk_opencl_c::session::Session;
 use serde::{Deserialize, Serialize};
@@ -90,7 +90,8 @@ impl Unit {
     pub fn compile(&mut self, target: &Target, world: World, whole_program: bool) -> Result<(Module, String), Error> {
         let mut options = Options::parse(&self.options).map_err(Error::invalid_options)?;
         if world == World::Recorded {
-            options.warnings = Warnings::Forgive;
+            // It has built before, so no warning that a later release has learnt may stop it.
+            options.warnings.silence();
         }
         match &self.code {
             Code::Source { text, headers } => {

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use clvk_compiler_bridge::{self as bridge, Compiler, Input, ProgramKind, Spirv};
 use parking_lot::Mutex;
 
+use crate::kernel::feasibility;
 use crate::{Context, LoadedProgram, trace};
 
 /// What a program was created from.
@@ -150,13 +151,16 @@ impl Program {
     ) -> Result<(), BuildError> {
         let _span = trace::span(name);
         self.begin(options)?;
-        let outcome = step();
+        let outcome = step().and_then(|product| match self.origin {
+            Origin::Binary(_) => Ok((String::new(), product)),
+            _ => Ok((feasibility::review(&product, self.context.device().capabilities())?, product)),
+        });
         let mut state = self.state.lock();
         (state.build.status, state.build.log) = match &outcome {
-            Ok(product) => (BuildStatus::Succeeded, product.log().into()),
+            Ok((warnings, product)) => (BuildStatus::Succeeded, (product.log().to_owned() + warnings).into()),
             Err(error) => (BuildStatus::Failed, error.log.as_str().into()),
         };
-        self.adopt(&mut state, outcome?);
+        self.adopt(&mut state, outcome?.1);
         Ok(())
     }
 

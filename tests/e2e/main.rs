@@ -33,6 +33,7 @@ mod spirv_input;
 mod stored_binaries;
 mod transfers;
 mod uncached_memory;
+mod unlaunchable;
 
 fn main() -> std::process::ExitCode {
     clvk_tests::harness::main()

@@ -99,7 +99,7 @@ impl Program {
             ExprKind::Arithmetic { op, left, right, .. } => {
                 self.bits(left)?.into_iter().zip(self.bits(right)?).map(|(a, b)| arithmetic(op, scalar, a, b)).collect()
             }
-            ExprKind::Compare(op, left, right) => {
+            ExprKind::Compare(op, left, right, _) => {
                 let (operand, _) = self[left].ty.as_number()?;
                 let pairs = self.bits(left)?.into_iter().zip(self.bits(right)?);
                 Some(pairs.map(|(a, b)| if compare(op, operand, a, b) { mask } else { 0 }).collect())

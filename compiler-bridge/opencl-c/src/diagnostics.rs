@@ -3,8 +3,8 @@
 use std::fmt::Write;
 
 use crate::limits;
-use crate::options::Warnings;
 use crate::source::{Location, SourceMap, Span};
+use crate::warnings::{Group, Level, Warnings};
 
 /// Generated kernels have lines of megabytes, so the log shows only this much on each side of the caret.
 const CONTEXT_BYTES: usize = 120;
@@ -27,7 +27,7 @@ pub struct Diagnostic {
 #[derive(Default)]
 pub struct Diagnostics {
     list: Vec<Diagnostic>,
-    policy: Warnings,
+    pub(crate) policy: Warnings,
     errors: usize,
     warnings: usize,
     stopped: bool,
@@ -54,20 +54,13 @@ impl Diagnostics {
         self.stopped = true;
     }
 
-    /// An error for what is illegal but has a plain meaning, and which a stored program may therefore hold.
-    pub fn objection(&mut self, span: Span, message: impl Into<String>) {
-        if self.policy != Warnings::Forgive {
-            self.error(span, message);
+    /// Reports at the level that options and pragmas have given the group.
+    pub fn warning(&mut self, group: Group, span: Span, message: impl Into<String>) {
+        let level = self.policy.level(group);
+        if level == Level::Error {
+            return self.error(span, message);
         }
-    }
-
-    pub fn warning(&mut self, span: Span, message: impl Into<String>) {
-        if self.policy == Warnings::Error { self.error(span, message) } else { self.remark(span, message) }
-    }
-
-    /// A warning that `-Werror` leaves alone.
-    pub fn remark(&mut self, span: Span, message: impl Into<String>) {
-        let wanted = matches!(self.policy, Warnings::Report | Warnings::Error) && !self.stopped;
+        let wanted = level == Level::Warning && !self.stopped;
         self.warnings += usize::from(wanted);
         self.push(wanted && self.warnings <= limits::WARNINGS, Severity::Warning, span, message);
     }

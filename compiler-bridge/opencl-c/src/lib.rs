@@ -4,6 +4,7 @@
 //! that kernels reach into IR, and has the built-ins that they call parsed as it meets them.
 #![forbid(unsafe_code)]
 
+mod attributes;
 mod check;
 mod constant;
 pub mod diagnostics;
@@ -20,6 +21,7 @@ pub mod symbol;
 pub mod token;
 mod tree;
 mod types;
+pub mod warnings;
 
 use clvk_ir::Module;
 
@@ -31,6 +33,8 @@ use session::Session;
 pub fn compile(session: &mut Session, input: preprocess::Input, whole_program: bool) -> Option<Module> {
     parse::intern_keywords(&mut session.symbols);
     let tokens = session.preprocess(input);
+    // The parser meets the pragmas about warnings afresh.
+    session.diagnostics.policy = session.options.warnings;
     let mut checker = Checker::new(session);
     parse::translation_unit(&mut checker, tokens);
     lower::module(&mut checker, whole_program)

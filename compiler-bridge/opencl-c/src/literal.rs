@@ -14,6 +14,7 @@ pub struct Integer {
     pub unsigned_suffix: bool,
     /// `l` or `ll`.
     pub long_suffix: bool,
+    pub long_long_suffix: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,7 +65,13 @@ fn integer(digits: &str, radix: u32, suffix: &str) -> Result<Integer, String> {
         std::num::IntErrorKind::Empty => "integer constant has no digits".into(),
         _ => format!("invalid digit in {} constant", if radix == 8 { "octal" } else { "binary" }),
     })?;
-    Ok(Integer { value, decimal: radix == 10, unsigned_suffix: length.is_some(), long_suffix })
+    Ok(Integer {
+        value,
+        decimal: radix == 10,
+        unsigned_suffix: length.is_some(),
+        long_suffix,
+        long_long_suffix: length.unwrap_or(suffix).len() == 2,
+    })
 }
 
 fn float(text: &str, radix: u32) -> Result<Float, String> {

@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use clvk_ir::FloatFlags;
 
+use crate::warnings::Warnings;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Version {
     V1_0 = 100,
@@ -25,16 +27,6 @@ impl Version {
     pub fn minor(self) -> u32 {
         self as u32 / 10 % 10
     }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Warnings {
-    #[default]
-    Report,
-    Ignore,
-    Error,
-    /// Ignore objections too. For a program binary, which must build as it once did.
-    Forgive,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -82,7 +74,7 @@ impl Options {
 
     fn from_words(words: Vec<String>) -> Result<Self, String> {
         let mut options = Self::default();
-        let mut words = words.into_iter();
+        let mut words = words.into_iter().flat_map(without_wrapper);
         while let Some(word) = words.next() {
             let Some((flag @ ("-D" | "-U" | "-I"), joined)) = word.split_at_checked(2) else {
                 options.set(&word)?;
@@ -128,12 +120,11 @@ impl Options {
             "-cl-finite-math-only" => self.finite_math_only = true,
             "-cl-fast-relaxed-math" => self.fast_relaxed_math = true,
             "-cl-uniform-work-group-size" => self.asked_for_uniform_work_groups = true,
-            "-w" => self.warnings = Warnings::Ignore,
-            "-Werror" if self.warnings == Warnings::Report => self.warnings = Warnings::Error,
+            "-w" => self.warnings.are_hidden = true,
             // These permit or ask for things that change no result.
             "-cl-opt-disable" | "-cl-kernel-arg-info" => {}
             "-cl-strict-aliasing" | "-cl-no-subgroup-ifp" | "-g" | "-O0" | "-O1" | "-O2" | "-O3" => {}
-            _ if option.starts_with("-W") => {}
+            _ if option.starts_with("-W") => self.warnings.obey(&option[2..]),
             _ => match option.strip_prefix("-cl-std=") {
                 Some(standard) => self.set_standard(standard)?,
                 None => return Err(format!("unknown build option '{option}'")),
@@ -169,6 +160,14 @@ impl LinkOptions {
         Options::from_words(words)?;
         Ok(Self { create_library })
     }
+}
+
+/// `-Wp,-DA,-DB` hands options to the preprocessor. Only those about macros and folders mean anything here.
+fn without_wrapper(word: String) -> Vec<String> {
+    let Some(list) = word.strip_prefix("-Wp,") else { return vec![word] };
+    let joined = list.replace("-D,", "-D").replace("-U,", "-U").replace("-I,", "-I");
+    let matters = |option: &&str| option.len() > 2 && matches!(option.get(..2), Some("-D" | "-U" | "-I"));
+    joined.split(',').filter(matters).map(Into::into).collect()
 }
 
 /// Splits at white space outside quotes. No shell is involved, so backslashes and quotes inside a word stay; a word

@@ -2,6 +2,7 @@
 
 use crate::source::Span;
 use crate::symbol::{Symbol, Symbols};
+use crate::warnings::Warnings;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Token {
@@ -110,12 +111,23 @@ token_kinds! {
 pub enum Pragma {
     /// `unroll`, `nounroll` and `clang loop`. The count is a constant expression that ends with `TokenKind::End`.
     Unroll { count: Option<Vec<Token>> },
-    /// `OPENCL FP_CONTRACT`; `None` is `DEFAULT`.
-    FpContract(Option<bool>),
+    /// `FP_CONTRACT`, `float_control` and `clang fp`.
+    Float(Vec<FloatPragma>),
+    /// The levels of warnings from here on, with `push` and `pop` already followed.
+    Diagnostic(Warnings),
     /// The largest alignment of members from here on, with `push` and `pop` already followed.
     Pack(Option<u32>),
     /// `OPENCL EXTENSION`, for `all` or an extension that the device has.
     Extension { name: Symbol, enable: bool },
+}
+
+/// One thing that a pragma asks of the arithmetic that follows it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FloatPragma {
+    /// Whether these liberties may be taken, as far as the build options give them.
+    Allow(clvk_ir::FloatFlags, bool),
+    Push,
+    Pop,
 }
 
 impl Token {

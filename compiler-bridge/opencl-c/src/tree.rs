@@ -4,11 +4,11 @@ use std::ops::Index;
 
 use clvk_builtins::Overload;
 use clvk_interface::KernelSignature;
-use clvk_ir::{Linkage, Op, PrimaryMap, Space, Unroll, entity_impl};
+use clvk_ir::{FloatFlags, Linkage, Op, PrimaryMap, Space, Unroll, entity_impl};
 
 use crate::source::Span;
 use crate::symbol::Symbol;
-use crate::types::{SignatureId, Type, Types};
+use crate::types::{SignatureId, Spelling, Type, Types};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct ExprId(u32);
@@ -79,10 +79,11 @@ pub enum ExprKind {
         op: Arithmetic,
         left: ExprId,
         right: ExprId,
-        contract: bool,
+        /// The liberties that pragmas have taken away.
+        barred: FloatFlags,
     },
-    /// Gives a `bool`, or for vectors a mask.
-    Compare(Comparison, ExprId, ExprId),
+    /// Gives a `bool`, or for vectors a mask. The flags are barred, as in arithmetic.
+    Compare(Comparison, ExprId, ExprId, FloatFlags),
     /// `condition ? a : b`, which `&&` and `||` become too. A vector condition selects by each lane's top bit.
     Conditional(ExprId, ExprId, ExprId),
     PointerAdd {
@@ -200,6 +201,8 @@ pub struct Function {
     pub name: Symbol,
     pub span: Span,
     pub signature: SignatureId,
+    /// A signature is shared by all functions of one type, however they spell it.
+    pub result_spelling: Spelling,
     pub linkage: Linkage,
     pub overloadable: bool,
     pub kernel: Option<Box<KernelSignature>>,
@@ -298,7 +301,7 @@ impl Program {
             | Negate(a)
             | Not(a) => self[a].depth,
             Arithmetic { left: a, right: b, .. }
-            | Compare(_, a, b)
+            | Compare(_, a, b, _)
             | PointerAdd { pointer: a, index: b, .. }
             | Assign(a, b)
             | Update { target: a, value: b, .. }

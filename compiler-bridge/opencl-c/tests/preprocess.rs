@@ -188,7 +188,7 @@ fn pragmas_become_tokens() {
         "#define N 4\n#pragma unroll N\n#pragma unroll\n#pragma nounroll\n#pragma what's this",
         "Unroll(4) Unroll() Unroll(1)",
     );
-    gives("#define P(x) _Pragma(#x)\na P(OPENCL FP_CONTRACT OFF) b", "a FpContract(Some(false)) b");
+    gives("#define P(x) _Pragma(#x)\na P(OPENCL FP_CONTRACT OFF) b", "a Float([Allow(FloatFlags(CONTRACT), false)]) b");
     gives(
         "#pragma pack(2)\n#pragma pack(push, 1)\n#pragma pack(pop)\n#pragma pack()",
         "Pack(Some(2)) Pack(Some(1)) Pack(Some(2)) Pack(None)",

@@ -49,6 +49,7 @@ impl Declarations<'_> {
     fn signature(&mut self, id: Id, name: &str, callee: &Callee) -> Result<KernelSignature> {
         let uniform_work_groups = self.request.uniform_work_groups;
         let mut signature = KernelSignature { name: name.into(), uniform_work_groups, ..Default::default() };
+        let mut subgroups = None;
         for mode in self.modes.get(&id).cloned().unwrap_or_default() {
             match (mode.first().and_then(|&mode| ExecutionMode::from_u32(mode)), mode) {
                 (Some(ExecutionMode::LocalSize), &[_, x, y, z]) => signature.required_work_group_size = Some([x, y, z]),
@@ -63,7 +64,12 @@ impl Declarations<'_> {
                 (Some(mode @ (ExecutionMode::Initializer | ExecutionMode::Finalizer)), _) => {
                     refuse!("program-scope constructors and destructors are not supported (execution mode {mode:?})");
                 }
-                _ => {}
+                (Some(ExecutionMode::SubgroupsPerWorkgroup), &[_, count]) => subgroups = Some(count.into()),
+                (Some(ExecutionMode::SubgroupsPerWorkgroupId), &[_, count]) => subgroups = Some(self.integer(count)?),
+                (Some(ExecutionMode::ContractionOff | ExecutionMode::VecTypeHint), _) => {}
+                _ if !self.request.refuses_lost_meaning => {}
+                (Some(known), _) => refuse!("the execution mode {known:?} is not supported"),
+                (None, _) => refuse!("the execution mode {} is unknown", mode.first().unwrap_or(&0)),
             }
         }
         if signature.required_work_group_size.is_some_and(|size| size.contains(&0)) {
@@ -73,6 +79,16 @@ impl Declarations<'_> {
             signature.required_subgroup_size.and_then(|size| self.request.target.subgroup_size_problem(size))
         {
             refuse!("it {problem}");
+        }
+        if let Some(required) = subgroups.filter(|_| self.request.refuses_lost_meaning) {
+            let lanes = signature.required_subgroup_size.unwrap_or(self.request.target.subgroup_size()).max(1);
+            let work_items =
+                signature.required_work_group_size.map(|size| size.into_iter().fold(1, u32::saturating_mul));
+            if work_items.map(|count| count.div_ceil(lanes).into()) != Some(required) {
+                refuse!(
+                    "it requires {required} sub-groups of {lanes} work-items, without a LocalSize that makes as many"
+                );
+            }
         }
         for param in &callee.params {
             signature.arguments.push(self.argument(param)?);

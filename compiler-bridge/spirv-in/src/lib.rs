@@ -45,6 +45,8 @@ pub struct Request<'a> {
     /// What the build options allow of every float operation.
     pub float_flags: FloatFlags,
     pub uniform_work_groups: bool,
+    /// Whether to refuse an execution mode or decoration that changes results and cannot be honoured.
+    pub refuses_lost_meaning: bool,
     /// Compiles OpenCL C as library code, with pointers of the given width.
     pub compile_library: &'a dyn Fn(&str, u32) -> Result<Module>,
 }
@@ -74,6 +76,9 @@ pub fn translate(bytes: &[u8], request: &Request) -> Result<Module> {
     let words = Words::new(bytes)?;
     let instructions = words.instructions()?;
     let mut declarations = Declarations::read(&instructions, request)?;
+    if request.refuses_lost_meaning {
+        declarations.decorations.refuse_layouts()?;
+    }
     for (id, instructions) in std::mem::take(&mut declarations.bodies) {
         body::translate(&mut declarations, id, instructions)?;
     }

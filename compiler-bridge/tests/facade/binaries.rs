@@ -57,9 +57,16 @@ fn format_1_still_opens() {
     assert!(uses_constant(&program, 71234));
 }
 
-/// Release 0.1.0 wrote this one too, from source with four illegal forms that it did not refuse.
+/// Release 0.1.0 wrote this one too, from source with four illegal forms that it did not notice.
 #[test]
-fn a_stored_program_is_spared_later_objections() {
+fn a_stored_program_is_spared_later_warnings() {
     let program = compiler().load_binary(include_bytes!("../fixtures/format-1-lax.bin")).unwrap();
     assert!(uses_constant(&program, 71234));
+}
+
+/// And this one, from `(unsigned long long)*p >> 64` under an attribute that asks for sub-groups of 64.
+#[test]
+fn a_stored_program_loads_although_its_source_is_now_refused() {
+    let program = compiler().load_binary(include_bytes!("../fixtures/format-1-refused.bin")).unwrap();
+    assert_eq!(kernel_names(&program), ["stored"]);
 }

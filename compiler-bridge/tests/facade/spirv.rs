@@ -54,6 +54,34 @@ fn faults_are_named() {
 }
 
 #[test]
+fn modes_and_decorations_are_honoured_or_refused() {
+    let build = |annotation: &str| {
+        let text = format!(
+            "OpCapability Addresses OpCapability Kernel OpMemoryModel Physical64 OpenCL OpEntryPoint Kernel %k \"k\"
+            {annotation} %void = OpTypeVoid %float = OpTypeFloat 32 %word = OpTypeInt 32 0 %zero = OpConstant %word 0
+            %record = OpTypeStruct %float %whole = OpTypePointer CrossWorkgroup %record
+            %part = OpTypePointer CrossWorkgroup %float %type = OpTypeFunction %void %whole
+            %k = OpFunction %void None %type %p = OpFunctionParameter %whole %entry = OpLabel
+            %at = OpAccessChain %part %p %zero %old = OpLoad %float %at %new = OpFAdd %float %old %old
+            OpStore %at %new OpReturn OpFunctionEnd"
+        );
+        compile(&assemble(&text), &[]).map_or_else(|error| error.log, |program| program.ir_text(&compiler()).unwrap())
+    };
+    assert!(!build("").contains("volatile"));
+    for (annotation, outcome) in [
+        ("OpDecorate %p Volatile", "store.4.volatile"),
+        ("OpMemberDecorate %record 0 Coherent", "store.4.volatile"),
+        ("OpExecutionMode %k LocalSize 4 1 1 OpExecutionMode %k SubgroupsPerWorkgroup 4", "store.4 "),
+        ("OpExecutionMode %k LocalSize 4 1 1 OpExecutionMode %k SubgroupsPerWorkgroup 2", "requires 2 sub-groups"),
+        ("OpExecutionMode %k RoundingModeRTZ 32", "RoundingModeRTZ is not supported"),
+        ("OpDecorate %new FPRoundingMode RTZ", "only a conversion"),
+        ("OpMemberDecorate %record 0 Offset 4", "decoration Offset"),
+    ] {
+        assert!(build(annotation).contains(outcome), "{annotation}: {}", build(annotation));
+    }
+}
+
+#[test]
 fn a_sampler_of_another_type_is_refused() {
     let text = "OpCapability Addresses OpCapability Kernel OpCapability Linkage OpCapability ImageBasic
         OpMemoryModel Physical64 OpenCL OpDecorate %f LinkageAttributes \"f\" Export

@@ -2,6 +2,7 @@
 
 mod bindings;
 mod executable;
+pub(crate) mod feasibility;
 mod geometry;
 mod launch;
 mod plan;

@@ -61,3 +61,10 @@ kernel void private_tables_keep_their_values(CHECKS) {
     written[OPAQUE(1)] = read[OPAQUE(2)];
     CHECK(read[OPAQUE(1)].y == 4 && written[OPAQUE(1)].y == 6 && written[0].x == read[0].x);
 }
+
+constant struct { int count, items[]; } LIST = {3, {10, 20, 30}};
+constant int AFTER_LIST[] = {1, 2, 3};
+
+kernel void a_flexible_array_member_grows_its_variable(CHECKS) {
+    CHECK(LIST.items[OPAQUE(2)] == 30 && AFTER_LIST[OPAQUE(1)] == 2);
+}

@@ -7,6 +7,7 @@ use super::{Binary, Binding, Checker, Name};
 use crate::source::Span;
 use crate::tree::{Arithmetic, ExprId, ExprKind, Lanes, Storage, VariableId};
 use crate::types::{Kind, Scalar, Type, VECTOR_WIDTHS};
+use crate::warnings::Group;
 
 type LaneList = SmallVec<[u8; 16]>;
 
@@ -78,7 +79,8 @@ impl Checker<'_> {
             _ => {
                 if self.program.types.holds_const(ty) {
                     let ty = self.quote(ty.unqualified());
-                    self.objection(
+                    self.warning(
+                        Group::Pedantic,
                         span,
                         format!("an object of type {ty} has a const-qualified member and is not assignable"),
                     );
@@ -156,6 +158,7 @@ impl Checker<'_> {
             && !(0..=length.into()).contains(&position)
         {
             self.warning(
+                Group::ArrayBounds,
                 span,
                 format!("array index {position} is outside the array (which contains {length} elements)"),
             );

@@ -6,6 +6,8 @@ use super::overloads::Choice;
 use super::{Binding, Checker, Name, Purpose};
 use crate::source::Span;
 use crate::tree::{ExprId, ExprKind, FunctionId};
+use crate::types::Type;
+use crate::warnings::Group;
 
 pub type Arguments = SmallVec<[ExprId; 8]>;
 
@@ -58,6 +60,7 @@ impl Checker<'_> {
                     let taken =
                         types.spell_list(&types.signature(self.program.functions[function].signature).parameters);
                     self.warning(
+                        Group::Pedantic,
                         name.span,
                         format!("call to {} is ambiguous; the overload for ({taken}) is taken", describe(self)),
                     );
@@ -78,7 +81,7 @@ impl Checker<'_> {
         None
     }
 
-    fn parameter_lists<'a>(&'a self, functions: &'a [FunctionId]) -> impl Iterator<Item = &'a [crate::types::Type]> {
+    fn parameter_lists<'a>(&'a self, functions: &'a [FunctionId]) -> impl Iterator<Item = &'a [Type]> {
         functions.iter().map(|&id| &self.program.types.signature(self.program.functions[id].signature).parameters[..])
     }
 
@@ -97,7 +100,8 @@ impl Checker<'_> {
             arguments.iter().zip(signature.parameters).map(|(&value, ty)| self.implicit(value, ty, Purpose::Passing));
         let converted: Arguments = converted.collect();
         let list = self.program.list(&converted);
-        self.make(ExprKind::Call(function, list), signature.result, span)
+        let spelling = self.program.functions[function].result_spelling;
+        self.make(ExprKind::Call(function, list), Type { spelling, ..signature.result }, span)
     }
 
     pub(super) fn check_argument_count(&mut self, arguments: &[ExprId], expected: usize, span: Span) -> bool {

@@ -6,6 +6,7 @@ use super::Checker;
 use crate::source::Span;
 use crate::tree::{ExprId, ExprKind};
 use crate::types::{Kind, Qualifiers, Scalar, Type};
+use crate::warnings::Group;
 
 /// Why a value is converted, for the diagnostic.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -164,15 +165,20 @@ impl Checker<'_> {
                 Purpose::Passing => format!("passing {source} to parameter of {other}{target}"),
                 Purpose::Returning => format!("returning {source} from a function with result of {other}{target}"),
             };
-            let warning = match fit {
-                Fit::DropsQualifiers => format!("{action} discards qualifiers"),
-                Fit::OtherSign => format!("{action} converts between pointers to integer types with different sign"),
-                Fit::OtherPointee => format!("incompatible pointer types {action}"),
-                Fit::IntegerAndPointer => format!("incompatible conversion between integer and pointer {action}"),
+            let (group, warning) = match fit {
+                Fit::DropsQualifiers => (Group::DiscardedQualifiers, format!("{action} discards qualifiers")),
+                Fit::OtherSign => (
+                    Group::PointerSign,
+                    format!("{action} converts between pointers to integer types with different sign"),
+                ),
+                Fit::OtherPointee => (Group::IncompatiblePointers, format!("incompatible pointer types {action}")),
+                Fit::IntegerAndPointer => {
+                    (Group::IntConversion, format!("incompatible conversion between integer and pointer {action}"))
+                }
                 Fit::OtherSpace => return self.invalid(span, format!("{action} changes address space of pointer")),
                 _ => return self.invalid(span, action),
             };
-            self.warning(span, warning);
+            self.warning(group, span, warning);
         }
         self.convert(value, to)
     }
@@ -201,6 +207,7 @@ impl Checker<'_> {
         }
         let result = self.convert(value, to);
         self.program.exprs[result].span = span.to(self.span(value));
+        self.program.exprs[result].ty.spelling = to.spelling;
         result
     }
 

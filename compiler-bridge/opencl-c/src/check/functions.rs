@@ -8,6 +8,7 @@ use crate::source::Span;
 use crate::symbol::Symbol;
 use crate::tree::{Body, ExprId, Function, FunctionId, Statement, Storage, Variable, VariableId};
 use crate::types::{Kind, Signature, SignatureId, Type};
+use crate::warnings::Group;
 
 #[derive(Clone)]
 pub struct Parameter {
@@ -59,7 +60,8 @@ impl Checker<'_> {
             Type::ERROR
         });
         let parameters = parameters.iter().map(|parameter| parameter.ty.unqualified()).collect();
-        Kind::Function(self.program.types.intern_signature(Signature { result, parameters })).into()
+        Type::of(Kind::Function(self.program.types.intern_signature(Signature { result, parameters })))
+            .spelled_as(result)
     }
 
     pub fn declare_function(&mut self, declaration: &Declaration, signature: SignatureId, defines: bool) -> FunctionId {
@@ -70,10 +72,14 @@ impl Checker<'_> {
             _ => Linkage::External,
         };
         if self.text(name.symbol) == "main" {
-            self.objection(name.span, "function cannot be called 'main'");
+            self.warning(Group::Pedantic, name.span, "function cannot be called 'main'");
         }
         if linkage == Linkage::Internal && self.function.is_some() {
-            self.objection(name.span, "function declared in block scope cannot have 'static' storage class");
+            self.warning(
+                Group::Pedantic,
+                name.span,
+                "function declared in block scope cannot have 'static' storage class",
+            );
         }
         if !defines {
             self.check_parameter_names(&declaration.parameters);
@@ -83,6 +89,7 @@ impl Checker<'_> {
                 name: name.symbol,
                 span: name.span,
                 signature,
+                result_spelling: declaration.ty.spelling,
                 linkage,
                 overloadable: attributes.overloadable,
                 kernel: None,
@@ -102,7 +109,7 @@ impl Checker<'_> {
         if declaration.is_kernel || function.kernel.is_some() {
             self.declare_kernel(id, declaration, defines);
         } else if attributes.kernel.is_some() {
-            self.warning(name.span, "work-group attributes apply only to kernel functions");
+            self.warning(Group::Attributes, name.span, "work-group attributes apply only to kernel functions");
         }
         if !matches!(self.names.get_here(name.symbol), Some(Binding::Function)) {
             self.bind(name, Binding::Function);
@@ -114,7 +121,7 @@ impl Checker<'_> {
     fn check_parameter_names(&mut self, parameters: &[Parameter]) {
         let mut seen = FxHashSet::default();
         for name in parameters.iter().filter_map(|parameter| parameter.name).filter(|name| !seen.insert(name.symbol)) {
-            self.objection(name.span, format!("redefinition of parameter '{}'", self.text(name.symbol)));
+            self.warning(Group::Pedantic, name.span, format!("redefinition of parameter '{}'", self.text(name.symbol)));
         }
     }
 
@@ -137,7 +144,11 @@ impl Checker<'_> {
             _ if earlier.signature != signature => format!("conflicting types for '{}'", self.text(symbol)),
             _ if declaration.storage == Some(StorageClass::Static) && earlier.linkage == Linkage::External => {
                 let name = self.text(symbol);
-                self.objection(span, format!("static declaration of '{name}' follows non-static declaration"));
+                self.warning(
+                    Group::Pedantic,
+                    span,
+                    format!("static declaration of '{name}' follows non-static declaration"),
+                );
                 return Some(id);
             }
             _ => return Some(id),

@@ -7,6 +7,7 @@ use super::{Checker, Declaration, Parameter, TypeName};
 use crate::options::Version;
 use crate::tree::FunctionId;
 use crate::types::{Kind, Qualifiers, Scalar, Type};
+use crate::warnings::Group;
 
 #[derive(Clone, Default)]
 pub struct KernelAttributes {
@@ -44,7 +45,7 @@ impl Checker<'_> {
             if let Some(problem) =
                 attributes.required_subgroup_size.and_then(|size| self.session.target.subgroup_size_problem(size))
             {
-                self.objection(name.span, format!("kernel '{}' {problem}", signature.name));
+                self.warning(Group::IgnoredMeaning, name.span, format!("kernel '{}' {problem}", signature.name));
             }
             for spelling in &attributes.spellings {
                 if !signature.attributes.split(' ').any(|known| known == spelling) {
@@ -77,7 +78,8 @@ impl Checker<'_> {
             self.error(parameter.span, problem);
         } else if self.is_device_sized(ty, parameter.written) {
             let reason = "the size of a 'bool' or a 'size_t' depends on the device";
-            self.objection(
+            self.warning(
+                Group::Pedantic,
                 parameter.span,
                 format!("'{type_name}' cannot be used as the type of a kernel parameter: {reason}"),
             );

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use clvk_builtins::{Base, Definition, Environment, Library, Overload};
 use clvk_interface::Target;
-use clvk_ir::Linkage;
+use clvk_ir::{FloatFlags, Linkage};
 use rustc_hash::FxHashMap;
 
 use super::overloads::Choice;
@@ -52,7 +52,8 @@ impl Checker<'_> {
         self.file_variables.clear();
         if !self.in_library {
             self.predeclared.clear();
-            (self.in_library, self.contract, self.double_literals) = (true, false, true);
+            self.session.diagnostics.policy = self.session.options.warnings;
+            (self.in_library, self.barred, self.double_literals) = (true, FloatFlags::CONTRACT, true);
             for (name, value) in self.built_ins.library.macros() {
                 self.session.define_for_library(name, &value.to_string());
             }
@@ -115,6 +116,7 @@ impl Checker<'_> {
                 name,
                 span: Span::NONE,
                 signature: self.program.types.intern_signature(overloads[index].signature.clone()),
+                result_spelling: overloads[index].signature.result.spelling,
                 linkage: Linkage::Internal,
                 overloadable: true,
                 kernel: None,

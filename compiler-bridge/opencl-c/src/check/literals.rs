@@ -8,7 +8,8 @@ use crate::literal::{self, FloatWidth, Number};
 use crate::source::Span;
 use crate::symbol::Symbol;
 use crate::tree::{Data, ExprId, ExprKind, Storage, Variable};
-use crate::types::{Scalar, Type};
+use crate::types::{Scalar, Spelling, Type};
+use crate::warnings::Group;
 
 impl Checker<'_> {
     pub fn number(&mut self, spelling: Symbol, span: Span) -> ExprId {
@@ -22,7 +23,8 @@ impl Checker<'_> {
                     sign_suits && (scalar.bytes() == 8 || !integer.long_suffix) && scalar.holds(integer.value.into())
                 };
                 let scalar = [Scalar::Int, Scalar::UInt, Scalar::Long].into_iter().find(suits);
-                self.constant(scalar.unwrap_or(Scalar::ULong), integer.value, span)
+                let spelling = Spelling { is_long_long: integer.long_long_suffix };
+                self.constant(Type { spelling, ..scalar.unwrap_or(Scalar::ULong).into() }, integer.value, span)
             }
             Ok(Number::Float(float)) => self.float(float, span),
             Err(message) => self.invalid(span, message),
@@ -38,7 +40,11 @@ impl Checker<'_> {
             }
             suffix => {
                 if suffix != Some(FloatWidth::Single) && !wants_single && !self.in_library {
-                    self.warning(span, "double precision constant requires cl_khr_fp64, casting to single precision");
+                    self.warning(
+                        Group::DoubleConstant,
+                        span,
+                        "double precision constant requires cl_khr_fp64, casting to single precision",
+                    );
                 }
                 self.constant(Scalar::Float, float.single.to_bits().into(), span)
             }

@@ -18,7 +18,7 @@ mod scopes;
 mod tables;
 mod variables;
 
-use clvk_ir::Space;
+use clvk_ir::{FloatFlags, Space};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -38,6 +38,7 @@ use crate::source::Span;
 use crate::symbol::Symbol;
 use crate::tree::{Expr, ExprId, ExprKind, FunctionId, Program, Storage, VariableId};
 use crate::types::{RecordId, Scalar, Type};
+use crate::warnings::Group;
 
 #[derive(Clone, Copy)]
 pub struct Name {
@@ -75,6 +76,8 @@ pub struct Attributes {
     pub packed: bool,
     pub overloadable: bool,
     pub weak: bool,
+    /// Until it has been put on the type that it qualifies.
+    pub space: Option<Space>,
     pub vector: Option<VectorSize>,
     pub unroll: Option<clvk_ir::Unroll>,
     pub kernel: Option<Box<KernelAttributes>>,
@@ -103,8 +106,8 @@ pub struct Checker<'s> {
     pub tags: Scopes<Tag>,
     /// The function whose body is being read.
     pub function: Option<FunctionId>,
-    /// The state of `FP_CONTRACT`.
-    pub contract: bool,
+    /// The liberties with floats that pragmas have taken away.
+    pub barred: FloatFlags,
     /// Whether an unsuffixed floating literal may be a double.
     pub double_literals: bool,
     /// How many labels and `case`s have been read.
@@ -127,7 +130,7 @@ impl<'s> Checker<'s> {
             program: Program::new(session.target.address_bits()),
             tags: Scopes::default(),
             function: None,
-            contract: true,
+            barred: FloatFlags::empty(),
             double_literals: session.features.double && session.options.version >= Version::V1_2,
             labels_seen: 0,
             initialised_bytes: 0,
@@ -163,12 +166,8 @@ impl<'s> Checker<'s> {
         self.session.diagnostics.error(span, message);
     }
 
-    pub fn objection(&mut self, span: Span, message: impl Into<String>) {
-        self.session.diagnostics.objection(span, message);
-    }
-
-    pub fn warning(&mut self, span: Span, message: impl Into<String>) {
-        self.session.diagnostics.warning(span, message);
+    pub fn warning(&mut self, group: Group, span: Span, message: impl Into<String>) {
+        self.session.diagnostics.warning(group, span, message);
     }
 
     /// Reports an error, and gives an expression that causes no further one.

@@ -5,6 +5,7 @@ use super::{Checker, Purpose};
 use crate::source::Span;
 use crate::tree::{Arithmetic, Comparison, ExprId, ExprKind};
 use crate::types::{Kind, Scalar, Type};
+use crate::warnings::Group;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Unary {
@@ -89,6 +90,7 @@ impl Checker<'_> {
             }
             Arithmetic::ShiftLeft | Arithmetic::ShiftRight => {
                 let (left, right) = (self.promote(left), self.promote(right));
+                self.check_long_long_shift(left, right, span);
                 (left, self.convert(right, self.ty(left)))
             }
             _ => self.common_numbers(left, right, span)?,
@@ -96,10 +98,20 @@ impl Checker<'_> {
         let ty = self.ty(left);
         let divides = matches!(op, Arithmetic::Divide | Arithmetic::Remainder);
         if divides && ty.is_integer() && matches!(self.program[right].kind, ExprKind::Constant(0)) && !self.in_library {
-            self.warning(span, "division by zero is undefined");
+            self.warning(Group::DivisionByZero, span, "division by zero is undefined");
         }
         let whole = self.span(left).to(self.span(right));
-        Some(self.make(ExprKind::Arithmetic { op, left, right, contract: self.contract }, ty, whole))
+        Some(self.make(ExprKind::Arithmetic { op, left, right, barred: self.barred }, ty, whole))
+    }
+
+    /// A count of 64 or more would be taken modulo 64, where its author meant the high half of clang's 128 bits.
+    fn check_long_long_shift(&mut self, value: ExprId, count: ExprId, span: Span) {
+        if self.ty(value).spelling.is_long_long
+            && let Some(count @ 64..) = self.program.integer(count)
+        {
+            let message = format!("'long long' has 64 bits here and cannot be shifted by {count}; use '__int128'");
+            self.warning(Group::IgnoredMeaning, span, message);
+        }
     }
 
     /// The usual arithmetic conversions.
@@ -107,7 +119,11 @@ impl Checker<'_> {
         match (self.ty(left).as_number()?, self.ty(right).as_number()?) {
             ((a, 1), (b, 1)) => {
                 let common = a.max(b).promoted();
-                Some((self.convert(left, common), self.convert(right, common)))
+                let operands = [left, right].map(|operand| self.convert(operand, common));
+                // The result takes the first operand's type.
+                let is_long_long = operands.iter().any(|&operand| self.ty(operand).spelling.is_long_long);
+                self.program.exprs[operands[0]].ty.spelling.is_long_long = is_long_long;
+                Some(operands.into())
             }
             (_, (_, 1)) => Some((left, self.widen(right, self.ty(left), span))),
             ((_, 1), _) => Some((self.widen(left, self.ty(right), span), right)),
@@ -124,7 +140,11 @@ impl Checker<'_> {
                 format!("scalar operand type has greater rank than the type of the vector element ({from} and {to})");
             // `v * 0.5` is legal on a device without doubles, and programs written for those must still build.
             if scalar.is_float() == element.is_float() && self.program.bits(value).is_some() {
-                self.warning(span, message);
+                let fits =
+                    |number| [false, true].iter().any(|&signed| Scalar::integer(element.bytes(), signed).holds(number));
+                let group =
+                    if self.program.integer(value).is_none_or(fits) { Group::Pedantic } else { Group::IgnoredMeaning };
+                self.warning(group, span, message);
             } else {
                 self.error(span, message);
             }
@@ -134,7 +154,7 @@ impl Checker<'_> {
     }
 
     fn compare(&mut self, op: Comparison, left: ExprId, right: ExprId) -> ExprId {
-        let (kind, span) = (ExprKind::Compare(op, left, right), self.span(left).to(self.span(right)));
+        let (kind, span) = (ExprKind::Compare(op, left, right, self.barred), self.span(left).to(self.span(right)));
         if let Some((scalar, lanes)) = self.ty(left).as_vector() {
             return self.make(kind, Type::number(scalar.mask(), lanes), span);
         }
@@ -208,13 +228,13 @@ impl Checker<'_> {
                 if !encloses(space, a.space) {
                     self.error(span, format!("operands {} point to non-overlapping address spaces", operands(self)));
                 } else if !agree && !a.is_void() && !b.is_void() {
-                    self.warning(span, format!("pointer type mismatch {}", operands(self)));
+                    self.warning(Group::PointerMismatch, span, format!("pointer type mismatch {}", operands(self)));
                 }
                 let pointee = if agree { a } else { Type::VOID };
                 self.pointer_to(Type { qualifiers: a.qualifiers | b.qualifiers, space, ..pointee })
             }
             _ if left_type.is_integer() || right_type.is_integer() => {
-                self.warning(span, format!("pointer/integer type mismatch {}", operands(self)));
+                self.warning(Group::IntConversion, span, format!("pointer/integer type mismatch {}", operands(self)));
                 if left_type.is_pointer() { left_type } else { right_type }
             }
             _ => return None,
@@ -252,7 +272,7 @@ impl Checker<'_> {
             (None, _) if self.ty(condition).as_scalar().is_some_and(Scalar::is_float) => {
                 let message =
                     format!("used type {} where floating point type is not allowed", self.quote(self.ty(condition)));
-                self.objection(span, message);
+                self.warning(Group::Pedantic, span, message);
                 self.condition(condition)
             }
             (None, _) => self.condition(condition),
@@ -291,7 +311,8 @@ impl Checker<'_> {
     pub fn increment(&mut self, op: Arithmetic, target: ExprId, gives_old: bool, span: Span) -> ExprId {
         let ty = self.ty(target);
         if ty.as_vector().is_some_and(|(element, _)| element.is_float()) {
-            self.objection(
+            self.warning(
+                Group::Pedantic,
                 span,
                 format!("cannot increment or decrement a value of type {}", self.quote(ty.unqualified())),
             );

@@ -6,6 +6,7 @@ use super::{Attributes, Checker, Name, Tag, VectorSize};
 use crate::source::Span;
 use crate::tree::ExprId;
 use crate::types::{Field, Kind, Layout, MAX_OBJECT_BYTES, Record, RecordId, Scalar, Type, VECTOR_WIDTHS};
+use crate::warnings::Group;
 
 /// The members read so far. They are laid out at the end, since attributes may follow the closing brace.
 #[derive(Default)]
@@ -120,7 +121,7 @@ impl Checker<'_> {
             if layout.is_none() && index + 1 != builder.members.len() {
                 self.error(member.span, "flexible array member is not at the end of struct");
             } else if layout.is_none() && is_union {
-                self.objection(member.span, "a union cannot have a flexible array member");
+                self.warning(Group::Pedantic, member.span, "a union cannot have a flexible array member");
             }
         }
         let bytes = end.next_multiple_of(align.into());

@@ -52,9 +52,10 @@ impl FunctionLowering<'_> {
                 let value = self.value(operand);
                 self.ir.alu(clvk_ir::Alu::Not, &[value])
             }
-            ExprKind::Arithmetic { op, left, right, contract } => self.arithmetic(op, left, right, contract),
-            ExprKind::Compare(op, left, right) => {
+            ExprKind::Arithmetic { op, left, right, barred } => self.arithmetic(op, left, right, barred),
+            ExprKind::Compare(op, left, right, barred) => {
                 let truth = self.compare(op, left, right);
+                self.ir.function[truth].flags -= barred;
                 self.ir.cast(Cast::SignExtend, ir_type, truth)
             }
             ExprKind::Conditional(condition, if_true, if_false) => {
@@ -234,7 +235,7 @@ impl FunctionLowering<'_> {
             ExprKind::Arithmetic { op, left, right, .. } => {
                 !matches!(op, self::Arithmetic::Divide | self::Arithmetic::Remainder) && all(1, &[left, right])
             }
-            ExprKind::Compare(_, left, right) => all(1, &[left, right]),
+            ExprKind::Compare(_, left, right, _) => all(1, &[left, right]),
             Conditional(condition, if_true, if_false) => all(1, &[condition, if_true, if_false]),
             Vector(parts) => all(1, &self.program[parts]),
             ExprKind::Operation(operation, operands) => {

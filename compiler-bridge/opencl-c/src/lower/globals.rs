@@ -34,6 +34,12 @@ impl Globals {
                 _ => Linkage::Internal,
             };
             let written = variable.name.map_or("literal", |name| checker.text(name));
+            // A flexible array member's elements lie past the end of the type.
+            let pointer_ends = data
+                .iter()
+                .flat_map(|data| &data.pointers)
+                .map(|(offset, ..)| offset + checker.program.types.pointer_bytes);
+            let filled = pointer_ends.fold(data.as_ref().map_or(0, |data| data.bytes.len() as u32), u32::max);
             let initialiser = data.map(|data| {
                 let relocate = |&(offset, target, addend)| Relocation { offset, target: self.id(target), addend };
                 Initialiser { pointers: data.pointers.iter().map(relocate).collect(), bytes: data.bytes }
@@ -46,7 +52,7 @@ impl Globals {
                 },
                 linkage,
                 space: variable.static_space(),
-                bytes: checker.program.types.bytes(variable.ty),
+                bytes: checker.program.types.bytes(variable.ty).max(filled),
                 align: variable_align(&checker.program, id),
                 initialiser,
             };

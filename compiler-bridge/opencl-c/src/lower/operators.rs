@@ -22,13 +22,14 @@ impl FunctionLowering<'_> {
         self.ir.alu(Alu::Sub, &[zero, value])
     }
 
-    pub fn arithmetic(&mut self, op: Arithmetic, left: ExprId, right: ExprId, contract: bool) -> Value {
+    pub fn arithmetic(&mut self, op: Arithmetic, left: ExprId, right: ExprId, barred: FloatFlags) -> Value {
         let scalar = self.lane_type(left);
         if scalar.is_float()
-            && contract
+            && !barred.contains(FloatFlags::CONTRACT)
             && matches!(op, Arithmetic::Add | Arithmetic::Subtract)
             && let Some(fused) = self.multiply_add(left, right, op == Arithmetic::Subtract)
         {
+            self.ir.function[fused].flags -= barred;
             return fused;
         }
         let by_sign = |signed, unsigned| if scalar.is_signed() { signed } else { unsigned };
@@ -50,9 +51,7 @@ impl FunctionLowering<'_> {
         };
         let (left, right) = self.in_order(left, right, Self::value, Self::value);
         let result = self.ir.alu(op, &[left, right]);
-        if !contract {
-            self.ir.function[result].flags.remove(FloatFlags::CONTRACT);
-        }
+        self.ir.function[result].flags -= barred;
         result
     }
 

@@ -1,51 +1,33 @@
 //! GNU attributes.
 
-use clvk_ir::Unroll;
+use clvk_ir::{Space, Unroll};
 
 use super::keywords::{Keyword, Specifier};
 use super::{Parsed, Parser};
+use crate::attributes::{Support, bare_name, support};
 use crate::check::{Attributes, VectorSize};
 use crate::token::TokenKind;
+use crate::types::Type;
+use crate::warnings::Group;
 
 /// That of `double16`, which `aligned` with no argument means.
 const LARGEST_NATURAL_ALIGNMENT: u32 = 128;
 const LARGEST_ALIGNMENT: u32 = 1 << 16;
 
-/// Hints that change no result. Every function is inlined, whatever it asks.
-const HINTS: &[&str] = &[
-    "aligned_value",
-    "always_inline",
-    "annotate",
-    "cold",
-    "const",
-    "convergent",
-    "deprecated",
-    "endian",
-    "fallthrough",
-    "flatten",
-    "format",
-    "gnu_inline",
-    "hot",
-    "may_alias",
-    "nodebug",
-    "noduplicate",
-    "noinline",
-    "nonnull",
-    "noreturn",
-    "nosvm",
-    "nothrow",
-    "optnone",
-    "pure",
-    "unused",
-    "used",
-    "visibility",
-    "warn_unused_result",
-];
-
 impl Parser<'_, '_> {
     pub(super) fn attributes(&mut self, attributes: &mut Attributes) -> Parsed<()> {
         while self.eat_keyword(Keyword::Specifier(Specifier::Attribute)) {
             self.parenthesised(|parser| parser.parenthesised(|parser| parser.attribute_list(attributes)))?;
+        }
+        Ok(())
+    }
+
+    /// Reads attributes where qualifiers may stand, so that an address space among them is `ty`'s.
+    pub(super) fn type_attributes(&mut self, attributes: &mut Attributes, ty: &mut Type) -> Parsed<()> {
+        let span = self.peek().span;
+        self.attributes(attributes)?;
+        if let Some(space) = attributes.space.take() {
+            self.add_space(ty, space, span);
         }
         Ok(())
     }
@@ -63,8 +45,7 @@ impl Parser<'_, '_> {
 
     fn attribute(&mut self, attributes: &mut Attributes) -> Parsed<()> {
         let token = self.advance();
-        let written = self.check.text(token.symbol);
-        let name = written.strip_prefix("__").and_then(|name| name.strip_suffix("__")).unwrap_or(written).to_owned();
+        let name = bare_name(self.check.text(token.symbol)).to_owned();
         let has_arguments = self.is_at(TokenKind::LeftParen) && self.peek_at(1).kind != TokenKind::RightParen;
         match name.as_str() {
             "packed" => attributes.packed = true,
@@ -90,7 +71,7 @@ impl Parser<'_, '_> {
                     _ => kernel.work_group_size_hint = Some(size),
                 }
             }
-            "intel_reqd_sub_group_size" | "qcom_reqd_sub_group_size" => {
+            "reqd_sub_group_size" | "intel_reqd_sub_group_size" | "qcom_reqd_sub_group_size" => {
                 let (size, argument) = match name.as_str() {
                     "qcom_reqd_sub_group_size" => self.parenthesised(Self::wave_size)?,
                     _ => self.parenthesised(Self::positive_count).map(|size| (size, size.to_string()))?,
@@ -107,12 +88,25 @@ impl Parser<'_, '_> {
                 let spelling = format!("{name}({})", self.check.program.types.plain_name(ty));
                 attributes.kernel.get_or_insert_default().spellings.push(spelling);
             }
-            // Ignoring these would change what the program computes.
-            "address_space" | "mode" | "cleanup" | "transparent_union" | "alias" => {
-                self.check.error(token.span, format!("attribute '{name}' is not supported"));
-            }
-            name if HINTS.contains(&name) => (),
-            name => self.check.warning(token.span, format!("unknown attribute '{name}' ignored")),
+            "opencl_global" | "opencl_global_device" | "opencl_global_host" => attributes.space = Some(Space::Global),
+            "opencl_constant" => attributes.space = Some(Space::Constant),
+            "opencl_local" => attributes.space = Some(Space::Local),
+            "opencl_private" => attributes.space = Some(Space::Private),
+            "opencl_generic" => attributes.space = Some(Space::Generic),
+            "address_space" => attributes.space = Some(self.parenthesised(Self::numbered_space)?),
+            name => match support(name) {
+                Support::Hint => (),
+                Support::Unknown => self.check.warning(
+                    Group::UnknownAttributes,
+                    token.span,
+                    format!("unknown attribute '{name}' ignored"),
+                ),
+                _ => self.check.warning(
+                    Group::IgnoredMeaning,
+                    token.span,
+                    format!("attribute '{name}' is not supported"),
+                ),
+            },
         }
         self.skip_arguments()
     }
@@ -140,6 +134,15 @@ impl Parser<'_, '_> {
             align if align.is_power_of_two() && align <= LARGEST_ALIGNMENT => Ok(align),
             _ => self.fail(span, format!("requested alignment is not a power of 2 up to {LARGEST_ALIGNMENT}")),
         }
+    }
+
+    /// By the numbers that SPIR gives the address spaces.
+    fn numbered_space(&mut self) -> Parsed<Space> {
+        let (span, number) = (self.peek().span, self.constant_count()?);
+        let spaces = [Space::Private, Space::Global, Space::Constant, Space::Local, Space::Generic];
+        spaces
+            .get(number as usize)
+            .map_or_else(|| self.fail(span, format!("there is no address space {number}")), |&space| Ok(space))
     }
 
     fn work_group_size(&mut self) -> Parsed<[u32; 3]> {

@@ -57,6 +57,9 @@ impl Parser<'_, '_> {
     fn declarator(&mut self, specifiers: &Specifiers) -> Parsed<Declarator> {
         let mut declarator = Declarator { attributes: specifiers.attributes.clone(), ..Declarator::default() };
         self.declarator_level(&mut declarator)?;
+        if declarator.attributes.space.is_some() && !declarator.derivations.is_empty() {
+            return self.fail(specifiers.span, "an address space must stand beside the type that it qualifies");
+        }
         Ok(declarator)
     }
 
@@ -99,7 +102,7 @@ impl Parser<'_, '_> {
     fn qualifiers(&mut self, attributes: &mut Attributes) -> Parsed<Type> {
         let mut holder = Type::VOID;
         loop {
-            self.attributes(attributes)?;
+            self.type_attributes(attributes, &mut holder)?;
             match self.keyword_at(0) {
                 Some(Keyword::Specifier(Specifier::Qualifier(qualifier))) => holder.qualifiers |= qualifier,
                 Some(Keyword::Specifier(Specifier::Space(space))) => {
@@ -212,6 +215,9 @@ impl Parser<'_, '_> {
 
     fn derive(&mut self, specifiers: &Specifiers, declarator: &Declarator) -> Type {
         let mut ty = specifiers.ty;
+        if let Some(space) = declarator.attributes.space {
+            self.add_space(&mut ty, space, specifiers.span);
+        }
         if let Some(size) = declarator.attributes.vector {
             ty = self.check.vector_of(ty, size, specifiers.span);
         }

@@ -10,6 +10,7 @@ use crate::limits;
 use crate::token::TokenKind;
 use crate::tree::{ExprId, ExprKind, Initialiser, Statement};
 use crate::types::{Kind, MAX_OBJECT_BYTES, Scalar, Type, Types};
+use crate::warnings::Group;
 
 #[derive(Clone, Copy)]
 struct Object {
@@ -28,6 +29,8 @@ type Levels = SmallVec<[Level; 4]>;
 
 #[derive(Default)]
 struct Values {
+    /// The type of the object that the outermost braces fill.
+    whole: Option<Kind>,
     /// In the order of their offsets.
     list: std::collections::BTreeMap<u32, ExprId>,
     /// The member that each union, by offset and type, was last given.
@@ -62,7 +65,7 @@ impl Parser<'_, '_> {
         if !ty.is_aggregate() {
             return Ok((ty, Initialiser::from_buf([(0, self.plain_initialiser(ty)?)])));
         }
-        let (object, mut values) = (Object { ty, offset: 0 }, Values::default());
+        let (object, mut values) = (Object { ty, offset: 0 }, Values { whole: Some(ty.kind), ..Values::default() });
         let length = if self.is_at(TokenKind::LeftBrace) {
             self.braced_list(object, &mut values)?
         } else {
@@ -106,7 +109,11 @@ impl Parser<'_, '_> {
             return Ok(self.check.vector_literal(ty, &parts, true, self.span_from(span)));
         }
         if let Some(&excess) = parts.get(1).filter(|_| !ty.is_error()) {
-            self.check.warning(self.check.span(excess), "excess elements in scalar initializer");
+            self.check.warning(
+                Group::ExcessInitialisers,
+                self.check.span(excess),
+                "excess elements in scalar initializer",
+            );
         }
         Ok(parts.first().copied().unwrap_or_else(|| self.check.constant(ty.unqualified(), 0, span)))
     }
@@ -145,17 +152,7 @@ impl Parser<'_, '_> {
     fn list_item(&mut self, levels: &mut Levels, repeats: u32, values: &mut Values) -> Parsed<bool> {
         let span = self.peek().span;
         let Some(mut part) = self.next_part(levels) else {
-            let Level { object, next } = levels[0];
-            let is_flexible =
-                self.check.program.types.record(object.ty).is_some_and(|record| record.fields.len() > next as usize);
-            let is_empty = self.is_at(TokenKind::LeftBrace) && self.peek_at(1).kind == TokenKind::RightBrace;
-            if is_flexible && !is_empty {
-                self.check.objection(span, "initialization of flexible array member is not allowed");
-            } else {
-                self.check.warning(span, "excess elements in initializer");
-            }
-            self.plain_initialiser(Type::ERROR)?;
-            return Ok(false);
+            return self.item_past_end(&mut levels[0], values).map(|()| false);
         };
         let (depth, first) = (levels.len(), part);
         for &level in levels.iter() {
@@ -185,6 +182,30 @@ impl Parser<'_, '_> {
             level.advance(&self.check.program.types);
         }
         Ok(true)
+    }
+
+    /// An item for a member that has no length, or one too many.
+    fn item_past_end(&mut self, level: &mut Level, values: &mut Values) -> Parsed<()> {
+        let (span, types) = (self.peek().span, &self.check.program.types);
+        let flexible = types.record(level.object.ty).and_then(|record| record.fields.get(level.next as usize).copied());
+        let is_braced = self.is_at(TokenKind::LeftBrace);
+        match flexible.filter(|_| !is_braced || self.peek_at(1).kind != TokenKind::RightBrace) {
+            // Only a whole variable that outlives the call can grow to hold the elements.
+            Some(field)
+                if is_braced
+                    && level.object.ty.space.is_some_and(|space| space != Space::Private)
+                    && values.whole == Some(level.object.ty.kind) =>
+            {
+                self.check.warning(Group::Pedantic, span, "flexible array member is initialized");
+                level.next += 1;
+                return self.braced_list(Object { ty: field.ty, offset: field.offset }, values).map(drop);
+            }
+            Some(_) => {
+                self.check.warning(Group::IgnoredMeaning, span, "this flexible array member cannot be initialized")
+            }
+            None => self.check.warning(Group::ExcessInitialisers, span, "excess elements in initializer"),
+        }
+        self.plain_initialiser(Type::ERROR).map(drop)
     }
 
     /// Makes an aggregate ready for one part to be set. Its other parts keep what earlier items gave them, unless it is
@@ -345,7 +366,7 @@ impl Parser<'_, '_> {
         let (text, span) = (text.to_vec(), self.check.span(value));
         let length = array.length.unwrap_or(text.len() as u32);
         if text.len() > length as usize + 1 {
-            self.check.warning(span, "initializer-string for char array is too long");
+            self.check.warning(Group::ExcessInitialisers, span, "initializer-string for char array is too long");
         }
         for (offset, byte) in (object.offset..object.offset + length).zip(text) {
             values.list.insert(offset, self.check.constant(Scalar::Char, byte.into(), span));

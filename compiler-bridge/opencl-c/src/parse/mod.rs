@@ -11,7 +11,8 @@ mod specifiers;
 mod statements;
 mod tags;
 
-use clvk_ir::Unroll;
+use clvk_ir::{FloatFlags, Unroll};
+use rustc_hash::FxHashMap;
 
 pub use keywords::intern_keywords;
 use keywords::{Keyword, keyword};
@@ -20,8 +21,9 @@ use crate::check::{Checker, Name};
 use crate::limits;
 use crate::options::Version;
 use crate::source::Span;
-use crate::token::{Pragma, Token, TokenKind};
+use crate::token::{FloatPragma, Pragma, Token, TokenKind};
 use crate::tree::FunctionId;
+use crate::types::RecordId;
 
 /// A syntax error has been reported. The enclosing statement or declaration is skipped.
 struct Reported;
@@ -36,6 +38,10 @@ struct Parser<'c, 's> {
     /// Those not obeyed yet, last first, each with the position of the token after it.
     pragmas: Vec<(usize, Token)>,
     pack: Option<u32>,
+    /// What `#pragma float_control(push)` has kept.
+    pushed_bars: Vec<FloatFlags>,
+    /// The `packed` and `aligned` attributes that each struct or union has been declared with.
+    declared_layouts: FxHashMap<RecordId, (bool, Option<u32>)>,
     nesting: usize,
     /// Those that initialisers have set without naming each.
     repeated_elements: usize,
@@ -68,6 +74,8 @@ impl<'c, 's> Parser<'c, 's> {
             position: 0,
             pragmas,
             pack: None,
+            pushed_bars: Vec::new(),
+            declared_layouts: FxHashMap::default(),
             nesting: 0,
             repeated_elements: 0,
             body: statements::Body::default(),
@@ -226,7 +234,8 @@ impl<'c, 's> Parser<'c, 's> {
                     unroll =
                         Parser::new(self.check, tokens).constant_count().ok().map(|count| Unroll::By(count.max(1)));
                 }
-                Pragma::FpContract(state) => self.check.contract = state.unwrap_or(true),
+                Pragma::Float(steps) => steps.into_iter().for_each(|step| self.obey_float_pragma(step)),
+                Pragma::Diagnostic(policy) => self.check.session.diagnostics.policy = policy,
                 Pragma::Pack(pack) => self.pack = pack,
                 Pragma::Extension { name, enable } => {
                     let session = &self.check.session;
@@ -238,5 +247,15 @@ impl<'c, 's> Parser<'c, 's> {
             }
         }
         unroll
+    }
+
+    fn obey_float_pragma(&mut self, pragma: FloatPragma) {
+        let mut barred = self.check.barred;
+        match pragma {
+            FloatPragma::Allow(flags, allows) => barred.set(flags, !allows),
+            FloatPragma::Push => self.pushed_bars.push(barred),
+            FloatPragma::Pop => barred = self.pushed_bars.pop().unwrap_or(barred),
+        }
+        self.check.barred = barred;
     }
 }

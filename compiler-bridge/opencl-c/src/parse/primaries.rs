@@ -7,6 +7,7 @@ use crate::literal;
 use crate::token::TokenKind;
 use crate::tree::ExprId;
 use crate::types::Type;
+use crate::warnings::Group;
 
 impl Parser<'_, '_> {
     pub(super) fn primary_expression(&mut self) -> Parsed<ExprId> {
@@ -143,8 +144,11 @@ impl Parser<'_, '_> {
             match ty {
                 Some(ty) if ty.kind == self.check.ty(control).kind && ty.qualifiers.is_empty() => {
                     if chosen.is_some() {
-                        self.check
-                            .objection(span, format!("two generic associations have type {}", self.check.quote(ty)));
+                        self.check.warning(
+                            Group::Pedantic,
+                            span,
+                            format!("two generic associations have type {}", self.check.quote(ty)),
+                        );
                     }
                     chosen = chosen.or(Some(value))
                 }

@@ -9,7 +9,8 @@ use crate::check::{Attributes, Binding, StorageClass, TypeName};
 use crate::options::Version;
 use crate::source::Span;
 use crate::token::{Token, TokenKind};
-use crate::types::{Kind, Qualifiers, Scalar, Type};
+use crate::types::{Kind, Qualifiers, Scalar, Spelling, Type};
+use crate::warnings::Group;
 
 pub(super) struct Specifiers {
     pub ty: Type,
@@ -44,12 +45,14 @@ impl TypeWords {
     }
 
     fn ty(&self) -> Option<Type> {
-        let integer = |bytes| Some(Scalar::integer(bytes, self.is_signed.unwrap_or(true)).into());
+        let integer = |bytes| Some(Type::from(Scalar::integer(bytes, self.is_signed.unwrap_or(true))));
         match (self.base.unwrap_or(TypeWord::Int), self.shorts, self.longs, self.is_signed) {
             (TypeWord::Char, 0, 0, _) => integer(1),
             (TypeWord::Int, 1, 0, _) => integer(2),
             (TypeWord::Int, 0, 0, _) => integer(4),
-            (TypeWord::Int, 0, 1 | 2, _) => integer(8),
+            (TypeWord::Int, 0, longs @ (1 | 2), _) => {
+                integer(8).map(|ty| Type { spelling: Spelling { is_long_long: longs == 2 }, ..ty })
+            }
             (TypeWord::Void, 0, 0, None) => Some(Type::VOID),
             (TypeWord::Bool, 0, 0, None) => Some(Type::BOOL),
             (TypeWord::Half, 0, 0, None) => Some(Scalar::Half.into()),
@@ -99,7 +102,9 @@ impl Parser<'_, '_> {
             let token = self.peek();
             let has_type = named.is_some() || words != TypeWords::default();
             match self.keyword_at(0) {
-                Some(Keyword::Specifier(Specifier::Attribute)) => self.attributes(&mut result.attributes)?,
+                Some(Keyword::Specifier(Specifier::Attribute)) => {
+                    self.type_attributes(&mut result.attributes, &mut result.ty)?
+                }
                 Some(Keyword::Specifier(specifier)) => {
                     self.advance();
                     let combines = match specifier {
@@ -141,7 +146,11 @@ impl Parser<'_, '_> {
         result.ty.qualifiers |= written_qualifiers.qualifiers;
         let element = self.check.program.types.innermost(base);
         if written_qualifiers.qualifiers.contains(Qualifiers::RESTRICT) && matches!(element.kind, Kind::Number(..)) {
-            self.check.objection(span, format!("restrict requires a pointer ({} is invalid)", self.check.quote(base)));
+            self.check.warning(
+                Group::Pedantic,
+                span,
+                format!("restrict requires a pointer ({} is invalid)", self.check.quote(base)),
+            );
         }
         if let Some(space) = written_qualifiers.space {
             self.add_space(&mut result.ty, space, span);
@@ -158,7 +167,7 @@ impl Parser<'_, '_> {
         if self.name_at(0).is_none() && token.span == start {
             return self.fail(token.span, "expected a type");
         }
-        self.check.warning(token.span, "type specifier missing, defaults to 'int'");
+        self.check.warning(Group::ImplicitInt, token.span, "type specifier missing, defaults to 'int'");
         Ok(())
     }
 
@@ -218,7 +227,7 @@ impl Parser<'_, '_> {
             }
             Kind::Image(shape, earlier) => {
                 if earlier != ImageAccess::ReadOnly && earlier != access {
-                    self.check.objection(span, "multiple access qualifiers");
+                    self.check.warning(Group::Pedantic, span, "multiple access qualifiers");
                 }
                 ty.kind = Kind::Image(shape, access);
             }

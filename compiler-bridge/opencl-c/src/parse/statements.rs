@@ -13,6 +13,7 @@ use crate::symbol::Symbol;
 use crate::token::TokenKind;
 use crate::tree::{ExprId, FunctionId, Label, Statement, Switch};
 use crate::types::{Qualifiers, Scalar};
+use crate::warnings::Group;
 
 /// The function body that is being read.
 #[derive(Default)]
@@ -81,10 +82,10 @@ impl Parser<'_, '_> {
     fn block_items(&mut self) -> Parsed<()> {
         self.obey_pragmas();
         self.expect(TokenKind::LeftBrace)?;
-        let contract = self.check.contract;
+        let barred = self.check.barred;
         self.items(Self::statement);
         self.obey_pragmas();
-        self.check.contract = contract;
+        self.check.barred = barred;
         self.expect(TokenKind::RightBrace)
     }
 
@@ -129,7 +130,11 @@ impl Parser<'_, '_> {
     fn substatement(&mut self) -> Parsed<()> {
         let has_attributes = self.keyword_at(0) == Some(Keyword::Specifier(Specifier::Attribute));
         if !has_attributes && self.is_type_at(0) && self.peek_at(1).kind != TokenKind::Colon {
-            self.check.objection(self.peek().span, "expected a statement; a declaration here needs braces");
+            self.check.warning(
+                Group::Pedantic,
+                self.peek().span,
+                "expected a statement; a declaration here needs braces",
+            );
         }
         self.scoped(Self::statement)
     }
@@ -242,7 +247,7 @@ impl Parser<'_, '_> {
             (Some(cases), Some(range)) => {
                 let [first, last] = [range.0, range.1].map(|value| cases.scalar.value(cases.scalar.wrap(value)));
                 if last < first {
-                    self.check.warning(span, "empty case range specified");
+                    self.check.warning(Group::Pedantic, span, "empty case range specified");
                 } else if cases.ranges.range(..=last).next_back().is_some_and(|(_, &(end, _))| end >= first) {
                     self.check.error(span, format!("duplicate case value '{first}'"));
                 } else {

@@ -6,6 +6,7 @@ use super::{Parsed, Parser};
 use crate::check::{Attributes, Binding, Name, RecordBuilder, Tag};
 use crate::token::TokenKind;
 use crate::types::{Kind, Scalar, Type};
+use crate::warnings::Group;
 
 impl Parser<'_, '_> {
     pub(super) fn record(&mut self, tag: Option<Name>, is_union: bool, mut attributes: Attributes) -> Parsed<Type> {
@@ -15,16 +16,21 @@ impl Parser<'_, '_> {
             is_union,
             matches!(self.peek().kind, TokenKind::LeftBrace | TokenKind::Semicolon),
         );
+        let mut ty = Kind::Record(id).into();
+        // What a forward declaration says of the layout holds for the definition.
+        let (packed, aligned) = self.declared_layouts.entry(id).or_default();
+        (*packed, *aligned) = (*packed || attributes.packed, attributes.aligned.max(*aligned));
+        (attributes.packed, attributes.aligned) = (*packed, *aligned);
         if self.is_at(TokenKind::LeftBrace) {
             self.obey_pragmas();
             self.advance();
             let (mut builder, pack) = (RecordBuilder::default(), self.pack);
             self.items(|parser| parser.member_declaration(&mut builder));
             self.expect(TokenKind::RightBrace)?;
-            self.attributes(&mut attributes)?;
+            self.type_attributes(&mut attributes, &mut ty)?;
             self.check.define_record(id, builder, &attributes, pack, span);
         }
-        Ok(Kind::Record(id).into())
+        Ok(ty)
     }
 
     fn member_declaration(&mut self, builder: &mut RecordBuilder) -> Parsed<()> {
@@ -59,7 +65,7 @@ impl Parser<'_, '_> {
             }
         }
         if self.is_at(TokenKind::RightBrace) {
-            self.check.warning(self.peek().span, "expected ';' at end of declaration list");
+            self.check.warning(Group::Pedantic, self.peek().span, "expected ';' at end of declaration list");
             return Ok(());
         }
         self.expect(TokenKind::Semicolon)
@@ -112,6 +118,13 @@ impl Parser<'_, '_> {
         }
         self.expect(TokenKind::RightBrace)?;
         self.attributes(&mut attributes)?;
+        if attributes.aligned.is_some() || attributes.space.is_some() {
+            self.check.warning(
+                Group::IgnoredMeaning,
+                self.peek().span,
+                "only 'packed' can change an enumeration's type",
+            );
+        }
         let widths = if attributes.packed { &[1, 2, 4][..] } else { &[4] };
         let mut candidates = widths.iter().map(|&bytes| Scalar::integer(bytes, least < 0));
         let scalar = candidates.find(|scalar| scalar.holds(least) && scalar.holds(greatest));

@@ -4,6 +4,7 @@ use super::Preprocessor;
 use super::macros::Meaning;
 use crate::source::Span;
 use crate::token::{Token, TokenKind};
+use crate::warnings::Group;
 use crate::{limits, literal};
 
 pub(super) struct Conditional {
@@ -71,7 +72,7 @@ impl Preprocessor<'_> {
             }
             _ if name.kind == TokenKind::Number => self.set_line(name, line.first().copied()),
             "error" => self.error(name.span, self.spell(&line)),
-            "warning" => self.warning(name.span, self.spell(&line)),
+            "warning" => self.warning(Group::Directive, name.span, self.spell(&line)),
             "ident" | "sccs" => {}
             other => self.error(name.span, format!("invalid preprocessing directive '#{other}'")),
         }

@@ -9,6 +9,7 @@ use super::{Preprocessor, predefined};
 use crate::source::Span;
 use crate::symbol::Symbol;
 use crate::token::{Token, TokenFlags, TokenKind};
+use crate::warnings::Group;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
@@ -136,7 +137,7 @@ impl Preprocessor<'_> {
             _ => None,
         };
         if let Some(previous) = previous {
-            self.warning(name.span, format!("'{}' macro redefined", self.spelling(name)));
+            self.warning(Group::MacroRedefined, name.span, format!("'{}' macro redefined", self.spelling(name)));
             if previous != Span::NONE {
                 self.session.diagnostics.note(previous, "previous definition is here");
             }

@@ -3,6 +3,7 @@
 mod condition;
 mod directive;
 mod expand;
+mod float_pragmas;
 mod include;
 mod lexer;
 mod macros;
@@ -24,6 +25,7 @@ use crate::session::Session;
 use crate::source::Span;
 use crate::symbol::Symbol;
 use crate::token::{Token, TokenFlags, TokenKind};
+use crate::warnings::Group;
 use directive::Conditional;
 use include::Origin;
 use lexer::Lexer;
@@ -261,8 +263,8 @@ impl<'a> Preprocessor<'a> {
         !self.session.diagnostics.should_stop()
     }
 
-    fn warning(&mut self, span: Span, message: impl Into<String>) {
-        self.session.diagnostics.warning(span, message);
+    fn warning(&mut self, group: Group, span: Span, message: impl Into<String>) {
+        self.session.diagnostics.warning(group, span, message);
         self.stop_if_told();
     }
 

@@ -1,4 +1,4 @@
-//! `#pragma` and `_Pragma`. Those that concern the parser become tokens; unknown ones are ignored.
+//! `#pragma` and `_Pragma`. Those that concern the parser become tokens; unknown ones are ignored, as C asks.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -8,9 +8,11 @@ use rustc_hash::FxHashMap;
 use super::include::normalised;
 use super::macros::{Meaning, parenthesised};
 use super::{Preprocessor, Text};
+use crate::attributes::{self, Support};
 use crate::source::Span;
 use crate::symbol::Symbol;
 use crate::token::{Pragma, Token, TokenKind};
+use crate::warnings::{Group, Level, Warnings};
 use crate::{features, literal};
 
 #[derive(Default)]
@@ -18,6 +20,7 @@ pub(super) struct PragmaState {
     once: Vec<(PathBuf, Arc<[u8]>)>,
     pack: Option<u32>,
     pushed_packs: Vec<(Option<Symbol>, Option<u32>)>,
+    pushed_policies: Vec<Warnings>,
     pushed_macros: FxHashMap<Symbol, Vec<Meaning>>,
 }
 
@@ -40,10 +43,17 @@ impl Preprocessor<'_> {
             ("GCC", "unroll") => self.unroll(&line[2..], span),
             ("nounroll", _) => self.no_unroll(span),
             ("clang", "loop") => self.loop_hints(&line[2..], span)?,
-            ("OPENCL" | "STDC", "FP_CONTRACT") => self.contraction(line.get(2).copied(), span)?,
-            ("clang", "fp") if word(2) == "contract" => self.contraction(line.get(4).copied(), span)?,
             ("OPENCL", "EXTENSION") => self.extension(&line[2..], span)?,
+            ("OPENCL" | "STDC" | "float_control", _) | ("clang", "fp") => self.float_pragma(line, span)?,
+            ("clang" | "GCC", "diagnostic") => self.diagnostic(&line[2..])?,
             ("pack", _) => self.pack(&line[1..], span)?,
+            ("options", "align") | ("align", "=")
+                if line.iter().any(|&it| matches!(self.spelling(it), "packed" | "mac68k")) =>
+            {
+                self.refuse_pragma(line, span)?
+            }
+            ("clang", "attribute") if self.applies_meaning(line) => self.refuse_pragma(line, span)?,
+            ("redefine_extname" | "scalar_storage_order", _) => self.refuse_pragma(line, span)?,
             _ => {
                 self.preprocessor_pragma(line, span);
                 return None;
@@ -72,9 +82,9 @@ impl Preprocessor<'_> {
             }
             ("message", _) => {
                 let message = self.spell(&line[1..]);
-                self.session.diagnostics.remark(span, message);
+                self.warning(Group::PragmaMessages, span, message);
             }
-            ("GCC", "warning") => self.warning(span, self.spell(&line[2..])),
+            ("GCC", "warning") => self.warning(Group::PragmaMessages, span, self.spell(&line[2..])),
             ("GCC", "error") => self.error(span, self.spell(&line[2..])),
             _ => {}
         }
@@ -103,13 +113,33 @@ impl Preprocessor<'_> {
         })
     }
 
-    fn contraction(&mut self, switch: Option<Token>, span: Span) -> Option<Pragma> {
-        match switch.map(|switch| self.spelling(switch)) {
-            Some("ON" | "on" | "fast") => Some(Pragma::FpContract(Some(true))),
-            Some("OFF" | "off") => Some(Pragma::FpContract(Some(false))),
-            Some("DEFAULT") => Some(Pragma::FpContract(None)),
-            _ => self.ignore(span, "expected 'ON', 'OFF' or 'DEFAULT' in pragma".into()),
+    fn diagnostic(&mut self, line: &[Token]) -> Option<Pragma> {
+        let word = |index: usize| line.get(index).map_or("", |&token| self.spelling(token));
+        let mut policy = self.session.diagnostics.policy;
+        let group = || word(1).strip_prefix("\"-W")?.strip_suffix('"');
+        match word(0) {
+            "ignored" => policy.choose(group()?, Level::Ignored),
+            "warning" => policy.choose(group()?, Level::Warning),
+            "error" | "fatal" => policy.choose(group()?, Level::Error),
+            "push" => self.pragmas.pushed_policies.push(policy),
+            "pop" => policy = self.pragmas.pushed_policies.pop()?,
+            _ => return None,
         }
+        self.session.diagnostics.policy = policy;
+        Some(Pragma::Diagnostic(policy))
+    }
+
+    /// Whether `#pragma clang attribute` names an attribute whose loss could go unnoticed.
+    fn applies_meaning(&self, line: &[Token]) -> bool {
+        let mut names = line.iter().map(|&token| attributes::bare_name(self.spelling(token)));
+        names.any(|name| {
+            name != "overloadable" && matches!(attributes::support(name), Support::Honoured | Support::Refused)
+        })
+    }
+
+    pub(super) fn refuse_pragma(&mut self, line: &[Token], span: Span) -> Option<Pragma> {
+        self.warning(Group::IgnoredMeaning, span, format!("'#pragma {}' is not supported", self.spell(line)));
+        None
     }
 
     fn extension(&mut self, line: &[Token], span: Span) -> Option<Pragma> {
@@ -158,8 +188,8 @@ impl Preprocessor<'_> {
         Some(Pragma::Pack(*pack))
     }
 
-    fn ignore(&mut self, span: Span, reason: String) -> Option<Pragma> {
-        self.warning(span, reason + " - ignoring");
+    pub(super) fn ignore(&mut self, span: Span, reason: String) -> Option<Pragma> {
+        self.warning(Group::IgnoredPragmas, span, reason + " - ignoring");
         None
     }
 }

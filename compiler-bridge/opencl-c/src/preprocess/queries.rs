@@ -5,6 +5,7 @@ use time::UtcDateTime;
 
 use super::Preprocessor;
 use super::expand::escaped;
+use crate::attributes::{self, Support};
 use crate::limits;
 use crate::token::{Token, TokenKind};
 
@@ -20,31 +21,10 @@ pub(super) enum Query {
     HasInclude {
         next: bool,
     },
+    HasAttribute,
     /// Whether the operand is one of these names.
     Has(&'static [&'static str]),
 }
-
-const ATTRIBUTES: &[&str] = &[
-    "aligned",
-    "always_inline",
-    "const",
-    "ext_vector_type",
-    "fallthrough",
-    "intel_reqd_sub_group_size",
-    "noinline",
-    "opencl_unroll_hint",
-    "overloadable",
-    "packed",
-    "pure",
-    "qcom_reqd_sub_group_size",
-    "reqd_work_group_size",
-    "unused",
-    "used",
-    "vec_type_hint",
-    "vector_size",
-    "weak",
-    "work_group_size_hint",
-];
 
 /// Those that are not in the library.
 const BUILTINS: &[&str] = &[
@@ -105,7 +85,7 @@ impl Query {
             "Pragma" => Self::Pragma,
             "_has_include" => Self::HasInclude { next: false },
             "_has_include_next" => Self::HasInclude { next: true },
-            "_has_attribute" => Self::Has(ATTRIBUTES),
+            "_has_attribute" => Self::HasAttribute,
             "_has_builtin" => Self::Has(BUILTINS),
             "_has_feature" | "_has_extension" => Self::Has(LANGUAGE_FEATURES),
             "_has_c_attribute" | "_has_cpp_attribute" | "_has_declspec_attribute" | "_has_warning" => Self::Has(&[]),
@@ -140,12 +120,16 @@ impl Preprocessor<'_> {
                 let (header, angled) = self.header_name(&operand, span)?;
                 number(self.find(&header, angled, next, span).is_some().into())
             }
+            Query::HasAttribute => {
+                let operand = self.operand(name)?;
+                let support = attributes::support(operand.first().map_or("", |&token| self.spelling(token)));
+                number(matches!(support, Support::Honoured | Support::Hint).into())
+            }
             Query::Has(known) => {
                 let operand = self.operand(name)?;
                 let asked = operand.first().map_or("", |&token| self.spelling(token));
-                let bare = asked.strip_prefix("__").and_then(|asked| asked.strip_suffix("__"));
                 let in_library = known == BUILTINS && asked.starts_with("__builtin_") && Library::has_function(asked);
-                number((in_library || known.contains(&bare.unwrap_or(asked))).into())
+                number((in_library || known.contains(&attributes::bare_name(asked))).into())
             }
         };
         Some(self.make(kind, &spelling, span))

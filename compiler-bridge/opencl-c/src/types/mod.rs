@@ -61,6 +61,25 @@ pub struct Type {
     pub space: Option<Space>,
     /// The logarithm of the alignment that a typedef's attribute sets.
     pub align_log2: Option<u8>,
+    /// Of the number that the type is, holds, points to or returns.
+    pub spelling: Spelling,
+}
+
+/// How a 64-bit integer was written. Clang's `long long` has 128 bits, which some diagnostics must allow for; it makes no
+/// difference to a type's identity.
+#[derive(Clone, Copy, Eq)]
+pub struct Spelling {
+    pub is_long_long: bool,
+}
+
+impl PartialEq for Spelling {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl std::hash::Hash for Spelling {
+    fn hash<H: std::hash::Hasher>(&self, _: &mut H) {}
 }
 
 impl From<Kind> for Type {
@@ -83,7 +102,13 @@ impl Type {
     pub const UINT: Self = Self::number(Scalar::UInt, 1);
 
     pub const fn of(kind: Kind) -> Self {
-        Self { kind, qualifiers: Qualifiers::empty(), space: None, align_log2: None }
+        Self {
+            kind,
+            qualifiers: Qualifiers::empty(),
+            space: None,
+            align_log2: None,
+            spelling: Spelling { is_long_long: false },
+        }
     }
 
     pub const fn number(scalar: Scalar, lanes: u8) -> Self {
@@ -91,7 +116,11 @@ impl Type {
     }
 
     pub fn unqualified(self) -> Self {
-        Self::of(self.kind)
+        Self::of(self.kind).spelled_as(self)
+    }
+
+    pub fn spelled_as(self, other: Self) -> Self {
+        Self { spelling: other.spelling, ..self }
     }
 
     pub fn in_space(self, space: Space) -> Self {

@@ -97,7 +97,11 @@ impl Types {
     }
 
     pub fn pointer_to(&mut self, pointee: Type) -> Type {
-        if pointee.is_error() { Type::ERROR } else { Kind::Pointer(self.pointees.intern(pointee)).into() }
+        if pointee.is_error() {
+            Type::ERROR
+        } else {
+            Type::of(Kind::Pointer(self.pointees.intern(pointee))).spelled_as(pointee)
+        }
     }
 
     /// `None` if the element is incomplete or the array too large.
@@ -109,7 +113,7 @@ impl Types {
         }
         let bare = Type { align_log2: element.align_log2, ..element.unqualified() };
         let array = Array { element: bare, length: length.map(|length| length as u32), element_layout };
-        Some(Type::of(Kind::Array(self.arrays.intern(array))).part_of(element))
+        Some(Type::of(Kind::Array(self.arrays.intern(array))).part_of(element).spelled_as(element))
     }
 
     pub fn intern_signature(&mut self, signature: Signature) -> SignatureId {
@@ -122,7 +126,7 @@ impl Types {
 
     pub fn pointee(&self, ty: Type) -> Option<Type> {
         match ty.kind {
-            Kind::Pointer(id) => Some(self.pointees.items[id]),
+            Kind::Pointer(id) => Some(self.pointees.items[id].spelled_as(ty)),
             _ => None,
         }
     }
@@ -131,7 +135,7 @@ impl Types {
     pub fn array(&self, ty: Type) -> Option<Array> {
         let Kind::Array(id) = ty.kind else { return None };
         let array = self.arrays.items[id];
-        Some(Array { element: array.element.part_of(ty), ..array })
+        Some(Array { element: array.element.part_of(ty).spelled_as(ty), ..array })
     }
 
     pub fn record(&self, ty: Type) -> Option<&Record> {

@@ -34,7 +34,6 @@ fn syntax() {
         ("void f() { } @}", "extraneous closing brace"),
         ("void f() { @__asm__(\"nop\"); }", "inline assembly"),
         ("void f(int a) { @asm(\"\" : \"=r\"(a)); }", "inline assembly"),
-        ("void f(int a) { if (a) @int b; }", "a declaration here needs braces"),
         ("struct s { int a @: 3; };", "bit-fields"),
         ("void f(int a, @...);", "variadic"),
         ("int @float a(void);", "cannot combine 'float'"),
@@ -49,9 +48,6 @@ fn names() {
         ("void f() { @__local_index(); }", "undeclared identifier"),
         ("void f(int a) { int @a; }", "redefinition of 'a'"),
         ("void f() { } void @f() { }", "redefinition of 'f'"),
-        ("void f(int a, int @a);", "redefinition of parameter 'a'"),
-        ("void f(); static void @f() { }", "follows non-static"),
-        ("void f() { static void @g(); }", "block scope cannot have 'static'"),
         ("void f(a) int @b; { }", "no parameter of this name"),
         ("void f(int); void @f(float);", "conflicting types"),
         ("typedef int t; typedef float @t;", "typedef redefinition"),
@@ -99,13 +95,6 @@ fn kernels() {
     errors(&[
         ("kernel int @f() { return 0; }", "void return type"),
         ("kernel void f(int *@p) { }", "must reside in"),
-        ("kernel void f(bool @b) { }", "'bool' cannot be used"),
-        ("kernel void f(size_t @n) { }", "'size_t' cannot be used"),
-        ("typedef size_t count; kernel void f(count @n) { }", "depends on the device"),
-        ("struct s { union { bool b[2]; }; }; kernel void f(struct s @v) { }", "depends on the device"),
-        ("typedef struct { int a; intptr_t b; } s; kernel void f(s @v) { }", "depends on the device"),
-        ("int @main() { return 0; }", "cannot be called 'main'"),
-        ("typedef write_only image2d_t output; kernel void f(@read_only output i) { }", "multiple access qualifiers"),
         ("kernel void f(global int *global *@p) { }", "pointer to a pointer"),
         ("kernel __attribute__((reqd_work_group_size(1, @0, 1))) void f() { }", "greater than 0"),
         ("kernel __attribute__((intel_reqd_sub_group_size(16))) void @f() { }", "sub-groups of 16 work-items"),
@@ -119,10 +108,6 @@ fn kernels() {
 #[test]
 fn types() {
     errors(&[
-        ("union u { int @a[]; };", "flexible array member"),
-        ("void f(@restrict int a) { }", "restrict requires a pointer"),
-        ("void f(float4 v) { v@++; }", "cannot increment"),
-        ("int f() { return _Generic(1, int: 1, @int: 2); }", "two generic associations"),
         ("void f(float2 v) { v.@z; }", "exceeds"),
         ("void f(float4 v) { v.@xg; }", "illegal name"),
         ("void f(float8 v) { v.@s01234; }", "invalid length"),
@@ -144,9 +129,6 @@ fn types() {
         ("void f() { int (@*p)(void); }", "pointers to functions"),
         ("struct s; void f() { struct s @v; }", "incomplete type"),
         ("void f(int a) { switch (a) { case 1 ... 3: @case 2: ; } }", "duplicate case"),
-        ("void f(float x) { x @? 1 : 2; }", "floating point type is not allowed"),
-        ("struct s { const int a[1]; }; void f(struct s v) { v @= v; }", "const-qualified member"),
-        ("constant struct { int n, a[]; } v = {1, @{2}};", "flexible array member"),
         ("enum e : uchar { last = 255, @over };", "not representable in 'uchar'"),
         ("void f() { @break; }", "not in loop"),
         ("_Static_assert(@sizeof(int) == 2, \"narrow\");", "narrow"),
@@ -187,6 +169,75 @@ fn what_clang_lets_pass_only_warns() {
             ("int f(int a) { return a @/ 0; }", "division by zero"),
         ],
     );
+}
+
+#[test]
+fn illegal_forms_with_a_plain_meaning_only_warn() {
+    expect(
+        "warning",
+        "",
+        &desktop(),
+        &[
+            ("void f(int a) { if (a) @int b; }", "a declaration here needs braces"),
+            ("void f(int a, int @a);", "redefinition of parameter 'a'"),
+            ("void f() { static void @g(); }", "block scope cannot have 'static'"),
+            ("kernel void f(bool @b) { }", "'bool' cannot be used"),
+            ("kernel void f(size_t @n) { }", "'size_t' cannot be used"),
+            ("typedef size_t count; kernel void f(count @n) { }", "depends on the device"),
+            ("struct s { union { bool b[2]; }; }; kernel void f(struct s @v) { }", "depends on the device"),
+            ("typedef struct { int a; intptr_t b; } s; kernel void f(s @v) { }", "depends on the device"),
+            ("void f(); static void @f() { }", "follows non-static"),
+            ("int @main() { return 0; }", "cannot be called 'main'"),
+            (
+                "typedef write_only image2d_t output; kernel void f(@read_only output i) { }",
+                "multiple access qualifiers",
+            ),
+            ("union u { int @a[]; };", "flexible array member"),
+            ("void f(@restrict int a) { }", "restrict requires a pointer"),
+            ("void f(float4 v) { v@++; }", "cannot increment"),
+            ("int f() { return _Generic(1, int: 1, @int: 2); }", "two generic associations"),
+            ("void f(float x) { x @? 1 : 2; }", "floating point type is not allowed"),
+            ("struct s { const int a[1]; }; void f(struct s v) { v @= v; }", "const-qualified member"),
+            ("constant struct { int n, a[]; } v = {1, @{2}};", "flexible array member"),
+        ],
+    );
+}
+
+#[test]
+fn what_would_change_a_result_is_never_ignored() {
+    const SHIFT: &str = "cannot be shifted by 64";
+    expect(
+        "error",
+        "-w",
+        &desktop(),
+        &[
+            ("ulong f(ulong a, ulong b) { return (unsigned long long)a * b @>> 64; }", SHIFT),
+            ("ulong f(ulong a) { return (a + 1ULL) @>> 64; }", SHIFT),
+            ("typedef long long wide; struct s { wide a[2]; }; void f(struct s *p) { p->a[1] @<<= 64; }", SHIFT),
+            ("long g(void); long long h(void); long f(int c) { return (c ? g() : -h()) @>> 32 + 32; }", SHIFT),
+            ("typedef int __attribute__((@neon_vector_type(4))) v;", "not supported"),
+            ("__attribute__((@constructor)) void f() { }", "not supported"),
+            ("enum __attribute__((aligned(8))) e { a }@;", "only 'packed'"),
+            ("char4 f(uchar4 v) { return v @< 256; }", "greater rank"),
+            ("@_Pragma(\"OPENCL SELECT_ROUNDING_MODE rtz\")", "not supported"),
+            ("@_Pragma(\"STDC FENV_ROUND FE_UPWARD\")", "not supported"),
+            ("@_Pragma(\"clang fp eval_method(double)\")", "not supported"),
+            ("@_Pragma(\"options align=packed\")", "not supported"),
+            ("@_Pragma(\"clang attribute push(__attribute__((weak)), apply_to=function)\")", "not supported"),
+        ],
+    );
+    let legal = "long f(long long *p, long *q) { return (*q >> 64) + ((long)*p << 64) + (*p >> 63); }";
+    assert_eq!(compile(legal, "", &desktop(), true).1, "");
+}
+
+#[test]
+fn options_and_pragmas_switch_groups_of_warnings() {
+    let quiet = "_Pragma(\"clang diagnostic push\") _Pragma(\"clang diagnostic ignored \\\"-Wdivision-by-zero\\\"\") \
+        int f(int a) { return a / 0; } _Pragma(\"GCC diagnostic pop\") int g(int a) { return a @% 0; }";
+    expect("error", "-Werror", &desktop(), &[(quiet, "division by zero")]);
+    expect("error", "-w -Werror=division-by-zero", &desktop(), &[(quiet, "division by zero")]);
+    expect("warning", "-Werror -Wno-error=division-by-zero", &desktop(), &[(quiet, "division by zero")]);
+    assert_eq!(compile(&quiet.replace('@', ""), "-Werror -Wno-division-by-zero", &desktop(), true).1, "");
 }
 
 #[test]

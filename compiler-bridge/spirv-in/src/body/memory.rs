@@ -1,7 +1,7 @@
 //! Variables, loads, stores, copies and addresses.
 
 use clvk_ir::{Alu, Cast, Compare, MemoryAccess, Op as Ir, Scalar, Space, Type, Value};
-use rspirv::spirv::{self, Decoration, MemorySemantics, Op};
+use rspirv::spirv::{self, MemorySemantics, Op};
 
 use super::{Body, Operand, Operation};
 use crate::Result;
@@ -60,9 +60,31 @@ impl Body<'_, '_> {
     fn pointer(&mut self, id: u32) -> Result<(Value, Ty, MemoryAccess)> {
         let pointer = self.operand(id)?;
         let pointee = self.declarations.pointee(&pointer.ty)?;
-        let volatile = self.declarations.decorations.has(id, Decoration::Volatile);
+        let volatile = self.is_volatile(id) || self.declarations.decorations.has_volatile_member(pointee.id);
         let access = MemoryAccess { volatile, ..pointer.natural_access(&pointee) };
         Ok((pointer.value, pointee, access))
+    }
+
+    fn is_volatile(&self, pointer: u32) -> bool {
+        self.volatile.contains(&pointer) || self.declarations.decorations.is_volatile(pointer)
+    }
+
+    /// A decoration is on an object, so it holds for the pointers to the object's parts.
+    pub(super) fn inherit_volatility(&mut self, operation: &Operation) {
+        let derives = matches!(
+            operation.instruction.op,
+            Op::AccessChain
+                | Op::InBoundsAccessChain
+                | Op::PtrAccessChain
+                | Op::InBoundsPtrAccessChain
+                | Op::Bitcast
+                | Op::CopyObject
+                | Op::PtrCastToGeneric
+                | Op::GenericCastToPtr
+        );
+        if derives && operation.word(0).and_then(|base| self.pointer(base)).is_ok_and(|(.., access)| access.volatile) {
+            self.volatile.insert(operation.id);
+        }
     }
 
     pub(super) fn memory_statement(&mut self, instruction: &Instruction) -> Result<()> {

@@ -12,8 +12,8 @@ mod operands;
 mod standard;
 
 use clvk_ir::{Block, Builder, FloatFlags, Function, Linkage, Op as Ir, Terminator, Type, Value};
-use rspirv::spirv::{Decoration, FPFastMathMode, Op};
-use rustc_hash::FxHashMap;
+use rspirv::spirv::{Decoration, FPFastMathMode, FPRoundingMode, Op};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::declarations::Declarations;
 use crate::library::{Sign, spell};
@@ -51,6 +51,8 @@ struct Body<'b, 'a> {
     sampled_images: FxHashMap<Id, (Operand, Value)>,
     /// For each load of a built-in variable, what OpenCL C gives for an axis that it does not have.
     beyond_axes: FxHashMap<Id, u64>,
+    /// The pointers that are derived from one which is decorated as volatile.
+    volatile: FxHashSet<Id>,
     constant_depth: u32,
 }
 
@@ -98,6 +100,7 @@ impl<'b, 'a> Body<'b, 'a> {
             operands,
             sampled_images,
             beyond_axes,
+            volatile: FxHashSet::default(),
             constant_depth: 0,
         }
     }
@@ -138,6 +141,14 @@ impl<'b, 'a> Body<'b, 'a> {
         if self.builder.ty(value) != operation.ir {
             refuse!("the result's type does not suit the operands");
         }
+        self.inherit_volatility(&operation);
+        let rounding = self.declarations.decorations.word(operation.id, Decoration::FPRoundingMode);
+        if matches!(operation.instruction.op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::Dot | Op::ExtInst)
+            && rounding.is_some_and(|mode| mode != FPRoundingMode::RTE as u32)
+            && self.declarations.request.refuses_lost_meaning
+        {
+            refuse!("only a conversion can have a rounding mode");
+        }
         let operand = Operand { value, ty: operation.ty, is_packed };
         self.operands.insert(operation.id, operand.clone());
         Ok(operand)
@@ -165,7 +176,12 @@ impl<'b, 'a> Body<'b, 'a> {
         flags.set(FloatFlags::NO_SIGNED_ZERO, allows(FPFastMathMode::NSZ));
         flags.set(FloatFlags::REASSOCIATE, allows(FPFastMathMode::ALLOW_REASSOC));
         flags.set(FloatFlags::APPROXIMATE, allows(FPFastMathMode::ALLOW_RECIP));
-        flags | self.declarations.request.float_flags
+        flags |= self.declarations.request.float_flags;
+        if decorations.has(id, Decoration::NoContraction) {
+            flags - FloatFlags::CONTRACT - FloatFlags::REASSOCIATE
+        } else {
+            flags
+        }
     }
 
     fn call(&mut self, operation: &Operation) -> Result<Value> {
