@@ -56,6 +56,7 @@ fn target(number: u64) -> Target {
             caps_loop_iterations: pads_rows,
             flushes_doubles: suffers(),
             misorders_denormals: suffers(),
+            loses_special_values: suffers(),
             loads_for_no_one: suffers(),
             pads_rows,
             waits_at_fences: pads_rows,

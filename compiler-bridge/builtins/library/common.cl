@@ -12,13 +12,13 @@ $T degrees($T x) { return ($WORK)x * ($WORK)57.295779513082320877; }
 
 $T radians($T x) { return ($WORK)x * ($WORK)0.017453292519943295769; }
 
-$T mix($T x, $T y, @shared $T a) { return __mad(($WORK)y - ($WORK)x, ($WORK)a, ($WORK)x); }
+$T mix($T x, $T y, @shared $T a) { return mad(($WORK)y - ($WORK)x, ($WORK)a, ($WORK)x); }
 
 $T step(@shared $T edge, $T x) { return x < edge ? ($T)0 : ($T)1; }
 
 $T smoothstep(@shared $T start, @shared $T end, $T x) {
     $WORK t = clamp((($WORK)x - ($WORK)start) / (($WORK)end - ($WORK)start), ($WORK)0, ($WORK)1);
-    return t * t * __mad(t, ($WORK)-2, ($WORK)3);
+    return t * t * mad(t, ($WORK)-2, ($WORK)3);
 }
 
 $T sign($T x) {
@@ -26,5 +26,3 @@ $T sign($T x) {
     $T.unsigned one = __magnitude_bits(x) ? as_$T.unsigned(($T)1) : 0;
     return isnan(x) ? ($T)0 : as_$T(($T.unsigned)(sign_bit | one));
 }
-
-$T __mad($T a, $T b, $T c) { return __ir($T, "muladd", a, b, c); }

@@ -3,11 +3,11 @@
 @for T in floats
 $T dot($T a, $T b) { return a * b; }
 
-$T dot($T2 a, $T2 b) { return __mad(a.y, b.y, a.x * b.x); }
+$T dot($T2 a, $T2 b) { return mad(a.y, b.y, a.x * b.x); }
 
-$T dot($T3 a, $T3 b) { return __mad(a.z, b.z, dot(a.xy, b.xy)); }
+$T dot($T3 a, $T3 b) { return mad(a.z, b.z, dot(a.xy, b.xy)); }
 
-$T dot($T4 a, $T4 b) { return __mad(a.w, b.w, dot(a.xyz, b.xyz)); }
+$T dot($T4 a, $T4 b) { return mad(a.w, b.w, dot(a.xyz, b.xyz)); }
 
 // Unfused, so that the product of a vector with itself is exactly zero.
 $T3 cross($T3 a, $T3 b) { return a.yzx * b.zxy - a.zxy * b.yzx; }

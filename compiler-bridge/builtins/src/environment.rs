@@ -21,10 +21,10 @@ impl Environment {
         Self { target, language_version: 310, relaxed_math: false, round_divide_sqrt: false }
     }
 
-    pub(crate) fn macros(&self) -> [(&'static str, u32); 33] {
+    pub(crate) fn macros(&self) -> Vec<(&'static str, u32)> {
         let target = &self.target;
         let [half, float, double] = [16, 32, 64].map(|bits| target.float_support(bits).unwrap_or_default());
-        [
+        vec![
             ("__CLVK_OPENCL_C_2", (self.language_version >= 200).into()),
             ("__CLVK_RELAXED_MATH", self.relaxed_math.into()),
             ("__CLVK_ROUND_DIVIDE_SQRT", self.round_divide_sqrt.into()),
@@ -57,7 +57,6 @@ impl Environment {
             ("__CLVK_SUBGROUP_CLOCK", target.subgroup_clock.into()),
             ("__CLVK_DEVICE_CLOCK", target.device_clock.into()),
             ("__CLVK_FLUSHES_DOUBLES", target.faults.flushes_doubles.into()),
-            ("__CLVK_MISORDERS_DENORMALS", target.faults.misorders_denormals.into()),
         ]
     }
 

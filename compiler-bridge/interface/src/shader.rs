@@ -123,8 +123,10 @@ pub mod report {
     /// Not zero if an access reached none of the launch's buffers. The next word is then the address of one that did so.
     pub const STRAYED: u32 = 2;
     pub const STRAY_ADDRESS: u32 = 3;
+    /// Every sequentially consistent fence adds to this, which puts them in one order.
+    pub const FENCES: u32 = 4;
     /// Records follow: the index of a site, then its arguments. The first that does not fit is [`END`] instead.
-    pub const HEADER_WORDS: u32 = 4;
+    pub const HEADER_WORDS: u32 = 8;
     pub const END: u32 = u32::MAX;
 }
 

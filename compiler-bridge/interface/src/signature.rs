@@ -128,7 +128,8 @@ pub struct KernelUsage {
     /// One for each argument; set for buffers, local pointers and images.
     pub arguments: Vec<Access>,
     pub program_data: Access,
-    /// The kernel calls `printf`, or must say whether it hit the driver's loop cap or followed a stray pointer.
+    /// The kernel calls `printf`, has a sequentially consistent fence, or must say whether it hit the driver's loop cap
+    /// or followed a stray pointer.
     pub reports: bool,
     /// A global pointer of unknown origin is followed, so in physical mode any buffer may be touched.
     pub follows_unknown_pointers: bool,

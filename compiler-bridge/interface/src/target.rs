@@ -103,6 +103,8 @@ pub struct Workarounds {
     pub flushes_doubles: bool,
     /// Lavapipe's minimum and maximum take a denormal for zero, but may then give it back unflushed.
     pub misorders_denormals: bool,
+    /// Old lavapipe folds `x + 0` and `x * 0`, although it promises to preserve special values.
+    pub loses_special_values: bool,
     /// Lavapipe compiles a pipeline when it is first dispatched, which would count as the launch's time.
     pub compiles_at_first_dispatch: bool,
     /// Lavapipe performs a load of uniform address even when all work-items have left, and may fault on it.
@@ -135,7 +137,8 @@ impl Workarounds {
                 self.flushes_doubles,
                 "double denormals are emulated, unless a program is built with -cl-denorms-are-zero",
             ),
-            (self.misorders_denormals, "fmin and fmax may give the wrong one of two denormals"),
+            (self.misorders_denormals, "minima and maxima misorder denormals, so their results are flushed"),
+            (self.loses_special_values, "sums and products with zero are optimised away"),
             (self.compiles_at_first_dispatch, "a pipeline is compiled at its first dispatch"),
             (self.loses_byte_swaps, "swapping the bytes of a 16-bit value gives zero"),
             (self.pads_rows, "idle invocations run loops and split sub-groups, so sub-groups have one work-item"),

@@ -32,7 +32,7 @@ mod switch_hoist;
 mod tests;
 mod unroll;
 
-pub use evaluate::float_bits;
+pub use evaluate::{evaluate, float_bits, float_value};
 pub use inline::{InlineError, MAX_INLINED_INSTRUCTIONS, inline_all};
 pub use inline_call::inline_call;
 pub use known_bits::{Bits, KnownBits};

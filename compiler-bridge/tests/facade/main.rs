@@ -35,7 +35,8 @@ fn variant(kernel: &Kernel) -> Variant {
         _ => ArgumentVariant::Plain,
     });
     let program_data = usage.program_data.is_used().then(|| buffer(usage.arguments.len() as u32));
-    Variant { local_size: [1; 3], arguments: arguments.collect(), program_data, ..Variant::default() }
+    let report = usage.reports.then(|| buffer(usage.arguments.len() as u32 + 1));
+    Variant { local_size: [1; 3], arguments: arguments.collect(), program_data, report, ..Variant::default() }
 }
 
 fn shader(kernel: &Kernel) -> Shader {

@@ -81,3 +81,29 @@ fn a_cluster_size_that_vulkan_forbids_is_refused() {
         assert!(reduce(size).unwrap_err().log.contains("must be a constant power of two"), "{size}");
     }
 }
+
+#[test]
+fn ordinary_arithmetic_pays_nothing_for_special_values() {
+    let text = "kernel void k(global float *p, int n) {
+        float sum = 0, largest = p[0];
+        for (int i = 0; i < n; i++) {
+            float step = p[i + 1] - p[i];
+            sum += step * step * (float)i - 0.5f * p[n - i];
+            largest = fmax(largest, sum > 0 ? sum : 2 * step);
+        }
+        p[0] = sum - largest;
+    }";
+    let module = compile(text, Target::default()).unwrap();
+    assert!(instructions(&module, &[Op::BitwiseXor]).is_empty());
+}
+
+#[test]
+fn sequentially_consistent_accesses_and_fences_each_change_a_word() {
+    let text = "kernel void k(global atomic_int *p) {
+        atomic_store(p, atomic_load(p + 1));
+        atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_seq_cst, memory_scope_device);
+    }";
+    let module = compile(text, Target::default()).unwrap();
+    assert!(instructions(&module, &[Op::AtomicLoad, Op::AtomicStore]).is_empty());
+    assert_eq!(instructions(&module, &[Op::AtomicOr, Op::AtomicExchange, Op::AtomicIAdd]).len(), 3);
+}

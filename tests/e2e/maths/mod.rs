@@ -2,6 +2,7 @@
 
 mod arguments;
 mod functions;
+mod identities;
 
 use std::fmt::Write;
 

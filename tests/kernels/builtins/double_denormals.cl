@@ -19,3 +19,7 @@ kernel void in_collectives(CHECKS) {
 kernel void in_atomics(global atomic_double *sum) {
     atomic_fetch_add(sum, as_double(3ul));
 }
+
+kernel void in_mad(CHECKS) {
+    CHECK(as_ulong(mad(as_double(OPAQUE(3ul)), as_double(OPAQUE(as_ulong(2.0))), as_double(OPAQUE(1ul)))) == 7);
+}

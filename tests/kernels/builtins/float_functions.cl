@@ -32,3 +32,11 @@ kernel void a_nan_differs_from_itself(CHECKS) {
     CHECK(nan != nan && !(nan == nan) && !(nan <= nan));
     CHECK(!(infinity != infinity) && infinity == infinity && infinity >= infinity);
 }
+
+// A device may flush denormals, but it may not give the wrong one.
+kernel void extremes_of_denormals(CHECKS) {
+    float small = as_float(OPAQUE(1)), large = as_float(OPAQUE(2));
+    CHECK(as_int(max(small, large)) != 1 && as_int(max(large, small)) != 1 && as_int(fmax(small, large)) != 1);
+    CHECK(as_int(min(small, large)) != 2 && as_int(min(large, small)) != 2 && as_int(fmin(large, small)) != 2);
+    CHECK(as_int(clamp(-small, 0.0f, 1.0f)) << 1 == 0);
+}

@@ -54,23 +54,11 @@ $T fract($T x, $T *whole) {
     return isinf(x) || x == 0 ? copysign(($T)0, x) : fmin(($T)(x - *whole), almost_one);
 }
 
-@lanewise
-@for T in floats
-@for NAME in fmin fmax
-
-$T $NAME($T x, @shared $T y) {
-#if $T.bits == 32 && __CLVK_MISORDERS_DENORMALS
-    return __flushed(__ir($T, "$NAME", x, y));
-#else
-    return __ir($T, "$NAME", x, y);
-#endif
-}
-
-// OpenCL puts no bound on this one's error in double precision.
-@lanewise
-@flushing
-@for T in floats
 $T mad($T x, $T y, $T z) { return __ir($T, "muladd", x, y, z); }
+
+$T fmin($T x, @shared $T y) { return __ir($T, "fmin", x, y); }
+
+$T fmax($T x, @shared $T y) { return __ir($T, "fmax", x, y); }
 
 @lanewise
 @for T in floats

@@ -66,3 +66,8 @@ double __denormal_max(double x, double y) { return __denormal_less(x, y) | isnan
 @flushing
 @for NAME in floor ceil
 double __denormal_$NAME(double x) { return __ir(double, "$NAME", __denormal_shift(x) ? __raised(x) : x); }
+
+// For a driver whose minimum and maximum take a denormal float for zero, but may give it back as it was.
+@flushing
+@for NAME in fmin fmax
+float __flushed_$NAME(float x, float y) { return __flushed(__ir(float, "$NAME", x, y)); }

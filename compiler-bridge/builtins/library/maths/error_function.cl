@@ -9,8 +9,8 @@ $T __small_erf($T x) { return x * __erf_slope(x * x); }
 // Of |x|, from 1/2.
 $T __large_erfc($T x) {
     $T a = fmin(fabs(x), ($T)$UNDERFLOW), square = a * a, inverse = __reciprocal(a + 3);
-    $T scaled = inverse * __erfc_scaled(mad(a, inverse, ($T)-0.5f));
-    return mad(scaled, __residual(-a, a, square), scaled) * __exp(-square);
+    $T scaled = inverse * __erfc_scaled(__mad(a, inverse, ($T)-0.5f));
+    return __mad(scaled, __residual(-a, a, square), scaled) * __exp(-square);
 }
 
 $T erf($T x) {

@@ -4,8 +4,8 @@
 float __tight_exp2_of_product(float x, float factor, float factor_rest) {
     float product = x * factor, power = __ir(float, "exp2", product);
     // Only constants are negated, which costs nothing.
-    float excess = mad(x, -factor_rest, __residual(x, -factor, product));
-    float corrected = mad(power, excess * -__ln2_float(), power);
+    float excess = __mad(x, -factor_rest, __residual(x, -factor, product));
+    float corrected = __mad(power, excess * -__ln2_float(), power);
     return __is_below(corrected, INFINITY) ? corrected : power;
 }
 
@@ -20,7 +20,7 @@ $T __exp_from_parts($T x, $T p, $T k) {
     return __nan_or(x, __is_below(k, 2 * $BIAS - 4) ? scaled : limit);
 }
 
-$T __less_ln2_multiple($T x, $T k) { return mad(k, -__ln2_short_rest_$T(), mad(k, -__ln2_short_$T(), x)); }
+$T __less_ln2_multiple($T x, $T k) { return __mad(k, -__ln2_short_rest_$T(), __mad(k, -__ln2_short_$T(), x)); }
 
 // Accurate whatever the build options, for other functions' use.
 $T __exp($T x) {
@@ -28,7 +28,7 @@ $T __exp($T x) {
     return __tight_exp2_of_product(x, __log2_e_float(), __log2_e_rest_float());
 #else
     $T k = __nearest_product(x, __log2_e_$T()), r = __less_ln2_multiple(x, k);
-    return __exp_from_parts(x, mad(mad(__exp_tail(r), r, ($T)1), r, ($T)1), k);
+    return __exp_from_parts(x, __mad(__mad(__exp_tail(r), r, ($T)1), r, ($T)1), k);
 #endif
 }
 
@@ -45,7 +45,7 @@ $T exp2($T x) {
     return native_exp2(x);
 #else
     $T k = __nearest_product(x, ($T)1), r = x - k;
-    return __exp_from_parts(x, mad(__exp2_slope(r), r, ($T)1), k);
+    return __exp_from_parts(x, __mad(__exp2_slope(r), r, ($T)1), k);
 #endif
 }
 
@@ -56,8 +56,8 @@ $T exp10($T x) {
     return __tight_exp2_of_product(x, __log2_10_float(), __log2_10_rest_float());
 #else
     $T k = __nearest_product(x, __log2_10_$T());
-    $T r = mad(k, -__log10_2_short_rest_$T(), mad(k, -__log10_2_short_$T(), x));
-    return __exp_from_parts(x, mad(__exp10_slope(r), r, ($T)1), k);
+    $T r = __mad(k, -__log10_2_short_rest_$T(), __mad(k, -__log10_2_short_$T(), x));
+    return __exp_from_parts(x, __mad(__exp10_slope(r), r, ($T)1), k);
 #endif
 }
 
@@ -67,9 +67,9 @@ $T exp10($T x) {
 
 $T expm1($T x) {
     $T limited = fmin(fmax(x, ($T)-$T.precision), ($T)$OVERFLOW), k = __nearest_product(limited, __log2_e_$T());
-    $T high = mad(k, -__ln2_short_$T(), limited), low = k * -__ln2_short_rest_$T(), r = high + low;
+    $T high = __mad(k, -__ln2_short_$T(), limited), low = k * -__ln2_short_rest_$T(), r = high + low;
     // Half of 2^k (1 + r + ...) - 1, as 2^k alone may overflow. Only what is exact cancels.
     $T scale = __power_of_two_$T((int)k - 1);
-    $T result = 2 * mad(scale, mad(r * r, __exp_tail(r), low), mad(scale, high, scale - 0.5f));
+    $T result = 2 * __mad(scale, __mad(r * r, __exp_tail(r), low), __mad(scale, high, scale - 0.5f));
     return __nan_or(x, __tiny_or(x, result));
 }

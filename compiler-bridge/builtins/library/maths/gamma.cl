@@ -14,7 +14,7 @@ $T2 __gamma_recurrence($T x) {
 // ln(gamma(a)) - (a - 1/2) ln(a) + a.
 $T __stirling_rest($T a) {
     $T inverse = __reciprocal(fmin(a, ($T)0x1p60f));
-    return mad(inverse, __stirling_tail(inverse * inverse), __ln_sqrt_2pi_$T());
+    return __mad(inverse, __stirling_tail(inverse * inverse), __ln_sqrt_2pi_$T());
 }
 
 bool __is_gamma_pole($T x) { return __is_zero(x) || (__is_negative(x) && __ir($T, "trunc", x) == x); }
@@ -49,7 +49,7 @@ $T lgamma_r($T x, int *sign) {
         if (__is_negative(parts.x)) *sign = -1;
         return -__log(fabs(parts.x + parts.x * parts.y));
     }
-    $T a = fabs(x), logarithm = mad(a - 0.5f, __log(a) - 1, __stirling_rest(a) - 0.5f);
+    $T a = fabs(x), logarithm = __mad(a - 0.5f, __log(a) - 1, __stirling_rest(a) - 0.5f);
     if (!__is_negative(x)) return logarithm;
     $T sine = sinpi(x);
     if (__is_negative(sine)) *sign = -1;

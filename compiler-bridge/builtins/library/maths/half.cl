@@ -31,7 +31,7 @@ int ilogb(half x) { return ilogb((float)x); }
 
 half tanh(half x) {
     float size = fabs((float)x), power = __ir(float, "exp2", fmin(size, 8.0f) * (2 * __log2_e_float()));
-    return isnan(x) | (size < 0x1p-6f) ? x : copysign((half)mad(__reciprocal(power + 1), -2.0f, 1.0f), x);
+    return isnan(x) | (size < 0x1p-6f) ? x : copysign((half)__mad(__reciprocal(power + 1), -2.0f, 1.0f), x);
 }
 
 half ldexp(half x, @shared int n) { return (half)((float)x * __power_of_two_float(clamp(n, -64, 64))); }

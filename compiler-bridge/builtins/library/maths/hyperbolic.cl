@@ -11,15 +11,15 @@ $T __exp_pair($T x, float sign) {
     // Halved once more, as 2^(k - 1) may overflow.
     $T rising = __power_of_two_$T((int)k - 2), falling = sign * __power_of_two_$T(-2 - min((int)k, 64));
     $T even = rising + falling, odd = rising - falling;
-    $T tails = mad(odd, r * square * __sinh_tail(square), even * (square * __cosh_tail(square)));
-    return __nan_or(x, 2 * (mad(odd, r, even) + tails));
+    $T tails = __mad(odd, r * square * __sinh_tail(square), even * (square * __cosh_tail(square)));
+    return __nan_or(x, 2 * (__mad(odd, r, even) + tails));
 }
 
 $T sinh($T x) { return __is_below(x, 0x1p-30f) ? x : copysign(__exp_pair(x, -1), x); }
 
 $T cosh($T x) { return __exp_pair(x, 1); }
 
-$T __small_tanh($T size) { return mad(size * size * size, __tanh_tail(size * size), size); }
+$T __small_tanh($T size) { return __mad(size * size * size, __tanh_tail(size * size), size); }
 
 $T __large_tanh($T size) {
 #if $T.bits == 32 && __CLVK_TIGHT_EXP2
@@ -27,7 +27,7 @@ $T __large_tanh($T size) {
 #else
     $T power = exp(__is_below(size, 20) ? 2 * size : ($T)40);
 #endif
-    return mad(__reciprocal(power + 1), ($T)-2, ($T)1);
+    return __mad(__reciprocal(power + 1), ($T)-2, ($T)1);
 }
 
 $T tanh($T x) {
@@ -46,7 +46,7 @@ $T asinh($T x) {
 
 $T acosh($T x) {
     bool is_large = !__is_below(x, $LARGE);
-    $T above = x - 1, root = __moderate_sqrt(mad(above, above, 2 * above));
+    $T above = x - 1, root = __moderate_sqrt(__mad(above, above, 2 * above));
     $T size = __log1p(is_large ? above : above + root, is_large);
     return as_$T.signed(x) < as_$T.signed(($T)1) ? ($T)NAN : isfinite(x) ? size : x;
 }

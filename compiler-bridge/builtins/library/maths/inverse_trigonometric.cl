@@ -7,14 +7,15 @@
 // The arc sine of an |x| up to 1/2, or else of sqrt((1 - |x|) / 2), as its argument and what must be added to that.
 $T2 __asin_parts($T x) {
     bool is_small = __is_below(x, 0.5f);
-    $T square = is_small ? x * x : mad(fabs(x), ($T)-0.5f, ($T)0.5f), r = is_small ? fabs(x) : __moderate_sqrt(square);
+    $T square = is_small ? x * x : __mad(fabs(x), ($T)-0.5f, ($T)0.5f);
+    $T r = is_small ? fabs(x) : __moderate_sqrt(square);
     return ($T2)(r, r * square * __asin_tail(square));
 }
 
 // multiple pi/2 + factor asin, for small whole factors.
 $T __asin_sum(float multiple, float factor, $T2 parts) {
-    $T rest = mad(($T)factor, parts.y, multiple * (0.5f * __pi_rest_$T()));
-    return mad(($T)factor, parts.x, multiple * (0.5f * __pi_$T())) + rest;
+    $T rest = __mad(($T)factor, parts.y, multiple * (0.5f * __pi_rest_$T()));
+    return __mad(($T)factor, parts.x, multiple * (0.5f * __pi_$T())) + rest;
 }
 
 $T __within_one($T x, $T result) { return __magnitude_bits(x) <= as_$T.unsigned(($T)1) ? result : ($T)NAN; }
@@ -34,14 +35,14 @@ $T acos($T x) {
 // For x in [0, 1].
 $T __atan_of_ratio($T x) {
     $T square = x * x;
-    return __linear_or(x, ($T)1, mad(x * square, __atan_tail(square), x));
+    return __linear_or(x, ($T)1, __mad(x * square, __atan_tail(square), x));
 }
 
 $T atan($T x) {
     bool is_small = __is_below(x, 1);
     $T ratio = is_small ? fabs(x) : __reciprocal(__is_below(x, 0x1p64f) ? fabs(x) : ($T)0x1p64f);
     $T square = ratio * ratio;
-    $T angle = ratio + mad(ratio * square, __atan_tail(square), is_small ? ($T)0 : -0.5f * __pi_rest_$T());
+    $T angle = ratio + __mad(ratio * square, __atan_tail(square), is_small ? ($T)0 : -0.5f * __pi_rest_$T());
     return __nan_or(x, __linear_or(x, ($T)1, __times_sign(is_small ? angle : 0.5f * __pi_$T() - angle, x)));
 }
 

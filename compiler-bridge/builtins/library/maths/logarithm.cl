@@ -3,12 +3,12 @@
 @flushing
 
 // ln(1 + f).
-float __log_near_one(float f) { return mad(f * f, __log_tail(f), f); }
+float __log_near_one(float f) { return __mad(f * f, __log_tail(f), f); }
 
 double __log_near_one(double f) {
     // ln(1 + f) is 2 atanh(s), and 2 s is f - f s, which is f - f^2 / 2 + s f^2 / 2.
     double s = f * __reciprocal(2 + f), square = s * s, half_square = 0.5 * f * f;
-    return f + mad(s, mad(square, __atanh_tail(square), half_square), -half_square);
+    return f + __mad(s, __mad(square, __atanh_tail(square), half_square), -half_square);
 }
 
 @lanewise
@@ -40,7 +40,7 @@ $T __log_or_special($T x, $T ordinary) {
 // Accurate whatever the build options, for other functions' use.
 $T __log($T x) {
     $T2 reduced = __log_reduced(x);
-    return __log_or_special(x, mad(reduced.y, __ln2_$T(), __log_near_one(reduced.x)));
+    return __log_or_special(x, __mad(reduced.y, __ln2_$T(), __log_near_one(reduced.x)));
 }
 
 // ln(1 + x) + doublings ln 2, for a finite x above -1.
@@ -49,9 +49,9 @@ $T __log1p($T x, int doublings) {
     $T.unsigned fraction = (($T.unsigned)1 << ($T.precision - 1)) - 1;
     $T.unsigned lowering = (as_$T.unsigned(0.5f * __sqrt2_$T()) + fraction - as_$T.unsigned(1 + x)) & ~fraction;
     // f is x 2^-k - (1 - 2^-k), which does not pass through the rounded sum. 2^-k alone might not be normal.
-    $T f = as_$T(as_$T.unsigned(x) + lowering) - mad(($T)-0.25f, as_$T(as_$T.unsigned(($T)4) + lowering), ($T)1);
+    $T f = as_$T(as_$T.unsigned(x) + lowering) - __mad(($T)-0.25f, as_$T(as_$T.unsigned(($T)4) + lowering), ($T)1);
     int unit = (fraction + 1) >> ($T.bits - 32), halvings = (int)(lowering >> ($T.bits - 32)) - doublings * unit;
-    return mad(($T)halvings, -__ln2_$T() * __power_of_two_$T(-(int)ctz(unit)), __log_near_one(f));
+    return __mad(($T)halvings, -__ln2_$T() * __power_of_two_$T(-(int)ctz(unit)), __log_near_one(f));
 }
 
 $T log($T x) {
@@ -67,7 +67,7 @@ $T log2($T x) {
     return native_log2(x);
 #else
     $T2 reduced = __log_reduced(x);
-    return __log_or_special(x, mad(__log_near_one(reduced.x), __log2_e_$T(), reduced.y));
+    return __log_or_special(x, __mad(__log_near_one(reduced.x), __log2_e_$T(), reduced.y));
 #endif
 }
 
@@ -76,8 +76,8 @@ $T log10($T x) {
     return native_log10(x);
 #else
     $T2 reduced = __log_reduced(x);
-    $T small = mad(__log_near_one(reduced.x), __log10_e_$T(), reduced.y * __log10_2_short_rest_$T());
-    return __log_or_special(x, mad(reduced.y, __log10_2_short_$T(), small));
+    $T small = __mad(__log_near_one(reduced.x), __log10_e_$T(), reduced.y * __log10_2_short_rest_$T());
+    return __log_or_special(x, __mad(reduced.y, __log10_2_short_$T(), small));
 #endif
 }
 

@@ -41,7 +41,7 @@ float half_exp10(float x) { return half_exp2(x * __log2_10_float()); }
 
 float half_log2(float x) {
     // Next to 1 the hardware promises only a small absolute error.
-    float f = x - 1, series = f * mad(f, -0.5f * __log2_e_float(), __log2_e_float());
+    float f = x - 1, series = f * __mad(f, -0.5f * __log2_e_float(), __log2_e_float());
     float logarithm = __ir(float, "log2", __normal(x)) - __denormal_shift(x);
     return __log_or_special(x, __is_below(f, 0x1p-6f) ? series : logarithm);
 }

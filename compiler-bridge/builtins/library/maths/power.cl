@@ -5,13 +5,13 @@
 // 2^x for |x| up to 1/2. The hardware's 4 ULP fit the bounds of powers and of gamma.
 float __exp2_fraction(float x) { return __ir(float, "exp2", x); }
 
-double __exp2_fraction(double x) { return mad(__exp2_slope(x), x, 1.0); }
+double __exp2_fraction(double x) { return __mad(__exp2_slope(x), x, 1.0); }
 
 // For a positive x.
 float2 __extended_log2(float x) {
     float2 parts = __log_parts(x, 0.5f * __sqrt2_float());
     float f = parts.x - 1, inverse = __reciprocal(parts.x + 1), s = f * inverse;
-    return __log2_of_ratio(s, __residual(-s, f, mad(s, -2.0f, f)) * inverse, parts.y);
+    return __log2_of_ratio(s, __residual(-s, f, __mad(s, -2.0f, f)) * inverse, parts.y);
 }
 
 // Greater exponents need more accuracy, so the mantissa is taken relative to the nearer of 1 and the root of 2.
@@ -20,7 +20,7 @@ double2 __extended_log2(double x) {
     bool is_high = parts.x > 1.1892;
     double centre = is_high ? __sqrt2_double() : 1.0, f = parts.x - centre;
     double sum = parts.x + centre, inverse = __reciprocal(sum), s = f * inverse;
-    double s_rest = mad(-s, (2 * centre - sum) + f, __residual(-s, sum, f)) * inverse;
+    double s_rest = __mad(-s, (2 * centre - sum) + f, __residual(-s, sum, f)) * inverse;
     double2 result = __log2_of_ratio(s, s_rest, is_high ? parts.y + 0.5 : parts.y);
     return (double2)(result.x, is_high ? result.y + __log2_sqrt2_rest_double() : result.y);
 }
@@ -30,15 +30,15 @@ double2 __extended_log2(double x) {
 
 // k + log2((1 + s) / (1 - s)).
 $T2 __log2_of_ratio($T s, $T s_rest, $T k) {
-    $T slope = 2 * __log2_e_$T(), high = mad(s, slope, k), square = s * s;
-    $T rest = mad(s_rest, mad(square, slope, slope), __residual(s, slope, k - high));
-    return ($T2)(high, mad(s, __log2_rest(square), rest));
+    $T slope = 2 * __log2_e_$T(), high = __mad(s, slope, k), square = s * s;
+    $T rest = __mad(s_rest, __mad(square, slope, slope), __residual(s, slope, k - high));
+    return ($T2)(high, __mad(s, __log2_rest(square), rest));
 }
 
 // (p, k) such that 2^(y logarithm) is p 2^k, with p near 1.
 $T2 __power_parts($T y, $T2 logarithm) {
     $T k = __nearest_product(y, logarithm.x + logarithm.y);
-    return ($T2)(__exp2_fraction(mad(y, logarithm.y, __residual(y, logarithm.x, -k))), k);
+    return ($T2)(__exp2_fraction(__mad(y, logarithm.y, __residual(y, logarithm.x, -k))), k);
 }
 
 $T __normal_power($T2 parts) { return parts.x * __power_of_two_$T((int)parts.y); }
@@ -53,7 +53,7 @@ $T __power_size($T x, $T y, $T2 parts) {
 // |x|^(y (1 + excess)), for a y that was rounded.
 $T __power_of_rounded($T x, $T y, $T excess) {
     $T2 logarithm = __extended_log2(fabs(x));
-    logarithm.y = mad(logarithm.x + logarithm.y, excess, logarithm.y);
+    logarithm.y = __mad(logarithm.x + logarithm.y, excess, logarithm.y);
     return __power_size(x, y, __power_parts(y, logarithm));
 }
 

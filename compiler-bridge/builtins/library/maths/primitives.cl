@@ -95,6 +95,9 @@ $T __mantissa($T x) {
 @flushing
 @for T in float double
 
+// `mad` for terms that are not denormal, or too small to matter.
+$T __mad($T x, $T y, $T z) { return __ir($T, "muladd", x, y, z); }
+
 $T __half_scale($T x, int n) { return x * __power_of_two_$T(n >> 1); }
 
 $T __normal($T x) {
@@ -108,7 +111,7 @@ $T __normal($T x) {
 // The integer nearest to x y, if that is well within the precision. Additions are cheaper than a rounding operation.
 $T __nearest_product($T x, $T y) {
     $T shift = ($T)(($T.unsigned)3 << ($T.precision - 2));
-    return mad(x, y, shift) - shift;
+    return __mad(x, y, shift) - shift;
 }
 
 // Extra precision
@@ -122,7 +125,7 @@ $T __residual($T x, $T y, $T z) {
     $T.unsigned unit = ($T.unsigned)1 << ($T.precision + 1) / 2;
     $T x_high = as_$T(as_$T.unsigned(x) & -unit), x_low = x - x_high;
     $T y_high = as_$T((as_$T.unsigned(y) + unit / 2) & -unit), y_low = y - y_high;
-    return mad(x_low, y_low, mad(x_high, y_low, mad(x_low, y_high, mad(x_high, y_high, z))));
+    return __mad(x_low, y_low, __mad(x_high, y_low, __mad(x_low, y_high, __mad(x_high, y_high, z))));
 #endif
 }
 
@@ -150,7 +153,7 @@ $T __neighbour($T x, $T sign) { return as_$T(as_$T.signed(x) + (as_$T.signed(sig
 // About 1 ULP.
 $T __refined_quotient($T x, $T y) {
     $T inverse = __reciprocal(y), quotient = x * inverse;
-    return mad(__residual(-quotient, y, x), inverse, quotient);
+    return __mad(__residual(-quotient, y, x), inverse, quotient);
 }
 
 // About 1 ULP; takes zero too.
@@ -160,7 +163,7 @@ $T __moderate_sqrt($T x) {
 #else
     $T inverse = __moderate_rsqrt(x + FLT_MIN), root = x * inverse;
     // Halved, so that the square cannot overflow.
-    return mad(mad(-root, 0.5f * root, 0.5f * x), inverse, root);
+    return __mad(__mad(-root, 0.5f * root, 0.5f * x), inverse, root);
 #endif
 }
 
@@ -175,14 +178,14 @@ double __from_guess(float x) { return as_double((ulong)((as_uint(x) >> 3) + ((10
 float __reciprocal(float x) { return __ir_fast(float, "fdiv", 1.0f, x); }
 
 double __reciprocal(double x) {
-    double inverse = __times_sign(__from_guess(__reciprocal(__to_guess(x))), x), error = mad(-x, inverse, 1.0);
-    return mad(mad(error, error, error), inverse, inverse);
+    double inverse = __times_sign(__from_guess(__reciprocal(__to_guess(x))), x), error = __mad(-x, inverse, 1.0);
+    return __mad(__mad(error, error, error), inverse, inverse);
 }
 
 // 2 ULP.
 float __moderate_rsqrt(float x) { return __ir(float, "rsqrt", x); }
 
 double __moderate_rsqrt(double x) {
-    double inverse = __from_guess(__moderate_rsqrt(__to_guess(x))), error = mad(-x, inverse * inverse, 1.0);
-    return mad(inverse * error, mad(error, 0.375, 0.5), inverse);
+    double inverse = __from_guess(__moderate_rsqrt(__to_guess(x))), error = __mad(-x, inverse * inverse, 1.0);
+    return __mad(inverse * error, __mad(error, 0.375, 0.5), inverse);
 }

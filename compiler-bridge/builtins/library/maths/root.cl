@@ -20,7 +20,7 @@ $T __sqrt_rounded($T x) {
     if (!is_moderate) square = __square_mantissa(x);
 
     $T inverse = __moderate_rsqrt(square), root = square * inverse;
-    root = mad(__residual(-root, root, square), 0.5f * inverse, root);
+    root = __mad(__residual(-root, root, square), 0.5f * inverse, root);
     // The square of the midpoint is root^2 + root (next - root), and a quarter of the residual's last place.
     $T error = __residual(-root, root, square), next = __neighbour(root, error);
     if ((error > root * (next - root)) != __is_negative(error)) root = next;
@@ -43,9 +43,9 @@ $T cbrt($T x) {
     float inverse_square = __ir(float, "exp2", __ir(float, "log2", (float)cube) * (-2.0f / 3));
     $T root = cube * inverse_square, slope = inverse_square * (1.0f / 3);
 #if $T.bits == 64
-    root = mad(mad(-root, root * root, cube), slope, root);
+    root = __mad(__mad(-root, root * root, cube), slope, root);
 #endif
-    root = __times_sign(mad(__residual(-root, root * root, cube), slope, root) * __power_of_two_$T(third), x);
+    root = __times_sign(__mad(__residual(-root, root * root, cube), slope, root) * __power_of_two_$T(third), x);
     return __is_regular(x) ? root : __flushed(x);
 }
 
@@ -56,7 +56,7 @@ $T hypot($T x, $T y) {
     $T.unsigned larger = max(__magnitude_bits(x), __magnitude_bits(y));
     int exponent = clamp((int)(larger >> ($T.precision - 1)) - $BIAS, 1 - $BIAS, $BIAS - 1);
     $T a = x * __power_of_two_$T(-exponent), b = y * __power_of_two_$T(-exponent);
-    $T length = __moderate_sqrt(mad(a, a, b * b)) * __power_of_two_$T(exponent);
+    $T length = __moderate_sqrt(__mad(a, a, b * b)) * __power_of_two_$T(exponent);
     return larger < as_$T.unsigned($T.max) ? length : isinf(x) || isinf(y) ? $T.max : ($T)NAN;
 }
 
@@ -81,11 +81,11 @@ double sqrt(double x) {
     // one in a million round alike. This is shorter than a GPU driver's routine.
     float guess = __moderate_rsqrt(__to_guess(x));
     double root = x * __from_guess(guess), half_inverse = __from_guess(0.5f * guess);
-    double error = mad(-root, half_inverse, 0.5 - 0x1p-48);
-    root = mad(root, error, root);
-    half_inverse = mad(half_inverse, error, half_inverse);
-    double rest = __residual(-root, root, x), lower = mad(rest, half_inverse, root);
-    if ((lower == mad(rest, half_inverse * (1 + 0x1p-35), root)) & __is_moderate_positive(x)) return lower;
+    double error = __mad(-root, half_inverse, 0.5 - 0x1p-48);
+    root = __mad(root, error, root);
+    half_inverse = __mad(half_inverse, error, half_inverse);
+    double rest = __residual(-root, root, x), lower = __mad(rest, half_inverse, root);
+    if ((lower == __mad(rest, half_inverse * (1 + 0x1p-35), root)) & __is_moderate_positive(x)) return lower;
     return __sqrt_rounded(x);
 #elif __CLVK_ROUNDED_DIVIDE_SQRT64
     return __ir(double, "sqrt", x);

@@ -21,10 +21,10 @@ float2 __reduce_in_doubles(float x) {
     double size = fabs(x), fraction = 0, quarters = 0;
     // Drivers would unroll a counted loop.
     for (constant double *piece = __two_over_pi_pieces; as_ulong(*piece) != 0; piece++) {
-        fraction = mad(size, *piece, fraction);
+        fraction = __mad(size, *piece, fraction);
         double whole = __ir(double, "roundeven", fraction);
         fraction -= whole;
-        quarters += mad(__ir(double, "roundeven", 0.25 * whole), -4.0, whole);
+        quarters += __mad(__ir(double, "roundeven", 0.25 * whole), -4.0, whole);
     }
     return __angle((float)(fraction * (0.5 * __pi_double())), (int)quarters);
 }
@@ -54,8 +54,8 @@ $T2 __reduce_in_words($T x) {
     $T first = ($T)(($T.signed)(high << 2) >> (piece + 2)) * __power_of_two_$T(place + piece);
     $T second = ($T)(high << 3 * piece >> piece | low >> 2 * piece) * __power_of_two_$T(place - 2 * piece);
     $T third = ($T)(low << 2 * piece >> 2 * piece), sum = first + second;
-    $T rest = mad(third, __power_of_two_$T(place - $T.bits), (first - sum) + second);
-    $T r = mad(sum, 0.5f * __pi_$T(), mad(rest, 0.5f * __pi_$T(), sum * (0.5f * __pi_rest_$T())));
+    $T rest = __mad(third, __power_of_two_$T(place - $T.bits), (first - sum) + second);
+    $T r = __mad(sum, 0.5f * __pi_$T(), __mad(rest, 0.5f * __pi_$T(), sum * (0.5f * __pi_rest_$T())));
     return __angle(isfinite(x) ? r : ($T)NAN, (uint)((high >> ($T.bits - 3)) + 1 >> 1));
 }
 
@@ -85,14 +85,14 @@ $T2 __reduce_half_turns($T x) {
     // Every larger number is a multiple of 2, and the result is exact.
     $T turns = 0.5f * fabs(x), halves = __is_below(x, 0x1p60f) ? fabs(x) - 2 * __ir($T, "trunc", turns) : ($T)0;
     $T k = __nearest_product(halves, ($T)2);
-    return __angle(isfinite(x) ? mad(k, ($T)-0.5f, halves) * __pi_$T() : ($T)NAN, (int)k);
+    return __angle(isfinite(x) ? __mad(k, ($T)-0.5f, halves) * __pi_$T() : ($T)NAN, (int)k);
 }
 
 // The sine of the angle and `extra` quarter turns.
 $T __sin_of($T2 angle, uint extra) {
     uint k = __quarter_turns(angle) + extra;
     $T r = angle.x, square = r * r;
-    $T sine = mad(r * square, __sin_tail(square), r), cosine = mad(square, __cos_tail(square), ($T)1);
+    $T sine = __mad(r * square, __sin_tail(square), r), cosine = __mad(square, __cos_tail(square), ($T)1);
     return __keep_nan(r, __times_parity(k & 1 ? cosine : sine, k >> 1));
 }
 
@@ -104,9 +104,9 @@ $T __shifted_sin($T x, uint extra) {
 }
 
 $T __tan_of($T2 angle) {
-    $T r = angle.x, square = r * r, tangent = mad(r * square, __tan_tail(square), r);
+    $T r = angle.x, square = r * r, tangent = __mad(r * square, __tan_tail(square), r);
     $T inverse = -__reciprocal(tangent);
-    inverse = mad(mad(inverse, tangent, ($T)1), inverse, inverse);
+    inverse = __mad(__mad(inverse, tangent, ($T)1), inverse, inverse);
     return __keep_nan(r, __quarter_turns(angle) & 1 ? inverse : tangent);
 }
 

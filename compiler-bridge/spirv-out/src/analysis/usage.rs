@@ -38,6 +38,7 @@ pub fn find(
             Op::Atomic(_) => (true, true),
             _ => (false, false),
         };
+        usage.reports |= crate::lower::sequential_fences::is_sequential_fence(function, inst);
         usage.uses_subgroups |= crate::lower::subgroups::is_about_subgroups(function, inst);
         match inst.op {
             Op::Load(_) | Op::Store(_) | Op::Atomic(_) => {

@@ -50,8 +50,19 @@ impl Emitter<'_> {
         let scope = self.out.word(scope as u32);
         let (acquires, releases) = self.order(inst.args[1]);
         let spaces = memory::LOCAL_FENCE | memory::GLOBAL_FENCE;
-        // Vulkan has no sequential consistency, but it follows from a full fence between any two such operations.
-        if acquires && matches!(self.function.as_constant(inst.args[1]), None | Some(memory::SEQUENTIAL)) {
+        // Vulkan has no sequential consistency, but it follows if every such access both acquires and releases, which
+        // only one that changes its word can. The fence is for a comparison that fails, and so changes nothing.
+        let is_sequential = matches!(self.function.as_constant(inst.args[1]), None | Some(memory::SEQUENTIAL));
+        let mut values = self.operands(&inst.args[3..]);
+        let atomic = match atomic {
+            Atomic::Store if is_sequential => Atomic::Exchange,
+            Atomic::Load if is_sequential && array.written && array.element.is_int() => {
+                values.push(self.out.constant(array.element, 0));
+                Atomic::Or
+            }
+            _ => atomic,
+        };
+        if is_sequential && acquires {
             let full = self.semantics((true, true), spaces);
             self.out.statement(Op::MemoryBarrier, ids(&[scope, full]));
         }
@@ -61,7 +72,7 @@ impl Emitter<'_> {
         if atomic == Atomic::CompareExchange {
             operands.push(self.semantics((acquires, false), spaces));
         }
-        operands.extend(self.operands(&inst.args[3..]).into_iter().rev());
+        operands.extend(values.into_iter().rev());
         let float_add = "SPV_EXT_shader_atomic_float_add";
         match array.element {
             Type::I64 => self.out.require(Capability::Int64Atomics),
@@ -88,7 +99,7 @@ impl Emitter<'_> {
             Atomic::SMax => Op::AtomicSMax,
             Atomic::FAdd => Op::AtomicFAddEXT,
         };
-        self.out.value(opcode, inst.ty, &operands)
+        self.out.value(opcode, array.element, &operands)
     }
 
     /// A fence or a barrier.

@@ -1,13 +1,15 @@
 //! Replaces the operations that take a whole routine by the built-in library's functions for them.
 
 use clvk_interface::{HardwareMaths, Target};
-use clvk_ir::{Alu, Builder, Cast, Compare, FloatFlags, Function, Inst, Op, Type};
+use clvk_ir::{Alu, Builder, Cast, Compare, FloatFlags, Function, Inst, Op, Type, Value};
 use smallvec::SmallVec;
 
+use crate::workarounds::opt_barriers::opaque;
 use crate::{Error, Job};
 
 pub fn call_support(function: &mut Function, job: Job) -> Result<(), Error> {
     convert_halves_through_floats(function);
+    hide_constant_divisors(function, job.target);
     // A routine may itself hold such operations, as signed division holds unsigned.
     loop {
         let mut outcome = Ok(false);
@@ -50,6 +52,24 @@ fn convert_halves_through_floats(function: &mut Function) {
     });
 }
 
+/// A constant divisor must give what the same one gives at run time, but a driver, and the relaxed division in the
+/// library's routine, would multiply by a reciprocal that is rounded in another way than the hardware's.
+fn hide_constant_divisors(function: &mut Function, target: &Target) {
+    Builder::rewrite(function, |builder, value| {
+        let inst = &builder.function[value];
+        let is_approximate =
+            Alu::FDiv == inst.op && routine(builder.function, inst, inst.ty, target) == Some("__divide");
+        let constant = *inst.args.get(1).filter(|_| is_approximate && inst.ty != Type::F64)?;
+        let divisor = clvk_passes::float_value(inst.ty, builder.function.as_constant(constant)?);
+        builder.function[value].args[1] = opaque(builder, constant);
+        // For these the routine is the hardware's division alone, which it can no longer see.
+        if builder.ty(value) == Type::F32 && !target.float32.preserves_denormals && divisor.abs() < 1e37 {
+            builder.function[value].flags |= FloatFlags::APPROXIMATE;
+        }
+        None
+    });
+}
+
 fn routine(function: &Function, inst: &Inst, operand: Type, target: &Target) -> Option<&'static str> {
     let is_emulated = |ty: Type| ty == Type::I64 && !target.int64;
     let divides_in_software = match operand {
@@ -63,7 +83,16 @@ fn routine(function: &Function, inst: &Inst, operand: Type, target: &Target) -> 
     let rounds_halves =
         inst.flags.contains(FloatFlags::APPROXIMATE) || target.float16.is_some_and(|half| half.rounds_to_even);
     let HardwareMaths { rounded_divide_sqrt32, rounded_divide_sqrt64, .. } = target.hardware_maths;
+    // Against a normal constant, a denormal that is taken for zero is still ordered rightly.
+    let is_normal =
+        |&operand: &Value| function.as_constant(operand).is_some_and(|it| f32::from_bits(it as u32).is_normal());
+    let may_misorder = target.faults.misorders_denormals
+        && inst.ty == Type::F32
+        && !inst.flags.contains(FloatFlags::FLUSH)
+        && !inst.args.iter().any(is_normal);
     Some(match inst.op {
+        Op::Alu(Alu::FMin) if may_misorder => "__flushed_fmin",
+        Op::Alu(Alu::FMax) if may_misorder => "__flushed_fmax",
         Op::Alu(Alu::FDiv) if inst.ty == Type::F32 && rounded_divide_sqrt32 => return None,
         Op::Alu(Alu::FDiv) if inst.ty == Type::F64 && rounded_divide_sqrt64 => return None,
         Op::Alu(Alu::FDiv) if inst.flags.contains(FloatFlags::ROUND_CORRECTLY) && inst.ty == Type::F32 => {

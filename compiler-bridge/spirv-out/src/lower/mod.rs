@@ -6,6 +6,7 @@ pub mod library_calls;
 pub mod memory;
 pub mod printf;
 pub mod samplers;
+pub mod sequential_fences;
 pub mod specialise;
 pub mod structurise;
 pub mod subgroups;

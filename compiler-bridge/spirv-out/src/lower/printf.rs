@@ -24,6 +24,7 @@ pub fn lower(function: &mut Function, job: Job) -> Vec<Vec<PrintfArgument>> {
         sites.push(arguments.iter().map(|&argument| encode(builder, argument, &mut words, job)).collect());
         Some(append_record(builder, buffer, &words))
     });
+    super::sequential_fences::lower(function, buffer);
     if job.target.faults.caps_loop_iterations {
         loop_cap::probe(function, buffer);
     }

@@ -2,7 +2,9 @@
 
 mod idle_loads;
 pub mod loop_cap;
-mod opt_barriers;
+pub mod opt_barriers;
+mod provable;
+mod special_values;
 
 use clvk_ir::Function;
 
@@ -17,6 +19,7 @@ pub fn before_legalising(function: &mut Function, arrays: &[Array], job: Job) {
     if job.target.faults.drops_float_conversions {
         opt_barriers::roundings(function);
     }
+    special_values::run(function, arrays, job.target);
 }
 
 /// For faults in patterns that legalising can make.

@@ -6,11 +6,13 @@ use clvk_ir::{Alu, Builder, Cast, Function, Inst, Op, Scalar, Type, Value};
 use crate::launch::launch;
 use crate::lower::memory::Array;
 
-/// The same integer, of which the driver no longer knows where it came from.
-fn opaque(builder: &mut Builder, value: Value) -> Value {
-    let zero = launch(builder, LaunchWord::Zero);
-    let zero = builder.resize(zero, builder.ty(value), false);
-    builder.alu(Alu::Xor, &[value, zero])
+/// The same number, of which the driver no longer knows where it came from.
+pub fn opaque(builder: &mut Builder, value: Value) -> Value {
+    let (ty, zero) = (builder.ty(value), launch(builder, LaunchWord::Zero));
+    let integer = Type::int(ty.bytes(0) * 8);
+    let (bits, zero) = (builder.cast(Cast::Bits, integer, value), builder.resize(zero, integer, false));
+    let hidden = builder.alu(Alu::Xor, &[bits, zero]);
+    builder.cast(Cast::Bits, ty, hidden)
 }
 
 /// NVIDIA's compiler recognises a swap of two bytes where a word is cut to 16 bits, and then gives zero.
@@ -83,13 +85,13 @@ pub fn roundings(function: &mut Function) {
         let undoes_rounding = match (cast, &builder.function[rounded]) {
             (Cast::Bits, _) => false,
             (_, Inst { op: Op::Cast(Cast::SignedToFloat | Cast::UnsignedToFloat), .. }) => ty != Type::F16,
+            // `trunc` would keep the sign of a zero.
+            (_, Inst { op: Op::Cast(Cast::FloatToSigned | Cast::FloatToUnsigned), .. }) => ty.is_float(),
             (_, Inst { op: Op::Cast(Cast::Float), args, .. }) => builder.ty(args[0]).bits() > from.bits(),
             _ => false,
         };
         if undoes_rounding {
-            let bits = builder.cast(Cast::Bits, Type::int(from.bits()), rounded);
-            let hidden = opaque(builder, bits);
-            builder.function[value].args[0] = builder.cast(Cast::Bits, from, hidden);
+            builder.function[value].args[0] = opaque(builder, rounded);
         }
         None
     });

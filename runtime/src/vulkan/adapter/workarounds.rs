@@ -27,6 +27,7 @@ impl DriverReport<'_> {
             loads_for_no_one: is_lavapipe && on(self.features.address.buffer_device_address),
             flushes_doubles: on(self.features.core.shader_float64) && !keeps_double_denormals,
             misorders_denormals: is_lavapipe,
+            loses_special_values: is_old_lavapipe,
             compiles_at_first_dispatch: is_lavapipe,
         }
     }

@@ -1,0 +1,171 @@
+//! Keeps infinities, NaNs and the signs of zeros from a driver that may take it that there are none.
+//!
+//! The hardware computes them rightly; it is the driver's optimiser that loses them, by rules such as `x * 0 = 0` and
+//! `x - x = 0`. Each rule needs a special constant or two equal operands, so only those are hidden, and most constants
+//! at no cost, because the launch's zero takes their place.
+
+use clvk_interface::Target;
+use clvk_ir::{Alu, Builder, Cast, Compare, EntitySet, FloatFlags, Function, Inst, Op, Type, Value};
+use clvk_passes::float_value;
+
+use super::opt_barriers::opaque;
+use super::provable::Provable;
+use crate::lower::memory::{Array, Storage};
+
+pub fn run(function: &mut Function, arrays: &[Array], target: &Target) {
+    let exposed: Vec<_> = function.instructions().filter(|&value| is_exposed(function, value, target)).collect();
+    if exposed.is_empty() {
+        return;
+    }
+    let provable = Provable::new(function);
+    let computed_with = flowing_into_arithmetic(function, &exposed, &provable);
+    let mut suspects: Vec<_> = exposed.iter().flat_map(|&user| suspect_operands(function, user, &provable)).collect();
+    for user in function.instructions() {
+        let inst = &function[user];
+        let is_zero = |&position: &usize| is_zero(function, inst.args[position]);
+        match inst.op {
+            Op::ArrayStore(access) if matches!(arrays[access.array as usize].storage, Storage::Private { .. }) => {
+                let is_promised = is_promised(Type::F32, target);
+                suspects.extend(Some(1).filter(|it| is_zero(it) && !is_promised).map(|position| (user, position)));
+            }
+            _ if !computed_with.contains(user) => {}
+            Op::Select | Op::Build => suspects.extend((0..inst.args.len()).filter(is_zero).map(|at| (user, at))),
+            Op::Cast(Cast::SignedToFloat | Cast::UnsignedToFloat | Cast::Bits) if provable.may_fold(inst.args[0]) => {
+                suspects.push((user, 0));
+            }
+            _ => {}
+        }
+    }
+    hide_operands(function, suspects);
+    hide_incoming_constants(function, &computed_with, &provable);
+}
+
+/// Whether the instruction must give IEEE 754's special results, and the driver has not promised them.
+fn is_exposed(function: &Function, value: Value, target: &Target) -> bool {
+    let inst = &function[value];
+    let Some(ty) = inst.args.first().map(|&operand| function.ty(operand)).filter(|ty| ty.is_float()) else {
+        return false;
+    };
+    match inst.op {
+        // Lavapipe folds `0 / y` whatever it has promised, and the library's divisions have relaxed flags.
+        Op::Alu(Alu::FDiv) => true,
+        Op::Alu(_) | Op::Compare(_) => {
+            !is_promised(ty, target) && !inst.flags.contains(FloatFlags::FINITE | FloatFlags::NO_SIGNED_ZERO)
+        }
+        _ => false,
+    }
+}
+
+fn is_promised(ty: Type, target: &Target) -> bool {
+    let support = target.float_support(ty.bits());
+    support.is_some_and(|support| support.preserves_special_values) && !target.faults.loses_special_values
+}
+
+fn is_arithmetic(op: Op) -> bool {
+    matches!(op, Op::Alu(Alu::FAdd | Alu::FSub | Alu::FMul | Alu::FDiv | Alu::MulAdd | Alu::Fma))
+}
+
+fn number(function: &Function, value: Value) -> Option<f64> {
+    let ty = function.ty(value);
+    function.as_constant(value).filter(|_| ty.is_float()).map(|bits| float_value(ty, bits))
+}
+
+fn is_zero(function: &Function, value: Value) -> bool {
+    number(function, value) == Some(0.0) || function.as_constant(value) == Some(0) && function.ty(value).is_int()
+}
+
+fn is_special(number: f64) -> bool {
+    number == 0.0 || !number.is_finite()
+}
+
+/// The operands of sums, products and quotients, and all that reaches them unchanged but for sign and width.
+fn flowing_into_arithmetic(function: &Function, exposed: &[Value], provable: &Provable) -> EntitySet<Value> {
+    let arithmetic = exposed.iter().map(|&user| &function[user]).filter(|inst| is_arithmetic(inst.op));
+    let mut pending: Vec<Value> = arithmetic.flat_map(|inst| inst.args.iter().copied()).collect();
+    let mut found = EntitySet::new();
+    while let Some(value) = pending.pop() {
+        if found.insert(value) {
+            match function[value].op {
+                Op::Alu(Alu::FNeg | Alu::FAbs) | Op::Cast(Cast::Float) | Op::Build | Op::Extract(_) => {
+                    pending.extend(&function[value].args);
+                }
+                _ => pending.extend(provable.alternatives(function, value)),
+            }
+        }
+    }
+    found
+}
+
+/// The operands that would let the driver apply a rule to this instruction, as the instruction and their positions.
+fn suspect_operands(function: &Function, user: Value, provable: &Provable) -> Vec<(Value, usize)> {
+    let Inst { op, ref args, .. } = function[user];
+    let unsigned = |value: Value| match function[value].op {
+        Op::Alu(Alu::FNeg) => function[value].args[0],
+        _ => value,
+    };
+    let is_negated = |value: Value| unsigned(value) != value;
+    let cancels = match op {
+        Op::Alu(Alu::FAdd) => is_negated(args[0]) != is_negated(args[1]),
+        Op::Alu(Alu::FSub | Alu::FDiv) => true,
+        // Legalising turns a value's comparison with itself into a test of its bits.
+        Op::Compare(Compare::FEq | Compare::FNe | Compare::FLe) => args[0] != args[1],
+        _ => false,
+    };
+    let is_suspect = |position: usize| match number(function, args[position]) {
+        Some(number) if is_arithmetic(op) => is_special(number),
+        // `x - y >= 0` is not `x >= y` for equal infinities.
+        Some(0.0) if matches!(op, Op::Compare(_)) => is_sum(function, args[1 - position]),
+        Some(number) => !number.is_finite(),
+        None => position == 1 && cancels && provable.may_be_equal(function, unsigned(args[0]), unsigned(args[1])),
+    };
+    (0..args.len()).filter(|&position| is_suspect(position)).map(|position| (user, position)).collect()
+}
+
+/// Whether the value is a sum or a difference, but for its sign.
+fn is_sum(function: &Function, value: Value) -> bool {
+    match function[value].op {
+        Op::Alu(Alu::FNeg | Alu::FAbs) => is_sum(function, function[value].args[0]),
+        op => matches!(op, Op::Alu(Alu::FAdd | Alu::FSub | Alu::MulAdd | Alu::Fma)),
+    }
+}
+
+fn hide_operands(function: &mut Function, mut suspects: Vec<(Value, usize)>) {
+    suspects.sort_unstable();
+    Builder::rewrite(function, |builder, user| {
+        let first = suspects.partition_point(|&(other, _)| other < user);
+        for &(_, position) in suspects[first..].iter().take_while(|&&(other, _)| other == user) {
+            let Inst { op, ty, ref args, .. } = builder.function[user];
+            let (operand, source) = (args[position], &builder.function[args[position]]);
+            if matches!(op, Op::Cast(Cast::SignedToFloat | Cast::UnsignedToFloat))
+                && Cast::ZeroExtend == source.op
+                && builder.ty(source.args[0]) == Type::BOOL
+            {
+                let condition = source.args[0];
+                let [one, zero] = [1.0, 0.0].map(|number| builder.constant(ty, clvk_passes::float_bits(ty, number)));
+                let zero = opaque(builder, zero);
+                return Some(builder.select(condition, one, zero));
+            }
+            builder.function[user].args[position] = opaque(builder, operand);
+        }
+        None
+    });
+}
+
+/// A loop that the driver unrolls may make a zero of any constant that enters it.
+fn hide_incoming_constants(function: &mut Function, computed_with: &EntitySet<Value>, provable: &Provable) {
+    for block in function.reverse_postorder() {
+        let mut terminator = std::mem::take(&mut function[block].terminator);
+        let builder = &mut Builder::new(function, block);
+        for edge in terminator.edges_mut() {
+            for (position, argument) in edge.args.iter_mut().enumerate() {
+                let is_suspect = |number| is_special(number) || provable.may_unroll(edge.block);
+                if computed_with.contains(builder.function[edge.block].params[position])
+                    && number(builder.function, *argument).is_some_and(is_suspect)
+                {
+                    *argument = opaque(builder, *argument);
+                }
+            }
+        }
+        builder.terminate(terminator);
+    }
+}
