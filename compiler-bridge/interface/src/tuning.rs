@@ -58,6 +58,7 @@ bitflags! {
         const MERGE_ACCESSES = 1 << 9;
         const BARRIER_FENCES = 1 << 10;
         const LICM = 1 << 11;
+        const SCALAR_PROMOTION = 1 << 16;
     }
 }
 

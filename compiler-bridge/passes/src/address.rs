@@ -1,6 +1,6 @@
 //! Reads pointer arithmetic.
 
-use clvk_ir::{Function, Op, Slot, Value};
+use clvk_ir::{Alu, Cast, Function, Op, Slot, Value};
 
 /// The pointer that a `PointerAdd` of a constant starts from, and the bytes that it adds.
 pub fn constant_step(function: &Function, pointer: Value) -> Option<(Value, i64)> {
@@ -18,6 +18,22 @@ pub fn base_and_offset(function: &Function, mut pointer: Value) -> (Value, i64) 
         offset = offset.wrapping_add(step);
     }
     (pointer, offset)
+}
+
+/// The low word of an index, as that of a value plus a constant.
+pub fn without_constant(function: &Function, mut index: Value) -> (Option<Value>, i64) {
+    let mut constant = 0i64;
+    loop {
+        let inst = &function[index];
+        match (inst.op, inst.args.get(1).and_then(|&term| function.as_constant(term))) {
+            (Op::Const(bits), _) => return (None, constant.wrapping_add(bits as i64)),
+            (Op::Alu(Alu::Add), Some(term)) => constant = constant.wrapping_add(term as i64),
+            (Op::Cast(Cast::ZeroExtend | Cast::SignExtend | Cast::Truncate), _)
+                if function.ty(inst.args[0]).bits() >= 32 => {}
+            _ => return (Some(index), constant),
+        }
+        index = inst.args[0];
+    }
 }
 
 /// Where a pointer is, if that is a constant place in a slot.

@@ -1,8 +1,9 @@
 //! Whether two accesses may touch the same bytes.
 
-use clvk_ir::{EntityRef, Function, Op, Space, Type, Value};
+use clvk_ir::{EntityRef, Function, Inst, Op, Space, Type, Value};
+use rustc_hash::FxHashMap;
 
-use crate::address::base_and_offset;
+use crate::address::{base_and_offset, without_constant};
 
 /// A set of address spaces that can be written.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -53,33 +54,46 @@ impl Location {
     }
 }
 
+/// A pointer, as the sum of a part that is known only at run time and a constant.
+#[derive(Clone, Copy)]
+struct Sum {
+    /// The pointer that its chain of `PointerAdd`s starts from.
+    root: Value,
+    /// The first pointer with the same root and the same indices, apart from their constant terms.
+    variable: Value,
+    /// Right modulo 2^32, since an index of 32 bits may wrap.
+    constant: i64,
+}
+
 pub struct Aliases {
-    /// The pointer that each chain of `PointerAdd`s starts from.
-    roots: Vec<Value>,
+    sums: Vec<Sum>,
     pointer_bits: u32,
 }
 
 impl Aliases {
     pub fn new(function: &Function, pointer_bits: u32) -> Self {
-        let mut roots: Vec<Value> = function.values.keys().collect();
+        let mut sums: Vec<Sum> = function.values.keys().map(|root| Sum { root, variable: root, constant: 0 }).collect();
+        let mut variables = FxHashMap::default();
         for value in function.instructions() {
-            if let Op::PointerAdd { .. } = function[value].op {
-                roots[value.index()] = roots[function[value].args[0].index()];
+            let Inst { op: Op::PointerAdd { stride }, ref args, .. } = function[value] else { continue };
+            let (mut sum, (term, steps)) = (sums[args[0].index()], without_constant(function, args[1]));
+            sum.constant = sum.constant.wrapping_add(steps.wrapping_mul(stride.into()));
+            if let Some(term) = term {
+                sum.variable = *variables.entry((sum.variable, term, stride)).or_insert(value);
             }
+            sums[value.index()] = sum;
         }
-        Self { roots, pointer_bits }
+        Self { sums, pointer_bits }
     }
 
     pub fn may_overlap(&self, function: &Function, a: Location, b: Location) -> bool {
-        if a.base == b.base {
-            // Addresses wrap, so only the low word of a distance is sure to count.
-            let starts_inside = |first: Location, second: Location| {
-                (second.offset.wrapping_sub(first.offset) as u32) < first.ty.bytes(self.pointer_bits)
-            };
-            return starts_inside(a, b) || starts_inside(b, a);
+        let (first, second) = (self.sums[a.base.index()], self.sums[b.base.index()]);
+        if first.variable == second.variable {
+            let distance = second.constant.wrapping_add(b.offset).wrapping_sub(first.constant.wrapping_add(a.offset));
+            return (distance as u32) < a.ty.bytes(self.pointer_bits)
+                || (distance.wrapping_neg() as u32) < b.ty.bytes(self.pointer_bits);
         }
-        a.spaces(function).overlaps(b.spaces(function))
-            && !are_distinct_objects(function, self.roots[a.base.index()], self.roots[b.base.index()])
+        a.spaces(function).overlaps(b.spaces(function)) && !are_distinct_objects(function, first.root, second.root)
     }
 }
 

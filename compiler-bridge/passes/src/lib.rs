@@ -24,6 +24,7 @@ mod params;
 mod pipeline;
 mod reducible;
 mod repack;
+mod scalar_promotion;
 mod scalarise;
 mod simplify;
 mod simplify_cfg;

@@ -1,7 +1,9 @@
 //! Moves computations out of the loops that they do not depend on.
 
 use clvk_ir::analysis::{Cfg, Dominators, Loop, Loops};
-use clvk_ir::{Block, BlockData, Builder, Edge, Effect, EntityRef, Function, Inst, Op, Terminator, Value, Values};
+use clvk_ir::{
+    Alu, Block, BlockData, Builder, Edge, Effect, EntityRef, Function, Inst, Op, Terminator, Type, Value, Values,
+};
 use rustc_hash::FxHashMap;
 
 /// How many words of one loop's loads are worth holding in registers.
@@ -80,7 +82,7 @@ fn hoist_loads(function: &mut Function, cfg: &Cfg, loops: &Loops) -> bool {
 }
 
 /// The header; or, if that only tests whether to leave, the block that follows it.
-fn first_working_block(function: &Function, cfg: &Cfg, loops: &Loops, id: Loop) -> Option<Block> {
+pub fn first_working_block(function: &Function, cfg: &Cfg, loops: &Loops, id: Loop) -> Option<Block> {
     let header = loops[id].header;
     let BlockData { insts, terminator, .. } = &function[header];
     if insts.len() > MAX_TEST_LENGTH || insts.iter().any(|&value| !function.may_speculate(&function[value])) {
@@ -91,24 +93,33 @@ fn first_working_block(function: &Function, cfg: &Cfg, loops: &Loops, id: Loop) 
     inside.next().filter(|&body| inside.next().is_none() && cfg.predecessors(body).len() == 1)
 }
 
-fn place_loads(function: &mut Function, preheader: Block, header: Block, body: Block, loads: Vec<Value>) {
-    let BlockData { params, insts, terminator, .. } = function[header].clone();
+/// Repeats the header's test as the first iteration makes it, after the jump `entry`. Gives whether that reaches `body`.
+pub fn first_test(builder: &mut Builder, entry: &Terminator, header: Block, body: Block) -> Value {
+    let BlockData { params, insts, terminator, .. } = builder.function[header].clone();
     let (Terminator::Branch(condition, edges), false) = (terminator, body == header) else {
-        return function[preheader].insts.extend(loads);
+        return builder.constant(Type::BOOL, 1);
     };
-    let entry = std::mem::take(&mut function[preheader].terminator);
     let mut firsts: FxHashMap<Value, Value> = params.into_iter().zip(entry.uses()).collect();
-    let mut builder = Builder::new(function, preheader);
     for value in insts {
         let mut inst = builder.function[value].clone();
         inst.args.iter_mut().for_each(|arg| *arg = *firsts.get(arg).unwrap_or(arg));
         firsts.insert(value, builder.push(inst));
     }
+    let condition = *firsts.get(&condition).unwrap_or(&condition);
+    if edges[0].block == body { condition } else { builder.alu(Alu::Not, &[condition]) }
+}
+
+fn place_loads(function: &mut Function, preheader: Block, header: Block, body: Block, loads: Vec<Value>) {
+    if body == header {
+        return function[preheader].insts.extend(loads);
+    }
+    let entry = std::mem::take(&mut function[preheader].terminator);
+    let mut builder = Builder::new(function, preheader);
+    let runs = first_test(&mut builder, &entry, header, body);
     let [loading, join] = [(); 2].map(|()| builder.function.add_block());
     let skipped =
         Edge { block: join, args: loads.iter().map(|&load| builder.function.undef(builder.ty(load))).collect() };
-    let targets = edges.map(|edge| if edge.block == body { loading.into() } else { skipped.clone() });
-    builder.terminate(Terminator::Branch(*firsts.get(&condition).unwrap_or(&condition), targets));
+    builder.branch(runs, loading, skipped);
 
     // Each load's value becomes the parameter that receives it, so its uses need no change.
     builder.block = loading;
@@ -124,7 +135,7 @@ fn place_loads(function: &mut Function, preheader: Block, header: Block, body: B
 }
 
 /// A block that jumps to the loop's header, and through which alone the loop is entered.
-fn preheader(function: &mut Function, cfg: &Cfg, loops: &Loops, id: Loop) -> Block {
+pub fn preheader(function: &mut Function, cfg: &Cfg, loops: &Loops, id: Loop) -> Block {
     let header = loops[id].header;
     let entries: Vec<_> = cfg.predecessors(header).iter().filter(|entry| !loops.contains(id, entry.block)).collect();
     if let [only] = entries[..]

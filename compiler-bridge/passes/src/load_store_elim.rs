@@ -7,9 +7,9 @@ use rustc_hash::FxHashMap;
 use crate::alias::{Aliases, Location, Spaces};
 
 /// How many writes a load is checked against.
-const MAX_WRITES_PASSED: usize = 48;
+const MAX_WRITES_PASSED: usize = 96;
 /// How many stores are watched for being overwritten.
-const MAX_UNSEEN_STORES: usize = 16;
+const MAX_UNSEEN_STORES: usize = 32;
 
 /// A position in `Forwarder::history`.
 type Moment = usize;

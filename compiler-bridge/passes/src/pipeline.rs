@@ -5,7 +5,7 @@ use clvk_ir::{Function, Module, verify};
 
 use crate::{
     compact, contract, copies, dead_code, if_convert, infer_address_spaces, jump_thread, load_store_elim, mem2reg,
-    narrow, params, scalarise, simplify, simplify_cfg, switch_hoist, unroll,
+    narrow, params, scalar_promotion, scalarise, simplify, simplify_cfg, switch_hoist, unroll,
 };
 
 /// Bounds every repetition, so that compile time stays linear.
@@ -26,6 +26,7 @@ const LOAD_STORE_ELIM: Pass = Pass("load_store_elim", |function, module, _| load
 const NARROW: Pass = Pass("narrow", |function, _, _| narrow::run(function));
 const PARAMS: Pass = Pass("params", |function, _, _| params::run(function));
 const MEM2REG: Pass = Pass("mem2reg", |function, module, _| mem2reg::run(function, module));
+const SCALAR_PROMOTION: Pass = Pass("scalar_promotion", |function, module, _| scalar_promotion::run(function, module));
 const SCALARISE: Pass = Pass("scalarise", |function, _, _| scalarise::run(function));
 const IF_CONVERT: Pass = Pass("if_convert", |function, _, _| if_convert::run(function));
 const JUMP_THREAD: Pass = Pass("jump_thread", |function, _, _| jump_thread::run(function));
@@ -58,6 +59,10 @@ pub fn optimise(function: &mut Function, module: &Module, tuning: &Tuning) {
 /// For an optimised function, once.
 pub fn unroll_partly(function: &mut Function, module: &Module, tuning: &Tuning) {
     let mut pipeline = Pipeline::new(function, module, *tuning);
+    // Only now is it known which buffers overlap.
+    if pipeline.run(SCALAR_PROMOTION) {
+        pipeline.enter_ssa();
+    }
     if pipeline.step(&[UNROLL_PARTLY]) {
         // Copies that add to one place in memory now need one load and one store.
         pipeline.step(&[LOAD_STORE_ELIM]);

@@ -53,6 +53,66 @@ const STEPS: [Step; 9] = [
     ),
 ];
 
+/// A name, the body of a kernel over `COUNT` work-items in groups of 64, and each word that it leaves in `out`.
+type Shape = (&'static str, &'static str, fn(usize) -> u32);
+
+/// Too few to hide a load's latency behind other work-items, as in the simulations that have these shapes.
+const COUNT: usize = 1 << 14;
+
+const SHAPES: [Shape; 4] = [
+    (
+        "gather_three_lanes",
+        "uint sum = 0, j = 0;
+         while (j < 64 + in[0]) {
+             uint4 other = ((global const uint4 *)in)[in[j++ % 16 * COUNT + i] % COUNT];
+             if (other.x < other.y) sum += other.z / (other.x | 1);
+         }
+         for (int k = 0; k < 16; k++) out[16 * i + k] = sum;",
+        |at| {
+            let others = (0..64).map(|j| word(j % 16 * COUNT + at / 16) as usize % COUNT * 4);
+            let terms = others.filter(|&at| word(at) < word(at + 1)).map(|at| word(at + 2) / (word(at) | 1));
+            terms.fold(0, u32::wrapping_add)
+        },
+    ),
+    (
+        "sums_in_a_struct",
+        "local uint terms[64];
+         struct { uint a, b, c, d, rest[12]; } global *sums = (global void *)out;
+         terms[get_local_id(0)] = in[get_local_id(0)];
+         sums[i].a = sums[i].b = sums[i].c = sums[i].d = 0;
+         barrier(CLK_LOCAL_MEM_FENCE);
+         for (uint j = 0; j < 1024 + in[0]; j++) {
+             uint term = terms[j % 64];
+             sums[i].a += term, sums[i].b += term >> 1, sums[i].c += term >> 2, sums[i].d += term >> 3;
+         }",
+        |at| if at % 16 < 4 { (0..1024).map(|j| word(j % 64) >> (at % 16)).fold(0, u32::wrapping_add) } else { 0 },
+    ),
+    (
+        "chain_at_fixed_strides",
+        "out[i] = in[i];
+         _Pragma(\"unroll\") for (int row = 1; row < 16; row++)
+             out[row * COUNT + i] = max(out[row * COUNT + i], out[(row - 1) * COUNT + i] / (2 + in[0]));",
+        |at| word(at % COUNT) >> (at / COUNT),
+    ),
+    (
+        "accumulators_and_a_tile",
+        "local uint tile[4][17];
+         uint sums[16] = {0}, own = get_local_id(0);
+         for (uint step = 0; step < 64 + in[0]; step++) {
+             tile[own / 16][own % 16] = in[step * 64 + own];
+             barrier(CLK_LOCAL_MEM_FENCE);
+             for (int row = 0; row < 4; row++)
+                 for (int k = 0; k < 16; k++) sums[k] += in[row * COUNT + i + step] * tile[row][k];
+             barrier(CLK_LOCAL_MEM_FENCE);
+         }
+         for (int k = 0; k < 16; k++) out[k * COUNT + i] = sums[k];",
+        |at| {
+            let product = |n: usize| word(n % 4 * COUNT + at % COUNT + n / 4).wrapping_mul(word(n * 16 + at / COUNT));
+            (0..256).map(product).fold(0, u32::wrapping_add)
+        },
+    ),
+];
+
 pub fn workloads() -> Vec<Workload> {
     let steps = STEPS.map(|step| Workload::new(format!("kernel/{}", step.0), move |bench| repeat(bench, step)));
     let sized = [
@@ -61,9 +121,11 @@ pub fn workloads() -> Vec<Workload> {
         Workload::small_and_large("kernel/structs", structs),
         Workload::small_and_large("kernel/half_storage", half_storage),
     ];
+    let shapes =
+        SHAPES.map(|shape| Workload::new(format!("kernel/{}", shape.0), move |bench| time_shape(bench, shape)));
     let printing = [("small", 1), ("large", 4096)]
         .map(|(size, lines)| Workload::new(format!("kernel/printf/{size}"), move |bench| printf(bench, lines)));
-    steps.into_iter().chain(sized.into_iter().flatten()).chain(printing).collect()
+    steps.into_iter().chain(sized.into_iter().flatten()).chain(shapes).chain(printing).collect()
 }
 
 /// Times a kernel `run(out, in)` from `words(count)` to as many words, and checks those.
@@ -72,6 +134,14 @@ fn time_map(bench: &Bench, source: &str, count: usize, range: Range, expected: i
     let time = bench.time_kernel(&bench.kernel(source, &[Arg::Buffer(&output), Arg::Buffer(&input)]), range);
     expect(&bench.cl.read(&output), expected);
     time
+}
+
+fn time_shape(bench: &Bench, (_, body, expected): Shape) -> Duration {
+    let source = format!(
+        "#define COUNT {COUNT}
+         kernel void run(global uint *out, global const uint *in) {{ uint i = get_global_id(0); {body} }}"
+    );
+    time_map(bench, &source, 16 * COUNT, Range::grouped([COUNT], [64]), expected)
 }
 
 fn repeat(bench: &Bench, (_, statements, effect): Step) -> Duration {

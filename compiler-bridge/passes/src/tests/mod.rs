@@ -32,6 +32,7 @@ fn run_pass(name: &str, function: &mut Function, module: &Module) {
         "mem2reg" => _ = mem2reg::run(function, module),
         "reducible" => make_reducible(function),
         "if_convert" => _ = if_convert::run(function),
+        "scalar_promotion" => _ = scalar_promotion::run(function, module),
         "simplify" => _ = simplify::run(function, module),
         "infer_address_spaces" => _ = infer_address_spaces::run(function),
         "tidy" => tidy(function, module),
