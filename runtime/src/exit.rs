@@ -8,10 +8,10 @@ use parking_lot::Mutex;
 
 use crate::stream::Stream;
 use crate::vulkan::Gpu;
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, callbacks};
 
-/// A kernel that never ends must not keep the process.
-const PATIENCE: Duration = Duration::from_secs(5);
+/// A kernel or a callback that never ends must not keep the process.
+const LONGEST_WAIT: Duration = Duration::from_secs(5);
 
 struct Watched {
     /// A forked child has neither our threads nor the device.
@@ -22,11 +22,21 @@ struct Watched {
 
 static WATCHED: Mutex<Watched> = Mutex::new(Watched { process: 0, gpus: Vec::new(), streams: Vec::new() });
 
+/// The driver has registered its handlers by now, so ours runs before them.
 pub(crate) fn watch_gpu(gpu: &'static Gpu) {
-    let mut watched = WATCHED.lock();
-    watched.process = std::process::id();
-    watched.gpus.push(gpu);
-    // The driver has registered its handlers by now, so this runs before them.
+    WATCHED.lock().gpus.push(gpu);
+    register_handler();
+}
+
+/// Makes sure that our handler runs, also in a process that opens no device.
+pub(crate) fn watch_process() {
+    if WATCHED.lock().process == 0 {
+        register_handler();
+    }
+}
+
+fn register_handler() {
+    WATCHED.lock().process = std::process::id();
     // SAFETY: the library is never unloaded, so the function stays valid.
     unsafe { libc::atexit(quiet_all) };
 }
@@ -38,11 +48,15 @@ pub(crate) fn watch_stream(stream: &Arc<Stream>) {
 }
 
 extern "C" fn quiet_all() {
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + LONGEST_WAIT;
     let Some(mut watched) = WATCHED.try_lock().filter(|it| it.process == std::process::id()) else { return };
     let (streams, gpus) = (std::mem::take(&mut watched.streams), std::mem::take(&mut watched.gpus));
     drop(watched);
     streams.iter().filter_map(Weak::upgrade).for_each(|stream| stream.quiet(deadline));
+    // A callback that calls `exit` would be waiting for itself.
+    if !callbacks::is_calling_thread() {
+        callbacks::finish_callbacks(deadline);
+    }
     gpus.into_iter().for_each(Gpu::note_exit);
 }
 

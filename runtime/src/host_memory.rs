@@ -1,86 +1,155 @@
 //! Memory that Rust does not own: the application's, and mapped device memory.
 
+use std::marker::PhantomData;
 use std::ops::Range;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
 use crate::boxes::{offset_at, packed_pitches, volume};
 
-/// Bytes that are only ever copied, never borrowed, since their owner may change them.
-#[derive(Clone, Copy, Debug)]
+/// No system protects memory in smaller units.
+const SMALLEST_PAGE_BYTES: usize = 4096;
+
+/// Host memory that a command or an object may keep: it stays valid for as long as this value does.
+#[derive(Clone)]
 pub struct HostMemory {
-    start: *mut u8,
-    len: usize,
+    bytes: HostView<'static>,
+    /// What frees the memory, where that is not the application.
+    owner: Option<Arc<dyn Send + Sync>>,
 }
 
-// SAFETY: whoever made it promised that the bytes stay valid, on any thread.
-unsafe impl Send for HostMemory {}
-// SAFETY: as above.
-unsafe impl Sync for HostMemory {}
-
 impl HostMemory {
+    /// Wraps memory that someone else frees.
+    ///
     /// # Safety
-    /// The bytes must stay valid until the command, or the object, that is given them is done. They must be writable
-    /// if they are a destination.
+    /// The bytes must stay valid, on any thread, until this value and its clones have gone or the command that has
+    /// them is done. They must be writable if they are a destination.
     pub unsafe fn new(start: *mut u8, len: usize) -> Self {
-        Self { start, len }
+        Self { bytes: HostView { start, len, writes: Writes::Allowed, lifetime: PhantomData }, owner: None }
     }
 
+    /// Keeps `owner` for as long as the memory is in use.
+    pub(crate) fn owned_by(self, owner: Arc<dyn Send + Sync>) -> Self {
+        Self { owner: Some(owner), ..self }
+    }
+
+    /// A copy to the result leaves alone each page that already holds its bytes, so that page may be read-only.
+    pub(crate) fn sparing_pages(&self) -> Self {
+        Self { bytes: HostView { writes: Writes::OnlyChanges, ..self.bytes }, owner: self.owner.clone() }
+    }
+
+    pub(crate) fn view(&self) -> HostView<'_> {
+        self.bytes
+    }
+
+    pub(crate) fn part(&self, offset: usize, len: usize) -> Self {
+        Self { bytes: self.bytes.part(offset, len), owner: self.owner.clone() }
+    }
+
+    pub(crate) fn advanced(&self, offset: usize) -> Self {
+        Self { bytes: self.bytes.advanced(offset), owner: self.owner.clone() }
+    }
+
+    pub(crate) fn addresses(&self) -> Range<usize> {
+        self.bytes.addresses()
+    }
+}
+
+/// Borrowed host memory. It is only ever copied, never made a slice, since its owner or the device may change it.
+#[derive(Clone, Copy)]
+pub(crate) struct HostView<'a> {
+    start: *mut u8,
+    len: usize,
+    writes: Writes,
+    lifetime: PhantomData<&'a [u8]>,
+}
+
+#[derive(Clone, Copy)]
+enum Writes {
+    Allowed,
+    OnlyChanges,
+    Forbidden,
+}
+
+// SAFETY: a view is of a shared slice, which it never writes, or of a `HostMemory`, which is valid on any thread.
+unsafe impl Send for HostView<'_> {}
+// SAFETY: as above.
+unsafe impl Sync for HostView<'_> {}
+
+impl<'a> HostView<'a> {
     /// Lends a slice as a source.
-    pub(crate) fn with_bytes<T>(bytes: &[u8], work: impl FnOnce(Self) -> T) -> T {
-        work(Self { start: bytes.as_ptr().cast_mut(), len: bytes.len() })
+    pub fn of(bytes: &'a [u8]) -> Self {
+        Self { start: bytes.as_ptr().cast_mut(), len: bytes.len(), writes: Writes::Forbidden, lifetime: PhantomData }
     }
 
-    pub(crate) fn pointer(self) -> *mut u8 {
+    pub fn pointer(self) -> *mut u8 {
         self.start
     }
 
-    pub(crate) fn addresses(self) -> Range<usize> {
+    pub fn addresses(self) -> Range<usize> {
         self.start as usize..self.start as usize + self.len
     }
 
-    pub(crate) fn part(self, offset: usize, len: usize) -> Self {
+    pub fn part(self, offset: usize, len: usize) -> Self {
         assert!(offset <= self.len && len <= self.len - offset);
-        Self { start: self.start.wrapping_add(offset), len }
+        Self { start: self.start.wrapping_add(offset), len, ..self }
     }
 
-    pub(crate) fn advanced(self, offset: usize) -> Self {
+    pub fn advanced(self, offset: usize) -> Self {
         self.part(offset, self.len.saturating_sub(offset))
     }
 
-    pub(crate) fn write_words(self, words: &[u32]) {
-        self.part(0, size_of_val(words))
-            .copy_run(Self { start: words.as_ptr().cast_mut().cast(), len: size_of_val(words) });
+    pub fn write_words(self, words: &[u32]) {
+        self.part(0, size_of_val(words)).copy_run(HostView::of(bytemuck::cast_slice(words)));
     }
 
-    pub(crate) fn read_words(self, first: usize, count: usize) -> Vec<u32> {
-        let mut words = vec![0u32; count];
-        Self { start: words.as_mut_ptr().cast(), len: count * 4 }.copy_run(self.part(first * 4, count * 4));
+    pub fn read_words(self, first: usize, count: usize) -> Vec<u32> {
+        let (source, mut words) = (self.part(first * 4, count * 4), vec![0u32; count]);
+        // SAFETY: both are valid for this length, and the vector is new.
+        unsafe { std::ptr::copy_nonoverlapping(source.start, words.as_mut_ptr().cast(), source.len) };
         words
     }
 
     /// Repeats a pattern whose size divides ours. Never reads the destination, which may be uncached.
-    pub(crate) fn fill(self, pattern: &[u8]) {
+    pub fn fill(self, pattern: &[u8]) {
         let tile = pattern.repeat(self.len.min(4096).div_ceil(pattern.len()).max(1));
         for offset in (0..self.len).step_by(tile.len()) {
             let len = tile.len().min(self.len - offset);
-            Self::with_bytes(&tile[..len], |tile| self.part(offset, len).copy_run(tile));
+            self.part(offset, len).copy_run(HostView::of(&tile[..len]));
         }
     }
 
-    fn copy_run(self, from: Self) {
+    fn copy_run(self, from: HostView) {
         assert_eq!(self.len, from.len);
-        // SAFETY: both are valid for this length, and `copy` lets them overlap.
-        unsafe { std::ptr::copy(from.start, self.start, self.len) }
+        match self.writes {
+            // SAFETY: both are valid for this length, and `copy` lets them overlap.
+            Writes::Allowed => unsafe { std::ptr::copy(from.start, self.start, self.len) },
+            Writes::OnlyChanges => self.copy_changes(from),
+            Writes::Forbidden => panic!("a borrowed slice cannot be a destination"),
+        }
+    }
+
+    /// A comparison ends at the first difference, so this costs no more than a plain copy.
+    fn copy_changes(self, from: HostView) {
+        let mut done = 0;
+        while done < self.len {
+            let len = (SMALLEST_PAGE_BYTES - (self.start.addr() + done) % SMALLEST_PAGE_BYTES).min(self.len - done);
+            let (page, source) = (self.part(done, len), from.part(done, len));
+            // SAFETY: both are valid for this length.
+            if unsafe { libc::memcmp(page.start.cast(), source.start.cast(), len) } != 0 {
+                Self { writes: Writes::Allowed, ..page }.copy_run(source);
+            }
+            done += len;
+        }
     }
 }
 
 /// A box of bytes that starts at the start of `memory`.
 #[derive(Clone, Copy)]
-pub(crate) struct HostRect {
-    pub memory: HostMemory,
+pub(crate) struct HostRect<'a> {
+    pub memory: HostView<'a>,
     pub pitches: [usize; 2],
 }
 
@@ -99,8 +168,8 @@ fn copy_threads() -> Option<&'static ThreadPool> {
     THREADS.get_or_init(start).as_ref()
 }
 
-impl HostRect {
-    pub fn packed(memory: HostMemory, extent: [usize; 3]) -> Self {
+impl<'a> HostRect<'a> {
+    pub fn packed(memory: HostView<'a>, extent: [usize; 3]) -> Self {
         Self { memory, pitches: packed_pitches(extent) }
     }
 
@@ -108,7 +177,7 @@ impl HostRect {
         Self { memory: self.memory.advanced(offset_at(self.pitches, origin)), ..self }
     }
 
-    pub fn copy_from(self, from: Self, extent: [usize; 3]) {
+    pub fn copy_from(self, from: HostRect, extent: [usize; 3]) {
         if self.memory.start == from.memory.start && self.pitches == from.pitches {
             return;
         }
@@ -132,7 +201,7 @@ impl HostRect {
         });
     }
 
-    fn copy_rows(self, from: Self, [width, height, depth]: [usize; 3]) {
+    fn copy_rows(self, from: HostRect, [width, height, depth]: [usize; 3]) {
         let is_contiguous = self.pitches[0] == width && from.pitches[0] == width;
         let (width, height) = if is_contiguous { (width * height, 1) } else { (width, height) };
         for z in 0..depth {

@@ -55,11 +55,11 @@ pub struct Image {
 
 impl Image {
     pub fn new(context: &Arc<Context>, description: ImageDescription, contents: Contents) -> Result<Arc<Self>> {
-        let user_memory = if let Contents::Use(memory) = contents { Some(memory) } else { None };
+        let user_memory = if let Contents::Use(memory) = &contents { Some(memory.clone()) } else { None };
         let image = Self::create(context, description, None, None, user_memory)?;
         if let Contents::CopyOf(memory) | Contents::Use(memory) = contents {
             let whole = Place::Image { image: image.clone(), origin: [0; 3] };
-            let source = HostRect { memory, pitches: description.pitches };
+            let source = HostRect { memory: memory.view(), pitches: description.pitches };
             context.stream.lock().upload(source, &whole, image.in_bytes(description.extent))?;
         }
         Ok(image)
@@ -104,6 +104,9 @@ impl Image {
             return Err(ErrorKind::AllocationFailure.because(format!("{bytes} bytes is more than an image may take")));
         }
         let texels = match &buffer {
+            Some(buffer) if shape == ImageShape::D1Buffer && !buffer.is_aligned() => {
+                return Err(ErrorKind::InvalidValue.because("the buffer's host pointer is not aligned for an image"));
+            }
             Some(buffer) if shape == ImageShape::D1Buffer => {
                 Texels::Buffer(TexelBuffer::new(context.pool.gpu()?, buffer.span, bytes, format)?)
             }
@@ -149,19 +152,17 @@ impl Image {
         if let Some(buffer) = &self.buffer {
             return buffer.map_box(self.offset_of(origin), pitches, extent, access);
         }
-        let (memory, copy) = if let Some(user) = self.user_memory {
-            let memory = user.part(self.offset_of(origin), reach(pitches, extent));
-            (memory, Place::Host { memory, pitches })
+        let copy = if let Some(user) = &self.user_memory {
+            Place::Host { memory: user.part(self.offset_of(origin), reach(pitches, extent)).sparing_pages(), pitches }
         } else {
             pitches = packed_pitches(extent);
-            let buffer = self.pool.new_mirror(reach(pitches, extent))?;
-            (buffer.mapped.expect("staging memory is mapped"), Place::Buffer { buffer, offset: 0, pitches })
+            Place::Buffer { buffer: self.pool.new_mirror(reach(pitches, extent))?, offset: 0, pitches }
         };
         if self.description.shape == ImageShape::D1Array {
             pitches[1] = pitches[0];
         }
         let source = Place::Image { image: self.clone(), origin };
-        Ok(Mapping { memory, pitches, access, extent, pinned: None, source, copy: Some(copy) })
+        Ok(Mapping { pitches, ..Mapping::new(source, Some(copy), extent, access) })
     }
 
     pub(crate) fn texture(&self) -> Option<&Texture> {

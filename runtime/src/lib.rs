@@ -41,6 +41,7 @@ pub use device::{Device, devices};
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Event, Status, Times};
 pub use host_memory::HostMemory;
+use host_memory::HostView;
 pub use image::{Image, ImageDescription};
 pub use image_format::ImageFormat;
 pub use kernel::{ArgumentValue, Kernel, Launch, LoadedProgram, NdRange};

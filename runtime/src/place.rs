@@ -56,21 +56,26 @@ impl Place {
     }
 
     /// The bytes as the host can write them.
-    pub(crate) fn on_host(&self) -> Option<HostRect> {
+    pub(crate) fn on_host(&self) -> Option<HostRect<'_>> {
         match *self {
-            Self::Host { memory, pitches } => Some(HostRect { memory, pitches }),
+            Self::Host { ref memory, pitches } => Some(HostRect { memory: memory.view(), pitches }),
             Self::Buffer { ref buffer, offset, pitches } => {
-                Some(HostRect { memory: buffer.mapped?.advanced(offset), pitches })
+                Some(HostRect { memory: buffer.mapped()?.advanced(offset), pitches })
             }
             Self::Image { .. } => None,
         }
+    }
+
+    /// The bytes of a place that the host is known to reach.
+    pub(crate) fn host(&self) -> HostRect<'_> {
+        self.on_host().expect("the place is mapped")
     }
 
     /// Names the buffer that the place is really in, if there is one.
     pub(crate) fn resolve(&mut self, pool: &Pool) {
         let resolved = match *self {
             Self::Image { ref image, origin } => Self::under(image, origin),
-            Self::Host { memory, pitches } => {
+            Self::Host { ref memory, pitches } => {
                 pool.find_mirror(memory).map(|(buffer, offset)| Self::Buffer { buffer, offset, pitches })
             }
             Self::Buffer { .. } => None,

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::executable::Executable;
 use crate::memory::Pool;
 use crate::vulkan::{Descriptor, MemoryClass, Pipeline};
-use crate::{Buffer, Context, HostMemory, Result, settings, trace};
+use crate::{Buffer, Context, HostView, Result, settings, trace};
 
 /// An executable in a context. Make one for each successful build or link.
 pub struct LoadedProgram {
@@ -107,7 +107,7 @@ impl LoadedProgram {
             let buffer = Buffer::aligned(context, data.bytes.len().max(1), data.align as usize)?;
             let mut image = data.placed_at(buffer.lasting_address(data.align as usize)?);
             image.resize(buffer.size(), 0);
-            HostMemory::with_bytes(&image, |image| buffer.initialise(context, image))?;
+            buffer.initialise(context, HostView::of(&image))?;
             Ok(buffer)
         })
     }

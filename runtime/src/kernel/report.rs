@@ -6,7 +6,7 @@ use clvk_compiler_bridge::report;
 
 use super::executable::Executable;
 use super::{Compiled, Kernel};
-use crate::{Buffer, ErrorKind, HostMemory, Result};
+use crate::{Buffer, ErrorKind, HostView, Result};
 
 pub(crate) struct Report {
     pub buffer: Arc<Buffer>,
@@ -35,7 +35,7 @@ impl Report {
         if self.compiled.shader.printf_sites.is_empty() { Self::HEADER_BYTES } else { self.buffer.size() }
     }
 
-    pub fn deliver(&self, copy: HostMemory) -> Result<()> {
+    pub fn deliver(&self, copy: HostView) -> Result<()> {
         let header = copy.read_words(0, report::HEADER_WORDS as usize);
         let (wanted, room) = (header[report::USED as usize] as usize, (self.bytes() - Self::HEADER_BYTES) / 4);
         if wanted > 0 {

@@ -2,19 +2,18 @@
 
 use std::ops::Range;
 use std::os::fd::OwnedFd;
-use std::sync::atomic::AtomicU32;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use super::flat::FlatAddress;
-use super::shared::SharedPages;
 use super::{Allocation, History, Pool, Tracked};
 use crate::callbacks::{Callback, Destructors};
 use crate::host_memory::HostRect;
 use crate::vulkan::{Block, MemoryClass, Span};
-use crate::{Context, ErrorKind, HandleKind, HostMemory, Place, Result};
+use crate::{Context, ErrorKind, HandleKind, HostMemory, HostView, Place, Result};
 
 /// Where a new buffer or image gets its contents.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone)]
 pub enum Contents {
     Undefined,
     CopyOf(HostMemory),
@@ -24,7 +23,6 @@ pub enum Contents {
 
 /// Its fields are dropped in this order: the memory goes, then the callbacks run, then the parent may go.
 pub struct Buffer {
-    pub(super) pages: Option<SharedPages>,
     allocation: Option<Allocation>,
     /// Pinned host memory that maps of a discrete GPU's buffer share: the pages of `user_memory`, if there is any.
     pub(super) mirror: OnceLock<Arc<Buffer>>,
@@ -37,8 +35,6 @@ pub struct Buffer {
     pub(crate) address: u64,
     /// Of a root buffer in bound mode, once a kernel has needed it.
     flat: OnceLock<FlatAddress>,
-    /// The buffer's own bytes, if the host can write them.
-    pub(crate) mapped: Option<HostMemory>,
     /// As for its block.
     pub(crate) reads_fast: bool,
     /// Where maps must appear.
@@ -46,34 +42,36 @@ pub struct Buffer {
     /// How many large maps have asked for `user_memory` to be pinned.
     pub(super) large_maps: AtomicU32,
     history: History,
+    /// The history's version once the buffer had its first contents.
+    pub(super) first_version: AtomicU64,
     is_internal_part: bool,
 }
 
 impl Buffer {
     pub fn new(context: &Arc<Context>, size: usize, contents: Contents) -> Result<Arc<Self>> {
-        if let Contents::Use(memory) = contents
+        if let Contents::Use(memory) = &contents
             && let Some(buffer) = Self::over_host(&context.pool, size, memory)
         {
             return Ok(Arc::new(buffer));
         }
         let mut buffer = Self::owning(&context.pool, context.allocate(|| Self::place(&context.pool, size))?, size);
-        if let Contents::Use(memory) = contents {
-            buffer.user_memory = Some(memory);
+        if let Contents::Use(memory) = &contents {
+            buffer.user_memory = Some(memory.clone());
         }
         let buffer = Arc::new(buffer);
-        if let Contents::CopyOf(memory) | Contents::Use(memory) = contents {
-            buffer.initialise(context, memory)?;
+        if let Contents::CopyOf(memory) | Contents::Use(memory) = &contents {
+            buffer.initialise(context, memory.view())?;
         }
         Ok(buffer)
     }
 
     /// A buffer that is the application's memory itself, if kernels can work there at full speed.
-    fn over_host(pool: &Arc<Pool>, size: usize, memory: HostMemory) -> Option<Self> {
+    fn over_host(pool: &Arc<Pool>, size: usize, memory: &HostMemory) -> Option<Self> {
         let is_aligned = memory.addresses().start.is_multiple_of(pool.capabilities().buffer_alignment as usize);
         let suits = is_aligned && pool.capabilities().unified_memory;
         let (block, offset) = suits.then(|| Block::over_host(pool.gpu().ok()?, memory))??;
         let allocation = pool.adopt(block, offset..offset + size as u64);
-        Some(Self { user_memory: Some(memory), ..Self::owning(pool, allocation, size) })
+        Some(Self { user_memory: Some(memory.clone()), ..Self::owning(pool, allocation, size) })
     }
 
     pub fn import(context: &Arc<Context>, size: usize, kind: HandleKind, fd: OwnedFd) -> Result<Arc<Self>> {
@@ -106,7 +104,6 @@ impl Buffer {
         buffer.size = size;
         buffer.span = buffer.span.advanced(lead);
         buffer.address += lead;
-        buffer.mapped = buffer.mapped.map(|memory| memory.advanced(lead as usize));
         buffer
     }
 
@@ -116,7 +113,6 @@ impl Buffer {
 
     pub(super) fn owning(pool: &Arc<Pool>, allocation: Allocation, size: usize) -> Self {
         Self {
-            pages: None,
             destructors: Destructors::default(),
             parent: None,
             pool: pool.clone(),
@@ -124,29 +120,30 @@ impl Buffer {
             span: allocation.span(),
             address: allocation.address(),
             flat: OnceLock::new(),
-            mapped: allocation.mapped().map(|memory| memory.part(0, size)),
             reads_fast: allocation.block.reads_fast,
             user_memory: None,
             mirror: OnceLock::new(),
             large_maps: AtomicU32::new(0),
             history: History::default(),
+            first_version: AtomicU64::new(0),
             is_internal_part: false,
             allocation: Some(allocation),
         }
     }
 
     /// Gives a buffer that no command has seen its first contents.
-    pub(crate) fn initialise(self: &Arc<Self>, context: &Context, contents: HostMemory) -> Result<()> {
+    pub(crate) fn initialise(self: &Arc<Self>, context: &Context, contents: HostView) -> Result<()> {
         let extent = [self.size, 1, 1];
         let source = HostRect::packed(contents, extent);
-        match self.mapped {
+        match self.mapped() {
             Some(mapped) => HostRect::packed(mapped, extent).copy_from(source, extent),
             None => context.stream.lock().upload(source, &Place::linear(self, 0, extent), extent)?,
         }
+        self.first_version.store(self.history.version(), Relaxed);
         Ok(())
     }
 
-    /// The range starts at a multiple of the device's buffer alignment.
+    /// A range that is not [aligned](Self::is_aligned) is only for shared virtual memory, which is never bound.
     pub fn sub_buffer(self: &Arc<Self>, range: Range<usize>) -> Arc<Self> {
         Arc::new(self.part(range))
     }
@@ -156,9 +153,7 @@ impl Buffer {
     }
 
     fn part(self: &Arc<Self>, range: Range<usize>) -> Self {
-        let part = |memory: HostMemory| memory.part(range.start, range.len());
         Self {
-            pages: None,
             allocation: None,
             destructors: Destructors::default(),
             parent: Some(self.root().clone()),
@@ -167,18 +162,29 @@ impl Buffer {
             span: self.span.advanced(range.start as u64),
             address: self.device_address().map_or(0, |address| address + range.start as u64),
             flat: OnceLock::new(),
-            mapped: self.mapped.map(part),
             reads_fast: self.reads_fast,
-            user_memory: self.user_memory.map(part),
+            user_memory: self.user_memory.as_ref().map(|memory| memory.part(range.start, range.len())),
             mirror: OnceLock::new(),
             large_maps: AtomicU32::new(0),
             history: History::default(),
+            first_version: AtomicU64::new(0),
             is_internal_part: false,
         }
     }
 
     pub fn size(&self) -> usize {
         self.size
+    }
+
+    /// Whether it starts at a multiple of the device's buffer alignment.
+    pub fn is_aligned(&self) -> bool {
+        self.span.offset.is_multiple_of(self.pool.capabilities().buffer_alignment.into())
+    }
+
+    /// The buffer's own bytes, if the host can write them.
+    pub(crate) fn mapped(&self) -> Option<HostView<'_>> {
+        let block = &self.parent.as_deref().unwrap_or(self).allocation.as_ref()?.block;
+        Some(block.mapped()?.part(self.span.offset as usize, self.size))
     }
 
     /// In physical mode.

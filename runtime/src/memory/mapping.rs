@@ -4,8 +4,9 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::Pool;
+use super::{Pool, Tracked};
 use crate::boxes::reach;
+use crate::host_memory::HostRect;
 use crate::vulkan::{Block, MemoryClass};
 use crate::{Buffer, HostMemory, Place, Result};
 
@@ -25,20 +26,28 @@ pub enum MapAccess {
 /// A mapped region. The caller keeps it for `Command::Unmap`.
 #[derive(Clone)]
 pub struct Mapping {
-    pub(crate) memory: HostMemory,
+    /// Where the application sees it.
+    pub(crate) addresses: Range<usize>,
     pub(crate) pitches: [usize; 2],
     pub(crate) access: MapAccess,
     pub(crate) extent: [usize; 3],
     /// The application's memory as the device reaches it. It is dropped before `source`, whose callbacks may free that.
     pub(crate) pinned: Option<Place>,
     pub(crate) source: Place,
-    /// `None` if `memory` is the source itself.
+    /// `None` if the application sees the source itself.
     pub(crate) copy: Option<Place>,
 }
 
 impl Mapping {
+    /// The application sees `copy` if there is one, and else the source. The host can reach the one that it sees.
+    pub(crate) fn new(source: Place, copy: Option<Place>, extent: [usize; 3], access: MapAccess) -> Self {
+        let HostRect { memory, pitches } = copy.as_ref().unwrap_or(&source).host();
+        let addresses = memory.part(0, reach(pitches, extent)).addresses();
+        Self { addresses, pitches, access, extent, pinned: None, source, copy }
+    }
+
     pub fn pointer(&self) -> *mut u8 {
-        self.memory.pointer()
+        std::ptr::with_exposed_provenance_mut(self.addresses.start)
     }
 
     /// Row and slice pitch of a mapped image. For a 1D array both are the distance between layers.
@@ -52,7 +61,7 @@ impl Pool {
     pub(crate) fn new_mirror(self: &Arc<Self>, bytes: usize) -> Result<Arc<Buffer>> {
         let mirror = Buffer::internal(self, MemoryClass::Staging, bytes)?;
         let mut mirrors = self.mirrors.lock();
-        let addresses = mirror.mapped.expect("staging memory is mapped").addresses();
+        let addresses = mirror.mapped().expect("staging memory is mapped").addresses();
         // Earlier mirrors at these addresses are gone.
         while let Some((&stale, _)) = mirrors.range(addresses.clone()).next() {
             mirrors.remove(&stale);
@@ -63,7 +72,7 @@ impl Pool {
 
     /// The mirror that holds this memory, and its offset there. Applications map a buffer to get memory that the
     /// device can transfer with no staging.
-    pub(crate) fn find_mirror(&self, memory: HostMemory) -> Option<(Arc<Buffer>, usize)> {
+    pub(crate) fn find_mirror(&self, memory: &HostMemory) -> Option<(Arc<Buffer>, usize)> {
         let wanted = memory.addresses();
         let (start, mirror) =
             self.mirrors.lock().range(..=wanted.start).next_back().map(|it| (*it.0, it.1.upgrade()))?;
@@ -76,7 +85,7 @@ impl Buffer {
     pub fn map(self: &Arc<Self>, range: Range<usize>, access: MapAccess) -> Result<Mapping> {
         let mapping = self.map_box(range.start, [range.len(); 2], [range.len(), 1, 1], access)?;
         let is_staged = matches!(mapping.copy, Some(Place::Host { .. }));
-        Ok(Mapping { pinned: is_staged.then(|| self.root().pinned(mapping.memory)).flatten(), ..mapping })
+        Ok(Mapping { pinned: is_staged.then(|| self.root().pinned(&mapping.addresses)).flatten(), ..mapping })
     }
 
     pub(crate) fn map_box(
@@ -87,42 +96,34 @@ impl Buffer {
         access: MapAccess,
     ) -> Result<Mapping> {
         let len = reach(pitches, extent);
-        let own = self.mapped.filter(|_| self.is_shared_with_host());
-        let (memory, copy) = match (own, self.user_memory) {
-            (Some(own), user) if user.is_none_or(|user| user.pointer() == own.pointer()) => {
-                (own.advanced(offset), None)
-            }
-            (_, Some(user)) => {
-                let memory = user.part(offset, len);
-                (memory, Some(Place::Host { memory, pitches }))
-            }
-            _ => {
-                let (buffer, offset) = self.mirror_of(offset, len)?;
-                (
-                    buffer.mapped.expect("a mirror is host memory").advanced(offset),
-                    Some(Place::Buffer { buffer, offset, pitches }),
-                )
-            }
+        let own = self.mapped().filter(|_| self.is_shared_with_host());
+        let copy = match (own, self.user_memory.as_ref()) {
+            (Some(own), user) if user.is_none_or(|user| user.addresses() == own.addresses()) => None,
+            (_, Some(user)) => Some(Place::Host { memory: user.part(offset, len).sparing_pages(), pitches }),
+            _ => Some(self.mirror_of(offset, len).map(|(buffer, offset)| Place::Buffer { buffer, offset, pitches })?),
         };
-        let source = Place::Buffer { buffer: self.clone(), offset, pitches };
-        Ok(Mapping { memory: memory.part(0, len), pitches, access, extent, pinned: None, source, copy })
+        Ok(Mapping::new(Place::Buffer { buffer: self.clone(), offset, pitches }, copy, extent, access))
     }
 
     /// Where the device reaches this part of the application's memory, if that is worth having.
-    fn pinned(&self, part: HostMemory) -> Option<Place> {
-        let addresses = part.addresses();
+    fn pinned(&self, addresses: &Range<usize>) -> Option<Place> {
         // The device may update a whole word to store one byte, and the word's other bytes are not ours.
         if addresses.len() < LEAST_PINNED_BYTES || !(addresses.start | addresses.end).is_multiple_of(4) {
             return None;
         }
-        if addresses.len() >= self.size() / 2 && self.large_maps.fetch_add(1, Relaxed) == MAPS_BEFORE_PINNING {
-            let (block, _) = Block::over_host(self.pool.gpu().ok()?, self.user_memory?)?;
+        // Until something changes the buffer after its first contents, the pages may be read-only.
+        let is_changed = self.history().version() > self.first_version.load(Relaxed);
+        if is_changed
+            && addresses.len() >= self.size() / 2
+            && self.large_maps.fetch_add(1, Relaxed) == MAPS_BEFORE_PINNING
+        {
+            let (block, _) = Block::over_host(self.pool.gpu().ok()?, self.user_memory.as_ref()?)?;
             let size = block.size;
             self.mirror
                 .get_or_init(|| Arc::new(Self::owning(&self.pool, self.pool.adopt(block, 0..size), size as usize)));
         }
         let pages = self.mirror.get()?;
-        Some(Place::linear(pages, addresses.start - pages.mapped?.addresses().start, [addresses.len(), 1, 1]))
+        Some(Place::linear(pages, addresses.start - pages.mapped()?.addresses().start, [addresses.len(), 1, 1]))
     }
 
     /// Pinned memory for a range, and the range's offset in it.

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use super::flat::AddressSpace;
 use super::ranges::{GRANULE, Part, Ranges};
 use crate::vulkan::{Block, Gpu, MemoryClass, Span};
-use crate::{Buffer, Capabilities, Device, ErrorKind, HostMemory, Result, exit, settings, trace};
+use crate::{Buffer, Capabilities, Device, ErrorKind, HostView, Result, exit, settings, trace};
 
 const MIB: u64 = 1 << 20;
 /// A block can be in at least this many pieces, taken or free.
@@ -186,12 +186,12 @@ impl Allocation {
         if self.block.address == 0 { 0 } else { self.block.address + self.range.start }
     }
 
-    pub fn mapped(&self) -> Option<HostMemory> {
-        Some(self.block.mapped?.part(self.range.start as usize, (self.range.end - self.range.start) as usize))
+    pub fn mapped(&self) -> Option<HostView<'_>> {
+        Some(self.block.mapped()?.part(self.range.start as usize, (self.range.end - self.range.start) as usize))
     }
 
     /// Of staging or window memory, which is always mapped.
-    pub fn host(&self) -> HostMemory {
+    pub fn host(&self) -> HostView<'_> {
         self.mapped().expect("the class is host-visible")
     }
 }

@@ -10,24 +10,24 @@ use crate::{Context, ErrorKind, HostMemory, Result};
 const ATTEMPTS: usize = 8;
 
 /// Host pages at a buffer's device address. Maps copy the buffer to them.
-pub(super) struct SharedPages(HostMemory);
+struct SharedPages(HostMemory);
 
 impl SharedPages {
-    fn at(address: usize, len: usize) -> Option<Self> {
+    fn at(address: usize, len: usize) -> Option<HostMemory> {
         let (access, kind) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
         // SAFETY: without MAP_FIXED the address is a hint, so no mapping is replaced. The pages last until we drop.
         let pages = unsafe {
             let start = libc::mmap(address as *mut _, len, access, kind, -1, 0);
             (start != libc::MAP_FAILED).then(|| Self(HostMemory::new(start.cast(), len)))?
         };
-        (pages.0.addresses().start == address).then_some(pages)
+        (pages.0.addresses().start == address).then(|| pages.0.clone().owned_by(Arc::new(pages)))
     }
 }
 
 impl Drop for SharedPages {
     fn drop(&mut self) {
-        // SAFETY: we mapped these pages, and their buffer is going.
-        unsafe { libc::munmap(self.0.pointer().cast(), self.0.addresses().len()) };
+        // SAFETY: we mapped these pages, and the last user of them is going.
+        unsafe { libc::munmap(self.0.view().pointer().cast(), self.0.addresses().len()) };
     }
 }
 
@@ -48,12 +48,11 @@ impl Context {
             let allocation = self.allocate(|| self.pool.allocate(MemoryClass::Shared, padded))?;
             let mut buffer = Buffer::aligned_in(&self.pool, allocation, size, align);
             let address = buffer.address as usize;
-            let is_shared_already = buffer.mapped.is_some_and(|own| own.addresses().start == address);
+            let is_shared_already = buffer.mapped().is_some_and(|own| own.addresses().start == address);
             if !is_shared_already {
-                buffer.pages = SharedPages::at(address, size);
-                buffer.user_memory = buffer.pages.as_ref().map(|pages| pages.0);
+                buffer.user_memory = SharedPages::at(address, size);
             }
-            if is_shared_already || buffer.pages.is_some() {
+            if is_shared_already || buffer.user_memory.is_some() {
                 self.shared.write().insert(address, Arc::new(buffer));
                 return Ok(address);
             }

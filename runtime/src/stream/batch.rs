@@ -3,23 +3,22 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::host_memory::HostRect;
 use crate::kernel::Report;
 use crate::vulkan::{CommandList, Fence, Gpu, Semaphore, Timestamps};
-use crate::{Buffer, Error, Event, HostMemory, Result};
+use crate::{Buffer, Error, Event, Place, Result};
 
 pub(super) type Held = Arc<dyn Send + Sync>;
 
 pub(super) enum Completion {
     Download {
-        from: HostRect,
-        to: HostRect,
+        from: Place,
+        to: Place,
         extent: [usize; 3],
     },
     /// Its failure is that of the next event, if the launch has one.
     Report {
         report: Arc<Report>,
-        copy: HostMemory,
+        copy: Place,
     },
     Timestamp {
         event: Arc<Event>,

@@ -33,9 +33,9 @@ impl Texels<'_> {
     }
 
     /// Whether Vulkan can copy between these texels and bytes that lie like this.
-    fn suit(self, Rows { offset, pitches: [row, slice], .. }: Rows, [width, height, depth]: [usize; 3]) -> bool {
+    fn suit(self, Rows { buffer, offset, pitches: [row, slice] }: Rows, [width, height, depth]: [usize; 3]) -> bool {
         let texel_bytes = self.image.texel_bytes;
-        offset.is_multiple_of(texel_bytes.max(4))
+        (buffer.span.offset + offset as u64).is_multiple_of(texel_bytes.max(4) as u64)
             && (height == 1 || (row.is_multiple_of(texel_bytes) && row <= i32::MAX as usize))
             && (depth == 1 || slice == if height == 1 { width } else { row * height })
     }

@@ -114,8 +114,8 @@ impl Recorder {
 
     fn fetch_report(&mut self, report: &Arc<Report>) -> Result<()> {
         let extent = [report.bytes(), 1, 1];
-        let (staged, copy) = self.stage_download(extent)?;
-        self.copy(&Place::linear(&report.buffer, 0, extent), &staged, extent)?;
+        let copy = self.stage_download(extent)?;
+        self.copy(&Place::linear(&report.buffer, 0, extent), &copy, extent)?;
         self.batch()?.completions.push(Completion::Report { report: report.clone(), copy });
         Ok(())
     }

@@ -40,7 +40,9 @@ impl Recorder {
 
     /// `offset` and `bytes` are multiples of the pattern's size.
     fn fill_range(&mut self, buffer: &Arc<Buffer>, offset: usize, bytes: usize, pattern: &[u8]) -> Result<()> {
-        let Some(vector) = repeated(pattern) else { return self.fill_by_copying(buffer, offset, bytes, pattern) };
+        let Some(vector) = repeated(pattern).filter(|_| buffer.is_aligned()) else {
+            return self.fill_by_copying(buffer, offset, bytes, pattern);
+        };
         pieces([bytes, 1, 1], self.helpers.max_reach()).try_for_each(|([start, ..], [bytes, ..])| {
             match self.helpers.fill(buffer, offset + start, bytes, vector)? {
                 Some(launch) => self.launch(&launch).and_then(|()| self.note_use(buffer, false)),
@@ -89,8 +91,8 @@ impl Recorder {
             return Ok(());
         }
         let extent = [bytes, 1, 1];
-        let (staged, memory) = self.stage_upload(extent)?;
-        memory.fill(pattern);
+        let staged = self.stage_upload(extent)?;
+        staged.host().memory.fill(pattern);
         self.copy(&staged, &Place::linear(buffer, offset, extent), extent)
     }
 }

@@ -98,6 +98,10 @@ impl Helpers {
         self.pool.capabilities().max_storage_range as usize / 2
     }
 
+    fn can_bind(&self, rows: Rows, extent: [usize; 3]) -> bool {
+        rows.buffer.is_aligned() && reach(rows.pitches, extent) <= self.max_reach()
+    }
+
     /// `None` if Vulkan's own copy is the better. Rows that follow one another have been joined.
     pub(super) fn copy(
         &self,
@@ -118,7 +122,7 @@ impl Helpers {
         let crosses_bus =
             !device.unified_memory && (from.buffer.is_shared_with_host() || to.buffer.is_shared_with_host());
         let is_engine_better = (crosses_bus && width > BYTES_A_MICROSECOND) || (unit == 1 && !device.target.storage8);
-        let fits = [from, to].iter().all(|rows| reach(rows.pitches, extent) <= self.max_reach());
+        let fits = [from, to].iter().all(|rows| self.can_bind(*rows, extent));
         let is_cpu_better =
             self.is_on_cpu() && (width > LONGEST_ROW_FOR_A_CPU || height * depth < FEWEST_ROWS_FOR_A_CPU);
         if !fits || is_cpu_better || (is_engine_better && height * depth == 1) {
@@ -145,7 +149,7 @@ impl Helpers {
         inwards: bool,
     ) -> Result<Option<Launch>> {
         let crosses_bus = rows.buffer.is_shared_with_host() && volume(extent) > BYTES_A_MICROSECOND;
-        if image.bits_variant().is_none() || crosses_bus || reach(rows.pitches, extent) > self.max_reach() {
+        if image.bits_variant().is_none() || crosses_bus || !self.can_bind(rows, extent) {
             return Ok(None);
         }
         let unit = image.texel_bytes;

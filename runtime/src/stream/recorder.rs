@@ -11,7 +11,7 @@ use super::helpers::Helpers;
 use crate::boxes::volume;
 use crate::memory::{History, Pool, Tracked};
 use crate::vulkan::{CommandList, MemoryClass, Span, Stages};
-use crate::{Buffer, Command, CommandBuffer, Context, HostMemory, Image, Place, Result};
+use crate::{Buffer, Command, CommandBuffer, Context, Image, Place, Result};
 
 /// A transfer of this size takes about as long as a small launch.
 const BYTES_OF_UNIT_WEIGHT: usize = 64 << 10;
@@ -214,19 +214,19 @@ impl Recorder {
     }
 
     /// Host memory for a box, which the host fills and the device can read until the batch retires.
-    pub(super) fn stage_upload(&mut self, extent: [usize; 3]) -> Result<(Place, HostMemory)> {
+    pub(super) fn stage_upload(&mut self, extent: [usize; 3]) -> Result<Place> {
         self.stage(MemoryClass::Staging, extent)
     }
 
     /// Host memory for a box, which the device fills and the host can read as the batch retires.
-    pub(super) fn stage_download(&mut self, extent: [usize; 3]) -> Result<(Place, HostMemory)> {
+    pub(super) fn stage_download(&mut self, extent: [usize; 3]) -> Result<Place> {
         self.stage(self.pool.download_class, extent)
     }
 
-    fn stage(&mut self, class: MemoryClass, extent: [usize; 3]) -> Result<(Place, HostMemory)> {
+    fn stage(&mut self, class: MemoryClass, extent: [usize; 3]) -> Result<Place> {
         let bytes = volume(extent);
         let buffer = Buffer::internal(&self.pool, class, bytes)?;
-        let staged = (Place::linear(&buffer, 0, extent), buffer.mapped.expect("staging memory is mapped"));
+        let staged = Place::linear(&buffer, 0, extent);
         // It is held apart from the rest, which would keep it until the lock is let go.
         buffer.history().note(self.serial, false);
         let batch = self.batch()?;

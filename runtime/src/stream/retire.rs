@@ -114,11 +114,11 @@ impl State {
         for (position, completion) in batch.completions.drain(..).enumerate() {
             match completion {
                 Completion::Download { from, to, extent } if error.is_none() => {
-                    to.copy_from(from, extent);
+                    to.host().copy_from(from.host(), extent);
                 }
                 Completion::Download { .. } => {}
                 Completion::Report { report, copy } => {
-                    if let Some(why) = error.is_none().then(|| report.deliver(copy).err()).flatten() {
+                    if let Some(why) = error.is_none().then(|| report.deliver(copy.host().memory).err()).flatten() {
                         self.note_failure(&why);
                         failed_report = Some((position, why));
                     }

@@ -212,7 +212,7 @@ impl State {
     fn finish_placing(&mut self, job: Job, serial: u64, earlier_completions: Option<(u64, usize)>) {
         job.queue.last_serial.store(serial, Relaxed);
         if let (Command::Map(mapping), Some(batch)) = (job.command, self.batch_numbered(serial)) {
-            batch.unwritten.add(mapping.memory.addresses());
+            batch.unwritten.add(mapping.addresses.clone());
         }
         let Some(event) = job.event else { return };
         event.place(serial);

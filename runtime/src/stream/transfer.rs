@@ -55,7 +55,7 @@ impl State {
         let route = if mapping.pinned.is_some() && command.as_copy().is_some() { Route::Device } else { route };
         // An earlier read may still be on its way into the mapped memory, or the device be copying pinned pages.
         if host_may_write || mapping.pinned.is_some() {
-            return unless_waiting(self.last_writer_of(mapping.memory.addresses()), route);
+            return unless_waiting(self.last_writer_of(mapping.addresses.clone()), route);
         }
         route
     }
@@ -102,7 +102,7 @@ impl State {
     fn reaches_in_place(&self, buffer: &Buffer, bytes: usize, writes: bool) -> bool {
         let writes_well = || self.capabilities().unified_memory || bytes <= WINDOW_WRITE_BYTES;
         let reads_well = || bytes <= SMALL_BYTES && buffer.is_shared_with_host();
-        buffer.reads_fast || (buffer.mapped.is_some() && if writes { writes_well() } else { reads_well() })
+        buffer.reads_fast || (buffer.mapped().is_some() && if writes { writes_well() } else { reads_well() })
     }
 
     /// The last batch that fills some of this host memory, or zero.
@@ -118,13 +118,12 @@ impl State {
     }
 
     pub(super) fn run_on_host(&mut self, command: &Command) {
-        let on_host = |place: &Place| place.on_host().expect("the route checked that the host reaches it");
         let changed = match (command, command.as_copy()) {
             (_, Some((from, to, extent))) => {
-                on_host(to).copy_from(on_host(from), extent);
+                to.host().copy_from(from.host(), extent);
                 to
             }
-            (Command::Fill { to, extent, pattern }, _) => return on_host(to).memory.part(0, extent[0]).fill(pattern),
+            (Command::Fill { to, extent, pattern }, _) => return to.host().memory.part(0, extent[0]).fill(pattern),
             (Command::Unmap(mapping), _) if mapping.access != MapAccess::Read => &mapping.source,
             _ => return,
         };
@@ -140,12 +139,8 @@ impl State {
             return self.copy_pinned(mapping, pinned, matches!(command, Command::Map(_)));
         }
         match command.as_copy() {
-            Some((&Place::Host { memory, pitches }, to, extent)) => {
-                self.upload(HostRect { memory, pitches }, to, extent)
-            }
-            Some((from, &Place::Host { memory, pitches }, extent)) => {
-                self.download(from, HostRect { memory, pitches }, extent)
-            }
+            Some((from @ Place::Host { .. }, to, extent)) => self.upload(from.host(), to, extent),
+            Some((from, to @ Place::Host { .. }, extent)) => self.download(from, to, extent),
             _ => {
                 if matches!(command, Command::WaitSemaphores(_)) {
                     // A wait holds up its whole batch.
@@ -158,7 +153,7 @@ impl State {
 
     fn copy_pinned(&mut self, mapping: &Mapping, pinned: &Place, is_download: bool) -> Result<()> {
         // In either direction, the host keeps off the pages until the batch is done.
-        self.recorder.batch()?.unwritten.add(mapping.memory.addresses());
+        self.recorder.batch()?.unwritten.add(mapping.addresses.clone());
         let (from, to) = if is_download { (&mapping.source, pinned) } else { (pinned, &mapping.source) };
         let result = self.recorder.copy(from, to, mapping.extent);
         // The batch lets go in this order: the pages are unpinned before a callback of the source can free them.
@@ -168,19 +163,19 @@ impl State {
     /// The source has been copied when this returns.
     pub fn upload(&mut self, from: HostRect, to: &Place, extent: [usize; 3]) -> Result<()> {
         self.in_pieces(extent, |recorder, origin, size| {
-            let (staged, memory) = recorder.stage_upload(size)?;
-            HostRect::packed(memory, size).copy_from(from.at(origin), size);
+            let staged = recorder.stage_upload(size)?;
+            staged.host().copy_from(from.at(origin), size);
             recorder.copy(&staged, &to.at(origin), size)
         })
     }
 
-    fn download(&mut self, from: &Place, to: HostRect, extent: [usize; 3]) -> Result<()> {
+    fn download(&mut self, from: &Place, to: &Place, extent: [usize; 3]) -> Result<()> {
         self.in_pieces(extent, |recorder, origin, size| {
-            let (staged, memory) = recorder.stage_download(size)?;
+            let staged = recorder.stage_download(size)?;
             recorder.copy(&from.at(origin), &staged, size)?;
             let (batch, to) = (recorder.batch()?, to.at(origin));
-            batch.unwritten.add(to.memory.part(0, reach(to.pitches, size)).addresses());
-            batch.completions.push(Completion::Download { from: HostRect::packed(memory, size), to, extent: size });
+            batch.unwritten.add(to.host().memory.part(0, reach(to.host().pitches, size)).addresses());
+            batch.completions.push(Completion::Download { from: staged, to, extent: size });
             Ok(())
         })
     }

@@ -6,7 +6,7 @@
 use std::time::Duration;
 
 use super::{Locked, State};
-use crate::callbacks::callback_thread;
+use crate::callbacks::spawn_calling_thread;
 
 /// A command that is never flushed starts after one or two of these.
 const NAP: Duration = Duration::from_millis(1);
@@ -52,7 +52,7 @@ impl Locked<'_> {
         }
         crate::exit::watch_stream(self.stream);
         let stream = self.stream.clone();
-        if let Err(why) = callback_thread("clvk retire").spawn(move || stream.lock().serve()) {
+        if let Err(why) = spawn_calling_thread("clvk retire", move || stream.lock().serve()) {
             log::error!("cannot start the thread that retires commands: {why}");
             self.worker = Worker::Unstarted;
         }

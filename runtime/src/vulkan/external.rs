@@ -101,11 +101,12 @@ impl Block {
     }
 
     /// The pages around the application's memory, and its offset in them. `None` if the driver will not have them.
-    pub fn over_host(gpu: &'static Gpu, memory: HostMemory) -> Option<(Self, u64)> {
+    pub fn over_host(gpu: &'static Gpu, memory: &HostMemory) -> Option<(Self, u64)> {
         let page = gpu.adapter.host_import_alignment?;
         let addresses = memory.addresses();
         let lead = addresses.start % page;
-        let (start, size) = (memory.pointer().wrapping_sub(lead), (lead + addresses.len()).next_multiple_of(page));
+        let (start, size) =
+            (memory.view().pointer().wrapping_sub(lead), (lead + addresses.len()).next_multiple_of(page));
         let handle = MemoryHandle::HOST_ALLOCATION_EXT;
         let (mut block, types, needed) = Self::external(gpu, size as u64, handle).ok()?;
         let mut found = vk::MemoryHostPointerPropertiesEXT::default();

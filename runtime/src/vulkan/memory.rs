@@ -7,7 +7,7 @@ use clvk_compiler_bridge::Addressing;
 
 use super::memory_types::{MAPPABLE, choose_type};
 use super::{Adapter, Check, Gpu, MemoryClass};
-use crate::{HostMemory, Result};
+use crate::{HostMemory, HostView, Result};
 
 /// A place in a block's buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,8 +32,8 @@ pub struct Block {
     pub(super) pieces: Vec<(vk::DeviceMemory, u64)>,
     buffer: vk::Buffer,
     pub size: u64,
-    /// Valid while the block lives. Coherent, except in [`MemoryClass::Readback`].
-    pub mapped: Option<HostMemory>,
+    /// It is only lent, since it goes with the block.
+    pub(super) mapped: Option<HostMemory>,
     /// The host reads `mapped` as fast as any memory that the device could copy it to.
     pub reads_fast: bool,
     is_coherent: bool,
@@ -146,6 +146,11 @@ impl Block {
             self.find_address();
         }
         Ok(())
+    }
+
+    /// The block's bytes, if the host can write them. They are coherent, except in [`MemoryClass::Readback`].
+    pub fn mapped(&self) -> Option<HostView<'_>> {
+        self.mapped.as_ref().map(HostMemory::view)
     }
 
     fn has_buffer(&self) -> bool {

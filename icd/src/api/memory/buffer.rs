@@ -43,9 +43,7 @@ unsafe fn create_buffer_with_properties(
     let shared = shared.filter(|_| flags.has(CL_MEM_USE_HOST_PTR));
     let uses_svm = shared.is_some();
     let buffer = match (shared, handle) {
-        (Some((allocation, offset)), _) if offset % capabilities.buffer_alignment as usize == 0 => {
-            allocation.sub_buffer(offset..offset + size)
-        }
+        (Some((allocation, offset)), _) => allocation.sub_buffer(offset..offset + size),
         (_, Some(handle)) => {
             // SAFETY: the application hands its descriptor over.
             unsafe { handle.import(|kind, fd| Buffer::import(&context.runtime, size, kind, fd)) }?
