@@ -9,7 +9,7 @@ use clvk_opencl_c::options::{LinkOptions, Options};
 use serde::{Deserialize, Serialize};
 
 use crate::cache::{self, Cache, Key};
-use crate::program::{Compiled, StoredCompiled};
+use crate::compiled::{Compiled, StoredCompiled};
 use crate::spirv::with_pointer_bits;
 use crate::support::LibrarySupport;
 use crate::unit::{self, Code, Observed, Unit, World};
@@ -108,8 +108,10 @@ impl Compiler {
     /// Opens what `Program::binary` gave, in this release or an earlier one, on any device.
     pub fn load_binary(&self, bytes: &[u8]) -> Result<Program, Error> {
         let binary::Contents { kind, mut units, compiled } = binary::read(bytes, &self.identity)?;
-        if let Some(compiled) = compiled.and_then(Compiled::restore) {
-            return Ok(Program::new(self, kind, units, compiled, String::new()));
+        if let Some((compiled, attachment)) = compiled
+            && let Some(compiled) = Compiled::restore(compiled)
+        {
+            return Ok(Program::new(self, kind, units, compiled, String::new()).with_attachment(attachment));
         }
         self.run(|| {
             let whole_program = kind == ProgramKind::Executable && units.len() == 1;

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::cache::{self, Key};
-use crate::program::Executable;
+use crate::compiled::Executable;
 use crate::{Compiler, Error, KernelSignature, KernelUsage, Shader, Variant};
 
 #[derive(Clone)]
@@ -39,21 +39,31 @@ impl Kernel {
     }
 
     pub fn usage(&self) -> Result<&KernelUsage, Error> {
-        let find = || self.cached(None, |_, kernel| Ok(kernel.usage.clone()));
+        let find = || self.cached(&"usage", |_, kernel| Ok(kernel.usage.clone()));
         self.0.usage.get_or_init(find).as_ref().map_err(Error::clone)
     }
 
     pub fn shader(&self, variant: &Variant) -> Result<Shader, Error> {
-        self.cached(Some(variant), |backend, kernel| Ok(backend.shader(kernel, variant)?))
+        self.cached(&("shader", variant), |backend, kernel| Ok(backend.shader(kernel, variant)?))
+    }
+
+    /// The shader of [`Variant::typical`], for tools that have a kernel but no launch.
+    pub fn typical_shader(&self) -> Result<Shader, Error> {
+        self.shader(&Variant::typical(self.signature(), self.usage()?))
+    }
+
+    /// A less optimised shader with the same results, for a driver that cannot compile the usual one.
+    pub fn plain_shader(&self, variant: &Variant) -> Result<Shader, Error> {
+        self.cached(&("plain shader", variant), |backend, kernel| Ok(backend.plain_shader(kernel, variant)?))
     }
 
     fn cached<T: Serialize + DeserializeOwned + Send>(
         &self,
-        variant: Option<&Variant>,
+        name: &impl Serialize,
         make: impl FnOnce(&Backend, &PreparedKernel) -> Result<T, Error> + Send,
     ) -> Result<T, Error> {
         let Parts { compiler, executable, index, fingerprint, prepared, .. } = &*self.0;
-        let cache = compiler.host.cache.as_deref().map(|cache| (cache, cache::key(fingerprint, &variant)));
+        let cache = compiler.host.cache.as_deref().map(|cache| (cache, cache::key(fingerprint, name)));
         if let Some(found) = cache.and_then(|(cache, key)| cache::load(cache, &key)) {
             return Ok(found);
         }

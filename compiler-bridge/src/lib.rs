@@ -6,6 +6,7 @@
 
 mod binary;
 mod cache;
+mod compiled;
 mod compiler;
 mod cxx;
 mod error;
@@ -15,14 +16,14 @@ mod link;
 mod program;
 mod spirv;
 mod support;
-mod typical;
 mod unit;
 mod worker;
 
+pub use binary::ProgramKind;
 pub use cache::Cache;
 pub use clvk_interface::*;
 pub use compiler::{Compiler, HostServices, Input};
 pub use error::{Error, ErrorKind};
 pub use kernel::Kernel;
-pub use program::{Program, ProgramKind};
+pub use program::Program;
 pub use spirv::Spirv;

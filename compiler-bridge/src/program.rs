@@ -1,24 +1,15 @@
 //! The result of compiling or linking.
 
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock};
 
-use clvk_ir::{FunctionId, Module};
-use clvk_spirv_out::Backend;
-use serde::{Deserialize, Serialize};
+use clvk_ir::Module;
 
+use crate::compiled::Compiled;
 use crate::unit::Unit;
-use crate::{Compiler, Error, Kernel, KernelSignature, ProgramData, binary, cache};
-
-/// Program binaries hold the variant's position.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum ProgramKind {
-    Object,
-    Library,
-    Executable,
-}
+use crate::{Compiler, Error, Kernel, ProgramData, ProgramKind, binary, cache};
 
 #[derive(Clone)]
-pub struct Program(Arc<Parts>);
+pub struct Program(Arc<Parts>, Arc<[u8]>);
 
 struct Parts {
     kind: ProgramKind,
@@ -27,73 +18,6 @@ struct Parts {
     log: String,
     kernels: Vec<Kernel>,
     identity: cache::Key,
-}
-
-pub(crate) enum Compiled {
-    /// One module for each unit.
-    Linkable(Vec<Module>),
-    Executable(Arc<Executable>),
-}
-
-pub(crate) struct Executable {
-    summary: Summary,
-    /// Of a program that was stored. It is decoded only when the cache lacks a shader.
-    stored_module: Option<Arc<[u8]>>,
-    backend: OnceLock<Result<Backend, Error>>,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Summary {
-    kernels: Vec<(FunctionId, KernelSignature)>,
-    data: ProgramData,
-}
-
-/// Only the build that wrote this can read it.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct StoredCompiled {
-    summary: Option<Summary>,
-    ir: Arc<[u8]>,
-}
-
-impl Compiled {
-    pub fn executable(backend: Backend) -> Self {
-        let functions = backend.module().functions.iter();
-        let kernels = functions.filter_map(|(id, function)| Some((id, function.kernel.clone()?))).collect();
-        let summary = Summary { kernels, data: backend.program_data().clone() };
-        Self::Executable(Arc::new(Executable { summary, stored_module: None, backend: Ok(backend).into() }))
-    }
-
-    pub fn store(&self) -> StoredCompiled {
-        match self {
-            Self::Linkable(modules) => StoredCompiled { summary: None, ir: cache::encode(modules).into() },
-            Self::Executable(executable) => {
-                let ir = match (&executable.stored_module, executable.backend.get()) {
-                    (None, Some(Ok(backend))) => cache::encode(backend.module()).into(),
-                    (stored, _) => stored.clone().unwrap_or_default(),
-                };
-                StoredCompiled { summary: Some(executable.summary.clone()), ir }
-            }
-        }
-    }
-
-    pub fn restore(StoredCompiled { summary, ir }: StoredCompiled) -> Option<Self> {
-        let Some(summary) = summary else { return postcard::from_bytes(&ir).ok().map(Self::Linkable) };
-        Some(Self::Executable(Arc::new(Executable { summary, stored_module: Some(ir), backend: OnceLock::new() })))
-    }
-}
-
-impl Executable {
-    pub fn backend(&self, compiler: &Compiler) -> Result<&Backend, Error> {
-        let decode = || {
-            let module = postcard::from_bytes(self.stored_module.as_deref().unwrap_or_default());
-            compiler.backend(module.map_err(|error| Error::failed(format!("the stored program is damaged: {error}")))?)
-        };
-        self.backend.get_or_init(decode).as_ref().map_err(Error::clone)
-    }
-
-    pub fn kernel(&self, index: usize) -> &(FunctionId, KernelSignature) {
-        &self.summary.kernels[index]
-    }
 }
 
 impl Program {
@@ -109,10 +33,10 @@ impl Program {
             Compiled::Executable(executable) => {
                 let fingerprint = cache::key(&compiler.identity, &units);
                 let kernel = |index| Kernel::new(compiler.clone(), executable.clone(), index, &fingerprint);
-                (0..executable.summary.kernels.len()).map(kernel).collect()
+                (0..executable.kernel_count()).map(kernel).collect()
             }
         };
-        Self(Arc::new(Parts { kind, units, compiled, log, kernels, identity: compiler.identity }))
+        Self(Arc::new(Parts { kind, units, compiled, log, kernels, identity: compiler.identity }), Arc::default())
     }
 
     pub fn kind(&self) -> ProgramKind {
@@ -132,13 +56,24 @@ impl Program {
         static NONE: LazyLock<ProgramData> = LazyLock::new(ProgramData::default);
         match &self.0.compiled {
             Compiled::Linkable(_) => &NONE,
-            Compiled::Executable(executable) => &executable.summary.data,
+            Compiled::Executable(executable) => executable.data(),
         }
     }
 
     /// What `Compiler::load_binary` opens.
     pub fn binary(&self) -> Vec<u8> {
-        binary::write(self.0.kind, &self.0.units, &self.0.identity, &self.0.compiled.store())
+        binary::write(self.0.kind, &self.0.units, &self.0.identity, &self.0.compiled.store(), &self.1)
+    }
+
+    /// The same program, whose binary also carries `bytes` for its user. Only the same build and target get them back.
+    #[must_use]
+    pub fn with_attachment(&self, bytes: &[u8]) -> Self {
+        Self(self.0.clone(), bytes.into())
+    }
+
+    /// What `with_attachment` was given, here or before the binary was made. Otherwise it is empty.
+    pub fn attachment(&self) -> &[u8] {
+        &self.1
     }
 
     /// The IR before optimisation, in its text form.

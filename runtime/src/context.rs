@@ -6,7 +6,7 @@ use std::sync::Arc;
 use parking_lot::RwLock;
 
 use crate::callbacks::Destructors;
-use crate::kernel::RecentKernels;
+use crate::kernel::{ExpectedKernels, RecentKernels};
 use crate::memory::Pool;
 use crate::stream::{Helpers, Stream};
 use crate::{Buffer, Callback, Device};
@@ -18,6 +18,7 @@ pub struct Context {
     /// Shared virtual memory, by address.
     pub(crate) shared: RwLock<BTreeMap<usize, Arc<Buffer>>>,
     pub(crate) recent_kernels: RecentKernels,
+    pub(crate) expected_kernels: ExpectedKernels,
     /// Last, so that they run after everything else has gone.
     destructors: Destructors,
 }
@@ -34,6 +35,7 @@ impl Context {
             pool,
             shared: RwLock::default(),
             recent_kernels: RecentKernels::default(),
+            expected_kernels: ExpectedKernels::default(),
             destructors: Destructors::default(),
         })
     }

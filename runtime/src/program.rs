@@ -42,13 +42,15 @@ pub struct Build {
     pub options: Arc<str>,
     pub log: Arc<str>,
     pub product: Option<bridge::Program>,
+    loaded: Option<Arc<LoadedProgram>>,
     binary: Arc<OnceLock<Vec<u8>>>,
 }
 
 impl Build {
     /// Empty if there is no product. It is made once, because applications ask for its size first.
     pub fn binary(&self) -> &[u8] {
-        self.product.as_ref().map_or(&[], |product| self.binary.get_or_init(|| product.binary()))
+        let make = |product: &bridge::Program| self.loaded.as_ref().map_or_else(|| product.binary(), |it| it.binary());
+        self.product.as_ref().map_or(&[], |product| self.binary.get_or_init(|| make(product)))
     }
 }
 
@@ -167,6 +169,7 @@ impl Program {
     fn adopt(&self, state: &mut State, product: bridge::Program) {
         if product.kind() == ProgramKind::Executable {
             let loaded = LoadedProgram::new(&self.context, product.clone());
+            state.build.loaded = Some(loaded.clone());
             state.executable = Some(Attachment(Arc::new((product.clone(), loaded))));
         }
         state.build.product = Some(product);

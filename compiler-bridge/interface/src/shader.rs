@@ -14,6 +14,8 @@ pub struct Shader {
     pub pushed: Vec<LaunchWord>,
     /// The contents of `Resource::Spill`.
     pub spilled: Vec<LaunchWord>,
+    /// The words that a variant may make constants of, sorted: integer arguments, and the sizes of the range.
+    pub foldable: Vec<LaunchWord>,
     /// The argument types of each `printf` call, the format first.
     pub printf_sites: Vec<Vec<PrintfArgument>>,
     pub local_bytes: u32,
@@ -82,6 +84,18 @@ pub enum LaunchWord {
     EnqueuedLocalSize {
         axis: u8,
     },
+    /// Of this dispatch's groups.
+    LocalSize {
+        axis: u8,
+    },
+    /// Where a local argument starts in the memory that it shares, in units of [`LaunchWord::LOCAL_UNIT`] bytes.
+    LocalOffset {
+        argument: u32,
+    },
+    /// 1 for a buffer argument that is null, else 0.
+    IsNull {
+        argument: u32,
+    },
     /// The id of the dispatch's first work-group.
     FirstGroup {
         axis: u8,
@@ -89,6 +103,11 @@ pub enum LaunchWord {
     },
     /// Always zero: a value that the driver's optimiser cannot see through.
     Zero,
+}
+
+impl LaunchWord {
+    /// The alignment of the widest type, `long16`.
+    pub const LOCAL_UNIT: u32 = 128;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]

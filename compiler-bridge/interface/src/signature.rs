@@ -122,6 +122,16 @@ impl Access {
     }
 }
 
+/// Whether a kernel can run in groups that have more invocations than work-items. The weakest comes first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum SpareInvocations {
+    #[default]
+    Never,
+    /// The way to its barriers depends on buffers that it only reads.
+    UnlessBuffersOverlap,
+    Always,
+}
+
 /// What any variant of a kernel may touch.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct KernelUsage {
@@ -142,8 +152,11 @@ pub struct KernelUsage {
     pub observes_work_groups: bool,
     /// It has sub-group operations or ids, so its work-items are numbered by their sub-group and lane.
     pub uses_subgroups: bool,
-    /// It has so much code that a further variant costs more than any work-group size could gain.
-    pub is_long: bool,
+    pub spare_invocations: SpareInvocations,
+    /// The length of its optimised code.
+    pub instructions: u32,
+    /// A guess at how many arithmetic instructions take as long as a work-item does.
+    pub cost: u32,
     /// The axis along which an invocation can take several work-items, if that would pay: see `Coarsening`.
     pub coarsened_axis: Option<u8>,
     pub offset_arguments: Vec<OffsetArgument>,

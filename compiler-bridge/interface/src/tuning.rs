@@ -37,6 +37,10 @@ pub struct Tuning {
     pub expands_extended_multiply: bool,
     /// A block of device memory is a dedicated allocation of its buffer.
     pub dedicates_allocations: bool,
+    /// The work-items of a group whose size the application leaves open: a power of two.
+    pub group_size: u32,
+    /// A short kernel is coarsened over at least this many work-items. A smaller range needs them all to fill the GPU.
+    pub fewest_to_coarsen: u64,
     pub unrolling: Unrolling,
     /// What the compiler leaves out, for this family or because the user's `disable` setting names it.
     pub skipped: Optimisations,
@@ -59,6 +63,10 @@ bitflags! {
         const BARRIER_FENCES = 1 << 10;
         const LICM = 1 << 11;
         const SCALAR_PROMOTION = 1 << 16;
+        const GENERALISE = 1 << 24;
+        const SPECIALISE = 1 << 25;
+        const FOLD_ARGUMENTS = 1 << 26;
+        const COMPILE_AHEAD = 1 << 27;
     }
 }
 
@@ -88,6 +96,8 @@ impl Default for Tuning {
             divides_in_library: false,
             expands_extended_multiply: false,
             dedicates_allocations: false,
+            group_size: 128,
+            fewest_to_coarsen: 1 << 20,
             unrolling: Unrolling { full_size: 256, partial_size: 192, across_barriers: true, with_early_exits: true },
             skipped: Optimisations::empty(),
         }

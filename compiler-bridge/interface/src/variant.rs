@@ -2,9 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::{ArgumentKind, BufferSource, KernelSignature, KernelUsage, LaunchWord};
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Variant {
-    /// Of this dispatch: smaller than the enqueued size at the edge of a non-uniform range.
+    /// Of this dispatch: smaller than the enqueued size at the edge of a non-uniform range. With
+    /// [`Grid::has_spares`], it is one row of as many invocations as the largest group has work-items.
     pub local_size: [u32; 3],
     pub grid: Grid,
     pub arguments: Vec<ArgumentVariant>,
@@ -13,6 +16,59 @@ pub struct Variant {
     /// Present when `KernelUsage` says that they are used.
     pub program_data: Option<BufferVariant>,
     pub report: Option<BufferVariant>,
+    /// Any buffer argument may be null, and the shader asks [`LaunchWord::IsNull`].
+    pub is_general: bool,
+    /// Words of [`Shader::foldable`](crate::Shader::foldable), with the values that they must have.
+    pub constants: Vec<(LaunchWord, u32)>,
+}
+
+/// `CL_RGBA` and `CL_FLOAT`, stored as SPIR-V's `Rgba32f`.
+const FOUR_FLOATS: ImageVariant = ImageVariant {
+    channel_order: 0x10b5,
+    channel_type: 0x10de,
+    texel: TexelKind::Float,
+    storage_format: 1,
+    filters: true,
+    storage_swizzle: [0, 1, 2, 3],
+};
+
+impl Variant {
+    /// For 64 work-items a group, separate buffers, and images of four floats.
+    pub fn typical(signature: &KernelSignature, usage: &KernelUsage) -> Self {
+        let mut groups = 0..;
+        let mut buffer = |source| {
+            let group = usage.access(source).is_used().then(|| groups.next())??;
+            Some(BufferVariant::alone(group))
+        };
+        let arguments = signature.arguments.iter().zip(0..).map(|(argument, index)| match argument.kind {
+            ArgumentKind::Value { .. } => ArgumentVariant::Plain,
+            ArgumentKind::Sampler => ArgumentVariant::Sampler(SamplerState(SamplerState::FILTER_NEAREST)),
+            _ if !usage.arguments[index as usize].is_used() => ArgumentVariant::Plain,
+            ArgumentKind::Local { .. } => ArgumentVariant::Local { bytes: 256 },
+            ArgumentKind::Image { .. } => ArgumentVariant::Image(FOUR_FLOATS),
+            ArgumentKind::Global | ArgumentKind::Constant => {
+                buffer(BufferSource::Argument(index)).map_or(ArgumentVariant::Plain, ArgumentVariant::Buffer)
+            }
+        });
+        let arguments = arguments.collect();
+        Self {
+            local_size: signature.required_work_group_size.unwrap_or([64, 1, 1]),
+            arguments,
+            aligned_offsets: usage.aligned_offsets(|_| 0),
+            program_data: buffer(BufferSource::ProgramData),
+            report: buffer(BufferSource::Report),
+            ..Self::default()
+        }
+    }
+
+    pub fn buffers(&self) -> impl Iterator<Item = (BufferSource, BufferVariant)> {
+        let arguments = (0..).zip(&self.arguments).filter_map(|(index, argument)| match *argument {
+            ArgumentVariant::Buffer(buffer) => Some((BufferSource::Argument(index), buffer)),
+            _ => None,
+        });
+        let others = [(BufferSource::ProgramData, self.program_data), (BufferSource::Report, self.report)];
+        arguments.chain(others.into_iter().filter_map(|(source, buffer)| Some((source, buffer?))))
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -23,14 +79,16 @@ pub struct Grid {
     pub is_part: bool,
     /// Some global id or size needs more than 31 bits.
     pub is_huge: bool,
-    /// The last group along the first axis may have spare invocations, which must do nothing. Only for a kernel that
-    /// cannot observe its groups, and with neither of the two flags before.
+    /// The last group along any axis may reach past the range, and its further invocations must do nothing. Only for a
+    /// kernel that cannot observe its groups, over a range that is not huge.
     pub is_padded: bool,
+    /// The local size is [`LaunchWord::LocalSize`], and the invocations that are left over must have no effect.
+    pub has_spares: bool,
     pub coarsening: Coarsening,
 }
 
 /// Whether each invocation runs [`Coarsening::WORK_ITEMS`] work-items along `KernelUsage::coarsened_axis`, so that fewer
-/// groups are dispatched. Only for a grid with none of its flags set.
+/// groups are dispatched. Only for a range with no offset that is not huge.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Coarsening {
     #[default]
@@ -54,6 +112,10 @@ pub enum ArgumentVariant {
     Local {
         bytes: u32,
     },
+    /// Local memory that is part of another argument's, from [`LaunchWord::LocalOffset`] on.
+    LocalWithin {
+        argument: u32,
+    },
     Image(ImageVariant),
     Sampler(SamplerState),
 }
@@ -68,6 +130,13 @@ pub struct BufferVariant {
     /// Bound mode: the pointer is not at the start of its group.
     pub has_offset: bool,
     pub extent: Extent,
+}
+
+impl BufferVariant {
+    /// An ordinary buffer that is the whole of its group.
+    pub fn alone(group: u32) -> Self {
+        Self { group, align: 16, has_offset: false, extent: Extent::Small }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -20,7 +20,8 @@ use clvk_ir::{Function, FunctionId, Module, Type};
 use analysis::limits::Footprint;
 use analysis::usage;
 use lower::{
-    image_choice, legalise, library_calls, memory, printf, samplers, specialise, structurise, work_item_loops,
+    image_choice, legalise, library_calls, memory, printf, same_bits, samplers, specialise, structurise,
+    work_item_loops,
 };
 use opt::{barrier_fences, coarsen};
 use program_data::DataLayout;
@@ -108,6 +109,8 @@ impl Backend {
         let mut function = clvk_passes::inline_all(&self.module, kernel, &self.target.tuning)
             .map_err(|error| Error(error.to_string()))?;
         image_choice::run(&mut function, &signature, &self.module);
+        same_bits::fix_roundings(&mut function);
+        specialise::ask_launch_for_nulls(&mut function, &signature);
         let mut usage = usage::find(&function, &signature, &self.module, &self.data, &self.target);
         let coarsening = coarsen::plan(&function, &usage).filter(|_| self.target.tuning.allows(Optimisations::COARSEN));
         usage.coarsened_axis = coarsening.as_ref().map(|plan| plan.axis);
@@ -115,9 +118,20 @@ impl Backend {
     }
 
     pub fn shader(&self, kernel: &PreparedKernel, variant: &Variant) -> Result<Shader, Error> {
+        self.shader_for(&self.target, kernel, variant)
+    }
+
+    /// A shader that takes none of a variant's optional steps, for a driver that cannot compile the usual one.
+    pub fn plain_shader(&self, kernel: &PreparedKernel, variant: &Variant) -> Result<Shader, Error> {
+        let mut target = self.target.clone();
+        target.tuning.skipped = Optimisations::all();
+        self.shader_for(&target, kernel, variant)
+    }
+
+    fn shader_for(&self, target: &Target, kernel: &PreparedKernel, variant: &Variant) -> Result<Shader, Error> {
         let job = Job {
             module: &self.module,
-            target: &self.target,
+            target,
             support: &*self.support,
             data: &self.data,
             signature: &kernel.signature,
@@ -128,6 +142,7 @@ impl Backend {
         if let Some(plan) = kernel.coarsening.as_ref().filter(|_| variant.grid.coarsening != Coarsening::None) {
             coarsen::apply(function, plan, job);
         }
+        same_bits::hide_new_constants(function, job);
         specialise::run(function, job);
         clvk_passes::optimise(function, job.module, &job.target.tuning);
         if job.loops_over_work_items() {
@@ -158,7 +173,7 @@ impl Backend {
         if shader.spilled.len() * 4 > SPILL_BYTES {
             return Err(Error(format!("the arguments exceed the limit of {SPILL_BYTES} bytes in whole words")));
         }
-        Ok(Shader { printf_sites, ..shader })
+        Ok(Shader { printf_sites, foldable: specialise::foldable_words(&shader, &kernel.function.params), ..shader })
     }
 }
 
@@ -178,7 +193,7 @@ impl Job<'_> {
 
     /// Whether local ids come from one number, and not from Vulkan's.
     fn numbers_work_items(&self) -> bool {
-        self.loops_over_work_items() || self.numbers_by_lane()
+        self.variant.grid.has_spares || self.loops_over_work_items() || self.numbers_by_lane()
     }
 
     /// Whether addresses are word pairs. SPIR-V lets them be cast only to pointers to fully supported types, so

@@ -32,6 +32,12 @@ impl Key {
     }
 }
 
+impl From<Key> for [u8; 32] {
+    fn from(key: Key) -> Self {
+        key.0.into()
+    }
+}
+
 /// The process's cache, or why there is none.
 pub fn folder() -> &'static Result<Folder, String> {
     static FOLDER: OnceLock<Result<Folder, String>> = OnceLock::new();

@@ -249,6 +249,11 @@ impl Bindings {
         known.chain(unknown)
     }
 
+    /// In bytes.
+    pub fn largest_group(&self) -> u64 {
+        self.groups.iter().map(|group| group.bytes()).max().unwrap_or(0)
+    }
+
     pub fn descriptor(&self, group: u32, part: u8) -> Descriptor {
         let group = self.groups[group as usize];
         let skipped = u64::from(part) * self.device.max_storage_range;

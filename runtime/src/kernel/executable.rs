@@ -1,65 +1,74 @@
-//! Gives launches what they need of a compiled program, and keeps its pipelines in the disk cache.
+//! A compiled program, with the pipelines that its kernels have in one context.
 
-use std::io::Write;
-use std::process::Command;
+use std::collections::VecDeque;
+use std::sync::Arc;
 
-use clvk_compiler_bridge::{
-    self as bridge, KernelSignature, KernelUsage, PrintfArgument, ProgramData, Shader, Variant,
-};
+use clvk_compiler_bridge::{self as bridge, KernelSignature, KernelUsage, PrintfArgument, ProgramData};
+use parking_lot::Mutex;
 
-use crate::cache::{self, Key};
+use super::general::Classes;
+use super::variants::Variants;
 use crate::printf::{self, Strings};
-use crate::vulkan::PipelineCache;
-use crate::{Device, Error, ErrorKind, Result, settings, trace};
+use crate::{Capabilities, Error, ErrorKind, Result, trace};
 
-/// Kernels are named by index.
+/// Kernels are named by index. Background jobs refer to this, and so keep no context alive.
 pub(super) struct Executable {
-    program: bridge::Program,
-    device: &'static Device,
+    pub program: bridge::Program,
+    pub device: &'static Capabilities,
+    kernels: Arc<[Variants]>,
+}
+
+/// One kernel of an executable.
+#[derive(Clone, Copy)]
+pub(super) struct KernelCode<'a> {
+    pub executable: &'a Arc<Executable>,
+    pub index: usize,
+}
+
+/// The kernels of a context's latest programs, so that one that is built or loaded again finds its pipelines made.
+#[derive(Default)]
+pub(crate) struct RecentKernels(Mutex<VecDeque<Recent>>);
+
+struct Recent {
+    fingerprint: [u8; 32],
+    kernels: Arc<[Variants]>,
+}
+
+impl RecentKernels {
+    const PROGRAMS: usize = 16;
+
+    fn of(&self, program: &bridge::Program) -> Arc<[Variants]> {
+        // A kernel's fingerprint covers its whole program.
+        let fingerprint = program.kernels().first().map_or([0; 32], bridge::Kernel::fingerprint);
+        let mut programs = self.0.lock();
+        let found = programs.iter().position(|it| it.fingerprint == fingerprint).and_then(|at| programs.remove(at));
+        let new = || program.kernels().iter().map(|_| Variants::default()).collect();
+        let kernels = found.map_or_else(new, |recent| recent.kernels);
+        programs.push_front(Recent { fingerprint, kernels: kernels.clone() });
+        programs.truncate(Self::PROGRAMS);
+        kernels
+    }
 }
 
 impl Executable {
-    pub fn new(program: bridge::Program, device: &'static Device) -> Self {
-        Self { program, device }
+    pub fn new(program: bridge::Program, device: &'static Capabilities, recent: &RecentKernels) -> Arc<Self> {
+        Arc::new(Self { kernels: recent.of(&program), program, device })
     }
 
     pub fn program_data(&self) -> &ProgramData {
         self.program.program_data()
     }
 
-    /// Equal for two executables only if their kernels compile to the same shaders.
-    pub fn fingerprint(&self) -> [u8; 32] {
-        // A kernel's covers its whole program.
-        self.program.kernels().first().map_or([0; 32], bridge::Kernel::fingerprint)
+    pub fn kernel(self: &Arc<Self>, index: usize) -> KernelCode<'_> {
+        KernelCode { executable: self, index }
     }
 
-    pub fn kernel_count(&self) -> usize {
-        self.program.kernels().len()
+    pub fn kernels(self: &Arc<Self>) -> impl Iterator<Item = KernelCode<'_>> {
+        (0..self.kernels.len()).map(|index| self.kernel(index))
     }
 
     pub fn signature(&self, kernel: usize) -> &KernelSignature {
         self.program.kernels()[kernel].signature()
-    }
-
-    pub fn usage(&self, kernel: usize) -> Result<KernelUsage> {
-        let _span = trace::span("optimise a kernel");
-        self.program.kernels()[kernel].usage().cloned().map_err(cannot_compile)
-    }
-
-    pub fn shader(&self, kernel: usize, variant: &Variant) -> Result<Shader> {
-        let _span = trace::span("emit SPIR-V");
-        let shader = self.program.kernels()[kernel].shader(variant).map_err(cannot_compile)?;
-        self.validate(kernel, &shader)?;
-        Ok(shader)
-    }
-
-    pub fn load_pipeline(&self, shader: &Shader) -> Option<Vec<u8>> {
-        cache::load(&self.pipeline_key(shader))
-    }
-
-    /// The driver is asked for the data off the launch's path, or not at all.
-    pub fn store_pipeline(&self, shader: &Shader, compiled: PipelineCache) {
-        cache::store(self.pipeline_key(shader), move || compiled.data());
     }
 
     /// Prints a finished launch's records. `lost` says that more did not fit.
@@ -67,41 +76,41 @@ impl Executable {
         let strings = Strings { data: &self.program.program_data().bytes, address: program_data_address };
         printf::print(sites, records, lost, &strings);
     }
+}
 
-    fn pipeline_key(&self, shader: &Shader) -> Key {
-        let identity = &self.device.capabilities().identity;
-        let driver = (identity.vendor_id, identity.device_id, identity.driver_version, identity.pipeline_cache_uuid);
-        Key::new("pipeline").with(&(driver, usize::BITS)).with_bytes(&spirv_bytes(shader))
+impl<'a> KernelCode<'a> {
+    pub fn kernel(self) -> &'a bridge::Kernel {
+        &self.executable.program.kernels()[self.index]
     }
 
-    fn validate(&self, kernel: usize, shader: &Shader) -> Result<()> {
-        let level = settings::get().spirv_validation.get();
-        if level == 0 {
-            return Ok(());
+    pub fn signature(self) -> &'a KernelSignature {
+        self.kernel().signature()
+    }
+
+    pub fn device(self) -> &'static Capabilities {
+        self.executable.device
+    }
+
+    pub fn variants(self) -> &'a Variants {
+        &self.executable.kernels[self.index]
+    }
+
+    /// Optimises the kernel at its first use, unless its program's binary had the answer.
+    pub fn usage(self) -> Result<&'a KernelUsage> {
+        let cell = &self.variants().usage;
+        if let Some(usage) = cell.get() {
+            return Ok(usage);
         }
-        if let Err(reason) = run_validator(shader, self.device.capabilities().identity.vulkan_version) {
-            let message = format!("spirv-val did not pass kernel '{}': {reason}", self.signature(kernel).name);
-            if level == 2 {
-                return Err(ErrorKind::InvalidProgramExecutable.because(message));
-            }
-            log::warn!("{message}");
-        }
-        Ok(())
+        let _span = trace::span("optimise a kernel");
+        let usage = self.restore().map_or_else(|| self.kernel().usage().cloned().map_err(cannot_compile), Ok)?;
+        Ok(cell.get_or_init(|| usage))
+    }
+
+    pub fn classes(self) -> Result<Classes<'a>> {
+        Ok(Classes { device: self.device(), signature: self.signature(), usage: self.usage()? })
     }
 }
 
-fn spirv_bytes(shader: &Shader) -> Vec<u8> {
-    shader.spirv.iter().flat_map(|word| word.to_le_bytes()).collect()
-}
-
-fn run_validator(shader: &Shader, (major, minor): (u32, u32)) -> std::io::Result<()> {
-    let mut file = tempfile::NamedTempFile::new()?;
-    file.write_all(&spirv_bytes(shader))?;
-    let environment = format!("vulkan{major}.{}", minor.min(3));
-    let output = Command::new("spirv-val").args(["--target-env", &environment]).arg(file.path()).output()?;
-    if output.status.success() { Ok(()) } else { Err(std::io::Error::other(String::from_utf8_lossy(&output.stderr))) }
-}
-
-fn cannot_compile(error: bridge::Error) -> Error {
+pub(super) fn cannot_compile(error: bridge::Error) -> Error {
     ErrorKind::OutOfResources.because(error.to_string())
 }

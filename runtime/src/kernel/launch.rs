@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::ops::{Deref, DerefMut, Range};
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::bindings::Bindings;
 use super::{Compiled, Report};
@@ -29,6 +30,8 @@ pub struct Parts {
     /// It reads and writes through one binding.
     pub(crate) updates_a_binding: bool,
     pub(crate) work_items: u64,
+    /// A guess from the kernel's code, which may be wrong many times over.
+    pub estimated_time: Duration,
 }
 
 /// What the dispatches are given, one after another.
@@ -67,6 +70,7 @@ impl Launch {
                 is_unbounded: false,
                 updates_a_binding: false,
                 work_items: 0,
+                estimated_time: Duration::ZERO,
             })
         });
         parts.bindings.device = device;

@@ -1,23 +1,38 @@
 //! Kernels, their arguments, and the launches made from them.
 
+mod ahead;
+mod background;
 mod bindings;
+mod compiled;
+mod estimate;
 mod executable;
 pub(crate) mod feasibility;
+mod folding;
+mod general;
 mod geometry;
+mod inputs;
 mod launch;
+mod local_size;
 mod plan;
 mod program;
 mod report;
+mod saved;
+mod tiers;
+mod variants;
 
 use std::sync::{Arc, Weak};
 
+pub(crate) use ahead::ExpectedKernels;
 use clvk_compiler_bridge::{ArgumentKind, KernelSignature, KernelUsage, SamplerState, Variant};
+pub(crate) use compiled::Compiled;
+use executable::KernelCode;
+pub(crate) use executable::RecentKernels;
+use folding::Folding;
 use geometry::Geometry;
 pub use geometry::NdRange;
 pub use launch::Launch;
 use parking_lot::Mutex;
 pub use program::LoadedProgram;
-pub(crate) use program::{Compiled, RecentKernels};
 pub(crate) use report::Report;
 use smallvec::SmallVec;
 
@@ -74,8 +89,9 @@ struct State {
     reachable: Vec<Weak<Buffer>>,
     /// Filled in anew by each launch, which so allocates nothing.
     variant: Variant,
-    /// Of the last launch, which the next usually repeats.
-    latest: Option<(Variant, Arc<Compiled>)>,
+    /// The last exact variant that was launched, which the next launch usually needs too.
+    latest: Option<Arc<Compiled>>,
+    folding: Folding,
     geometry: Option<Geometry>,
 }
 
@@ -92,6 +108,7 @@ impl Clone for Kernel {
 
 impl Kernel {
     pub fn new(program: &Arc<LoadedProgram>, index: usize) -> Self {
+        program.context.iter().for_each(|context| context.expected_kernels.offer(program.executable.kernel(index)));
         let signature = Arc::new(program.executable.signature(index).clone());
         let arguments = vec![Argument::Unset; signature.arguments.len()];
         Self { program: program.clone(), index, signature, state: State { arguments, ..State::default() }.into() }
@@ -102,7 +119,11 @@ impl Kernel {
     }
 
     pub fn usage(&self) -> Result<&KernelUsage> {
-        self.program.usage(self.index)
+        self.code().usage()
+    }
+
+    fn code(&self) -> KernelCode<'_> {
+        self.program.executable.kernel(self.index)
     }
 
     fn capabilities(&self) -> &'static Capabilities {
@@ -145,9 +166,11 @@ impl Kernel {
         })
     }
 
-    /// The largest group that runs at full speed, or the required one.
+    /// The largest group that runs at full speed as one row, or the required one.
     pub fn max_work_group_size(&self) -> u32 {
-        let (most, native) = (self.capabilities().max_work_group_size, self.capabilities().target.max_invocations);
+        let device = self.capabilities();
+        let (most, native) =
+            (device.max_work_group_size, device.target.max_invocations.min(device.max_work_item_sizes[0]));
         let required = self.signature().required_work_group_size;
         required.map_or(native, |sizes| sizes.into_iter().fold(1, u32::saturating_mul).min(most))
     }

@@ -1,38 +1,81 @@
 //! Turns a kernel's arguments and a range into a launch.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use clvk_compiler_bridge::{
-    Addressing, ArgumentKind, ArgumentVariant, BufferSource, ImageAccess, KernelUsage, LaunchWord, Resource, Shader,
-    Variant,
+    Addressing, ArgumentKind, ArgumentVariant, BufferSource, ImageAccess, KernelUsage, Optimisations, Variant,
 };
 
 use super::bindings::Bindings;
+use super::general::Placement;
 use super::geometry::{Geometry, Segment};
-use super::launch::{Dispatch, ImageUse, Inputs, Parts};
-use super::{Argument, Kernel, Launch, NdRange, Report, State};
-use crate::vulkan::{Descriptor, View};
-use crate::{Error, ErrorKind, Image, Result};
+use super::launch::{Dispatch, ImageUse, Parts};
+use super::tiers::{Demand, Request};
+use super::{Argument, Compiled, Folding, Kernel, Launch, NdRange, Report, State};
+use crate::vulkan::MemoryClass;
+use crate::{Buffer, Error, ErrorKind, Image, Result};
 
 /// A launch in the making.
-struct Plan<'a> {
-    kernel: &'a Kernel,
-    arguments: &'a [Argument],
-    geometry: &'a Geometry,
-    bindings: &'a mut Bindings,
-    images: &'a mut Vec<ImageUse>,
+pub(super) struct Plan<'a> {
+    pub kernel: &'a Kernel,
+    pub arguments: &'a [Argument],
+    pub geometry: &'a Geometry,
+    pub bindings: &'a mut Bindings,
+    pub images: &'a mut Vec<ImageUse>,
+}
+
+/// Why a launch was not made.
+enum Stop {
+    Failed(Error),
+    /// It would have had to wait for a compiler.
+    NotReady,
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+impl Stop {
+    #[cold]
+    fn into_error(self) -> Error {
+        match self {
+            Self::Failed(error) => error,
+            Self::NotReady => unreachable!("only `Demand::Ready` gives up"),
+        }
+    }
 }
 
 impl Kernel {
     /// Captures the arguments and compiles what is needed. Checks that all arguments are set, the local size and
     /// local memory. A global size of zero gives a launch that does nothing.
     pub fn launch(&self, range: &NdRange) -> Result<Launch> {
+        self.plan(range, Demand::Soonest).map_err(Stop::into_error)
+    }
+
+    /// A launch that will run many times, and so is worth its exact pipelines.
+    pub fn launch_to_replay(&self, range: &NdRange) -> Result<Launch> {
+        self.plan(range, Demand::Exact).map_err(Stop::into_error)
+    }
+
+    /// `None` if a pipeline is lacking. It is then made in the background, for a later launch.
+    pub fn launch_if_ready(&self, range: &NdRange) -> Result<Option<Launch>> {
+        match self.plan(range, Demand::Ready) {
+            Ok(launch) => Ok(Some(launch)),
+            Err(Stop::NotReady) => Ok(None),
+            Err(Stop::Failed(error)) => Err(error),
+        }
+    }
+
+    fn plan(&self, range: &NdRange, mut demand: Demand) -> Result<Launch, Stop> {
         let usage = self.usage()?;
         let device = self.capabilities();
         let mut launch = Launch::empty(device);
-        let Parts { bindings, images, dispatches, inputs, .. } = &mut *launch;
+        let Parts { bindings, images, dispatches, inputs, estimated_time, .. } = &mut *launch;
         let mut state = self.state.lock();
-        let State { arguments, reachable, variant, latest, geometry } = &mut *state;
+        let State { arguments, reachable, variant, latest, folding, geometry } = &mut *state;
         inputs.held.extend(reachable.iter().filter_map(|buffer| Some(buffer.upgrade()? as _)));
         let geometry = match geometry {
             Some(geometry) if geometry.range == *range => geometry,
@@ -42,52 +85,42 @@ impl Kernel {
                 geometry.insert(new)
             }
         };
+        *estimated_time = geometry.estimated_time;
+        // All the dispatches' records are read by one shader's list of `printf` calls.
+        if usage.reports && geometry.has_edges() {
+            (demand, *latest) = (Demand::General, None);
+        }
         let mut plan = Plan { kernel: self, arguments, geometry, bindings, images };
         plan.capture_arguments(usage, variant)?;
         plan.place_buffers(usage, variant)?;
+        let (mut last_size, mut is_pooled) = ([0; 3], false);
         geometry.for_each_dispatch(|segments| {
             variant.local_size = segments.map(|segment| segment.local);
-            let compiled = match latest {
-                Some((known, compiled)) if known == variant => compiled.clone(),
-                _ => {
-                    let compiled = self.program.compiled(self.index, variant, |shader| {
-                        self.check_image_limits(shader)?;
-                        let mut example = Inputs::default();
-                        plan.add_descriptors(shader, segments, &mut example).map(|()| example.descriptors)
-                    })?;
-                    let mut arguments = latest.take().map(|(known, _)| known.arguments).unwrap_or_default();
-                    arguments.clone_from(&variant.arguments);
-                    latest.insert((Variant { arguments, ..*variant }, compiled)).1.clone()
-                }
+            let compiled = match dispatches.last().filter(|_| last_size == variant.local_size) {
+                Some(last) => last.compiled.clone(),
+                None => plan.pipeline(variant, segments, demand, latest, folding)?,
             };
+            last_size = variant.local_size;
+            if compiled.variant.is_general {
+                plan.stand_in_for_nulls(usage, &compiled.variant)?;
+                is_pooled |= Placement { general: &compiled.variant, bindings: plan.bindings }.is_pooled();
+            }
             let (first_word, first_descriptor) = (inputs.pushed.len(), inputs.descriptors.len());
-            plan.add_descriptors(&compiled.shader, segments, inputs)?;
-            plan.add_words(&compiled.shader.pushed, segments, &mut inputs.pushed)?;
+            plan.add_inputs(&compiled, variant, segments, inputs)?;
             let (pushed, descriptors) = (first_word..inputs.pushed.len(), first_descriptor..inputs.descriptors.len());
             dispatches.push(Dispatch { compiled, groups: segments.map(|it| it.groups), pushed, descriptors });
-            Ok(())
+            Ok::<_, Stop>(())
         })?;
         if let Some(first) = launch.dispatches.first().filter(|_| usage.reports) {
             launch.report = Some(Report::new(self, &first.compiled)?);
         }
-        let follows_any = usage.follows_unknown_pointers && device.target.addressing == Addressing::Physical;
-        launch.is_unbounded = follows_any || launch.bindings.covers_others;
-        launch.updates_a_binding =
-            device.target.addressing == Addressing::Bound && usage.arguments.iter().any(|it| it.reads && it.writes);
-        launch.work_items = range.global.into_iter().fold(1, u64::saturating_mul);
+        let is_bound = device.target.addressing == Addressing::Bound;
+        // To Vulkan, a shader that chooses among bindings reads and writes them all.
+        let reaches_any = if is_bound { is_pooled } else { usage.follows_unknown_pointers };
+        launch.is_unbounded = reaches_any || launch.bindings.covers_others;
+        launch.updates_a_binding = is_bound && (is_pooled || usage.arguments.iter().any(|it| it.reads && it.writes));
+        launch.work_items = range.work_items();
         Ok(launch)
-    }
-
-    fn check_image_limits(&self, shader: &Shader) -> Result<()> {
-        let limits = &self.capabilities().images;
-        let check = |what: &str, most: u32, is_one: fn(&&Resource) -> bool| {
-            let (name, count) = (&self.signature.name, shader.resources.iter().filter(is_one).count());
-            let message = || format!("{name} uses {count} {what}, and the device allows {most}");
-            if count > most as usize { Err(ErrorKind::OutOfResources.because(message())) } else { Ok(()) }
-        };
-        check("read-only images", limits.max_sampled, |it| matches!(it, Resource::SampledImage { .. }))?;
-        check("writable images", limits.max_storage, |it| matches!(it, Resource::StorageImage { .. }))?;
-        check("samplers", limits.max_samplers, |it| matches!(it, Resource::Sampler(_)))
     }
 
     pub(super) fn unset_argument(&self, index: usize) -> Error {
@@ -95,13 +128,62 @@ impl Kernel {
     }
 
     #[cold]
-    fn bad_argument(&self, index: usize, kind: ErrorKind, problem: &str) -> Error {
+    pub(super) fn bad_argument(&self, index: usize, kind: ErrorKind, problem: &str) -> Error {
         let signature = self.signature();
         kind.because(format!("argument {index} ({}) of {} {problem}", signature.arguments[index].name, signature.name))
     }
 }
 
 impl Plan<'_> {
+    /// The pipeline for a dispatch whose own variant is `exact`.
+    fn pipeline(
+        &self,
+        exact: &Variant,
+        segments: &[Segment; 3],
+        demand: Demand,
+        latest: &mut Option<Arc<Compiled>>,
+        folding: &mut Folding,
+    ) -> Result<Arc<Compiled>, Stop> {
+        let compiled = match latest {
+            Some(compiled) if compiled.variant == *exact => compiled,
+            _ => {
+                let chosen = self.choose(exact, segments, demand)?;
+                if chosen.variant.is_general {
+                    return Ok(chosen);
+                }
+                *folding = Folding::default();
+                latest.insert(chosen)
+            }
+        };
+        let tuning = &self.bindings.device.target.tuning;
+        if self.geometry.is_worth_watching && demand == Demand::Soonest && tuning.allows(Optimisations::FOLD_ARGUMENTS)
+        {
+            let (code, gpu) = (self.kernel.code(), self.kernel.program.pool.gpu()?);
+            let value_of = |word| self.word(word, exact, exact, segments);
+            if let Some(folded) = folding.observe(code, gpu, compiled, self.geometry.estimated_time, value_of)? {
+                return Ok(folded);
+            }
+        }
+        Ok(compiled.clone())
+    }
+
+    #[cold]
+    fn choose(&self, exact: &Variant, segments: &[Segment; 3], demand: Demand) -> Result<Arc<Compiled>, Stop> {
+        let (program, code, range) = (&self.kernel.program, self.kernel.code(), &self.geometry.range);
+        let groups = match exact.local_size == self.geometry.local {
+            true => range.work_items().div_ceil(exact.local_size.iter().product::<u32>().into()),
+            false => segments.iter().map(|segment| u64::from(segment.groups)).product(),
+        };
+        let (gpu, largest_group) = (program.pool.gpu()?, self.bindings.largest_group());
+        let chosen = Request { code, gpu, exact, largest_group, groups }.choose(demand)?.ok_or(Stop::NotReady)?;
+        if !code.variants().was_launched.swap(true, Relaxed)
+            && let Some(context) = &program.context
+        {
+            context.expected_kernels.follow(code, gpu, range, exact);
+        }
+        Ok(chosen)
+    }
+
     fn capture_arguments(&mut self, usage: &KernelUsage, variant: &mut Variant) -> Result<()> {
         let kernel = self.kernel;
         let round_local = self.local_rounding(usage)?;
@@ -192,67 +274,14 @@ impl Plan<'_> {
         Ok(())
     }
 
-    fn image(&self, argument: u32) -> Result<&Image> {
-        let found = self.images.iter().find(|it| it.argument == argument).map(|it| &*it.image);
-        found.ok_or_else(|| self.kernel.bad_argument(argument as usize, ErrorKind::InvalidMemObject, "is not an image"))
-    }
-
-    fn add_descriptors(&self, shader: &Shader, segments: &[Segment; 3], inputs: &mut Inputs) -> Result<()> {
-        let pool = &self.kernel.program.pool;
-        for &resource in &shader.resources {
-            inputs.descriptors.push(match resource {
-                Resource::Buffer { group, part } => self.bindings.descriptor(group, part),
-                Resource::SampledImage { argument } => self.image(argument)?.descriptor(View::Sampled),
-                Resource::StorageImage { argument } if self.kernel.program.is_internal() => {
-                    self.image(argument)?.descriptor(View::Bits)
-                }
-                Resource::StorageImage { argument } => self.image(argument)?.descriptor(View::Storage),
-                Resource::Sampler(state) => pool.gpu()?.sampler(state)?,
-                Resource::Spill => {
-                    let bytes = (shader.spilled.len() * 4).next_multiple_of(16);
-                    let (memory, pushed) = (pool.allocate_constants(bytes)?, inputs.pushed.len());
-                    self.add_words(&shader.spilled, segments, &mut inputs.pushed)?;
-                    memory.host().write_words(&inputs.pushed[pushed..]);
-                    inputs.pushed.truncate(pushed);
-                    let descriptor = Descriptor::uniform(memory.span(), bytes as u64);
-                    inputs.held.push(Arc::new(memory));
-                    descriptor
-                }
-            });
+    /// A general shader binds a buffer for a null argument too, and a driver may load from it for no work-item.
+    fn stand_in_for_nulls(&mut self, usage: &KernelUsage, general: &Variant) -> Result<()> {
+        for (source, _) in general.buffers() {
+            if self.bindings.variants().all(|(known, _)| known != source) {
+                let stand_in = Buffer::internal(&self.kernel.program.pool, MemoryClass::Device, 16)?;
+                self.bindings.add(source, stand_in, 0, usage.access(source).writes);
+            }
         }
         Ok(())
-    }
-
-    fn add_words(&self, wanted: &[LaunchWord], segments: &[Segment; 3], words: &mut Vec<u32>) -> Result<()> {
-        let range = &self.geometry.range;
-        let half = |value: u64, high: bool| (if high { value >> 32 } else { value }) as u32;
-        for &word in wanted {
-            words.push(match word {
-                LaunchWord::Address { source, high } => half(self.bindings.address(source)?, high),
-                LaunchWord::Offset(source) => self.bindings.offset(source),
-                LaunchWord::Size(source) => self.bindings.size(source),
-                LaunchWord::Argument { index, word } => self.arguments[index as usize].word(word as usize),
-                LaunchWord::Image { argument, dimension } => self.image(argument)?.dimension(dimension),
-                LaunchWord::WorkDim => range.dimensions,
-                LaunchWord::GlobalOffset { axis, high } => half(range.offset[usize::from(axis)], high),
-                LaunchWord::GlobalSize { axis, high } => half(range.global[usize::from(axis)], high),
-                LaunchWord::GroupCount { axis, high } => {
-                    half(range.global[usize::from(axis)].div_ceil(self.geometry.local[usize::from(axis)].into()), high)
-                }
-                LaunchWord::EnqueuedLocalSize { axis } => segments[usize::from(axis)].enqueued_local,
-                LaunchWord::FirstGroup { axis, high } => half(segments[usize::from(axis)].first_group, high),
-                LaunchWord::Zero => 0,
-            });
-        }
-        Ok(())
-    }
-}
-
-impl Argument {
-    fn word(&self, index: usize) -> u32 {
-        let Self::Bytes(bytes) = self else { return 0 };
-        let rest = bytes.get(index * 4..).unwrap_or_default();
-        let padded = || rest.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte));
-        rest.first_chunk().map_or_else(padded, |&bytes| u32::from_le_bytes(bytes))
     }
 }

@@ -1,6 +1,7 @@
 //! Descriptor sets, which live as long as one recording of a command list.
 
 use ash::vk::{self, DescriptorType as Type, Handle};
+use clvk_compiler_bridge::{ArgumentKind, ImageShape, KernelSignature, Resource};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -40,6 +41,22 @@ impl Descriptor {
             Referent::Image(info) => [info.image_view.as_raw(), info.sampler.as_raw(), 0],
             Referent::Texels(view) => [view.as_raw(), 0, 0],
         }
+    }
+}
+
+/// The type of the descriptors that launches of `kernel` pass for a resource.
+pub(super) fn type_of(resource: Resource, kernel: &KernelSignature) -> Type {
+    let is_buffer = |argument: u32| {
+        matches!(kernel.arguments[argument as usize].kind, ArgumentKind::Image { shape: ImageShape::D1Buffer, .. })
+    };
+    match resource {
+        Resource::Buffer { .. } => Type::STORAGE_BUFFER,
+        Resource::Spill => Type::UNIFORM_BUFFER,
+        Resource::SampledImage { argument } if is_buffer(argument) => Type::UNIFORM_TEXEL_BUFFER,
+        Resource::SampledImage { .. } => Type::SAMPLED_IMAGE,
+        Resource::StorageImage { argument } if is_buffer(argument) => Type::STORAGE_TEXEL_BUFFER,
+        Resource::StorageImage { .. } => Type::STORAGE_IMAGE,
+        Resource::Sampler(_) => Type::SAMPLER,
     }
 }
 

@@ -7,11 +7,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use ash::prelude::VkResult;
 use ash::{ext, khr, vk};
 use clvk_compiler_bridge::{Addressing, SamplerState};
-use parking_lot::{Mutex, RwLock, RwLockReadGuard};
+use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::features::{HOST_MEMORY, MEMORY_FD, SEMAPHORE_FD};
 use super::instance::loader_if;
+use super::pipeline_gate::PipelineGate;
 use super::{Adapter, Check, CommandList, Fence, Semaphore};
 use crate::{Capabilities, Result};
 
@@ -22,7 +23,8 @@ pub struct Gpu {
     pub(super) memory_fd: khr::external_memory_fd::DeviceFn,
     pub(super) semaphore_fd: khr::external_semaphore_fd::DeviceFn,
     pub(super) host_memory: ext::external_memory_host::DeviceFn,
-    pub(super) queue: RwLock<vk::Queue>,
+    pub(super) queue: Mutex<vk::Queue>,
+    pub(super) pipeline_gate: PipelineGate,
     pub(super) samplers: Mutex<FxHashMap<SamplerState, vk::Sampler>>,
     lost: AtomicBool,
     exiting: AtomicBool,
@@ -59,7 +61,7 @@ impl Gpu {
             ash::DeviceFnV1_3::load(loader_if(false, look_up)),
         );
         // SAFETY: the device was made with this queue.
-        let queue = RwLock::new(unsafe { raw.get_device_queue(adapter.queue_family, 0) });
+        let queue = Mutex::new(unsafe { raw.get_device_queue(adapter.queue_family, 0) });
         let loader_of = |extension| loader_if(adapter.offer.has(extension), look_up);
         Ok(Self {
             adapter,
@@ -68,6 +70,7 @@ impl Gpu {
             semaphore_fd: khr::external_semaphore_fd::DeviceFn::load(loader_of(SEMAPHORE_FD)),
             host_memory: ext::external_memory_host::DeviceFn::load(loader_of(HOST_MEMORY)),
             queue,
+            pipeline_gate: PipelineGate::new(adapter.capabilities.target.faults.races_pipelines),
             samplers: Mutex::default(),
             lost: AtomicBool::new(false),
             exiting: AtomicBool::new(false),
@@ -99,11 +102,6 @@ impl Gpu {
         }
     }
 
-    /// Hold this while making or destroying a pipeline. It keeps submissions out where the driver needs that.
-    pub(super) fn pipeline_turn(&self) -> Option<RwLockReadGuard<'_, vk::Queue>> {
-        self.capabilities().target.faults.races_pipelines.then(|| self.queue.read())
-    }
-
     /// Runs a finished list, then signals a fence that has been reset.
     pub fn submit(
         &self,
@@ -120,7 +118,7 @@ impl Gpu {
             .wait_dst_stage_mask(&stages)
             .command_buffers(&buffers)
             .signal_semaphores(&signals);
-        let queue = self.queue.write();
+        let (queue, _pass) = (self.queue.lock(), self.pipeline_gate.submitting());
         // SAFETY: the lock gives us the queue, and the caller keeps the list until the fence is signalled.
         self.noting_loss(unsafe { self.raw.queue_submit(*queue, &[info], fence.raw) }).check("vkQueueSubmit")
     }

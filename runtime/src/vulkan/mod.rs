@@ -15,6 +15,7 @@ mod instance;
 mod memory;
 mod memory_types;
 mod pipeline;
+mod pipeline_gate;
 mod sparse;
 mod texture;
 mod timestamps;
@@ -30,7 +31,7 @@ pub use gpu::Gpu;
 pub use instance::{LOADER, adapters};
 pub use memory::{Block, Span};
 pub use memory_types::MemoryClass;
-pub use pipeline::{Pipeline, PipelineCache};
+pub use pipeline::Pipeline;
 pub use texture::{TexelBox, TexelBuffer, Texture, View};
 pub use timestamps::Timestamps;
 

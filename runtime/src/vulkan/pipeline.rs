@@ -1,9 +1,9 @@
 //! Compute pipelines, and the driver's cached form of them.
 
 use ash::vk;
-use clvk_compiler_bridge::Shader;
+use clvk_compiler_bridge::{KernelSignature, Shader};
 
-use super::{Check, Descriptor, Gpu};
+use super::{Check, Gpu, descriptors};
 use crate::Result;
 
 pub struct Pipeline {
@@ -20,16 +20,35 @@ pub struct PipelineCache {
 }
 
 impl Pipeline {
-    /// Every dispatch must pass descriptors of the same types as `example`. `cached` is a cache's earlier data.
+    /// `cached` is what a cache's `data` once gave, or empty. Also gives the cache, if it has something new to keep.
+    ///
+    /// Some drivers fail on cached data, and Imagination's and Samsung's have given `VK_INCOMPLETE` with any cache. So
+    /// an empty cache is tried next, and then none.
     pub fn new(
         gpu: &'static Gpu,
         shader: &Shader,
-        example: &[Descriptor],
+        kernel: &KernelSignature,
         cached: &[u8],
-    ) -> Result<(Self, PipelineCache)> {
-        let device = &gpu.raw;
-        let cache = PipelineCache::new(gpu, cached)?;
-        let mut pipeline = Self::with_layout(gpu, shader.pushed.len() as u32 * 4, example)?;
+    ) -> Result<(Self, Option<PipelineCache>)> {
+        let types: Vec<_> = shader.resources.iter().map(|&resource| descriptors::type_of(resource, kernel)).collect();
+        let mut pipeline = Self::with_layout(gpu, shader.pushed.len() as u32 * 4, &types)?;
+        let mut with_cache = |data: &[u8]| {
+            let cache =
+                PipelineCache::new(gpu, data).and_then(|cache| pipeline.compile(shader, cache.raw).map(|()| cache));
+            cache.inspect_err(|error| log::warn!("{error}, with a cache of {} bytes", data.len())).ok()
+        };
+        if !cached.is_empty() && with_cache(cached).is_some() {
+            return Ok((pipeline, None));
+        }
+        let cache = with_cache(&[]);
+        if cache.is_none() {
+            pipeline.compile(shader, vk::PipelineCache::null())?;
+        }
+        Ok((pipeline, cache))
+    }
+
+    fn compile(&mut self, shader: &Shader, cache: vk::PipelineCache) -> Result<()> {
+        let (gpu, device) = (self.gpu, &self.gpu.raw);
         let code = vk::ShaderModuleCreateInfo::default().code(&shader.spirv);
         // SAFETY: the compiler made this SPIR-V for the device's features.
         let module = unsafe { device.create_shader_module(&code, None) }.check("vkCreateShaderModule")?;
@@ -42,25 +61,25 @@ impl Pipeline {
             subgroups.required_subgroup_size = size;
             stage = stage.push_next(&mut subgroups);
         }
-        let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(pipeline.layout);
-        // SAFETY: the layout matches the shader's resources, and a pipeline does not need its module afterwards.
-        let made = unsafe {
-            let _turn = gpu.pipeline_turn();
-            let made = device.create_compute_pipelines(cache.raw, &[info], None);
-            device.destroy_shader_module(module, None);
-            made
-        };
-        pipeline.raw = made.map_err(|(_, result)| result).check("vkCreateComputePipelines")?[0];
-        Ok((pipeline, cache))
+        let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(self.layout);
+        // SAFETY: the layout matches the shader's resources.
+        let create = || unsafe { device.create_compute_pipelines(cache, &[info], None) }.map(|made| made[0]);
+        // SAFETY: nothing has used the pipeline.
+        let discard = |pipeline| unsafe { device.destroy_pipeline(pipeline, None) };
+        let made = gpu.pipeline_gate.create(create, discard);
+        // SAFETY: a pipeline does not need its module.
+        unsafe { device.destroy_shader_module(module, None) };
+        self.raw = made.map_err(|(_, result)| result).check("vkCreateComputePipelines")?;
+        Ok(())
     }
 
-    fn with_layout(gpu: &'static Gpu, push_bytes: u32, example: &[Descriptor]) -> Result<Self> {
+    fn with_layout(gpu: &'static Gpu, push_bytes: u32, types: &[vk::DescriptorType]) -> Result<Self> {
         let stages = vk::ShaderStageFlags::COMPUTE;
         let mut pipeline =
             Self { gpu, raw: Default::default(), layout: Default::default(), set_layout: Default::default() };
-        if !example.is_empty() {
+        if !types.is_empty() {
             let one = vk::DescriptorSetLayoutBinding::default().descriptor_count(1).stage_flags(stages);
-            let bindings: Vec<_> = (0..).zip(example).map(|(at, it)| one.binding(at).descriptor_type(it.0)).collect();
+            let bindings: Vec<_> = (0..).zip(types).map(|(at, &it)| one.binding(at).descriptor_type(it)).collect();
             let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
             // SAFETY: the description is valid, and the launch kept within the device's limits.
             pipeline.set_layout =
@@ -69,7 +88,7 @@ impl Pipeline {
         let sets = [pipeline.set_layout];
         let pushed = [vk::PushConstantRange::default().stage_flags(stages).size(push_bytes)];
         let info = vk::PipelineLayoutCreateInfo::default()
-            .set_layouts(&sets[..usize::from(!example.is_empty())])
+            .set_layouts(&sets[..usize::from(!types.is_empty())])
             .push_constant_ranges(&pushed[..usize::from(push_bytes > 0)]);
         // SAFETY: the description is valid, and the compiler kept within the push-constant limit.
         pipeline.layout = unsafe { gpu.raw.create_pipeline_layout(&info, None) }.check("vkCreatePipelineLayout")?;
@@ -81,7 +100,7 @@ impl Drop for Pipeline {
     fn drop(&mut self) {
         // SAFETY: no running list uses them; null handles are ignored.
         self.gpu.destroy(|device| unsafe {
-            let _turn = self.gpu.pipeline_turn();
+            let _alone = self.gpu.pipeline_gate.alone();
             device.destroy_pipeline(self.raw, None);
             device.destroy_pipeline_layout(self.layout, None);
             device.destroy_descriptor_set_layout(self.set_layout, None);
@@ -97,14 +116,22 @@ impl PipelineCache {
         Ok(Self { gpu, raw })
     }
 
-    /// `None` if the driver kept nothing.
-    pub fn data(&self) -> Option<Vec<u8>> {
-        if self.gpu.is_gone() {
-            return None;
+    /// Empty if the driver kept nothing, or does not give all of it.
+    pub fn data(&self) -> Vec<u8> {
+        let device = &self.gpu.raw;
+        // SAFETY: the cache is live, and each call below passes null or room for `size` bytes.
+        let get = |size: &mut usize, bytes: *mut u8| unsafe {
+            (device.fp_v1_0().get_pipeline_cache_data)(device.handle(), self.raw, size, bytes.cast())
+                == vk::Result::SUCCESS
+        };
+        let mut size = 0;
+        if self.gpu.is_gone() || !get(&mut size, std::ptr::null_mut()) {
+            return Vec::new();
         }
-        // SAFETY: the cache is live.
-        let data = unsafe { self.gpu.raw.get_pipeline_cache_data(self.raw) }.ok()?;
-        (data.len() > size_of::<vk::PipelineCacheHeaderVersionOne>()).then_some(data)
+        let mut data = vec![0; size];
+        let is_whole = get(&mut size, data.as_mut_ptr()) && size > size_of::<vk::PipelineCacheHeaderVersionOne>();
+        data.truncate(if is_whole { size } else { 0 });
+        data
     }
 }
 

@@ -39,9 +39,12 @@ impl Block {
 /// Binding is not ordered with the queue's other work, so nothing may use the resource until it is done.
 fn bind_and_wait(gpu: &'static Gpu, info: vk::BindSparseInfo) -> Result<()> {
     let fence = Fence::new(gpu)?;
-    // SAFETY: the lock gives us the queue, which can bind; the pieces cover the resource in multiples of its alignment.
-    gpu.noting_loss(unsafe { gpu.raw.queue_bind_sparse(*gpu.queue.write(), &[info], fence.raw) })
-        .check("vkQueueBindSparse")?;
+    let bound = {
+        let (queue, _pass) = (gpu.queue.lock(), gpu.pipeline_gate.submitting());
+        // SAFETY: the lock gives us the queue, which can bind; the pieces cover the resource in multiples of its alignment.
+        unsafe { gpu.raw.queue_bind_sparse(*queue, &[info], fence.raw) }
+    };
+    gpu.noting_loss(bound).check("vkQueueBindSparse")?;
     while !fence.is_signalled() {
         fence.wait();
     }

@@ -194,6 +194,9 @@ fn launch_word_text(word: LaunchWord) -> String {
         LaunchWord::GroupCount { axis, high } => format!("group_count.{axis}{}", half(high)),
         LaunchWord::EnqueuedLocalSize { axis } => format!("enqueued_local_size.{axis}"),
         LaunchWord::FirstGroup { axis, high } => format!("first_group.{axis}{}", half(high)),
+        LaunchWord::LocalSize { axis } => format!("local_size.{axis}"),
+        LaunchWord::LocalOffset { argument } => format!("local_offset.{argument}"),
+        LaunchWord::IsNull { argument } => format!("is_null.{argument}"),
         LaunchWord::Zero => "zero".into(),
     }
 }
@@ -219,6 +222,9 @@ fn launch_word(mut parts: &[&str]) -> Option<LaunchWord> {
         ["group_count", axis] => LaunchWord::GroupCount { axis: axis.parse().ok()?, high },
         ["enqueued_local_size", axis] => LaunchWord::EnqueuedLocalSize { axis: axis.parse().ok()? },
         ["first_group", axis] => LaunchWord::FirstGroup { axis: axis.parse().ok()?, high },
+        ["local_size", axis] => LaunchWord::LocalSize { axis: axis.parse().ok()? },
+        ["local_offset", argument] => LaunchWord::LocalOffset { argument: argument.parse().ok()? },
+        ["is_null", argument] => LaunchWord::IsNull { argument: argument.parse().ok()? },
         ["zero"] => LaunchWord::Zero,
         _ => return None,
     })

@@ -2,6 +2,8 @@
 
 mod addresses;
 pub mod alignment;
+pub mod barrier_slice;
+pub mod cost;
 pub mod limits;
 pub mod usage;
 pub mod uses;

@@ -8,9 +8,6 @@ use super::{addresses, alignment};
 use crate::lower::memory::{Origins, Region};
 use crate::program_data::DataLayout;
 
-/// A device starts groups of any usual size faster than they can run this many instructions.
-const LONG_KERNEL: usize = 512;
-
 pub fn find(
     function: &Function,
     signature: &KernelSignature,
@@ -87,7 +84,9 @@ pub fn find(
         }
     }
     usage.offset_arguments = alignment::offset_arguments(function);
-    usage.is_long = function.instructions().count() >= LONG_KERNEL;
+    usage.instructions = function.instructions().count() as u32;
+    usage.cost = super::cost::of_a_work_item(function);
+    usage.spare_invocations = crate::lower::spare_invocations::allowed(function, &usage, &origins);
     usage.reports |= target.faults.caps_loop_iterations && has_loop(function);
     usage
 }

@@ -1,14 +1,57 @@
 //! Puts a variant's facts into a kernel: its arguments, its work-item queries and its images' properties.
 
-use clvk_interface::{ArgumentKind, ArgumentVariant, ImageDimension, LaunchWord};
-use clvk_ir::{Alu, Builder, Compare, Function, ImageOp, Input, MemoryAccess, Op, Scalar, Type, Value};
+use clvk_interface::{ArgumentKind, ArgumentVariant, Coarsening, ImageDimension, KernelSignature, LaunchWord, Shader};
+use clvk_ir::{Alu, Builder, Cast, Compare, Function, ImageOp, MemoryAccess, Op, Scalar, Type, Value, WorkItem};
 
-use super::{work_item_loops, work_items};
+use super::{spare_invocations, work_item_loops, work_items};
 use crate::Job;
 use crate::branches::run_only_if;
 use crate::launch::launch;
 
+/// Replaces each comparison of a buffer argument with null by a word of the launch. A pointer that is compared with
+/// nothing else then needs no address, and one shader serves it whether it is null or not.
+pub fn ask_launch_for_nulls(function: &mut Function, signature: &KernelSignature) {
+    Builder::rewrite(function, |builder, value| {
+        let (function, inst) = (&*builder.function, &builder.function[value]);
+        let Op::Compare(comparison @ (Compare::Eq | Compare::Ne)) = inst.op else { return None };
+        let null = inst.args.iter().position(|&operand| function.as_constant(operand) == Some(0))?;
+        let mut pointer = &function[inst.args[1 - null]];
+        if pointer.op == Op::Cast(Cast::Space) {
+            pointer = &function[pointer.args[0]];
+        }
+        let Op::Param(argument) = pointer.op else { return None };
+        matches!(signature.arguments[argument as usize].kind, ArgumentKind::Global | ArgumentKind::Constant).then(
+            || {
+                let is_null = launch(builder, LaunchWord::IsNull { argument });
+                builder.compare_with(comparison, is_null, 1)
+            },
+        )
+    });
+}
+
+/// The words of `shader` that `same_bits` can keep from reaching a float as constants. `params` are the kernel's.
+pub fn foldable_words(shader: &Shader, params: &[Type]) -> Vec<LaunchWord> {
+    let is_foldable = |word: &LaunchWord| match *word {
+        LaunchWord::Argument { index, .. } => params[index as usize].is_int(),
+        LaunchWord::GlobalSize { .. } | LaunchWord::GroupCount { .. } => true,
+        _ => false,
+    };
+    shader.pushed.iter().chain(&shader.spilled).copied().filter(is_foldable).collect()
+}
+
 pub fn run(function: &mut Function, job: Job) {
+    if job.loops_over_work_items() {
+        work_item_loops::declare(function);
+    }
+    if job.variant.grid.is_padded {
+        run_only_if(function, |builder| is_in_range(builder, job));
+    }
+    if job.variant.grid.has_spares {
+        spare_invocations::apply(function, |builder| work_items::is_real(builder, job));
+    } else if job.loops_over_work_items() {
+        // Some invocations have no second work-item.
+        run_only_if(function, |builder| work_items::is_real(builder, job));
+    }
     restrict_lone_buffers(function, &job.variant.arguments);
     Builder::prepend(function, |builder| {
         for index in 0..job.signature.arguments.len() as u32 {
@@ -18,21 +61,6 @@ pub fn run(function: &mut Function, job: Job) {
             }
         }
     });
-    if job.loops_over_work_items() {
-        work_item_loops::declare(function);
-        // Some invocations have no second work-item.
-        run_only_if(function, |builder| {
-            let number = work_items::turn_taker(builder, job);
-            builder.compare_with(Compare::ULt, number, job.work_items().into())
-        });
-    }
-    if job.variant.grid.is_padded {
-        run_only_if(function, |builder| {
-            let id = builder.emit(Op::Input(Input::GlobalId, 0), Type::I32, &[]);
-            let size = launch(builder, LaunchWord::GlobalSize { axis: 0, high: false });
-            builder.compare(Compare::ULt, id, size)
-        });
-    }
     Builder::rewrite(function, |builder, value| {
         let inst = &builder.function[value];
         let (ty, operand) = (inst.ty, inst.args.first().copied());
@@ -42,6 +70,38 @@ pub fn run(function: &mut Function, job: Job) {
             _ => None,
         }
     });
+    fold_words(function, job);
+}
+
+/// Whether a work-item of a padded range exists. Coarsening has its own test along its axis.
+fn is_in_range(builder: &mut Builder, job: Job) -> Value {
+    let grid = job.variant.grid;
+    let coarsened = job.usage.coarsened_axis.filter(|_| grid.coarsening != Coarsening::None);
+    let is_padded =
+        |&axis: &u8| Some(axis) != coarsened && (grid.has_spares || job.variant.local_size[axis as usize] > 1);
+    (0..3).filter(is_padded).fold(builder.constant(Type::BOOL, 1), |all, axis| {
+        let axis = builder.word(axis.into());
+        let [id, offset, size] = [WorkItem::GlobalId, WorkItem::GlobalOffset, WorkItem::GlobalSize]
+            .map(|query| builder.emit(Op::WorkItem(query), Type::I32, &[axis]));
+        let position = builder.alu(Alu::Sub, &[id, offset]);
+        let is_inside = builder.compare(Compare::ULt, position, size);
+        builder.alu(Alu::And, &[all, is_inside])
+    })
+}
+
+/// Makes constants of the launch's words that the variant knows.
+fn fold_words(function: &mut Function, job: Job) {
+    let nulls = (0..).zip(&job.variant.arguments).filter_map(|(argument, variant)| match variant {
+        ArgumentVariant::Null => Some((LaunchWord::IsNull { argument }, 1)),
+        ArgumentVariant::Buffer(_) if !job.variant.is_general => Some((LaunchWord::IsNull { argument }, 0)),
+        _ => None,
+    });
+    for (word, bits) in nulls.chain(job.variant.constants.iter().copied()) {
+        let (word, constant) =
+            (function.floating(Op::Launch(word), Type::I32), function.constant(Type::I32, bits.into()));
+        function.replace(word, constant);
+    }
+    function.resolve_aliases();
 }
 
 /// A buffer that overlaps no other argument in this launch is as good as `restrict`.
@@ -74,6 +134,11 @@ fn argument(builder: &mut Builder, index: u32, job: Job) -> Option<Value> {
                     with_known_zeros(builder, value, index, job)
                 }
             })
+        }
+        (_, ArgumentVariant::LocalWithin { argument }) => {
+            let (shared, offset) =
+                (builder.function.param(argument), launch(builder, LaunchWord::LocalOffset { argument: index }));
+            Some(builder.pointer_add(shared, offset, LaunchWord::LOCAL_UNIT))
         }
         (_, ArgumentVariant::Sampler(state)) => Some(builder.word(state.0)),
         (ArgumentKind::Image { .. }, _) => None,

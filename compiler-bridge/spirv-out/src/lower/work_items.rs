@@ -25,6 +25,32 @@ pub fn turn_taker(builder: &mut Builder, job: Job) -> Value {
     builder.alu(Alu::Add, &[first, invocation])
 }
 
+/// Whether the invocation has a work-item to run, where `Job::numbers_work_items`.
+pub fn is_real(builder: &mut Builder, job: Job) -> Value {
+    let (number, count) = (turn_taker(builder, job), items_within(builder, 3, job));
+    builder.compare(Compare::ULt, number, count)
+}
+
+fn local_size(builder: &mut Builder, axis: u8, job: Job) -> Value {
+    match job.variant.grid.has_spares {
+        true => launch(builder, LaunchWord::LocalSize { axis }),
+        false => builder.word(job.variant.local_size[axis as usize]),
+    }
+}
+
+/// The mask changes nothing, but tells the passes which bits are zero.
+fn below(builder: &mut Builder, id: Value, bound: u32) -> Value {
+    builder.alu_with(Alu::And, id, (bound.next_power_of_two() - 1).into())
+}
+
+/// The product of the local sizes below `axis`.
+fn items_within(builder: &mut Builder, axis: u8, job: Job) -> Value {
+    (0..axis).fold(builder.word(1), |product, inner| {
+        let size = local_size(builder, inner, job);
+        builder.alu(Alu::Mul, &[product, size])
+    })
+}
+
 pub fn answer(builder: &mut Builder, query: WorkItem, axis: Option<Value>, ty: Type, job: Job) -> Value {
     // Arithmetic stays in 32 bits unless the range needs more.
     let width = if job.variant.grid.is_huge && ty == Type::I64 { Type::I64 } else { Type::I32 };
@@ -51,7 +77,7 @@ pub fn answer(builder: &mut Builder, query: WorkItem, axis: Option<Value>, ty: T
 
 /// The answer has `width` or 32 bits.
 fn along(builder: &mut Builder, query: WorkItem, axis: u8, width: Type, job: Job) -> Value {
-    let (grid, local_size) = (job.variant.grid, job.variant.local_size[axis as usize]);
+    let grid = job.variant.grid;
     let input = |builder: &mut Builder, input: Input| builder.emit(Op::Input(input, axis), Type::I32, &[]);
     let part = |builder: &mut Builder, query: WorkItem, axis: u8| {
         let value = along(builder, query, axis, width, job);
@@ -77,21 +103,27 @@ fn along(builder: &mut Builder, query: WorkItem, axis: u8, width: Type, job: Job
         }
         WorkItem::GlobalOffset => builder.word(0),
         WorkItem::LocalId if job.numbers_work_items() => {
-            let (number, inner) = (turn_taker(builder, job), &job.variant.local_size[..axis as usize]);
-            let outer = builder.alu_with(Alu::UDiv, number, inner.iter().product::<u32>().into());
-            builder.alu_with(Alu::URem, outer, local_size.into())
+            let mut number = turn_taker(builder, job);
+            if grid.has_spares {
+                // A spare invocation stands in for the first work-item.
+                let (is_real, first) = (is_real(builder, job), builder.word(0));
+                number = builder.select(is_real, number, first);
+            }
+            let (inner, size) = (items_within(builder, axis, job), local_size(builder, axis, job));
+            let outer = builder.alu(Alu::UDiv, &[number, inner]);
+            let id = builder.alu(Alu::URem, &[outer, size]);
+            below(builder, id, job.work_items())
         }
         WorkItem::SubgroupId if job.loops_over_work_items() => {
             let number = turn_taker(builder, job);
             builder.alu_with(Alu::UDiv, number, job.hardware_subgroup_size().into())
         }
-        // The mask changes nothing, but tells the passes which bits are zero.
         WorkItem::LocalId => {
             let id = input(builder, Input::LocalId);
-            builder.alu_with(Alu::And, id, (local_size.next_power_of_two() - 1).into())
+            below(builder, id, job.variant.local_size[axis as usize])
         }
         WorkItem::EnqueuedLocalSize if grid.is_part => launch(builder, LaunchWord::EnqueuedLocalSize { axis }),
-        WorkItem::LocalSize | WorkItem::EnqueuedLocalSize => builder.word(local_size),
+        WorkItem::LocalSize | WorkItem::EnqueuedLocalSize => local_size(builder, axis, job),
         WorkItem::GroupId if grid.is_part => {
             let first = launch_number(builder, width, |high| LaunchWord::FirstGroup { axis, high });
             let id = input(builder, Input::GroupId);

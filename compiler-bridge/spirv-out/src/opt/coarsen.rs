@@ -106,18 +106,22 @@ pub fn apply(function: &mut Function, plan: &Plan, job: Job) {
 
     let axis = builder.word(plan.axis.into());
     let query = |builder: &mut Builder, query: WorkItem| builder.emit(Op::WorkItem(query), Type::I32, &[axis]);
-    let (count, group_size) =
-        (u64::from(Coarsening::WORK_ITEMS), u64::from(job.variant.local_size[plan.axis as usize]));
+    let count = u64::from(Coarsening::WORK_ITEMS);
     let (first, step) = if plan.consecutive {
         let invocation = query(builder, WorkItem::GlobalId);
-        (builder.alu_with(Alu::Mul, invocation, count), 1)
+        (builder.alu_with(Alu::Mul, invocation, count), builder.word(1))
     } else {
-        let (group, within) = (query(builder, WorkItem::GroupId), query(builder, WorkItem::LocalId));
-        let start = builder.alu_with(Alu::Mul, group, count * group_size);
-        (builder.alu(Alu::Add, &[start, within]), group_size)
+        let [group, within, size] =
+            [WorkItem::GroupId, WorkItem::LocalId, WorkItem::LocalSize].map(|item| query(builder, item));
+        let span = builder.alu_with(Alu::Mul, size, count);
+        let start = builder.alu(Alu::Mul, &[group, span]);
+        (builder.alu(Alu::Add, &[start, within]), size)
     };
     let mut items: Vec<_> = (0..count)
-        .map(|number| Item { id: builder.alu_with(Alu::Add, first, number * step), values: SecondaryMap::new() })
+        .map(|number| {
+            let distance = builder.alu_with(Alu::Mul, step, number);
+            Item { id: builder.alu(Alu::Add, &[first, distance]), values: SecondaryMap::new() }
+        })
         .collect();
     let size = (job.variant.grid.coarsening == Coarsening::Ragged).then(|| query(builder, WorkItem::GlobalSize));
 

@@ -83,7 +83,7 @@ impl Dispatch {
     /// `None` while arguments are missing that an update can supply.
     pub(super) fn command(&self, buffer: &CommandBuffer) -> Result<Option<Command>> {
         let can_wait = buffer.is_mutable && self.identity.updatable & CL_MUTABLE_DISPATCH_ARGUMENTS_KHR != 0;
-        match self.kernel.launch(&self.range) {
+        match self.kernel.launch_to_replay(&self.range) {
             Err(error) if error.kind == ErrorKind::InvalidKernelArguments && can_wait => Ok(None),
             launch => Ok(Some(Command::Launch(launch?))),
         }

@@ -13,19 +13,21 @@ impl DriverReport<'_> {
 
 fn for_family(family: GpuFamily) -> Tuning {
     let usual = Tuning::default();
+    let desktop = Tuning { group_size: 256, ..usual };
     match family {
         GpuFamily::Nvidia => Tuning {
             // The driver shares no work among dividends, and calls a subroutine for 64 bits.
             divides_in_library: true,
             // Only then does the driver use large pages, which halve the time of scattered reads.
             dedicates_allocations: true,
-            ..usual
+            ..desktop
         },
         GpuFamily::Cpu => Tuning {
             // No vector instruction divides, so the driver takes the work-items one by one.
             divides_in_library: true,
-            ..usual
+            ..desktop
         },
+        GpuFamily::Amd => desktop,
         GpuFamily::Intel => Tuning { expands_extended_multiply: true, ..usual },
         GpuFamily::Adreno | GpuFamily::Maleoon | GpuFamily::Mali | GpuFamily::PowerVr | GpuFamily::VideoCore => {
             Tuning {

@@ -3,7 +3,7 @@
 //! OpenCL leaves that undefined, but vendors' drivers give a group its local memory in large steps, so released kernels
 //! do it unharmed. A Vulkan driver may drop such a store, or fault. The variable is made as large as the store needs.
 
-use clvk_ir::{Function, Global, Op, Space, Value};
+use clvk_ir::{Alu, Cast, Function, Global, Op, Space, Value};
 use clvk_passes::KnownBits;
 use rustc_hash::FxHashMap;
 
@@ -40,7 +40,7 @@ fn reach(function: &Function, known: &KnownBits, mut pointer: Value) -> Option<(
             Op::PointerAdd { stride } => {
                 let index = known.get(function, inst.args[1]);
                 let bytes = |count: u64| u32::try_from(i32::try_from(count).ok()?).ok()?.checked_mul(stride);
-                least = least.checked_add(bytes(index.ones)?)?;
+                least = least.checked_add(bytes(least_value(function, known, inst.args[1], MAX_STEPS))?)?;
                 greatest = greatest.checked_add(bytes(index.possible)?)?;
                 pointer = inst.args[0];
             }
@@ -48,4 +48,18 @@ fn reach(function: &Function, known: &KnownBits, mut pointer: Value) -> Option<(
         }
     }
     None
+}
+
+/// Known bits alone lose a constant that is added to a value which may carry into it.
+fn least_value(function: &Function, known: &KnownBits, value: Value, steps: usize) -> u64 {
+    let inst = &function[value];
+    let is_small = |&operand: &Value| known.get(function, operand).possible < 1 << 30;
+    match inst.op {
+        Op::Alu(Alu::Add) | Op::Cast(Cast::ZeroExtend)
+            if steps > 0 && inst.ty.bits() >= 32 && inst.args.iter().all(is_small) =>
+        {
+            inst.args.iter().map(|&operand| least_value(function, known, operand, steps - 1)).sum()
+        }
+        _ => known.get(function, value).ones,
+    }
 }
