@@ -16,7 +16,7 @@ APP_PACKAGES := $(RUN_PACKAGES) mesa-vulkan-drivers clblast-tests clfft-client c
 APP_TOOLS := $(abspath target/apps/bin)
 APPS ?= -m 'not long'
 
-.PHONY: bench-shaders rig test-drivers
+.PHONY: bench-shaders rig test-devices test-drivers
 .PHONY: app-tools bench bench-apps build demo test test-32-bit test-apps test-sanitizers piglit lint lavapipe
 
 build:
@@ -32,6 +32,25 @@ demo:
 test:
 	@$(NEED) $(TEST_PACKAGES)
 	$(ON_LAVAPIPE) $(CARGO) test --workspace --no-fail-fast
+
+# The kernel tests on a second driver, under each recorded GPU's identity, and with other drivers' workarounds.
+E2E := $(CARGO) test --quiet --package clvk-tests --test e2e --
+SWIFTSHADER := $(CURDIR)/target/swiftshader/usr/lib/chromium/vk_swiftshader_icd.json
+FOREIGN_FAULTS := mishandles_float_signs,miscompares_with_zero,miscompiles_wide_switches,loses_local_atomic_stores,\
+	overflows_branch_stack,miscompiles_new_spirv,misplaces_long_fills,misplaces_layers
+test-devices: lavapipe $(SWIFTSHADER)
+	@$(NEED) $(TEST_PACKAGES)
+	VK_DRIVER_FILES=$(SWIFTSHADER) CLVK_TEST_PROFILES=physical $(E2E) kernels/
+	for report in $(CURDIR)/tests/vulkan/reports/*; do \
+		$(ON_LAVAPIPE) TEST_VULKAN_REPORT=$$report CLVK_TEST_PROFILES=recorded $(E2E) kernels/ || exit; done
+	for tests in kernels/ transfers:: image; do \
+		$(ON_LAVAPIPE) CLVK_WORKAROUNDS='$(FOREIGN_FAULTS)' CLVK_TEST_PROFILES=physical $(E2E) $$tests || exit; done
+
+# Debian has SwiftShader only as a part of Chromium.
+$(SWIFTSHADER):
+	mkdir -p target/swiftshader
+	cd target/swiftshader && apt-get -qq download chromium-common \
+		&& dpkg-deb --fsys-tarfile chromium-common_*.deb | tar -xm --wildcards '*swiftshader*' && rm chromium-common_*.deb
 
 app-tools:
 	@$(NEED) $(APP_PACKAGES)

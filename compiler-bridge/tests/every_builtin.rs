@@ -28,6 +28,7 @@ fn recent_phone() -> Target {
 fn desktop() -> Target {
     let floats = FloatSupport {
         fused_fma: true,
+        has_fma_instruction: false,
         preserves_special_values: true,
         preserves_denormals: true,
         rounds_to_even: true,

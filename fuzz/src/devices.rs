@@ -23,6 +23,7 @@ fn target(number: u64) -> Target {
     let mut has = || random.u8(..100) < percent;
     let [float16, float32, float64] = [16, 32, 64].map(|bits| FloatSupport {
         fused_fma: has(),
+        has_fma_instruction: false,
         preserves_special_values: has(),
         preserves_denormals: has(),
         rounds_to_even: has(),
@@ -64,6 +65,11 @@ fn target(number: u64) -> Target {
             miscompiles_long_division: suffers(),
             negates_after_extending: suffers(),
             negates_long_shifts: suffers(),
+            mishandles_float_signs: suffers(),
+            miscompares_with_zero: suffers(),
+            miscompiles_wide_switches: suffers(),
+            loses_local_atomic_stores: suffers(),
+            overflows_branch_stack: suffers(),
             ..Workarounds::default()
         },
         tuning: Tuning { divides_in_library: suffers(), expands_extended_multiply: suffers(), ..Tuning::default() },

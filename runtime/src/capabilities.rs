@@ -2,6 +2,8 @@
 
 use clvk_compiler_bridge::{GpuFamily, Target};
 
+use crate::cache::Key;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum DeviceKind {
     DiscreteGpu,
@@ -39,6 +41,31 @@ pub struct Identity {
     pub pci_address: Option<PciAddress>,
 }
 
+impl Identity {
+    /// Differs between GPU models, and between builds of a driver.
+    pub(crate) fn driver_key(&self) -> Key {
+        Key::new("driver").with(&(self.vendor_id, self.device_id, self.driver_version, self.pipeline_cache_uuid))
+    }
+}
+
+/// Who the device tells applications that it is.
+#[derive(Clone, Debug)]
+pub struct Presented {
+    pub name: String,
+    /// Set only where the user has chosen another maker's identity.
+    pub vendor: Option<&'static str>,
+    pub vendor_id: u32,
+}
+
+/// The size of the GPU: the driver's figures where it has them, and otherwise estimates.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Model {
+    pub compute_units: u32,
+    pub megahertz: u32,
+    /// Of the cache in front of global memory.
+    pub cache_bytes: u64,
+}
+
 #[derive(Clone, Debug)]
 pub struct ImageLimits {
     /// Of 1D and 2D images and their arrays.
@@ -64,8 +91,8 @@ pub struct Capabilities {
     pub identity: Identity,
     /// The addressing mode, number types, sub-groups and local memory size.
     pub target: Target,
-    /// One where the driver does not tell.
-    pub compute_units: u32,
+    pub presented: Presented,
+    pub model: Model,
     pub memory_bytes: u64,
     pub max_allocation_bytes: u64,
     /// The host reaches buffers as cheaply as the device does.
@@ -80,6 +107,8 @@ pub struct Capabilities {
     pub has_dedicated_local_memory: bool,
     pub max_group_counts: [u32; 3],
     pub max_storage_buffers: u32,
+    /// Of all the buffers and images that one dispatch binds.
+    pub max_resources: u32,
     pub max_storage_range: u64,
     pub images: ImageLimits,
     /// Nanoseconds for each tick of the device's timer, if it has one.

@@ -7,11 +7,9 @@ use clvk_compiler_bridge::{Cache, Compiler, HostServices, Target};
 use crate::cache::{self, Key};
 use crate::settings;
 
-/// A compiler for `target`, without the features and versions that the settings mask.
+/// A compiler for `target`, without the features that the settings mask.
 pub fn compiler(target: &Target) -> Compiler {
     let mut target = target.clone();
-    let newest = settings::get().opencl_version;
-    target.opencl_version = target.opencl_version.min(newest.major * 100 + newest.minor * 10);
     for extension in &settings::get().device_extensions_masked {
         match extension.as_str() {
             "cl_khr_fp16" => target.float16 = None,

@@ -22,6 +22,7 @@ pub fn devices() -> &'static [Device] {
         if adapters.is_empty() {
             log::error!("there is no OpenCL platform, because no Vulkan device can run kernels");
         }
+        adapters.iter().for_each(|adapter| log::debug!("the driver reports:\n{}", adapter.driver_report()));
         adapters.sort_by_key(|adapter| adapter.capabilities.identity.kind);
         adapters.into_iter().map(|adapter| Device { adapter, gpu: None.into() }).collect()
     })
@@ -38,6 +39,11 @@ impl Device {
 
     pub fn tuning(&self) -> &Tuning {
         &self.adapter.capabilities.target.tuning
+    }
+
+    /// All that the Vulkan driver says of the device, as text for a bug report.
+    pub fn driver_report(&self) -> String {
+        self.adapter.driver_report()
     }
 
     pub fn has_image_format(&self, format: ImageFormat, shape: ImageShape, access: ImageAccess) -> bool {

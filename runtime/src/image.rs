@@ -65,7 +65,7 @@ impl Image {
         Ok(image)
     }
 
-    /// A 1D buffer image, or a 2D image over a buffer.
+    /// A 1D buffer image, or a texture that shadows a buffer.
     pub fn over_buffer(
         context: &Arc<Context>,
         buffer: &Arc<Buffer>,
@@ -107,9 +107,13 @@ impl Image {
             Some(buffer) if shape == ImageShape::D1Buffer && !buffer.is_aligned() => {
                 return Err(ErrorKind::InvalidValue.because("the buffer's host pointer is not aligned for an image"));
             }
-            Some(buffer) if shape == ImageShape::D1Buffer => {
-                Texels::Buffer(TexelBuffer::new(context.pool.gpu()?, buffer.span, bytes, format)?)
-            }
+            Some(buffer) if shape == ImageShape::D1Buffer => Texels::Buffer(TexelBuffer::new(
+                context.pool.gpu()?,
+                buffer.block(),
+                buffer.span.offset,
+                bytes,
+                format,
+            )?),
             _ => {
                 let mut texture = Texture::new(context.pool.gpu()?, shape, format, extent)?;
                 let (class, bytes, align) = texture.requirements();

@@ -21,6 +21,7 @@ mod logging;
 mod memory;
 mod place;
 pub mod printf;
+mod probe;
 pub mod program;
 mod queue;
 mod semaphore;

@@ -49,8 +49,8 @@ def print_summary(gpu: str, rows: list[Row]) -> None:
         part = [row for row in rows if row.name.startswith(prefix)]
         ratios = [row.ratio for row in part if row.ratio >= LEAST_RATIO]
         print(
-            f"{gpu} {prefix or 'all'}: {len(part)} kernels; geometric mean {geometric_mean(ratios or [1]):.2f} over the "
-            f"{len(ratios)} not under {LEAST_RATIO}; {sum(row.ratio > 1 for row in part)} over 1; "
+            f"{gpu} {prefix or 'all'}: {len(part)} kernels; geometric mean {geometric_mean(ratios or [1]):.2f} "
+            f"over the {len(ratios)} not under {LEAST_RATIO}; {sum(row.ratio > 1 for row in part)} over 1; "
             f"{sum(row.loses_occupancy for row in part)} with less occupancy and "
             f"{sum(row.ours.occupancy > row.rusticl.occupancy for row in part)} with more; "
             f"{sum(row.spills_alone for row in part)} spill where rusticl's do not"

@@ -32,9 +32,6 @@ impl Environment {
             ("__CLVK_INT64_ATOMICS", target.int64_atomics.into()),
             ("__CLVK_FLOAT16", target.float16.is_some().into()),
             ("__CLVK_FLOAT64", target.float64.is_some().into()),
-            ("__CLVK_FUSED_FMA16", half.fused_fma.into()),
-            ("__CLVK_FUSED_FMA32", float.fused_fma.into()),
-            ("__CLVK_FUSED_FMA64", double.fused_fma.into()),
             ("__CLVK_DENORMALS16", half.preserves_denormals.into()),
             ("__CLVK_DENORMALS32", float.preserves_denormals.into()),
             ("__CLVK_DENORMALS64", double.preserves_denormals.into()),
@@ -58,6 +55,17 @@ impl Environment {
             ("__CLVK_DEVICE_CLOCK", target.device_clock.into()),
             ("__CLVK_FLUSHES_DOUBLES", target.faults.flushes_doubles.into()),
         ]
+    }
+
+    /// Puts its value in place of each `__CLVK_FUSED_FMA` macro. Finding one may take a probe of the device, which a
+    /// program is spared unless it reaches a definition that depends on it.
+    pub(crate) fn settle_fma(&self, mut text: String) -> String {
+        for (name, bits) in [("__CLVK_FUSED_FMA16", 16), ("__CLVK_FUSED_FMA32", 32), ("__CLVK_FUSED_FMA64", 64)] {
+            if text.contains(name) {
+                text = text.replace(name, if self.target.fuses_fma(bits) { "1" } else { "0" });
+            }
+        }
+        text
     }
 
     /// Whether any term of an `@if` line is true: each is 0, 1 or a macro, perhaps after `!`.

@@ -95,13 +95,13 @@ impl Library {
             Form::WRITTEN => overload.bindings.expand(item, item.text).into_owned(),
             _ => lanewise::source(overload),
         };
-        Definition { text, file: item.file, line: item.line }
+        Definition { text: self.environment.settle_fma(text), file: item.file, line: item.line }
     }
 
     /// The declaration of a `constant` variable that library code names.
     pub fn table(&self, name: &str) -> Option<Definition> {
         let item = index::candidates(name).find(|item| item.is_table && item.name == name)?;
-        Some(Definition { text: item.text.to_owned(), file: item.file, line: item.line })
+        Some(Definition { text: self.environment.settle_fma(item.text.to_owned()), file: item.file, line: item.line })
     }
 
     /// Every function name that some environment has, sorted.

@@ -6,17 +6,21 @@
 #![forbid(unsafe_code)]
 
 mod channels;
+mod probe;
 mod program_data;
 mod shader;
 mod signature;
 mod target;
 mod tuning;
 mod variant;
+mod workarounds;
 
 pub use channels::*;
+pub use probe::*;
 pub use program_data::*;
 pub use shader::*;
 pub use signature::*;
 pub use target::*;
 pub use tuning::*;
 pub use variant::*;
+pub use workarounds::*;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{GpuFamily, Tuning};
+use crate::{FmaProbe, GpuFamily, Tuning, Workarounds};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Addressing {
@@ -14,7 +14,7 @@ pub enum Addressing {
 }
 
 /// Every flag means that the Vulkan feature is enabled. The default is Vulkan 1.0 with no optional feature.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Target {
     /// The OpenCL version that the device reports, as `__OPENCL_VERSION__` gives it.
     pub opencl_version: u32,
@@ -37,6 +37,8 @@ pub struct Target {
     pub float64: Option<FloatSupport>,
     /// A float control that is set for one width must be set for others, even in a shader that does not use them.
     pub ties_float_controls: bool,
+    /// Settles `Target::fuses_fma` for the widths that are not known to fuse.
+    pub fma_probe: Option<FmaProbe>,
     pub hardware_maths: HardwareMaths,
     /// `None` gives sub-groups of one work-item.
     pub subgroups: Option<Subgroups>,
@@ -59,8 +61,10 @@ pub struct Target {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct FloatSupport {
-    /// `Fma` rounds once.
+    /// `Fma` is known to round once, with no probe.
     pub fused_fma: bool,
+    /// `OpFmaKHR`, which is sure to round once, is how to ask for that.
+    pub has_fma_instruction: bool,
     /// The three float controls. Each is set for all the widths that must share it, or for none of them.
     pub preserves_special_values: bool,
     pub preserves_denormals: bool,
@@ -91,68 +95,6 @@ pub struct Subgroups {
     pub extended_types: bool,
 }
 
-/// Driver faults that generated code or the runtime must avoid.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Workarounds {
-    /// A conversion to float and back may be folded into nothing. Vulkan allows it, and AMD's, Intel's and Mesa's
-    /// compilers do it, the last on phones' GPUs too.
-    pub drops_float_conversions: bool,
-    /// Old lavapipe silently ends a shader's loops after 65,535 iterations.
-    pub caps_loop_iterations: bool,
-    /// Current lavapipe flushes double-precision denormals, as any driver may that does not offer to keep them.
-    pub flushes_doubles: bool,
-    /// Lavapipe's minimum and maximum take a denormal for zero, but may then give it back unflushed.
-    pub misorders_denormals: bool,
-    /// Old lavapipe folds `x + 0` and `x * 0`, although it promises to preserve special values.
-    pub loses_special_values: bool,
-    /// Lavapipe compiles a pipeline when it is first dispatched, which would count as the launch's time.
-    pub compiles_at_first_dispatch: bool,
-    /// Lavapipe performs a load of uniform address even when all work-items have left, and may fault on it.
-    pub loads_for_no_one: bool,
-    /// Old lavapipe pads each row of a work-group to whole vectors. The padding runs loops, on ids that no work-item
-    /// has, and sub-groups end with their row.
-    pub pads_rows: bool,
-    /// Old lavapipe takes a memory barrier, or an atomic's ordering, for a control barrier, and drops the work-items
-    /// that have more of them to pass than the first to finish.
-    pub waits_at_fences: bool,
-    /// NVIDIA's compiler gives zero for a 16-bit value that is another with its bytes swapped.
-    pub loses_byte_swaps: bool,
-    /// NVIDIA's compiler gives 128 for `(int)(char)-x` where `x` is -128, in some kernels.
-    pub negates_after_extending: bool,
-    /// NVIDIA's compiler gives the negation of `(long)x << 31` where `x` is an `int`.
-    pub negates_long_shifts: bool,
-    /// NVIDIA's compiler miscompiles other parts of some kernels in which it calls its subroutine for 64-bit division.
-    pub miscompiles_long_division: bool,
-    /// NVIDIA's compute queue may run stale code, or lose the device, if a submission overlaps the making of a pipeline.
-    pub races_pipelines: bool,
-}
-
-impl Workarounds {
-    /// What is being worked around, for people.
-    pub fn faults(&self) -> Vec<&'static str> {
-        let faults = [
-            (self.drops_float_conversions, "conversions to float are optimised away"),
-            (self.caps_loop_iterations, "loops end after 65,535 iterations, so such a launch fails"),
-            (
-                self.flushes_doubles,
-                "double denormals are emulated, unless a program is built with -cl-denorms-are-zero",
-            ),
-            (self.misorders_denormals, "minima and maxima misorder denormals, so their results are flushed"),
-            (self.loses_special_values, "sums and products with zero are optimised away"),
-            (self.compiles_at_first_dispatch, "a pipeline is compiled at its first dispatch"),
-            (self.loses_byte_swaps, "swapping the bytes of a 16-bit value gives zero"),
-            (self.pads_rows, "idle invocations run loops and split sub-groups, so sub-groups have one work-item"),
-            (self.waits_at_fences, "a fence waits like a barrier, so accesses are volatile in its place"),
-            (self.negates_after_extending, "negating the least 8- or 16-bit value may not wrap"),
-            (self.negates_long_shifts, "shifting an extended int left by 31 negates it"),
-            (self.miscompiles_long_division, "64-bit division breaks other parts of a kernel"),
-            (self.races_pipelines, "making a pipeline must not overlap a submission"),
-            (self.loads_for_no_one, "loads are performed after all work-items have left a loop"),
-        ];
-        faults.into_iter().filter_map(|(applies, fault)| applies.then_some(fault)).collect()
-    }
-}
-
 impl Default for Target {
     fn default() -> Self {
         Self {
@@ -170,6 +112,7 @@ impl Default for Target {
             float32: FloatSupport::default(),
             float64: None,
             ties_float_controls: false,
+            fma_probe: None,
             hardware_maths: HardwareMaths::default(),
             subgroups: None,
             independent_subgroups: false,
@@ -203,6 +146,17 @@ impl Target {
             64 => self.float64,
             _ => None,
         }
+    }
+
+    /// Whether `Fma` rounds once at this width. The first call may run a shader on the device.
+    pub fn fuses_fma(&self, bits: u32) -> bool {
+        let probe = || self.fma_probe.as_ref().is_some_and(|probe| (probe.ask)(bits));
+        self.float_support(bits).is_some_and(|support| support.fused_fma || probe())
+    }
+
+    /// Whether buffers are in SPIR-V's `StorageBuffer` class. Before 1.3 it comes with the extensions for narrow storage.
+    pub fn has_storage_buffer_class(&self) -> bool {
+        self.spirv_minor_version >= 3 || self.storage8 || self.storage16
     }
 
     pub fn subgroup_size(&self) -> u32 {

@@ -150,7 +150,7 @@ named_enum!(
         FMax = "fmax",
         /// `a * b + c`, rounded once or twice.
         MulAdd = "muladd",
-        /// `a * b + c`, rounded once; needs `FloatSupport::fused_fma`.
+        /// `a * b + c`, rounded once; needs `Target::fuses_fma`.
         Fma = "fma",
         Floor = "floor",
         Ceil = "ceil",

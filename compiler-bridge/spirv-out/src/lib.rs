@@ -19,10 +19,7 @@ use clvk_ir::{Function, FunctionId, Module, Type};
 
 use analysis::limits::Footprint;
 use analysis::usage;
-use lower::{
-    image_choice, legalise, library_calls, memory, printf, same_bits, samplers, specialise, structurise,
-    work_item_loops,
-};
+use lower::{image_choice, legalise, library_calls, memory, printf, same_bits, samplers, specialise, work_item_loops};
 use opt::{barrier_fences, coarsen};
 use program_data::DataLayout;
 
@@ -167,7 +164,7 @@ impl Backend {
             clvk_passes::hoist_invariants(function);
         }
         job.check("legalising", function);
-        let structure = structurise::run(function);
+        let structure = workarounds::branch_depth::structurise(function, job)?;
         job.check("structurising", function);
         let shader = emit::shader(function, &structure, &arrays, job)?;
         if shader.spilled.len() * 4 > SPILL_BYTES {

@@ -8,6 +8,7 @@ mod limits;
 mod linking;
 mod portability;
 mod spirv;
+mod workarounds;
 
 use clvk_compiler_bridge::{
     ArgumentKind, ArgumentVariant, BufferVariant, Compiler, Extent, HostServices, Input, Kernel, Program, Shader,

@@ -21,6 +21,10 @@ impl Key {
         Self(blake3::hash(kind.as_bytes()))
     }
 
+    pub fn bytes(self) -> [u8; 32] {
+        self.0.into()
+    }
+
     #[must_use]
     pub fn with_bytes(self, bytes: &[u8]) -> Self {
         Self(blake3::keyed_hash(self.0.as_bytes(), bytes))

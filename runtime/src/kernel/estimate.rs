@@ -15,7 +15,7 @@ pub(super) fn running(device: &Capabilities, usage: &KernelUsage, invocations: u
     let (lanes, nanoseconds) = match device.identity.kind {
         DeviceKind::DiscreteGpu => (1 << 14, 3),
         DeviceKind::IntegratedGpu | DeviceKind::OtherGpu => (1 << 10, 5),
-        DeviceKind::Cpu => (8 * u64::from(device.compute_units), 1),
+        DeviceKind::Cpu => (8 * u64::from(device.model.compute_units), 1),
     };
     let time = invocations.div_ceil(lanes).saturating_mul(u64::from(usage.cost) * nanoseconds);
     Duration::from_nanos(time).max(SHORTEST_LAUNCH)

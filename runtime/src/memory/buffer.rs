@@ -215,6 +215,10 @@ impl Buffer {
         self.parent.as_ref().unwrap_or(self)
     }
 
+    pub(crate) fn block(self: &Arc<Self>) -> &Block {
+        &self.root().allocation.as_ref().expect("a root buffer owns its memory").block
+    }
+
     pub(crate) fn offset_in_root(self: &Arc<Self>) -> usize {
         (self.span.offset - self.root().span.offset) as usize
     }

@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
+use clvk_compiler_bridge::GpuFamily;
+
 use super::Disabled;
-use super::value::{LogDestination, OpenClVersion, Ranged, Value};
+use super::value::{LogDestination, OpenClVersion, Ranged, Value, WorkaroundChanges};
 
 /// A row of the table, as the manual shows it.
 #[derive(Clone, Copy, Debug)]
@@ -58,17 +60,21 @@ settings! {
     cache_size_mb: u32 = "512",
     /// Driver features and optimisations to do without, separated by commas. See [below](#getting-past-a-drivers-fault).
     disable: Disabled = "",
+    /// Workarounds to add or drop, such as `+pads_rows,-waits_at_fences`. [drivers.md](drivers.md#faults) lists them.
+    workarounds: WorkaroundChanges = "",
     /// Whether buffer device addresses are used where the device has them. 0 forces bound mode.
     physical_addressing: bool = "1",
     /// Whether memory that the host and the device share is used as such. 0 manages it as a discrete GPU's.
     unified_memory: bool = "1",
     /// Whether the host may write straight to a discrete GPU's memory.
     mapped_device_memory: bool = "1",
-    /// The newest OpenCL version to report, as `1.2` or as `CL_MAKE_VERSION` packs it (`0x00402000`).
-    opencl_version: OpenClVersion = "3.1",
+    /// The newest OpenCL version to report, as `1.2` or packed (`0x00402000`). Empty means 3.1, or 3.0 on a phone.
+    opencl_version: Option<OpenClVersion> = "",
+    /// Makes the device pass for `adreno`, `intel`, `mali`, `powervr` or `generic`. Empty means its own identity.
+    present_as: Option<GpuFamily> = "",
     /// Extensions to hide from applications, separated by commas.
     device_extensions_masked: Vec<String> = "",
-    /// The number of compute units to report. 0 asks the driver.
+    /// The number of compute units to report. 0 asks the driver, or estimates it from the model.
     max_compute_units: u32 = "0",
     /// A cap on the size of one buffer, in MiB. 0 leaves the device's own limit.
     max_mem_alloc_size_mb: u32 = "0",

@@ -43,7 +43,7 @@ fn variables_beat_the_extra_file_which_beats_the_standard_ones() {
 #[test]
 fn versions_are_read_plain_or_packed() {
     for text in ["1.2", "0x00402000", "4202496"] {
-        assert_eq!(load("", &[("CLVK_OPENCL_VERSION", text)]).settings.opencl_version, OpenClVersion::new(1, 2));
+        assert_eq!(load("", &[("CLVK_OPENCL_VERSION", text)]).settings.opencl_version, Some(OpenClVersion::new(1, 2)));
     }
 }
 

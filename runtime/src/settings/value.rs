@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use clvk_compiler_bridge::{GpuFamily, Workarounds};
+
 pub(super) trait Value: Sized {
     /// The error says what was expected.
     fn parse(text: &str) -> Result<Self, String>;
@@ -110,11 +112,43 @@ impl std::fmt::Display for OpenClVersion {
     }
 }
 
-impl Value for OpenClVersion {
+impl Value for Option<OpenClVersion> {
     fn parse(text: &str) -> Result<Self, String> {
         // 2.x is left out: it requires pipes and device-side enqueue.
-        let known = [(1, 0), (1, 1), (1, 2), (3, 0), (3, 1)].map(|(major, minor)| Self::new(major, minor));
-        let named = |version: &Self| version.to_string() == text || u32::parse(text) == Ok(version.packed());
-        known.into_iter().find(named).ok_or_else(|| "1.0, 1.1, 1.2, 3.0 or 3.1".into())
+        let known = [(1, 0), (1, 1), (1, 2), (3, 0), (3, 1)].map(|(major, minor)| OpenClVersion::new(major, minor));
+        let named = |version: &OpenClVersion| version.to_string() == text || u32::parse(text) == Ok(version.packed());
+        let found = known.into_iter().find(named);
+        if found.is_some() || text.is_empty() { Ok(found) } else { Err("1.0, 1.1, 1.2, 3.0 or 3.1".into()) }
+    }
+}
+
+impl Value for Option<GpuFamily> {
+    fn parse(text: &str) -> Result<Self, String> {
+        Ok(Some(match text.to_ascii_lowercase().as_str() {
+            "" => return Ok(None),
+            "adreno" => GpuFamily::Adreno,
+            "intel" => GpuFamily::Intel,
+            "mali" => GpuFamily::Mali,
+            "powervr" => GpuFamily::PowerVr,
+            "generic" => GpuFamily::Unknown,
+            _ => return Err("adreno, intel, mali, powervr or generic".into()),
+        }))
+    }
+}
+
+/// The names of workarounds, each with whether the user wants it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct WorkaroundChanges(pub Vec<(&'static str, bool)>);
+
+impl Value for WorkaroundChanges {
+    fn parse(text: &str) -> Result<Self, String> {
+        let change = |item: &String| {
+            let name = item.strip_prefix(['+', '-']).unwrap_or(item);
+            Some((Workarounds::names().find(|&known| known == name)?, !item.starts_with('-')))
+        };
+        let changes = Vec::<String>::parse(text)?.iter().map(change).collect::<Option<_>>();
+        changes.map(Self).ok_or_else(|| {
+            format!("a list of these, each after + or -: {}", Workarounds::names().collect::<Vec<_>>().join(", "))
+        })
     }
 }

@@ -164,6 +164,11 @@ impl CommandList {
 
     /// The place and size are multiples of four.
     pub fn fill(&mut self, start: Span, bytes: u64, word: u32) {
+        let lead = start.offset.wrapping_neg() % 16;
+        if self.gpu.capabilities().target.faults.misplaces_long_fills && lead > 0 && bytes >= 4096 {
+            self.fill(start, lead, word);
+            return self.fill(start.advanced(lead), bytes - lead, word);
+        }
         // SAFETY: the list is recording, and the range is in its buffer.
         unsafe { self.gpu.raw.cmd_fill_buffer(self.raw, start.buffer, start.offset, bytes, word) }
     }
@@ -203,18 +208,18 @@ impl CommandList {
 
     /// `from` is aligned to a texel and to a word, and has rows of `row_texels`.
     pub fn copy_to_texture(&mut self, from: Span, row_texels: u32, to: &Texture, texels: TexelBox) {
-        let region = to.buffer_copy(from, row_texels, texels);
+        let regions = to.buffer_copies(from, row_texels, texels);
         // SAFETY: the list is recording, and the box is within the texture and the buffer.
         self.in_layout(to, DESTINATION, |list| unsafe {
-            list.gpu.raw.cmd_copy_buffer_to_image(list.raw, from.buffer, to.raw, DESTINATION, &[region]);
+            list.gpu.raw.cmd_copy_buffer_to_image(list.raw, from.buffer, to.raw, DESTINATION, &regions);
         });
     }
 
     pub fn copy_from_texture(&mut self, from: &Texture, texels: TexelBox, to: Span, row_texels: u32) {
-        let region = from.buffer_copy(to, row_texels, texels);
+        let regions = from.buffer_copies(to, row_texels, texels);
         // SAFETY: the list is recording, and the box is within the texture and the buffer.
         self.in_layout(from, SOURCE, |list| unsafe {
-            list.gpu.raw.cmd_copy_image_to_buffer(list.raw, from.raw, SOURCE, to.buffer, &[region]);
+            list.gpu.raw.cmd_copy_image_to_buffer(list.raw, from.raw, SOURCE, to.buffer, &regions);
         });
     }
 

@@ -66,6 +66,7 @@ impl Adapter {
 impl Block {
     fn external(gpu: &'static Gpu, size: u64, handle: MemoryHandle) -> Result<(Self, u32, u64)> {
         let mut block = Self::empty(gpu, size);
+        block.alias_handles = Some(handle);
         let mut external = vk::ExternalMemoryBufferCreateInfo::default().handle_types(handle);
         let (types, needed) = block.create_buffer(vk::BufferCreateInfo::default().push_next(&mut external))?;
         Ok((block, types, needed))

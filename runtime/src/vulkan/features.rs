@@ -10,81 +10,121 @@ use crate::Result;
 
 /// Something that Vulkan offers as an extension, and perhaps as part of a later version.
 #[derive(Clone, Copy)]
-pub(super) struct Extension(&'static CStr, Option<u32>);
+pub(super) struct Extension {
+    name: &'static CStr,
+    /// The oldest version on which we can use it.
+    needs: u32,
+    /// The version that took it in.
+    core_since: u32,
+}
 
-const V1_2: Option<u32> = Some(vk::API_VERSION_1_2);
-const V1_3: Option<u32> = Some(vk::API_VERSION_1_3);
+const V1_0: u32 = vk::API_VERSION_1_0;
+const V1_1: u32 = vk::API_VERSION_1_1;
+const V1_2: u32 = vk::API_VERSION_1_2;
+const V1_3: u32 = vk::API_VERSION_1_3;
+const NEVER: u32 = u32::MAX;
 
-const STORAGE8: Extension = Extension(khr::_8bit_storage::NAME, V1_2);
-const FLOAT16_INT8: Extension = Extension(khr::shader_float16_int8::NAME, V1_2);
-const FLOAT_CONTROLS: Extension = Extension(khr::shader_float_controls::NAME, V1_2);
-const MEMORY_MODEL: Extension = Extension(khr::vulkan_memory_model::NAME, V1_2);
-const ATOMIC_INT64: Extension = Extension(khr::shader_atomic_int64::NAME, V1_2);
-const SUBGROUP_TYPES: Extension = Extension(khr::shader_subgroup_extended_types::NAME, V1_2);
-const DRIVER_PROPERTIES: Extension = Extension(khr::driver_properties::NAME, V1_2);
-const DOT_PRODUCT: Extension = Extension(khr::shader_integer_dot_product::NAME, V1_3);
-const SUBGROUP_SIZE: Extension = Extension(ext::subgroup_size_control::NAME, V1_3);
-const MAINTENANCE4: Extension = Extension(khr::maintenance4::NAME, V1_3);
-const CLOCK: Extension = Extension(khr::shader_clock::NAME, None);
-const ATOMIC_FLOAT: Extension = Extension(ext::shader_atomic_float::NAME, None);
-const NVIDIA_CORES: Extension = Extension(nv::shader_sm_builtins::NAME, None);
-const AMD_CORES: Extension = Extension(amd::shader_core_properties::NAME, None);
-const ARM_CORES: Extension = Extension(arm::shader_core_builtins::NAME, None);
-pub(super) const PCI_BUS: Extension = Extension(ext::pci_bus_info::NAME, None);
-pub(super) const MEMORY_FD: Extension = Extension(khr::external_memory_fd::NAME, None);
-pub(super) const DMA_BUF: Extension = Extension(ext::external_memory_dma_buf::NAME, None);
-pub(super) const FOREIGN_QUEUE: Extension = Extension(ext::queue_family_foreign::NAME, None);
-pub(super) const SEMAPHORE_FD: Extension = Extension(khr::external_semaphore_fd::NAME, None);
-pub(super) const HOST_MEMORY: Extension = Extension(ext::external_memory_host::NAME, None);
+macro_rules! extensions {
+    ($list:ident: $($visibility:vis $constant:ident = $name:expr, $needs:ident, $core_since:ident;)*) => {
+        $($visibility const $constant: Extension = Extension { name: $name, needs: $needs, core_since: $core_since };)*
+        const $list: &[Extension] = &[$($constant),*];
+    };
+}
 
-/// The others are only asked for their properties.
-const ENABLED: [Extension; 15] = [
-    STORAGE8,
-    FLOAT16_INT8,
-    FLOAT_CONTROLS,
-    MEMORY_MODEL,
-    ATOMIC_INT64,
-    SUBGROUP_TYPES,
-    DOT_PRODUCT,
-    SUBGROUP_SIZE,
-    CLOCK,
-    ATOMIC_FLOAT,
-    MEMORY_FD,
-    DMA_BUF,
-    FOREIGN_QUEUE,
-    SEMAPHORE_FD,
-    HOST_MEMORY,
-];
+extensions! {
+    ENABLED:
+    STORAGE_CLASS = khr::storage_buffer_storage_class::NAME, V1_0, V1_1;
+    STORAGE16 = khr::_16bit_storage::NAME, V1_0, V1_1;
+    STORAGE8 = khr::_8bit_storage::NAME, V1_0, V1_2;
+    FLOAT16_INT8 = khr::shader_float16_int8::NAME, V1_0, V1_2;
+    FLOAT_CONTROLS = khr::shader_float_controls::NAME, V1_0, V1_2;
+    MEMORY_MODEL = khr::vulkan_memory_model::NAME, V1_1, V1_2;
+    ATOMIC_INT64 = khr::shader_atomic_int64::NAME, V1_0, V1_2;
+    SUBGROUP_TYPES = khr::shader_subgroup_extended_types::NAME, V1_1, V1_2;
+    DOT_PRODUCT = khr::shader_integer_dot_product::NAME, V1_0, V1_3;
+    SUBGROUP_SIZE = ext::subgroup_size_control::NAME, V1_1, V1_3;
+    CLOCK = khr::shader_clock::NAME, V1_1, NEVER;
+    ATOMIC_FLOAT = ext::shader_atomic_float::NAME, V1_0, NEVER;
+    FMA = c"VK_KHR_shader_fma", V1_0, NEVER;
+    pub(super) PORTABILITY = khr::portability_subset::NAME, V1_0, NEVER;
+    pub(super) MEMORY_FD = khr::external_memory_fd::NAME, V1_1, NEVER;
+    pub(super) DMA_BUF = ext::external_memory_dma_buf::NAME, V1_1, NEVER;
+    pub(super) FOREIGN_QUEUE = ext::queue_family_foreign::NAME, V1_1, NEVER;
+    pub(super) SEMAPHORE_FD = khr::external_semaphore_fd::NAME, V1_1, NEVER;
+    pub(super) HOST_MEMORY = ext::external_memory_host::NAME, V1_1, NEVER;
+}
+
+// These are only asked for their properties.
+extensions! {
+    QUERIED:
+    MAINTENANCE3 = khr::maintenance3::NAME, V1_0, V1_1;
+    MAINTENANCE4 = khr::maintenance4::NAME, V1_1, V1_3;
+    DRIVER_PROPERTIES = khr::driver_properties::NAME, V1_0, V1_2;
+    NVIDIA_CORES = nv::shader_sm_builtins::NAME, V1_1, NEVER;
+    AMD_CORES = amd::shader_core_properties::NAME, V1_0, NEVER;
+    ARM_CORES = arm::shader_core_builtins::NAME, V1_0, NEVER;
+    pub(super) PCI_BUS = ext::pci_bus_info::NAME, V1_0, NEVER;
+}
 
 pub(super) struct Offer {
     /// The lower of the instance's version and the device's.
     pub version: u32,
-    extensions: Vec<vk::ExtensionProperties>,
+    /// Those that the device lists and we know.
+    pub extensions: Vec<&'static CStr>,
 }
 
 impl Offer {
     pub fn query(instance: &Instance, device: vk::PhysicalDevice, version: u32) -> Result<Self> {
-        // Every extension that we use builds on Vulkan 1.1.
-        if version < vk::API_VERSION_1_1 {
-            return Ok(Self { version, extensions: Vec::new() });
+        // Every extension that we use is described through structure chains.
+        if instance.chained_queries(version).is_none() {
+            return Ok(Self::new(version, |_| false));
         }
         // SAFETY: the device belongs to the instance.
-        let extensions = unsafe { instance.raw.enumerate_device_extension_properties(device) };
-        Ok(Self { version, extensions: extensions.check("vkEnumerateDeviceExtensionProperties")? })
+        let listed = unsafe { instance.raw.enumerate_device_extension_properties(device) };
+        let listed = listed.check("vkEnumerateDeviceExtensionProperties")?;
+        Ok(Self::new(version, |name| listed.iter().any(|it| it.extension_name_as_c_str() == Ok(name))))
     }
 
-    fn in_core(&self, extension: Extension) -> bool {
-        extension.1.is_some_and(|version| self.version >= version)
+    pub fn new(version: u32, is_listed: impl Fn(&CStr) -> bool) -> Self {
+        let known = ENABLED.iter().chain(QUERIED).map(|extension| extension.name);
+        Self { version, extensions: known.filter(|name| is_listed(name)).collect() }
     }
 
     pub fn has(&self, extension: Extension) -> bool {
-        self.in_core(extension) || self.extensions.iter().any(|it| it.extension_name_as_c_str() == Ok(extension.0))
+        self.version >= extension.core_since
+            || self.version >= extension.needs && self.extensions.contains(&extension.name)
     }
 
     pub fn names_to_enable(&self) -> Vec<*const std::ffi::c_char> {
-        ENABLED.into_iter().filter(|&it| self.has(it) && !self.in_core(it)).map(|it| it.0.as_ptr()).collect()
+        let wanted = ENABLED.iter().filter(|&&it| self.has(it) && self.version < it.core_since);
+        wanted.map(|it| it.name.as_ptr()).collect()
     }
 }
+
+/// `VkPhysicalDeviceShaderFmaFeaturesKHR`, which is newer than ash.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub(super) struct FmaFeatures {
+    s_type: vk::StructureType,
+    p_next: *mut std::ffi::c_void,
+    pub shader_fma_float16: vk::Bool32,
+    pub shader_fma_float32: vk::Bool32,
+    pub shader_fma_float64: vk::Bool32,
+}
+
+impl Default for FmaFeatures {
+    fn default() -> Self {
+        let (s_type, p_next) = (vk::StructureType::from_raw(1_000_579_000), std::ptr::null_mut());
+        Self { s_type, p_next, shader_fma_float16: 0, shader_fma_float32: 0, shader_fma_float64: 0 }
+    }
+}
+
+// SAFETY: the structure has Vulkan's header, and the registry lets it extend this one.
+unsafe impl vk::ExtendsPhysicalDeviceFeatures2 for FmaFeatures {}
+// SAFETY: its pointer is followed only by Vulkan, during a call that borrows the whole chain.
+unsafe impl Send for FmaFeatures {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for FmaFeatures {}
 
 /// Links each part whose condition holds into the structure chain that `$head` starts.
 macro_rules! chain {
@@ -112,6 +152,8 @@ pub(super) struct Features {
     pub subgroup_size: vk::PhysicalDeviceSubgroupSizeControlFeatures<'static>,
     pub dot_product: vk::PhysicalDeviceShaderIntegerDotProductFeatures<'static>,
     pub clock: vk::PhysicalDeviceShaderClockFeaturesKHR<'static>,
+    pub fma: FmaFeatures,
+    pub portability: vk::PhysicalDevicePortabilitySubsetFeaturesKHR<'static>,
 }
 
 impl Features {
@@ -120,9 +162,9 @@ impl Features {
         let mut features = Self::default();
         // SAFETY: the device belongs to the instance, and the chain holds only structures that it knows.
         let core = unsafe {
-            if offer.version >= vk::API_VERSION_1_1 {
+            if let Some((query, _)) = instance.chained_queries(offer.version) {
                 let mut chain = features.chain(offer);
-                instance.raw.get_physical_device_features2(device, &mut chain);
+                query(device, &mut chain);
                 chain.features
             } else {
                 instance.raw.get_physical_device_features(device)
@@ -141,12 +183,12 @@ impl Features {
         features
     }
 
-    /// Needs Vulkan 1.1.
+    /// Only for a device that has chained queries.
     pub fn chain(&mut self, offer: &Offer) -> vk::PhysicalDeviceFeatures2<'_> {
         chain! {
             vk::PhysicalDeviceFeatures2::default().features(self.core);
-            true => self.storage16,
-            offer.version >= vk::API_VERSION_1_2 => self.address,
+            offer.has(STORAGE16) => self.storage16,
+            offer.version >= V1_2 => self.address,
             offer.has(STORAGE8) => self.storage8,
             offer.has(FLOAT16_INT8) => self.float16_int8,
             offer.has(MEMORY_MODEL) => self.memory_model,
@@ -156,6 +198,8 @@ impl Features {
             offer.has(SUBGROUP_SIZE) => self.subgroup_size,
             offer.has(DOT_PRODUCT) => self.dot_product,
             offer.has(CLOCK) => self.clock,
+            offer.has(FMA) => self.fma,
+            offer.has(PORTABILITY) => self.portability,
         }
     }
 }
@@ -186,12 +230,12 @@ impl Properties {
         core: vk::PhysicalDeviceProperties,
     ) -> Self {
         let mut properties = Self { core, ..Self::default() };
-        if offer.version >= vk::API_VERSION_1_1 {
+        if let Some((_, query)) = instance.chained_queries(offer.version) {
             let mut chain = chain! {
                 vk::PhysicalDeviceProperties2::default();
-                true => properties.id,
-                true => properties.subgroups,
-                true => properties.maintenance3,
+                offer.version >= V1_1 => properties.id,
+                offer.version >= V1_1 => properties.subgroups,
+                offer.has(MAINTENANCE3) => properties.maintenance3,
                 offer.has(SUBGROUP_SIZE) => properties.subgroup_size,
                 offer.has(MAINTENANCE4) => properties.maintenance4,
                 offer.has(DRIVER_PROPERTIES) => properties.driver,
@@ -203,7 +247,7 @@ impl Properties {
                 offer.has(ARM_CORES) => properties.arm_cores,
             };
             // SAFETY: the device belongs to the instance, and the chain holds only structures that it knows.
-            unsafe { instance.raw.get_physical_device_properties2(device, &mut chain) };
+            unsafe { query(device, &mut chain) };
         }
         properties
     }

@@ -7,6 +7,7 @@ use ash::vk::{self, ComponentSwizzle as From, Format as F, FormatFeatureFlags as
 use clvk_compiler_bridge::{ImageAccess, ImageShape, TexelKind, channel_order as order, channel_type as channel};
 
 use super::Adapter;
+use super::features::PORTABILITY;
 use crate::{DeviceKind, ImageFormat};
 
 #[derive(Clone, Copy)]
@@ -107,6 +108,13 @@ impl Format {
             .flat_map(|order| types.clone().map(move |channel_type| ImageFormat { order, channel_type }))
             .filter_map(|stored| Self::stored_as(adapter, format, stored, shape))
             .find(|found| found.can_sample && (found.can_store || !is_writable))
+            .map(|found| if is_writable { found } else { found.for_reading(adapter, shape) })
+    }
+
+    /// Phones' GPUs compress only the textures that no shader can store to.
+    fn for_reading(self, adapter: &Adapter, shape: ImageShape) -> Self {
+        let is_texture = shape != ImageShape::D1Buffer;
+        Self { can_store: self.can_store && (!is_texture || self.as_bits(adapter, shape).is_some()), ..self }
     }
 
     /// The unsigned format through which our own kernels move this one's texels, where they do. A discrete GPU's copy
@@ -136,20 +144,19 @@ impl Format {
         // SAFETY: the device belongs to the instance.
         let offered = unsafe { adapter.instance.raw.get_physical_device_format_properties(adapter.raw, raw) };
         let (features, to_sample, to_store) = match shape {
-            // A view's format must have every texel use of its buffer, and a block has both.
-            ImageShape::D1Buffer => (
-                offered.buffer_features,
-                Can::UNIFORM_TEXEL_BUFFER | Can::STORAGE_TEXEL_BUFFER,
-                Can::STORAGE_TEXEL_BUFFER,
-            ),
+            ImageShape::D1Buffer => (offered.buffer_features, Can::UNIFORM_TEXEL_BUFFER, Can::STORAGE_TEXEL_BUFFER),
             _ => (offered.optimal_tiling_features, Can::SAMPLED_IMAGE, Can::STORAGE_IMAGE),
         };
         let can_make = |stores| shape == ImageShape::D1Buffer || makes_images(adapter, raw, shape, stores);
+        // A driver that is layered on another API may lack swizzles.
+        let can_swizzle =
+            !adapter.offer.has(PORTABILITY) || adapter.features.portability.image_view_format_swizzle != vk::FALSE;
+        let has_view = swizzle.is_none() || can_swizzle || shape == ImageShape::D1Buffer;
         let [r, g, b, a] = swizzle.unwrap_or([From::IDENTITY; 4]);
         Some(Self {
             raw,
             swizzle: vk::ComponentMapping { r, g, b, a },
-            can_sample: features.contains(to_sample) && can_make(false),
+            can_sample: has_view && features.contains(to_sample) && can_make(false),
             kind: stored.kind(),
             stored_bytes: stored.texel_bytes()?,
             can_filter: !is_widened && features.contains(Can::SAMPLED_IMAGE_FILTER_LINEAR),

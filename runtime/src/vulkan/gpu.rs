@@ -33,14 +33,13 @@ pub struct Gpu {
 impl Gpu {
     pub fn new(adapter: &'static Adapter) -> Result<Self> {
         let instance = adapter.instance.raw.fp_v1_0();
-        let version = adapter.offer.version;
         let queues =
             [vk::DeviceQueueCreateInfo::default().queue_family_index(adapter.queue_family).queue_priorities(&[1.0])];
         let extensions = adapter.offer.names_to_enable();
         let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_extension_names(&extensions);
         let mut features = adapter.features;
         let mut chain = features.chain(&adapter.offer);
-        let info = if version >= vk::API_VERSION_1_1 {
+        let info = if adapter.instance.chained_queries(adapter.offer.version).is_some() {
             info.push_next(&mut chain)
         } else {
             info.enabled_features(&adapter.features.core)
@@ -125,6 +124,9 @@ impl Gpu {
 
     pub(super) fn noting_loss<T>(&self, result: VkResult<T>) -> VkResult<T> {
         if matches!(result, Err(vk::Result::ERROR_DEVICE_LOST)) {
+            if self.capabilities().target.faults.outruns_device_loss && !self.is_lost() {
+                std::thread::sleep(std::time::Duration::from_millis(1));
+            }
             self.lost.store(true, Ordering::Relaxed);
         }
         result

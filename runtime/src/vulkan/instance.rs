@@ -2,6 +2,7 @@
 
 use std::ffi::{CStr, c_void};
 
+use ash::khr::{get_physical_device_properties2 as properties2, portability_enumeration};
 use ash::vk;
 
 use super::{Adapter, Check};
@@ -13,7 +14,11 @@ const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 pub(super) struct Instance {
     pub raw: ash::Instance,
     pub version: u32,
+    /// The extension's functions, which serve a Vulkan 1.0 device too.
+    properties2: Option<properties2::InstanceFn>,
 }
+
+type ChainedQueries = (vk::PFN_vkGetPhysicalDeviceFeatures2, vk::PFN_vkGetPhysicalDeviceProperties2);
 
 /// Every device that can run kernels. The instance lives as long as the process.
 pub fn adapters() -> Result<Vec<Adapter>> {
@@ -54,7 +59,20 @@ impl Instance {
         let version = without_patch(offered.unwrap_or(vk::API_VERSION_1_0)).min(vk::API_VERSION_1_3);
         let application = vk::ApplicationInfo::default().engine_name(c"clvk-rs").api_version(version);
         let layers: &[_] = if settings::get().validation_layers { &[VALIDATION_LAYER.as_ptr()] } else { &[] };
-        let info = vk::InstanceCreateInfo::default().application_info(&application).enabled_layer_names(layers);
+        // SAFETY: this has no preconditions.
+        let listed = unsafe { entry.enumerate_instance_extension_properties(None) };
+        let listed = listed.check("vkEnumerateInstanceExtensionProperties")?;
+        let has = |name: &CStr| listed.iter().any(|it| it.extension_name_as_c_str() == Ok(name));
+        let wanted = [properties2::NAME, portability_enumeration::NAME];
+        let extensions: Vec<_> = wanted.into_iter().filter(|name| has(name)).map(CStr::as_ptr).collect();
+        // Without this the loader hides drivers that are layered on another API.
+        let portability =
+            has(portability_enumeration::NAME).then_some(vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR);
+        let info = vk::InstanceCreateInfo::default()
+            .flags(portability.unwrap_or_default())
+            .application_info(&application)
+            .enabled_layer_names(layers)
+            .enabled_extension_names(&extensions);
         let mut handle = vk::Instance::null();
         // SAFETY: `info` and what it points to outlive the call.
         unsafe { (entry.fp_v1_0().create_instance)(&info, std::ptr::null(), &mut handle) }
@@ -68,6 +86,17 @@ impl Instance {
             ash::InstanceFnV1_1::load(loader_if(version >= vk::API_VERSION_1_1, look_up)),
             ash::InstanceFnV1_3::load(loader_if(false, look_up)),
         );
-        Ok(Self { raw, version })
+        let properties2 = has(properties2::NAME).then(|| properties2::InstanceFn::load(loader_if(true, look_up)));
+        Ok(Self { raw, version, properties2 })
+    }
+
+    /// The queries of features and properties that take structure chains, if a device of this version has them.
+    pub fn chained_queries(&self, device_version: u32) -> Option<ChainedQueries> {
+        if device_version >= vk::API_VERSION_1_1 {
+            let core = self.raw.fp_v1_1();
+            return Some((core.get_physical_device_features2, core.get_physical_device_properties2));
+        }
+        let extension = self.properties2.as_ref()?;
+        Some((extension.get_physical_device_features2_khr, extension.get_physical_device_properties2_khr))
     }
 }

@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use ash::vk::{self, MemoryPropertyFlags as Is};
 use clvk_compiler_bridge::Addressing;
+use parking_lot::Mutex;
 
 use super::memory_types::{MAPPABLE, choose_type};
 use super::{Adapter, Check, Gpu, MemoryClass};
-use crate::{HostMemory, HostView, Result};
+use crate::{ErrorKind, HostMemory, HostView, Result};
 
 /// A place in a block's buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +32,9 @@ pub struct Block {
     /// With their sizes. Only a sparse resource has several.
     pub(super) pieces: Vec<(vk::DeviceMemory, u64)>,
     buffer: vk::Buffer,
+    /// What another buffer must be made with to be bound to the same memory, if one can be.
+    pub(super) alias_handles: Option<vk::ExternalMemoryHandleTypeFlags>,
+    read_only_texels: Mutex<vk::Buffer>,
     pub size: u64,
     /// It is only lent, since it goes with the block.
     pub(super) mapped: Option<HostMemory>,
@@ -63,6 +67,7 @@ impl Block {
             && gpu.adapter.offer.version >= vk::API_VERSION_1_1;
         let mut owner = vk::MemoryDedicatedAllocateInfo::default().buffer(block.buffer);
         block.allocate(if is_dedicated { info.push_next(&mut owner) } else { info })?;
+        block.alias_handles = (!is_dedicated).then(Default::default);
         let is_mapped = match class {
             MemoryClass::Device | MemoryClass::Shared => gpu.capabilities().unified_memory && flags.contains(MAPPABLE),
             MemoryClass::Window | MemoryClass::Staging | MemoryClass::Readback => true,
@@ -82,6 +87,28 @@ impl Block {
         Span { buffer: self.buffer, offset }
     }
 
+    /// The same bytes as a buffer whose only use is the reading of texels, which far more formats allow than writing.
+    pub(super) fn read_only_texels(&self) -> Result<vk::Buffer> {
+        let mut alias = self.read_only_texels.lock();
+        if *alias != vk::Buffer::null() {
+            return Ok(*alias);
+        }
+        let refusal =
+            || ErrorKind::ImageFormatNotSupported.because("this buffer's memory cannot be read in that format");
+        let handles = self.alias_handles.ok_or_else(refusal)?;
+        let mut external = vk::ExternalMemoryBufferCreateInfo::default().handle_types(handles);
+        let info = vk::BufferCreateInfo::default().size(self.size).usage(vk::BufferUsageFlags::UNIFORM_TEXEL_BUFFER);
+        let info = if handles.is_empty() { info } else { info.push_next(&mut external) };
+        // SAFETY: a buffer with a subset of another's uses accepts all memory that the other does.
+        unsafe {
+            let made = self.gpu.raw.create_buffer(&info, None).check("vkCreateBuffer")?;
+            let bound = self.gpu.raw.bind_buffer_memory(made, self.pieces[0].0, 0);
+            bound.inspect_err(|_| self.gpu.raw.destroy_buffer(made, None)).check("vkBindBufferMemory")?;
+            *alias = made;
+        }
+        Ok(*alias)
+    }
+
     /// Lets the host see what a finished batch wrote to a range, whose ends are multiples of 256.
     pub fn show_to_host(&self, range: Range<u64>) -> Result<()> {
         if self.is_coherent {
@@ -99,6 +126,8 @@ impl Block {
             gpu,
             pieces,
             buffer,
+            alias_handles: None,
+            read_only_texels: Mutex::default(),
             size,
             mapped: None,
             reads_fast: false,
@@ -188,6 +217,7 @@ impl Drop for Block {
     fn drop(&mut self) {
         // SAFETY: no running list uses them; null handles are ignored.
         self.gpu.destroy(|device| unsafe {
+            device.destroy_buffer(*self.read_only_texels.get_mut(), None);
             device.destroy_buffer(self.buffer, None);
             self.pieces.iter().for_each(|&(memory, _)| device.free_memory(memory, None));
         });

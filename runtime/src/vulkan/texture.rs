@@ -153,7 +153,23 @@ impl Texture {
         (layers, vk::Offset3D { x, y, z }, vk::Extent3D { width, height, depth })
     }
 
-    pub(super) fn buffer_copy(&self, start: Span, row_texels: u32, texels: TexelBox) -> vk::BufferImageCopy {
+    /// The regions of a copy to or from a buffer, in which rows and slices follow one another from `start`.
+    pub(super) fn buffer_copies(&self, start: Span, row_texels: u32, texels: TexelBox) -> Vec<vk::BufferImageCopy> {
+        if !self.gpu.capabilities().target.faults.misplaces_layers {
+            return vec![self.buffer_copy(start, row_texels, texels)];
+        }
+        let axis = if self.shape == ImageShape::D1Array { 1 } else { 2 };
+        let mut layer = texels;
+        layer.size[axis] = 1;
+        let layer_bytes = layer.size[0].max(row_texels as usize) * layer.size[1] * self.format.stored_bytes;
+        let copy = |index| {
+            layer.origin[axis] = texels.origin[axis] + index;
+            self.buffer_copy(start.advanced((index * layer_bytes) as u64), row_texels, layer)
+        };
+        (0..texels.size[axis]).map(copy).collect()
+    }
+
+    fn buffer_copy(&self, start: Span, row_texels: u32, texels: TexelBox) -> vk::BufferImageCopy {
         let (image_subresource, image_offset, image_extent) = self.locate(texels);
         vk::BufferImageCopy {
             buffer_offset: start.offset,
@@ -184,12 +200,10 @@ pub struct TexelBuffer {
 }
 
 impl TexelBuffer {
-    pub fn new(gpu: &'static Gpu, start: Span, bytes: u64, format: Format) -> Result<Self> {
-        let info = vk::BufferViewCreateInfo::default()
-            .buffer(start.buffer)
-            .offset(start.offset)
-            .range(bytes)
-            .format(format.raw);
+    pub fn new(gpu: &'static Gpu, block: &Block, offset: u64, bytes: u64, format: Format) -> Result<Self> {
+        // A view's format must have every texel use of its buffer.
+        let buffer = if format.can_store { block.span(offset).buffer } else { block.read_only_texels()? };
+        let info = vk::BufferViewCreateInfo::default().buffer(buffer).offset(offset).range(bytes).format(format.raw);
         // SAFETY: the range is aligned and in the buffer, which the caller keeps as long as the view.
         Ok(Self { gpu, raw: unsafe { gpu.raw.create_buffer_view(&info, None) }.check("vkCreateBufferView")? })
     }

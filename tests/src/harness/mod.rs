@@ -121,7 +121,7 @@ fn run_all() -> ExitCode {
     tests.sort();
     let mut trials = Vec::new();
     for profile in Profile::selected() {
-        for (path, _) in tests.iter().filter(|(_, profiles)| profiles.contains(&profile)) {
+        for (path, _) in tests.iter().filter(|(_, profiles)| profile.runs(profiles)) {
             let name = format!("{}@{}", path.trim_start_matches("e2e::"), profile.name());
             let (pool, path) = (pool.clone(), path.clone());
             trials.push(Trial::ignorable_test(name, move || pool.run(profile, &path)));

@@ -17,6 +17,8 @@ pub enum Profile {
     OldLoader,
     /// A Vulkan 1.2 device whose feature query denies device addresses.
     NoDeviceAddress,
+    /// Lavapipe with the identity and limits of the driver report at `TEST_VULKAN_REPORT`. It runs only when it is named.
+    Recorded,
 }
 
 use Profile::*;
@@ -39,12 +41,18 @@ impl Profile {
             Android14 => "android14",
             OldLoader => "old-loader",
             NoDeviceAddress => "no-device-address",
+            Recorded => "recorded",
         }
     }
 
     pub(super) fn from_name(name: &str) -> Self {
-        let found = Self::ALL.into_iter().find(|profile| profile.name() == name);
+        let found = Self::ALL.into_iter().chain([Recorded]).find(|profile| profile.name() == name);
         found.unwrap_or_else(|| panic!("no profile is named {name:?}; there are {:?}", Self::ALL.map(Self::name)))
+    }
+
+    /// Whether a test that is registered for `profiles` runs here.
+    pub(super) fn runs(self, profiles: &[Self]) -> bool {
+        profiles.contains(&self) || self == Recorded && [Physical, Android7].iter().all(|it| profiles.contains(it))
     }
 
     /// The profile that the calling test runs on.

@@ -58,6 +58,12 @@ impl Stage {
         for name in ["CLVK_TEST_DEBUG", "CLVK_TEST_LIBRARY", "CLVK_TEST_PROFILES", "CLVK_TEST_VULKAN"] {
             command.env_remove(name);
         }
+        if profile == Profile::Recorded {
+            // Under another name, the library does not know the faults of the current lavapipe that does the work.
+            let wanted = env::var("CLVK_WORKAROUNDS").unwrap_or_default();
+            command
+                .env("CLVK_WORKAROUNDS", wanted + ",loads_for_no_one,misorders_denormals,compiles_at_first_dispatch");
+        }
         command
             .env(profile::VARIABLE, profile.name())
             .env(LIBRARY_VARIABLE, &self.library)

@@ -12,6 +12,7 @@
 mod layer;
 mod loader;
 mod profile;
+mod report;
 
 use std::ffi::{CStr, c_char};
 

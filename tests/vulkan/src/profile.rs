@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use ash::vk::{API_VERSION_1_0, API_VERSION_1_1, API_VERSION_1_2, API_VERSION_1_3};
 
+use crate::report;
+
 #[derive(Clone, Copy)]
 pub struct Profile {
     pub name: &'static str,
@@ -115,6 +117,11 @@ const PROFILES: &[Profile] = &[
         ..DRIVER
     },
     Profile {
+        name: "recorded",
+        has_feature: |name| report::current().is_some_and(|report| report.has(name)),
+        ..DRIVER
+    },
+    Profile {
         name: "no-device-address",
         device_version: API_VERSION_1_2,
         has_feature: |name| !name.starts_with("buffer_device_address"),
@@ -123,9 +130,12 @@ const PROFILES: &[Profile] = &[
 ];
 
 pub fn current() -> &'static Profile {
-    static CURRENT: LazyLock<&Profile> = LazyLock::new(|| {
+    static CURRENT: LazyLock<Profile> = LazyLock::new(|| {
         let name = std::env::var("TEST_VULKAN_PROFILE").expect("TEST_VULKAN_PROFILE is not set");
-        PROFILES.iter().find(|profile| profile.name == name).expect("TEST_VULKAN_PROFILE names no profile")
+        let profile =
+            *PROFILES.iter().find(|profile| profile.name == name).expect("TEST_VULKAN_PROFILE names no profile");
+        let recorded_version = report::current().map(|report| report.number::<u32>("api_version") & !0xfff);
+        Profile { device_version: recorded_version.unwrap_or(NEWEST).min(profile.device_version), ..profile }
     });
-    *CURRENT
+    &CURRENT
 }

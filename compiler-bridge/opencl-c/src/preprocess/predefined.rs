@@ -134,13 +134,12 @@ fn flag(is_set: bool) -> Option<String> {
 }
 
 fn has_fast_fma(name: &str, target: &Target) -> bool {
-    let support = match name {
-        "FAST_FMA_HALF" => target.float16,
-        "FAST_FMAF" => Some(target.float32),
-        "FAST_FMA" => target.float64,
-        _ => None,
-    };
-    support.is_some_and(|support| support.fused_fma)
+    match name {
+        "FAST_FMA_HALF" => target.fuses_fma(16),
+        "FAST_FMAF" => target.fuses_fma(32),
+        "FAST_FMA" => target.fuses_fma(64),
+        _ => false,
+    }
 }
 
 fn unconditional(name: &str) -> Option<&'static str> {

@@ -16,6 +16,7 @@ const STACK_BYTES: usize = 256 << 20;
 fn desktop() -> Target {
     let float = FloatSupport {
         fused_fma: true,
+        has_fma_instruction: false,
         preserves_special_values: true,
         preserves_denormals: true,
         rounds_to_even: true,

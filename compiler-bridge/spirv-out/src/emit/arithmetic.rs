@@ -3,12 +3,17 @@
 use clvk_ir::{Alu, Cast, Compare, FloatFlags, Inst, Scalar, Type, Value};
 use rspirv::spirv::{Capability, Decoration, GlslStd450Op as Standard, Op, PackedVectorFormat, Word};
 
+use super::writer::NEVER_CORE;
 use super::{Emitter, ids};
 
 impl Emitter<'_> {
     pub(super) fn alu(&mut self, op: Alu, inst: &Inst) -> Word {
         let (ty, operands) = (inst.ty, self.operands(&inst.args));
-        let result = if let Some(opcode) = opcode(op, ty) {
+        let has_fma = || self.job.target.float_support(ty.bits()).is_some_and(|support| support.has_fma_instruction);
+        let result = if op == Alu::Fma && has_fma() {
+            self.out.require_from(Capability::FMAKHR, "SPV_KHR_fma", NEVER_CORE);
+            self.out.value(Op::FmaKHR, ty, &operands)
+        } else if let Some(opcode) = opcode(op, ty) {
             self.out.value(opcode, ty, &operands)
         } else if let Some(function) = standard_function(op) {
             self.out.standard(function, ty, &operands)

@@ -43,9 +43,12 @@ impl Emitter<'_> {
         if class == StorageClass::Uniform {
             self.bind(variable, Resource::Spill);
         }
-        for (position, &value) in (0..).zip(values) {
-            let path = [0, position / lanes, position % lanes];
-            self.ids[value] = self.load_word(class, variable, &path[..if lanes == 1 { 2 } else { 3 }]);
+        // Qualcomm's driver fails to load one component of a uniform vector (crbug.com/452350626), so each is loaded whole.
+        for (position, values) in (0..).zip(values.chunks(lanes as usize)) {
+            let element = self.load_at(Type::I32.with_lanes(lanes as u8), class, variable, &[0, position]);
+            for (lane, &value) in (0..).zip(values) {
+                self.ids[value] = if lanes == 1 { element } else { self.out.extract(Type::I32, element, lane) };
+            }
         }
     }
 
@@ -65,16 +68,17 @@ impl Emitter<'_> {
         let variable = self.out.variable(StorageClass::Input, ty);
         self.out.decorate(variable, Decoration::BuiltIn, Some(built_in.into()));
         for (axis, value) in axes {
-            self.ids[value] = self.load_word(StorageClass::Input, variable, &[axis.into()][..usize::from(lanes > 1)]);
+            self.ids[value] =
+                self.load_at(Type::I32, StorageClass::Input, variable, &[axis.into()][..usize::from(lanes > 1)]);
         }
     }
 
-    fn load_word(&mut self, class: StorageClass, variable: Word, path: &[u32]) -> Word {
+    fn load_at(&mut self, ty: Type, class: StorageClass, variable: Word, path: &[u32]) -> Word {
         let out = &mut self.out;
-        let word = out.ty(Type::I32);
+        let pointee = out.ty(ty);
         let chain: Vec<_> = [variable].into_iter().chain(path.iter().map(|&index| out.word(index))).collect();
-        let pointer_type = out.pointer_type(class, word);
+        let pointer_type = out.pointer_type(class, pointee);
         let pointer = if path.is_empty() { variable } else { out.typed(Op::AccessChain, pointer_type, ids(&chain)) };
-        out.value(Op::Load, Type::I32, &[pointer])
+        out.value(Op::Load, ty, &[pointer])
     }
 }

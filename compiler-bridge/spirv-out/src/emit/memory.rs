@@ -54,7 +54,7 @@ impl Emitter<'_> {
     fn class(&self, storage: Storage) -> StorageClass {
         match storage {
             Storage::Physical => StorageClass::PhysicalStorageBuffer,
-            Storage::Binding { .. } if self.out.minor_version >= 3 => StorageClass::StorageBuffer,
+            Storage::Binding { .. } if self.job.target.has_storage_buffer_class() => StorageClass::StorageBuffer,
             Storage::Binding { .. } => StorageClass::Uniform,
             Storage::Local { .. } => StorageClass::Workgroup,
             Storage::Private { .. } => StorageClass::Function,

@@ -4,9 +4,8 @@ use clvk_ir::{ArrayAccess, Atomic, Inst, Type, Value, memory};
 use rspirv::spirv::{Capability, MemorySemantics as Semantics, Op, Scope, Word};
 
 use super::memory::fence_flags;
+use super::writer::NEVER_CORE;
 use super::{Emitter, ids};
-
-const NEVER_CORE: u8 = u8::MAX;
 
 impl Emitter<'_> {
     fn scope(&self, scope: Value) -> Scope {

@@ -8,6 +8,9 @@ use rspirv::dr::{self, Instruction, Operand};
 use rspirv::spirv::{Capability, Decoration, GlslStd450Op, Op, StorageClass, Word};
 use rustc_hash::FxHashMap;
 
+/// The version that takes in an extension which none has.
+pub const NEVER_CORE: u8 = u8::MAX;
+
 pub struct Writer {
     pub module: dr::Module,
     pub minor_version: u8,
@@ -135,6 +138,9 @@ impl Writer {
             let id = self.id();
             self.variables.push(Instruction::new(Op::Variable, Some(ty), Some(id), vec![class.into()]));
             return id;
+        }
+        if class == StorageClass::StorageBuffer {
+            self.require_from(Capability::Shader, "SPV_KHR_storage_buffer_storage_class", 3);
         }
         let id = self.declare(Op::Variable, Some(ty), vec![class.into()]);
         if class == StorageClass::Input || self.minor_version >= 4 {

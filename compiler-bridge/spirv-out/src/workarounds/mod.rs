@@ -1,10 +1,12 @@
 //! Keeps a shader clear of the faults that `Workarounds` lists for its driver.
 
+pub mod branch_depth;
 mod idle_loads;
 pub mod loop_cap;
 pub mod opt_barriers;
 mod provable;
 mod special_values;
+mod substitutes;
 
 use clvk_ir::Function;
 
@@ -32,5 +34,17 @@ pub fn after_legalising(function: &mut Function, arrays: &[Array], job: Job) {
     }
     if job.target.faults.negates_long_shifts {
         opt_barriers::long_shifts(function);
+    }
+    if job.target.faults.mishandles_float_signs {
+        substitutes::sign_bits(function);
+    }
+    if job.target.faults.miscompiles_wide_switches {
+        substitutes::numbered_cases(function);
+    }
+    if job.target.faults.miscompares_with_zero {
+        substitutes::orderings_with_one(function);
+    }
+    if job.target.faults.loses_local_atomic_stores {
+        substitutes::local_exchanges(function, arrays);
     }
 }

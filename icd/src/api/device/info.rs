@@ -25,13 +25,12 @@ fn get_device_info(device: Handle<Device>, name: cl_device_info, info: Info) -> 
 }
 
 fn identity(device: &Device, name: cl_device_info, info: Info) -> Result {
-    let identity = &device.capabilities().identity;
+    let runtime::Capabilities { identity, presented, .. } = device.capabilities();
     match name {
         CL_DEVICE_TYPE => info.ulong(device.device_type()),
-        CL_DEVICE_NAME => info.text(&identity.name),
-        CL_DEVICE_VENDOR => info.text(platform::VENDOR),
-        // Applications switch on vendor-specific code by this number, as they do by the vendor's name.
-        CL_DEVICE_VENDOR_ID => info.uint(0),
+        CL_DEVICE_NAME => info.text(&presented.name),
+        CL_DEVICE_VENDOR => info.text(presented.vendor.unwrap_or(platform::VENDOR)),
+        CL_DEVICE_VENDOR_ID => info.uint(presented.vendor_id),
         CL_DRIVER_VERSION => info.text(env!("CARGO_PKG_VERSION")),
         CL_DEVICE_PROFILE => info.text(platform::PROFILE),
         CL_DEVICE_VERSION => info.text(device.version_text()),
@@ -58,9 +57,8 @@ fn identity(device: &Device, name: cl_device_info, info: Info) -> Result {
 fn execution(device: &Device, name: cl_device_info, info: Info) -> Result {
     let capabilities = device.capabilities();
     match name {
-        CL_DEVICE_MAX_COMPUTE_UNITS => info.uint(capabilities.compute_units),
-        // Vulkan does not tell.
-        CL_DEVICE_MAX_CLOCK_FREQUENCY => info.uint(0),
+        CL_DEVICE_MAX_COMPUTE_UNITS => info.uint(capabilities.model.compute_units),
+        CL_DEVICE_MAX_CLOCK_FREQUENCY => info.uint(capabilities.model.megahertz),
         CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => info.uint(3),
         CL_DEVICE_MAX_WORK_ITEM_SIZES => info.list(&capabilities.max_work_item_sizes.map(|size| size as usize)),
         CL_DEVICE_MAX_WORK_GROUP_SIZE => info.size(capabilities.max_work_group_size as usize),
@@ -88,9 +86,8 @@ fn memory(device: &Device, name: cl_device_info, info: Info) -> Result {
         CL_DEVICE_HOST_UNIFIED_MEMORY => info.bool(capabilities.unified_memory),
         CL_DEVICE_MEM_BASE_ADDR_ALIGN => info.uint(capabilities.buffer_alignment * 8),
         CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => info.uint(size_of::<[cl_long; 16]>() as u32),
-        // Vulkan does not describe caches. The line size is not zero because applications divide by it.
-        CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => info.uint(CL_NONE),
-        CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => info.ulong(0),
+        CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => info.uint(CL_READ_WRITE_CACHE),
+        CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => info.ulong(capabilities.model.cache_bytes),
         CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => info.uint(64),
         CL_DEVICE_ERROR_CORRECTION_SUPPORT => info.bool(false),
         CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => {

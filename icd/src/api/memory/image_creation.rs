@@ -65,7 +65,10 @@ fn check_parent(device: &Device, parent: &Memory, image: &ImageDescription, give
     const INVALID: cl_int = CL_INVALID_IMAGE_DESCRIPTOR;
     let original = match (&parent.storage, image.shape) {
         (Storage::Buffer(_), ImageShape::D1Buffer) => return Ok(()),
-        (Storage::Buffer(_), ImageShape::D2) if device.offers("cl_khr_image2d_from_buffer") => return Ok(()),
+        // The extension has no arrays, but Qualcomm's driver takes them, and programs for phones rely on that.
+        (Storage::Buffer(_), ImageShape::D2 | ImageShape::D2Array) if device.offers("cl_khr_image2d_from_buffer") => {
+            return Ok(());
+        }
         (Storage::Image(original), ImageShape::D2) => original.description(),
         (_, shape) => bail!(INVALID, "an image of shape {shape:?} cannot be made from this memory object"),
     };

@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clvk_compiler_bridge::{Compiler, Error, HostServices, Input, Kernel, Program, Shader, Spirv};
 use rspirv::binary::Disassemble;
 
+use crate::ir_dump::IrDump;
 use crate::profile::Profile;
 
 /// Check or compile an OpenCL C or SPIR-V file, with no device
@@ -16,6 +17,7 @@ use crate::profile::Profile;
 #[command(after_help = "Examples:
   clvk compile blur.cl --profile android7 -- -DRADIUS=3
   clvk compile blur.cl --emit spirv-text --kernel blur
+  clvk compile blur.cl --ir-after unroll
   clvk compile blur.cl --emit binary --output blur.bin")]
 pub struct Compile {
     /// OpenCL C source, or a module of Kernel SPIR-V
@@ -26,6 +28,9 @@ pub struct Compile {
     /// What to write; without it the file is only checked
     #[arg(long)]
     emit: Option<Emit>,
+    /// Print the IR each time that this pass changes it; `all` stands for every pass
+    #[arg(long, value_name = "PASS", conflicts_with = "emit")]
+    ir_after: Option<String>,
     /// Write to this file, not to standard output
     #[arg(long, short, requires = "emit", required_if_eq_any = [("emit", "spirv"), ("emit", "binary")])]
     output: Option<PathBuf>,
@@ -69,6 +74,7 @@ impl Compile {
     }
 
     fn translate(&self) -> Result<Vec<u8>> {
+        let dump = self.ir_after.as_deref().map(IrDump::start).transpose()?;
         let compiler = Compiler::new(self.profile.target(), HostServices::default());
         let program = self.build(&compiler)?;
         print_log(program.log());
@@ -79,6 +85,10 @@ impl Compile {
         }
         // Some faults, such as too much local memory, only show when a kernel is made into a shader.
         let shaders = || kernels.iter().map(|kernel| kernel.typical_shader()).collect::<Result<Vec<_>, _>>();
+        if let Some(dump) = dump {
+            shaders()?;
+            return Ok(dump.text()?.into());
+        }
         Ok(match self.emit {
             Some(Emit::Ir) => program.ir_text(&compiler)?.into(),
             Some(Emit::Binary) => shaders().map(|_| program.binary())?,

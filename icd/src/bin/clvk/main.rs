@@ -3,6 +3,7 @@
 mod cache;
 mod compile;
 mod doctor;
+mod ir_dump;
 mod library;
 mod profile;
 mod run;

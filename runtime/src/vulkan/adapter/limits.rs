@@ -4,8 +4,7 @@ use ash::vk;
 use clvk_compiler_bridge::{Addressing, flat};
 
 use super::report::{ARM, DriverReport, on};
-use crate::vulkan::features::Properties;
-use crate::{Capabilities, DeviceKind, ImageLimits, settings};
+use crate::{Capabilities, DeviceKind, ImageLimits};
 
 const GIB: u64 = 1 << 30;
 
@@ -17,7 +16,7 @@ impl DriverReport<'_> {
         let (memory_bytes, max_allocation_bytes) = self.memory_sizes(memory, target.addressing);
         let offset_alignment = limits.min_storage_buffer_offset_alignment.max(limits.min_texel_buffer_offset_alignment);
         let unified_memory =
-            settings::get().unified_memory && matches!(identity.kind, DeviceKind::IntegratedGpu | DeviceKind::Cpu);
+            self.settings.unified_memory && matches!(identity.kind, DeviceKind::IntegratedGpu | DeviceKind::Cpu);
         // Vulkan cannot be asked. Other drivers give addresses that the host cannot have, such as the top half's.
         let host_can_take_addresses = match self.driver() {
             vk::DriverId::NVIDIA_PROPRIETARY => !unified_memory,
@@ -25,7 +24,8 @@ impl DriverReport<'_> {
             _ => false,
         };
         Capabilities {
-            compute_units: self.compute_units(identity.kind),
+            presented: self.presented(),
+            model: self.model(),
             memory_bytes,
             max_allocation_bytes,
             unified_memory,
@@ -37,6 +37,7 @@ impl DriverReport<'_> {
             has_dedicated_local_memory: identity.kind != DeviceKind::Cpu && identity.vendor_id != ARM,
             max_group_counts: limits.max_compute_work_group_count,
             max_storage_buffers: self.storage_buffers(),
+            max_resources: limits.max_per_stage_resources,
             max_storage_range: self.storage_range(),
             images: self.image_limits(),
             timestamp_period: (timestamp_bits > 0).then_some(limits.timestamp_period),
@@ -69,17 +70,6 @@ impl DriverReport<'_> {
         self.properties.core.limits.max_compute_work_group_invocations.min(in_subgroups)
     }
 
-    fn compute_units(&self, kind: DeviceKind) -> u32 {
-        let Properties { nvidia_cores, amd_cores: amd, arm_cores, .. } = self.properties;
-        let amd_cores =
-            amd.shader_engine_count * amd.shader_arrays_per_engine_count * amd.compute_units_per_shader_array;
-        let units = match kind {
-            DeviceKind::Cpu => std::thread::available_parallelism().map_or(1, |count| count.get() as u32),
-            _ => nvidia_cores.shader_sm_count.max(amd_cores).max(arm_cores.shader_core_count).max(1),
-        };
-        Some(settings::get().max_compute_units).filter(|&set| set > 0).unwrap_or(units)
-    }
-
     fn storage_buffers(&self) -> u32 {
         let limits = &self.properties.core.limits;
         limits.max_per_stage_descriptor_storage_buffers.min(limits.max_descriptor_set_storage_buffers)
@@ -87,7 +77,8 @@ impl DriverReport<'_> {
 
     /// A power of two, so that the parts of a spanning buffer are found by a shift.
     fn storage_range(&self) -> u64 {
-        (1 << self.properties.core.limits.max_storage_buffer_range.ilog2()).min(GIB)
+        let most = if self.workarounds().overstates_storage_range { GIB / 4 } else { GIB };
+        (1 << self.properties.core.limits.max_storage_buffer_range.ilog2()).min(most)
     }
 
     /// Vulkan 1.0 cannot be asked; later versions promise this much.
@@ -105,7 +96,7 @@ impl DriverReport<'_> {
 
     /// The size of all memory, and of the largest buffer.
     fn memory_sizes(&self, memory: &vk::PhysicalDeviceMemoryProperties, addressing: Addressing) -> (u64, u64) {
-        let settings = settings::get();
+        let settings = self.settings;
         let local = |heap: &&vk::MemoryHeap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL);
         let heap = memory.memory_heaps_as_slice().iter().filter(local).map(|heap| heap.size).max().unwrap_or(0);
         let mut total = heap / 100 * u64::from(settings.percentage_of_available_memory_reported.get());

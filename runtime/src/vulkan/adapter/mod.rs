@@ -1,8 +1,13 @@
 //! A physical device and its queue family. Its capabilities, workarounds and tuning are decided here and nowhere else.
 
 mod limits;
+mod model;
+mod presented;
+mod record;
 mod report;
 mod target;
+#[cfg(test)]
+mod tests;
 mod tuning;
 mod withhold;
 mod workarounds;
@@ -62,13 +67,14 @@ impl Adapter {
         features.core.sparse_binding &= vk::Bool32::from(can_bind);
         let mut properties = Properties::query(instance, raw, &offer, core);
         withhold::withhold(disabled.features, &mut features, &mut properties);
-        let report = DriverReport { offer: &offer, features: &features, properties: &properties, disabled };
+        let report =
+            DriverReport { offer: &offer, features: &features, properties: &properties, settings: settings::get() };
         let capabilities = report.capabilities(&memory, timestamp_bits);
         let required_subgroup_size = report.required_subgroup_size();
         let sparse_beyond = report.binds_sparsely().then(|| report.largest_allocation());
         let page = properties.host_memory.min_imported_host_pointer_alignment as usize;
         let mut adapter = Self {
-            outlives_exit: report.is_lavapipe() && capabilities.unified_memory,
+            outlives_exit: report.driver() == vk::DriverId::MESA_LLVMPIPE && capabilities.unified_memory,
             host_import_alignment: (page > 0).then_some(page),
             instance,
             raw,
@@ -83,5 +89,13 @@ impl Adapter {
         };
         adapter.find_handle_kinds();
         Ok(adapter)
+    }
+
+    /// The driver's own answers as text, whatever the settings withhold.
+    pub fn driver_report(&self) -> String {
+        let Self { instance, raw, ref offer, .. } = *self;
+        // SAFETY: the device belongs to the instance.
+        let core = unsafe { instance.raw.get_physical_device_properties(raw) };
+        record::write(offer, Features::query(instance, raw, offer), Properties::query(instance, raw, offer, core))
     }
 }

@@ -3,12 +3,13 @@
 use ash::vk;
 use clvk_compiler_bridge::GpuFamily;
 
-use crate::settings::Disabled;
+use crate::settings::{DriverFeatures, Settings};
 use crate::vulkan::features::{self, Features, Offer, Properties};
 use crate::{DeviceKind, Identity, PciAddress};
 
 pub const AMD: u32 = 0x1002;
 pub const ARM: u32 = 0x13b5;
+pub const IMAGINATION: u32 = 0x1010;
 pub const INTEL: u32 = 0x8086;
 pub const NVIDIA: u32 = 0x10de;
 pub const QUALCOMM: u32 = 0x5143;
@@ -17,7 +18,7 @@ pub struct DriverReport<'a> {
     pub offer: &'a Offer,
     pub features: &'a Features,
     pub properties: &'a Properties,
-    pub disabled: Disabled,
+    pub settings: &'a Settings,
 }
 
 pub fn on(flag: vk::Bool32) -> bool {
@@ -29,16 +30,38 @@ pub fn text<E>(name: Result<&std::ffi::CStr, E>) -> String {
 }
 
 impl DriverReport<'_> {
-    /// Before Vulkan 1.2 a driver need not name itself. On NVIDIA's GPUs only its own is that old.
+    /// Before Vulkan 1.2 a driver need not name itself. Mesa's drivers for GPUs always have, so it is then the maker's.
     pub fn driver(&self) -> vk::DriverId {
         let named = self.properties.driver.driver_id;
-        let is_unnamed = named == vk::DriverId::default();
-        if is_unnamed && self.properties.core.vendor_id == NVIDIA { vk::DriverId::NVIDIA_PROPRIETARY } else { named }
+        match self.family() {
+            _ if named != vk::DriverId::default() => named,
+            GpuFamily::Cpu if self.name().starts_with("llvmpipe") => vk::DriverId::MESA_LLVMPIPE,
+            GpuFamily::Adreno => vk::DriverId::QUALCOMM_PROPRIETARY,
+            GpuFamily::Mali => vk::DriverId::ARM_PROPRIETARY,
+            GpuFamily::Nvidia => vk::DriverId::NVIDIA_PROPRIETARY,
+            GpuFamily::PowerVr => vk::DriverId::IMAGINATION_PROPRIETARY,
+            GpuFamily::Xclipse => vk::DriverId::SAMSUNG_PROPRIETARY,
+            _ => named,
+        }
     }
 
-    /// Told by name, which works before Vulkan 1.2 too.
-    pub fn is_lavapipe(&self) -> bool {
-        self.name().starts_with("llvmpipe")
+    /// The major and minor number.
+    pub fn driver_version(&self) -> (u32, u32) {
+        // Lavapipe's number was 1 in Mesa 22, but Mesa's drivers also give theirs as text.
+        let info = text(self.properties.driver.driver_info_as_c_str());
+        let in_text = || {
+            let mut numbers = info.strip_prefix("Mesa ")?.split('.').map(|digits| digits.parse().ok());
+            numbers.next()?.zip(numbers.next()?)
+        };
+        let packed = self.properties.core.driver_version;
+        let minor =
+            if self.driver() == vk::DriverId::NVIDIA_PROPRIETARY { packed >> 14 & 0xff } else { packed >> 12 & 0x3ff };
+        in_text().unwrap_or((packed >> 22, minor))
+    }
+
+    /// Whether the user's `disable` setting leaves this feature on.
+    pub fn may_use(&self, feature: DriverFeatures) -> bool {
+        !self.settings.disable.features.contains(feature)
     }
 
     pub fn family(&self) -> GpuFamily {
@@ -48,12 +71,12 @@ impl DriverReport<'_> {
             ARM => GpuFamily::Mali,
             INTEL => GpuFamily::Intel,
             NVIDIA => GpuFamily::Nvidia,
-            0x1010 => GpuFamily::PowerVr,
+            IMAGINATION => GpuFamily::PowerVr,
             0x106b => GpuFamily::Apple,
             0x144d => GpuFamily::Xclipse,
             0x14e4 => GpuFamily::VideoCore,
             0x19e5 => GpuFamily::Maleoon,
-            0x5143 => GpuFamily::Adreno,
+            QUALCOMM => GpuFamily::Adreno,
             // Mesa's driver for Apple's GPUs gives Mesa's own vendor id.
             _ if self.name().starts_with("Apple") => GpuFamily::Apple,
             _ => GpuFamily::Unknown,

@@ -4,6 +4,7 @@ use ash::vk;
 use clvk_compiler_bridge::{Addressing, FloatSupport, HardwareMaths, Subgroups, Target};
 
 use super::report::{AMD, ARM, DriverReport, NVIDIA, QUALCOMM, on};
+use crate::probe::fma_probe;
 use crate::settings::DriverFeatures;
 use crate::vulkan::features::Features;
 
@@ -14,8 +15,7 @@ impl DriverReport<'_> {
         let controls = &self.properties.float_controls;
         let Features { atomic_int64, memory_model, .. } = features;
         Target {
-            // OpenCL 3.1 needs a device UUID, which came with Vulkan 1.1.
-            opencl_version: if self.offer.version >= vk::API_VERSION_1_1 { 310 } else { 300 },
+            opencl_version: self.opencl_version(),
             addressing: if on(features.address.buffer_device_address) {
                 Addressing::Physical
             } else {
@@ -25,6 +25,7 @@ impl DriverReport<'_> {
             spirv_minor_version: match self.offer.version {
                 vk::API_VERSION_1_0 => 0,
                 vk::API_VERSION_1_1 => 3,
+                _ if self.workarounds().miscompiles_new_spirv => 3,
                 _ => 5,
             },
             int8: on(features.float16_int8.shader_int8),
@@ -41,6 +42,7 @@ impl DriverReport<'_> {
             float64: on(features.core.shader_float64).then(|| self.float_support(64)),
             ties_float_controls: [controls.denorm_behavior_independence, controls.rounding_mode_independence]
                 != [vk::ShaderFloatControlsIndependence::ALL; 2],
+            fma_probe: self.may_use(DriverFeatures::FUSED_FMA).then(|| fma_probe(&self.identity())),
             hardware_maths: self.hardware_maths(),
             subgroups: self.subgroups(),
             // Vulkan promises nothing. AMD, Arm and Qualcomm list `cl_khr_subgroups`, which requires it, in their own
@@ -53,7 +55,7 @@ impl DriverReport<'_> {
             max_invocations: self.max_invocations(),
             push_constant_bytes: limits.max_push_constants_size.min(256),
             local_memory_bytes: limits.max_compute_shared_memory_size,
-            presented_family: self.family(),
+            presented_family: self.presented_family(),
             faults: self.workarounds(),
             tuning: self.tuning(),
         }
@@ -75,8 +77,12 @@ impl DriverReport<'_> {
         };
         let is_cpu = self.properties.core.device_type == vk::PhysicalDeviceType::CPU;
         let is_nvidia = self.driver() == vk::DriverId::NVIDIA_PROPRIETARY;
+        let fma = &self.features.fma;
+        let has_fma_instruction = of_width([fma.shader_fma_float16, fma.shader_fma_float32, fma.shader_fma_float64]);
         FloatSupport {
-            fused_fma: self.fuses_fma(bits) && !self.disabled.features.contains(DriverFeatures::FUSED_FMA),
+            // The maths conformance tests have been run on NVIDIA's driver. Any other is probed.
+            fused_fma: has_fma_instruction || is_nvidia && self.may_use(DriverFeatures::FUSED_FMA),
+            has_fma_instruction,
             preserves_special_values: of_width([
                 controls.shader_signed_zero_inf_nan_preserve_float16,
                 controls.shader_signed_zero_inf_nan_preserve_float32,
@@ -109,19 +115,9 @@ impl DriverReport<'_> {
         }
     }
 
-    /// Vulkan cannot be asked. These have no unfused multiply-add instruction of the width.
-    fn fuses_fma(&self, bits: u32) -> bool {
-        match self.properties.core.vendor_id {
-            NVIDIA => true,
-            AMD => bits == 64,
-            ARM => self.name().starts_with("Mali-G"),
-            _ => false,
-        }
-    }
-
-    /// Vulkan cannot be asked this either. Name only drivers on which the maths conformance tests have been run.
+    /// Vulkan cannot be asked. Name only drivers on which the maths conformance tests have been run.
     fn hardware_maths(&self) -> HardwareMaths {
-        if self.disabled.features.contains(DriverFeatures::HARDWARE_MATHS) {
+        if !self.may_use(DriverFeatures::HARDWARE_MATHS) {
             return HardwareMaths::default();
         }
         let is_nvidia = self.driver() == vk::DriverId::NVIDIA_PROPRIETARY;

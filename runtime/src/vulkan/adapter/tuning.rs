@@ -7,7 +7,7 @@ use super::report::DriverReport;
 impl DriverReport<'_> {
     pub fn tuning(&self) -> Tuning {
         let tuning = for_family(self.family());
-        Tuning { skipped: tuning.skipped | self.disabled.optimisations, ..tuning }
+        Tuning { skipped: tuning.skipped | self.settings.disable.optimisations, ..tuning }
     }
 }
 

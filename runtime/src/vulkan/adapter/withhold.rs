@@ -21,6 +21,7 @@ pub fn withhold(unwanted: DriverFeatures, features: &mut Features, properties: &
             DriverFeatures::FLOAT64 => features.core.shader_float64 = vk::FALSE,
             DriverFeatures::FLOAT_CONTROLS => properties.float_controls = Default::default(),
             DriverFeatures::FLOAT_ATOMICS => features.atomic_float = Default::default(),
+            DriverFeatures::FUSED_FMA => features.fma = Default::default(),
             DriverFeatures::DOT_PRODUCT => features.dot_product = Default::default(),
             DriverFeatures::SUBGROUPS => properties.subgroups.supported_operations = Default::default(),
             DriverFeatures::MEMORY_MODEL => features.memory_model = Default::default(),

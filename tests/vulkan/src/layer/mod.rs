@@ -6,6 +6,7 @@ mod formats;
 mod host_cache;
 mod memory;
 mod properties;
+mod recorded;
 
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr::null;
@@ -14,7 +15,7 @@ use std::sync::Arc;
 use ash::vk;
 use parking_lot::RwLock;
 
-use crate::{array, chain, find_function, misuse, profile, text};
+use crate::{array, chain, find_function, misuse, profile, report, text};
 
 /// `VkNegotiateLayerInterface` of the loader's vk_layer.h.
 #[repr(C)]
@@ -101,6 +102,12 @@ unsafe extern "system" fn create_instance(
     }
 }
 
+fn is_offered(extension: &CStr) -> bool {
+    // Debian's validation layer and SPIR-V tools are older than this one.
+    let can_validate = extension != c"VK_KHR_shader_fma";
+    can_validate && report::current().is_none_or(|report| report.lists(extension))
+}
+
 /// The driver's extensions: none of them on a phone, and with dma-bufs on the discrete GPU.
 unsafe extern "system" fn enumerate_extensions(
     device: vk::PhysicalDevice,
@@ -113,6 +120,7 @@ unsafe extern "system" fn enumerate_extensions(
         // SAFETY: the caller passes a live device.
         offered =
             unsafe { below().instance.enumerate_device_extension_properties(device) }.expect("listing extensions");
+        offered.retain(|it| it.extension_name_as_c_str().is_ok_and(is_offered));
         for name in dma_buf::EXTENSIONS.into_iter().filter(|_| profile::current().is_discrete()) {
             offered.retain(|it| it.extension_name_as_c_str() != Ok(name));
             offered.extend(vk::ExtensionProperties::default().spec_version(1).extension_name(name));

@@ -2,9 +2,9 @@
 
 use ash::vk;
 
-use super::below;
-use crate::find_in_chain;
+use super::{below, recorded};
 use crate::profile::{self, Phone};
+use crate::{find_in_chain, report};
 
 fn lower_limits(limits: &mut vk::PhysicalDeviceLimits, phone: Phone) {
     let lowered = [
@@ -40,6 +40,9 @@ fn lower(properties: &mut vk::PhysicalDeviceProperties) {
             properties.device_type = vk::PhysicalDeviceType::INTEGRATED_GPU;
         }
     }
+    if let Some(report) = report::current() {
+        recorded::wear(report, properties);
+    }
     if profile.is_discrete() {
         properties.device_type = vk::PhysicalDeviceType::DISCRETE_GPU;
     }
@@ -58,6 +61,9 @@ pub unsafe extern "system" fn get2(device: vk::PhysicalDevice, properties: *mut 
     let subgroups = unsafe {
         below().instance.get_physical_device_properties2(device, &mut *properties);
         lower(&mut (*properties).properties);
+        if let Some(report) = report::current() {
+            recorded::wear_in_chain(report, (*properties).p_next);
+        }
         find_in_chain::<vk::PhysicalDeviceSubgroupProperties>((*properties).p_next)
     };
     // SAFETY: as above.
@@ -67,7 +73,9 @@ pub unsafe extern "system" fn get2(device: vk::PhysicalDevice, properties: *mut 
         sizes.max_memory_allocation_size = 1 << 30;
     }
     // Vulkan 1.1 promises no more.
-    if let (Some(subgroups), vk::API_VERSION_1_1) = (subgroups, profile::current().device_version) {
+    if let (Some(subgroups), vk::API_VERSION_1_1) = (subgroups, profile::current().device_version)
+        && report::current().is_none()
+    {
         subgroups.supported_operations = vk::SubgroupFeatureFlags::BASIC;
     }
 }

@@ -17,7 +17,7 @@ use clvk_ir::{
 use rustc_hash::FxHashMap;
 
 /// Deeper selections are laid side by side instead: drivers recurse on nesting, and SPIR-V limits it.
-const DEEPEST: u32 = 64;
+pub const DEEPEST: u32 = 64;
 
 /// Among more pending targets than this, each is *crowded*: see `repair`.
 const CROWD: usize = 16;
@@ -63,12 +63,16 @@ struct Structuriser<'a> {
     /// Stand-ins for the target variable, at the start of their blocks.
     reads: Vec<(Block, Value)>,
     crowded: EntitySet<Block>,
+    deepest: u32,
 }
 
-pub fn run(function: &mut Function) -> Structure {
+/// Selections nest at most `deepest` deep, which is from 3 to [`DEEPEST`], and two more for each loop beyond that.
+pub fn run(function: &mut Function, deepest: u32) -> Structure {
     clvk_passes::make_reducible(function);
     split_switches(function);
-    split_returns(function);
+    if deepest == DEEPEST {
+        split_returns(function);
+    }
     let cfg = &Cfg::new(function);
     let loops = &Loops::new(cfg, &Dominators::new(cfg));
     let mut structuriser = Structuriser {
@@ -80,6 +84,7 @@ pub fn run(function: &mut Function) -> Structure {
         taken: vec![],
         reads: vec![],
         crowded: EntitySet::new(),
+        deepest,
     };
     let flow = structuriser.block(cfg.order[0], 0);
     let rest = structuriser.sequence(flow, 0);
@@ -213,7 +218,7 @@ impl Structuriser<'_> {
         loop {
             let (block, mut pending) = flow?;
             let ready = pending.iter().find(|&(&target, &edges)| self.is_ready(target, edges));
-            let Some((&target, _)) = ready.filter(|_| depth < DEEPEST) else { return Some((block, pending)) };
+            let Some((&target, _)) = ready.filter(|_| depth < self.deepest) else { return Some((block, pending)) };
             if pending.len() > CROWD {
                 self.crowded.insert(self.cfg.order[target]);
             }
@@ -259,7 +264,7 @@ impl Structuriser<'_> {
         self.structure.constructs[header] = Some(Construct::Loop { merge, latch, unroll: self.function[block].unroll });
         self.open_loops.push(OpenLoop { id, merge, exits: Pending::new(), switches: 0 });
         // The loop's own level must place whatever is left.
-        let depth = (depth + 1).min(DEEPEST - 2);
+        let depth = (depth + 1).min(self.deepest - 2);
         let body = self.block(block, depth);
         let body = self.sequence(body, depth);
         self.fall(body, latch, &mut Pending::new());

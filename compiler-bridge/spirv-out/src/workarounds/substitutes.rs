@@ -1,0 +1,73 @@
+//! Replaces operations that some driver gets wrong with others that give the same result.
+
+use clvk_ir::{Alu, Atomic, Builder, Cast, Compare, Function, Inst, Op, Scalar, Terminator, Type};
+
+use crate::lower::memory::Array;
+
+/// Negates, and takes absolute values, on a float's bits. A half goes through a float, which is exact.
+pub fn sign_bits(function: &mut Function) {
+    Builder::rewrite(function, |builder, value| {
+        let Inst { op, ty, ref args, .. } = builder.function[value];
+        let (op, mask) = match op {
+            _ if ty.scalar == Scalar::F64 => return None,
+            Op::Alu(Alu::FNeg) => (Alu::Xor, 0x8000_0000),
+            Op::Alu(Alu::FAbs) => (Alu::And, 0x7fff_ffff),
+            _ => return None,
+        };
+        let (operand, floats) = (args[0], Type::F32.with_lanes(ty.lanes));
+        let wide = builder.cast(Cast::Float, floats, operand);
+        let bits = builder.cast(Cast::Bits, Type::I32.with_lanes(ty.lanes), wide);
+        let bits = builder.alu_with(op, bits, mask);
+        let wide = builder.cast(Cast::Bits, floats, bits);
+        Some(builder.cast(Cast::Float, ty, wide))
+    });
+}
+
+/// Makes `x == 0` into `x < 1`, and `x != 0` into `1 <= x`.
+pub fn orderings_with_one(function: &mut Function) {
+    Builder::rewrite(function, |builder, value| {
+        let Inst { op: Op::Compare(test @ (Compare::Eq | Compare::Ne)), ref args, .. } = builder.function[value] else {
+            return None;
+        };
+        let zero = args.iter().position(|&arg| builder.function.as_constant(arg) == Some(0))?;
+        let other = Some(args[1 - zero]).filter(|&other| builder.ty(other).is_int())?;
+        let one = builder.constant(builder.ty(other), 1);
+        Some(match test {
+            Compare::Eq => builder.compare(Compare::ULt, other, one),
+            _ => builder.compare(Compare::ULe, one, other),
+        })
+    });
+}
+
+/// Makes a switch whose cases lie far apart choose by the number of the case that matches.
+pub fn numbered_cases(function: &mut Function) {
+    for block in function.reverse_postorder() {
+        let Terminator::Switch { value, cases, edges } = function[block].terminator.clone() else { continue };
+        // Whether the driver takes the cases for signed or not, they then span less than 2^31.
+        let is_small = |&case: &u64| case < 1 << 30;
+        if cases.iter().all(is_small) {
+            continue;
+        }
+        let builder = &mut Builder::new(function, block);
+        let mut number = builder.word(cases.len() as u32);
+        for (position, &case) in (0..).zip(&cases) {
+            let (matches, position) = (builder.compare_with(Compare::Eq, value, case), builder.word(position));
+            number = builder.select(matches, position, number);
+        }
+        builder.terminate(Terminator::Switch { value: number, cases: (0..cases.len() as u64).collect(), edges });
+    }
+}
+
+/// Makes each atomic store to local memory an exchange whose result is dropped.
+pub fn local_exchanges(function: &mut Function, arrays: &[Array]) {
+    Builder::rewrite(function, |builder, value| {
+        let store = &builder.function[value];
+        let Op::ArrayAtomic(Atomic::Store, access) = store.op else { return None };
+        let array = &arrays[access.array as usize];
+        if array.is_buffer() {
+            return None;
+        }
+        builder.push(Inst::new(Op::ArrayAtomic(Atomic::Exchange, access), array.element, &store.args));
+        Some(builder.nothing())
+    });
+}

@@ -1,0 +1,63 @@
+//! options -cl-std=CL3.0
+// What some drivers get wrong. `make test-devices` also runs this with each one's workaround.
+
+#define STEP(n) if (table[n] > key) { sum += n;
+#define STEPS(n) STEP(n) STEP(n + 1) STEP(n + 2) STEP(n + 3) STEP(n + 4) STEP(n + 5) STEP(n + 6) STEP(n + 7)
+#define ENDS } atomic_inc(&ends); } atomic_inc(&ends); } atomic_inc(&ends); } atomic_inc(&ends);
+
+//! run branches_nest_after_a_barrier global=256 local=256
+kernel void branches_nest_after_a_barrier(CHECKS) {
+    local int table[40], ends;
+    int me = get_local_id(0), key = 40 - me % 41, sum = 0;
+    if (me < 40) table[me] = 40 - me;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    STEPS(0) STEPS(8) STEPS(16) STEPS(24) STEPS(32)
+    ENDS ENDS ENDS ENDS ENDS ENDS ENDS ENDS ENDS ENDS
+    CHECK(sum == (me % 41) * (me % 41 - 1) / 2);
+}
+
+//! run searches_leave_early_after_a_barrier global=256 local=256
+kernel void searches_leave_early_after_a_barrier(CHECKS) {
+    local int table[32];
+    int me = get_local_id(0), key = me % 40, found;
+    if (me < 32) table[me] = me;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (found = 0; found < 32; found++)
+        if (table[found] > key) break;
+    CHECK(found == min(key + 1, 32));
+#pragma unroll
+    for (int i = 0; i < 32; i++) {
+        if (table[i] == key) return;
+        CHECK(i < key);
+    }
+    CHECK(key >= 32);
+}
+
+int far_case(global uint *checks, int value) {
+    switch (OPAQUE(value)) {
+    case INT_MIN: return atomic_or(checks, 0) + 1;
+    case -1: return atomic_and(checks, 0) + 2;
+    case 0: return atomic_xor(checks, 0) + 3;
+    case INT_MAX: return atomic_add(checks, 0) + 4;
+    default: return 5;
+    }
+}
+
+kernel void cases_lie_far_apart(CHECKS) {
+    CHECK(far_case(checks, INT_MIN) == 1 && far_case(checks, -1) == 2 && far_case(checks, 0) == 3);
+    CHECK(far_case(checks, INT_MAX) == 4 && far_case(checks, 1) == 5 && far_case(checks, 4) == 5);
+}
+
+kernel void signs_change(CHECKS) {
+    CHECK(as_uint(-OPAQUE(1.5f)) == 0xbfc00000 && as_uint(fabs(OPAQUE(-1.5f))) == 0x3fc00000);
+#ifdef cl_khr_fp16
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+    CHECK(as_uint(-OPAQUE((half2)(1.5h, -2.0h))) == 0x4000be00 && as_ushort(fabs(OPAQUE(-1.5h))) == 0x3e00);
+#endif
+}
+
+kernel void local_atomics_store(CHECKS) {
+    local atomic_int cell;
+    atomic_store_explicit(&cell, OPAQUE(7), memory_order_release, memory_scope_work_group);
+    CHECK(atomic_load_explicit(&cell, memory_order_acquire, memory_scope_work_group) == 7);
+}
