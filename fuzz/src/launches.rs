@@ -21,7 +21,6 @@ pub fn variant(target: &Target, signature: &KernelSignature, usage: &KernelUsage
     let arguments = signature.arguments.iter().zip(&usage.arguments).map(|(argument, access)| match argument.kind {
         ArgumentKind::Sampler => ArgumentVariant::Sampler(sampler(random)),
         ArgumentKind::Image { .. } => ArgumentVariant::Image(image(random)),
-        ArgumentKind::Value { .. } => ArgumentVariant::Plain,
         _ if !access.is_used() => ArgumentVariant::Plain,
         ArgumentKind::Local { .. } => ArgumentVariant::Local { bytes: pick([1, 6, 16, 256, 4096], random) },
         _ if random.u8(..16) == 0 => ArgumentVariant::Null,

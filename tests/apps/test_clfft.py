@@ -45,8 +45,6 @@ def test_transform(clfft: CDLL, shape: str, precision: Any) -> None:
     queue = cl.CommandQueue(cl.create_some_context(interactive=False))
     if precision is np.complex128 and not queue.device.double_fp_config:
         pytest.skip("the device has no doubles")
-    if shape in ("4096", "65536") and queue.device.local_mem_size < 32 << 10:
-        pytest.skip("clFFT's plans for long powers of two assume 32 KiB of local memory")
     real, imaginary = np.random.default_rng(1).normal(size=(2, *map(int, shape.split("x"))))
     values = (real + 1j * imaginary).astype(precision)
     tolerance = 100 * np.finfo(precision).eps

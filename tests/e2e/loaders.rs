@@ -28,16 +28,12 @@ fn clinfo_prints_every_field() {
 }
 
 fn a_phone_reports_its_true_limits() {
-    let (invocations, local_memory) = match Profile::current() {
-        // Two work-items share each of its 128 invocations.
-        Profile::Android7 => (256, 16 << 10),
-        Profile::Android11 => (512, 16 << 10),
-        _ => (512, 32 << 10),
-    };
+    // Two work-items share each of the oldest phone's 128 invocations.
+    let invocations = if Profile::current() == Profile::Android7 { 256 } else { 512 };
     let cl = Cl::open();
     assert_eq!(cl.device_text(CL_DEVICE_PROFILE), "FULL_PROFILE");
     assert_eq!(cl.device_info::<usize>(CL_DEVICE_MAX_WORK_GROUP_SIZE), invocations);
-    assert_eq!(cl.device_info::<u64>(CL_DEVICE_LOCAL_MEM_SIZE), local_memory);
+    assert_eq!(cl.device_info::<u64>(CL_DEVICE_LOCAL_MEM_SIZE), 32 << 10);
     assert!(!cl.supports("cl_khr_fp64"));
     assert_eq!(cl.supports("cl_khr_fp16"), Profile::current() == Profile::Android14);
 }

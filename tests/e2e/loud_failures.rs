@@ -109,15 +109,15 @@ fn a_full_printf_buffer_says_so() {
 fn a_launch_that_cannot_fit_says_why() {
     let cl = open_and_listen();
     let out = cl.buffer(&[0]);
-    let refusal = |declaration: &str, size: [usize; 3]| {
-        let source = format!("kernel void k(global int *p) {{ {declaration}; a[*p] = 1; *p = a[get_local_id(0)]; }}");
-        let mut kernel = cl.build(source, "").kernel("k");
-        kernel.set_args(&[Arg::Buffer(&out)]);
+    let source = "kernel void k(global int *p, local int *a) { a[*p] = 1; *p = a[get_local_id(0)]; }";
+    let mut kernel = cl.build(source, "").kernel("k");
+    let mut refusal = |local_bytes, size: [usize; 3]| {
+        kernel.set_args(&[Arg::Buffer(&out), Arg::Local(local_bytes)]);
         cl.queue.try_launch(&kernel, size, &[]).err()
     };
-    assert_eq!(refusal("local int a[1 << 17]", [1; 3]), Some(CL_OUT_OF_RESOURCES));
+    assert_eq!(refusal(1 << 19, [1; 3]), Some(CL_OUT_OF_RESOURCES));
     assert_heard(&["needs 524288 bytes of local memory", &cl.device_info::<u64>(CL_DEVICE_LOCAL_MEM_SIZE).to_string()]);
-    assert_eq!(refusal("local int a[1024]", [1 << 30; 3]), Some(CL_OUT_OF_RESOURCES));
+    assert_eq!(refusal(4096, [1 << 30; 3]), Some(CL_OUT_OF_RESOURCES));
     assert_heard(&["global size", "dispatches"]);
 }
 

@@ -1,10 +1,11 @@
 //! What builds must launch, and a launch within the reported limits must work.
 
 use clvk_tests::sys::*;
-use clvk_tests::{Arg, Cl, Image, tests};
+use clvk_tests::{Arg, Cl, Image, Range, tests};
 use spirv_tools::assembler::{self, Assembler, AssemblerOptions};
 
 tests!(an_image_is_chosen_at_run_time, a_buffer_image_has_zeros_around_it);
+tests!(all_of_local_memory_is_usable, a_huge_private_array_launches);
 tests!([Android7]: large_buffers_share_the_bindings);
 
 /// Only SPIR-V can say this. One image is selected, and the other passes through a private array.
@@ -62,6 +63,58 @@ fn a_buffer_image_has_zeros_around_it() {
     cl.run(&program, "run", 4, &[Arg::Image(&input), Arg::Image(&output), Arg::Buffer(&seen)]);
     assert_eq!(cl.read::<[i32; 4]>(&seen), [[0; 4], [9; 4], [9; 4], [0; 4]]);
     assert_eq!(cl.read::<[i32; 4]>(&target), [[7; 4], [7; 4], [1; 4], [1; 4]]);
+}
+
+/// A variable and three arguments take exactly the device's size, over more groups than one dispatch has room for.
+fn all_of_local_memory_is_usable() {
+    const GROUPS: usize = 1500;
+    let cl = Cl::open();
+    let program = cl.build(
+        "kernel void run(global uint *out, local uint *a, local uchar *b, local uchar *c, uint last) {
+             local uint count;
+             uint i = get_local_id(0), group = get_group_id(0);
+             count = 0, a[i] = group, b[i] = i + 1, c[last - i] = i + 5;
+             barrier(CLK_LOCAL_MEM_FENCE);
+             atomic_inc(&count);
+             barrier(CLK_LOCAL_MEM_FENCE);
+             out[get_global_id(0)] = a[2 - i] << 16 | count << 8 | (i ? b[2 - i] : (group & 1 ? b + 1 : c + last)[0]);
+         }",
+        "",
+    );
+    let offered = cl.device_info::<u64>(CL_DEVICE_LOCAL_MEM_SIZE) as usize;
+    assert!(offered >= 32 << 10);
+    // The smaller total is all that some phones really have.
+    for total in [offered, 16 << 10] {
+        let (out, rest, mut kernel) = (cl.buffer(&[0u32; 3 * GROUPS]), total - 4 - 12 - 3, program.kernel("run"));
+        let locals = [12, 3, rest].map(Arg::Local);
+        kernel.set_args(
+            &[Arg::Buffer(&out)].into_iter().chain(locals).chain([Arg::value(rest as u32 - 1)]).collect::<Vec<_>>(),
+        );
+        assert_eq!(kernel.work_group_info::<u64>(CL_KERNEL_LOCAL_MEM_SIZE), total as u64);
+        cl.queue.try_launch(&kernel, Range::grouped([3 * GROUPS], [3]), &[]).unwrap();
+        let expected = |group: u32| [if group & 1 == 1 { 2 } else { 5 }, 2, 1].map(|byte| group << 16 | 3 << 8 | byte);
+        assert_eq!(cl.read::<[u32; 3]>(&out), Vec::from_iter((0..GROUPS as u32).map(expected)));
+    }
+}
+
+fn a_huge_private_array_launches() {
+    let cl = Cl::open();
+    let source = "kernel void run(global uint *values) {
+        uint i = get_global_id(0), at = values[i];
+        uint words[WORDS];
+        for (uint k = 0; k < 4; k++) words[(at + k * (WORDS / 4)) % WORDS] = i + k;
+        ((uchar *)words)[4 * at + 3] = 1;
+        values[i] = words[at] + words[values[i] + WORDS / 2];
+    }";
+    for (words, count) in [(64 << 10, 512), (3 << 20, 5)] {
+        let (values, mut kernel) =
+            (cl.buffer(&vec![9u32; count]), cl.build(source, &format!("-DWORDS={words}")).kernel("run"));
+        kernel.set_args(&[Arg::Buffer(&values)]);
+        let group = kernel.work_group_info::<usize>(CL_KERNEL_WORK_GROUP_SIZE);
+        let range = if count % group == 0 { Range::grouped([count], [group]) } else { count.into() };
+        cl.queue.try_launch(&kernel, range, &[]).unwrap();
+        assert_eq!(cl.read::<u32>(&values), Vec::from_iter((0..count as u32).map(|i| (1 << 24) + 2 * i + 2)));
+    }
 }
 
 /// Apart, either set needs more than the device's four bindings of 128 MiB.

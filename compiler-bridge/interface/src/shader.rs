@@ -44,6 +44,8 @@ pub enum BufferSource {
     ProgramData,
     /// Laid out as [`report`] says.
     Report,
+    /// Holds the local and private memory that the device cannot: `Variant::overflow_bytes` for each group of a dispatch.
+    Overflow,
 }
 
 /// One 32-bit word that the runtime computes for a dispatch. `high` selects the upper half of a 64-bit value.
@@ -95,6 +97,10 @@ pub enum LaunchWord {
     /// 1 for a buffer argument that is null, else 0.
     IsNull {
         argument: u32,
+    },
+    /// Of this dispatch alone.
+    DispatchedGroups {
+        axis: u8,
     },
     /// The id of the dispatch's first work-group.
     FirstGroup {

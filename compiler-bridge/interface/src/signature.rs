@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::BufferSource;
+use crate::{Addressing, BufferSource, Target};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct KernelSignature {
@@ -135,7 +135,7 @@ pub enum SpareInvocations {
 /// What any variant of a kernel may touch.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct KernelUsage {
-    /// One for each argument; set for buffers, local pointers and images.
+    /// One for each argument; set for buffers, local pointers, images, and values that must be passed in a buffer.
     pub arguments: Vec<Access>,
     pub program_data: Access,
     /// The kernel calls `printf`, has a sequentially consistent fence, or must say whether it hit the driver's loop cap
@@ -143,6 +143,8 @@ pub struct KernelUsage {
     pub reports: bool,
     /// A global pointer of unknown origin is followed, so in physical mode any buffer may be touched.
     pub follows_unknown_pointers: bool,
+    /// Some access may be to one of several objects, a buffer among them.
+    pub chooses_buffers: bool,
     /// Bound mode: it may follow a pointer that the host or another launch made. That may lead to any of its buffers,
     /// or stray outside them all.
     pub imports_addresses: bool,
@@ -163,6 +165,8 @@ pub struct KernelUsage {
     /// Of `local` variables, without arguments.
     pub local_bytes: u32,
     pub private_bytes: u32,
+    /// Its work-group functions need [`Target::group_scratch_bytes`](crate::Target::group_scratch_bytes) of local memory.
+    pub uses_group_scratch: bool,
 }
 
 /// An integer argument that is part of an address. When it is a multiple of `multiple`, some access needs no test of its
@@ -179,6 +183,12 @@ impl OffsetArgument {
 }
 
 impl KernelUsage {
+    /// Whether `Variant::binds_buffers` is worth setting where the buffers allow it.
+    pub fn prefers_bindings(&self, target: &Target) -> bool {
+        let has_choice = target.addressing == Addressing::Physical && target.tuning.binds_buffers;
+        has_choice && !self.follows_unknown_pointers && !self.chooses_buffers
+    }
+
     /// `Variant::aligned_offsets` for a launch. `low_word` gives an argument's value.
     pub fn aligned_offsets(&self, low_word: impl Fn(u32) -> u32) -> u64 {
         let aligned = self.offset_arguments.iter().filter(|it| low_word(it.index) & (it.multiple - 1) == 0);
@@ -189,6 +199,7 @@ impl KernelUsage {
         match source {
             BufferSource::Argument(index) => self.arguments[index as usize],
             BufferSource::ProgramData => self.program_data,
+            BufferSource::Overflow => Access { reads: true, writes: true, escapes: false },
             BufferSource::Report => Access { reads: self.reports, writes: self.reports, escapes: false },
         }
     }

@@ -138,6 +138,16 @@ impl Target {
         }
     }
 
+    /// `CL_DEVICE_LOCAL_MEM_SIZE`: at least the full profile's. What the device cannot hold goes in a buffer.
+    pub fn offered_local_bytes(&self) -> u32 {
+        self.local_memory_bytes.max(32 << 10)
+    }
+
+    /// The local memory that work-group functions need.
+    pub fn group_scratch_bytes(&self, work_items: u32) -> u32 {
+        8 * work_items.div_ceil(self.subgroup_size())
+    }
+
     /// For the floats of this width, if the device has them.
     pub fn float_support(&self, bits: u32) -> Option<FloatSupport> {
         match bits {

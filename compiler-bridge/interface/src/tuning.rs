@@ -41,6 +41,13 @@ pub struct Tuning {
     pub group_size: u32,
     /// A short kernel is coarsened over at least this many work-items. A smaller range needs them all to fill the GPU.
     pub fewest_to_coarsen: u64,
+    /// Although pointers are device addresses, a launch binds its buffers where it can. An index then needs no 64-bit
+    /// arithmetic.
+    pub binds_buffers: bool,
+    /// The most private memory in arrays that a work-item leaves to the driver. More goes in a buffer.
+    pub private_bytes: u32,
+    /// How many words of a loop's loads that never change are held in registers.
+    pub hoisted_words: u32,
     pub unrolling: Unrolling,
     /// What the compiler leaves out, for this family or because the user's `disable` setting names it.
     pub skipped: Optimisations,
@@ -96,6 +103,9 @@ impl Default for Tuning {
             divides_in_library: false,
             expands_extended_multiply: false,
             dedicates_allocations: false,
+            binds_buffers: false,
+            private_bytes: 64 << 10,
+            hoisted_words: 16,
             group_size: 128,
             fewest_to_coarsen: 1 << 20,
             unrolling: Unrolling { full_size: 256, partial_size: 192, across_barriers: true, with_early_exits: true },

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ArgumentKind, BufferSource, KernelSignature, KernelUsage, LaunchWord};
+use crate::{Addressing, ArgumentKind, BufferSource, KernelSignature, KernelUsage, LaunchWord, Target};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Variant {
@@ -16,6 +16,12 @@ pub struct Variant {
     /// Present when `KernelUsage` says that they are used.
     pub program_data: Option<BufferVariant>,
     pub report: Option<BufferVariant>,
+    /// Present if the kernel may have more local or private memory than the device holds.
+    pub overflow: Option<BufferVariant>,
+    /// Each group's share of `overflow`: a multiple of 16.
+    pub overflow_bytes: u32,
+    /// Pointers are device addresses, but each buffer has a binding, through which the shader reaches it.
+    pub binds_buffers: bool,
     /// Any buffer argument may be null, and the shader asks [`LaunchWord::IsNull`].
     pub is_general: bool,
     /// Words of [`Shader::foldable`](crate::Shader::foldable), with the values that they must have.
@@ -41,12 +47,11 @@ impl Variant {
             Some(BufferVariant::alone(group))
         };
         let arguments = signature.arguments.iter().zip(0..).map(|(argument, index)| match argument.kind {
-            ArgumentKind::Value { .. } => ArgumentVariant::Plain,
             ArgumentKind::Sampler => ArgumentVariant::Sampler(SamplerState(SamplerState::FILTER_NEAREST)),
             _ if !usage.arguments[index as usize].is_used() => ArgumentVariant::Plain,
             ArgumentKind::Local { .. } => ArgumentVariant::Local { bytes: 256 },
             ArgumentKind::Image { .. } => ArgumentVariant::Image(FOUR_FLOATS),
-            ArgumentKind::Global | ArgumentKind::Constant => {
+            ArgumentKind::Global | ArgumentKind::Constant | ArgumentKind::Value { .. } => {
                 buffer(BufferSource::Argument(index)).map_or(ArgumentVariant::Plain, ArgumentVariant::Buffer)
             }
         });
@@ -61,12 +66,21 @@ impl Variant {
         }
     }
 
+    /// Whether the shader reaches buffers through their addresses.
+    pub fn is_physical(&self, target: &Target) -> bool {
+        target.addressing == Addressing::Physical && !self.binds_buffers
+    }
+
     pub fn buffers(&self) -> impl Iterator<Item = (BufferSource, BufferVariant)> {
         let arguments = (0..).zip(&self.arguments).filter_map(|(index, argument)| match *argument {
             ArgumentVariant::Buffer(buffer) => Some((BufferSource::Argument(index), buffer)),
             _ => None,
         });
-        let others = [(BufferSource::ProgramData, self.program_data), (BufferSource::Report, self.report)];
+        let others = [
+            (BufferSource::ProgramData, self.program_data),
+            (BufferSource::Report, self.report),
+            (BufferSource::Overflow, self.overflow),
+        ];
         arguments.chain(others.into_iter().filter_map(|(source, buffer)| Some((source, buffer?))))
     }
 }

@@ -1,20 +1,20 @@
 //! Moves computations out of the loops that they do not depend on.
 
+use clvk_interface::Tuning;
 use clvk_ir::analysis::{Cfg, Dominators, Loop, Loops};
 use clvk_ir::{
     Alu, Block, BlockData, Builder, Edge, Effect, EntityRef, Function, Inst, Op, Terminator, Type, Value, Values,
 };
 use rustc_hash::FxHashMap;
 
-/// How many words of one loop's loads are worth holding in registers.
-const MAX_HOISTED_WORDS: u32 = 16;
 /// The longest loop test that is repeated in front of the loop.
 const MAX_TEST_LENGTH: usize = 8;
 
 /// Moves pure instructions, and loads of memory that never changes, in front of the loops that do not define their
 /// operands.
-pub fn hoist_invariants(function: &mut Function) {
-    for step in [hoist_pure, hoist_loads, hoist_pure] {
+pub fn hoist_invariants(function: &mut Function, tuning: &Tuning) {
+    let hoist_loads = |function: &mut _, cfg: &_, loops: &_| hoist_loads(function, cfg, loops, tuning.hoisted_words);
+    for step in [&hoist_pure as &dyn Fn(&mut _, &_, &_) -> _, &hoist_loads, &hoist_pure] {
         let cfg = Cfg::new(function);
         let loops = Loops::new(&cfg, &Dominators::new(&cfg));
         if loops.all().len() == 0 || !step(function, &cfg, &loops) {
@@ -57,7 +57,7 @@ fn hoist_pure(function: &mut Function, cfg: &Cfg, loops: &Loops) -> bool {
 
 /// A load or a division may fault, so only those that the first iteration is sure to make are moved, under the loop's
 /// own test.
-fn hoist_loads(function: &mut Function, cfg: &Cfg, loops: &Loops) -> bool {
+fn hoist_loads(function: &mut Function, cfg: &Cfg, loops: &Loops, most_words: u32) -> bool {
     let homes = cfg.homes(function);
     let mut changed = false;
     for id in loops.all().filter(|&id| loops[id].is_innermost) {
@@ -69,7 +69,7 @@ fn hoist_loads(function: &mut Function, cfg: &Cfg, loops: &Loops) -> bool {
             let is_invariant =
                 matches!(inst.op.effect(), Effect::Pure | Effect::ReadsInvariant) && !inst.args.iter().any(is_inside);
             words += if is_invariant { inst.ty.bytes(0).div_ceil(4) } else { 0 };
-            is_invariant && words <= MAX_HOISTED_WORDS
+            is_invariant && words <= most_words
         });
         if !loads.is_empty() {
             function[body].insts = rest;

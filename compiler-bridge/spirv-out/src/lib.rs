@@ -20,7 +20,7 @@ use clvk_ir::{Function, FunctionId, Module, Type};
 use analysis::limits::Footprint;
 use analysis::usage;
 use lower::{image_choice, legalise, library_calls, memory, printf, same_bits, samplers, specialise, work_item_loops};
-use opt::{barrier_fences, coarsen};
+use opt::{barrier_fences, coarsen, indexed_arguments};
 use program_data::DataLayout;
 
 /// The largest uniform buffer that Vulkan promises.
@@ -102,12 +102,13 @@ impl Backend {
 
     pub fn prepare(&self, kernel: FunctionId) -> Result<PreparedKernel, Error> {
         let source = &self.module.functions[kernel];
-        let signature = source.kernel.clone().ok_or_else(|| Error(format!("'{}' is not a kernel", source.name)))?;
+        let mut signature = source.kernel.clone().ok_or_else(|| Error(format!("'{}' is not a kernel", source.name)))?;
         let mut function = clvk_passes::inline_all(&self.module, kernel, &self.target.tuning)
             .map_err(|error| Error(error.to_string()))?;
         image_choice::run(&mut function, &signature, &self.module);
         same_bits::fix_roundings(&mut function);
         specialise::ask_launch_for_nulls(&mut function, &signature);
+        indexed_arguments::run(&mut function, &mut signature, &self.module, &self.data);
         let mut usage = usage::find(&function, &signature, &self.module, &self.data, &self.target);
         let coarsening = coarsen::plan(&function, &usage).filter(|_| self.target.tuning.allows(Optimisations::COARSEN));
         usage.coarsened_axis = coarsening.as_ref().map(|plan| plan.axis);
@@ -161,7 +162,7 @@ impl Backend {
         legalise::run(function, job);
         workarounds::after_legalising(function, &arrays, job);
         if job.target.tuning.allows(Optimisations::LICM) {
-            clvk_passes::hoist_invariants(function);
+            clvk_passes::hoist_invariants(function, &job.target.tuning);
         }
         job.check("legalising", function);
         let structure = workarounds::branch_depth::structurise(function, job)?;
@@ -175,12 +176,18 @@ impl Backend {
 }
 
 impl Job<'_> {
+    /// Whether buffers are reached through their addresses, and not through bindings.
     fn is_physical(&self) -> bool {
-        self.target.addressing == Addressing::Physical
+        self.variant.is_physical(self.target)
     }
 
     fn work_items(&self) -> u32 {
         self.variant.local_size.iter().product()
+    }
+
+    /// The shader's own group size.
+    fn invocations(&self) -> [u32; 3] {
+        if self.loops_over_work_items() { [self.target.max_invocations, 1, 1] } else { self.variant.local_size }
     }
 
     /// Whether each invocation runs two work-items, because the device's groups are too small.

@@ -125,6 +125,12 @@ impl Example {
     fn guess(self, code: KernelCode) -> Result<Option<Variant>> {
         let (classes, signature) = (code.classes()?, code.signature());
         let mut variant = Variant::typical(signature, classes.usage);
+        let (usage, target) = (classes.usage, &classes.device.target);
+        if usage.local_bytes > target.local_memory_bytes || usage.private_bytes > target.tuning.private_bytes {
+            return Ok(None);
+        }
+        let fits = variant.buffers().count() <= classes.device.max_storage_buffers as usize;
+        variant.binds_buffers = fits && usage.prefers_bindings(target);
         let mut is_likely = self.is_repeated || signature.required_work_group_size.is_some();
         for (argument, variant) in signature.arguments.iter().zip(&mut variant.arguments) {
             match (variant, if is_read_only(argument.kind) { self.read_image } else { self.written_image }) {
@@ -135,10 +141,9 @@ impl Example {
             }
         }
         if signature.required_work_group_size.is_none() {
-            let geometry = Geometry::new(classes.device, signature, classes.usage, &self.range)?;
+            let geometry = Geometry::new(classes.device, signature, classes.usage, &self.range, false)?;
             (variant.local_size, variant.grid) = (geometry.local, geometry.grid());
         }
-        let fits = variant.buffers().count() <= classes.device.max_storage_buffers as usize;
         Ok(if is_likely && fits { Some(variant) } else { classes.general(&variant, 0, Room::Ample) })
     }
 }

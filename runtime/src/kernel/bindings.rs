@@ -55,6 +55,8 @@ pub(crate) struct Bindings {
     pub staged: Vec<Staged>,
     /// Some binding or address covers memory that is not the launch's.
     pub covers_others: bool,
+    /// The shader reaches the buffers through bindings.
+    pub is_bound: bool,
     /// As [`KernelUsage::shares_addresses`](clvk_compiler_bridge::KernelUsage::shares_addresses).
     pub shares_addresses: bool,
 }
@@ -83,8 +85,14 @@ impl Bindings {
             addresses: Vec::new(),
             staged: Vec::new(),
             covers_others: false,
+            is_bound: false,
             shares_addresses: false,
         }
+    }
+
+    /// Readies empty bindings for a launch.
+    pub fn start(&mut self, device: &'static Capabilities) {
+        (self.device, self.is_bound) = (device, device.target.addressing == Addressing::Bound);
     }
 
     /// Keeps the lists' room.
@@ -129,8 +137,17 @@ impl Bindings {
         }
     }
 
-    fn is_bound(&self) -> bool {
-        self.device.target.addressing == Addressing::Bound
+    /// Binds the buffers although they have addresses, if each can have a binding to itself and `spare` are left over.
+    /// Says whether it did.
+    pub fn bind(&mut self, spare: usize) -> bool {
+        self.is_bound = self.addresses.is_empty()
+            && self.groups.len() == self.pointers.len()
+            && self.groups.len() + spare <= self.device.max_storage_buffers as usize
+            && self
+                .pointers
+                .iter()
+                .all(|it| it.offset == 0 && it.buffer.size() as u64 <= self.device.max_storage_range);
+        self.is_bound
     }
 
     /// How many bindings a group of this size takes.
@@ -144,7 +161,7 @@ impl Bindings {
     }
 
     pub fn fit(&mut self, pool: &Arc<Pool>) -> Result<()> {
-        if !self.is_bound() {
+        if !self.is_bound {
             return Ok(());
         }
         self.spread_writes();
@@ -233,7 +250,7 @@ impl Bindings {
         });
         let known = self.pointers.iter().map(|pointer| {
             let parts = self.parts(self.groups[pointer.group].bytes()) as u8;
-            let extent = match self.is_bound() {
+            let extent = match self.is_bound {
                 true if parts > 1 => Extent::Spanning { parts, part_bits: self.device.max_storage_range.ilog2() as u8 },
                 false if pointer.buffer.root().size() as u64 > Extent::SMALL_BYTES => Extent::Large,
                 _ => Extent::Small,
@@ -241,7 +258,7 @@ impl Bindings {
             let variant = BufferVariant {
                 group: pointer.group as u32,
                 align: 1 << pointer.offset.trailing_zeros().min(4),
-                has_offset: self.is_bound() && self.offset_in_group(pointer) != 0,
+                has_offset: self.is_bound && self.offset_in_group(pointer) != 0,
                 extent,
             };
             (pointer.source, variant)
@@ -283,7 +300,7 @@ impl Bindings {
             return Ok(self.addresses.iter().find(|it| it.0 == source).map_or(0, |it| it.1));
         };
         let buffer = &pointer.buffer;
-        let lasts = !self.is_bound() || self.shares_addresses || source == BufferSource::ProgramData;
+        let lasts = buffer.device_address().is_some() || self.shares_addresses || source == BufferSource::ProgramData;
         let start = match lasts {
             true => buffer.lasting_address(1)?,
             false => self.passing_address(buffer.root())? + buffer.offset_in_root() as u64,

@@ -2,8 +2,8 @@
 //! null arguments and choice of buffers.
 
 use clvk_compiler_bridge::{
-    Addressing, ArgumentKind, ArgumentVariant, BufferSource, BufferVariant, Coarsening, Extent, Grid, KernelSignature,
-    KernelUsage, LaunchWord, Optimisations, SpareInvocations, Variant,
+    ArgumentKind, ArgumentVariant, BufferSource, BufferVariant, Coarsening, Extent, Grid, KernelSignature, KernelUsage,
+    LaunchWord, Optimisations, SpareInvocations, Variant,
 };
 
 use super::bindings::Bindings;
@@ -36,7 +36,7 @@ pub(super) struct Classes<'a> {
 impl Classes<'_> {
     /// The general variant that can stand in for `exact`, if there is one. `largest_group` is in bytes.
     pub fn general(self, exact: &Variant, largest_group: u64, room: Room) -> Option<Variant> {
-        if !self.device.target.tuning.allows(Optimisations::GENERALISE) {
+        if !self.device.target.tuning.allows(Optimisations::GENERALISE) || exact.overflow.is_some() {
             return None;
         }
         let mut variant = Variant { is_general: true, ..exact.clone() };
@@ -104,7 +104,7 @@ impl Classes<'_> {
             _ => 1,
         };
         let (bindings, is_bound) =
-            (buffers(variant).map(parts).sum::<u32>(), self.device.target.addressing == Addressing::Bound);
+            (buffers(variant).map(parts).sum::<u32>(), !variant.is_physical(&self.device.target));
         if !overlap && (!is_bound || bindings <= self.device.max_storage_buffers) {
             buffers(variant).zip(0..).for_each(|(buffer, group)| buffer.group = group);
             return Some(false);

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use clvk_compiler_bridge::{Coarsening, Grid, KernelSignature, KernelUsage};
 
-use super::{estimate, local_size};
+use super::{estimate, local_size, overflow};
 use crate::{Capabilities, DeviceKind, ErrorKind, Result};
 
 /// Far more than any range that finishes in a day needs.
@@ -48,6 +48,10 @@ pub(super) struct Geometry {
     pub estimated_time: Duration,
     /// It may run long enough to gain from constants in place of its arguments.
     pub is_worth_watching: bool,
+    /// The local memory may be more than the device holds.
+    pub overflows_local: bool,
+    /// Each group's share of the overflow buffer.
+    pub overflow_bytes: u32,
     max_groups: [u32; 3],
     /// The only dispatch, in the usual case that there is just one, of whole groups.
     whole: Option<[Segment; 3]>,
@@ -66,19 +70,31 @@ pub(super) struct Segment {
 
 impl Geometry {
     /// A kernel that cannot observe its work-groups may be cut up in any way.
-    pub fn new(device: &Capabilities, kernel: &KernelSignature, usage: &KernelUsage, range: &NdRange) -> Result<Self> {
+    pub fn new(
+        device: &Capabilities,
+        kernel: &KernelSignature,
+        usage: &KernelUsage,
+        range: &NdRange,
+        overflows_local: bool,
+    ) -> Result<Self> {
         let (tuning, limits, items) = (&device.target.tuning, device.max_work_item_sizes, range.work_items());
         let required = kernel.required_work_group_size.map(|sizes| sizes.map(u64::from));
         let is_free = !usage.observes_work_groups && required.is_none() && !range.is_huge();
         let is_large = items >= tuning.fewest_to_coarsen;
-        let budget = tuning.group_size.min(device.target.max_invocations);
+        let most_items = overflow::most_work_items(device, usage);
+        let budget = tuning.group_size.min(device.target.max_invocations).min(most_items);
         let (local, is_padded) = match range.local.or(required) {
             Some(local) => {
                 local_size::check(device, kernel, range, local)?;
+                if local.iter().product::<u64>() > most_items.into() {
+                    let message =
+                        format!("{}: its private memory allows groups of {most_items} work-items", kernel.name);
+                    return Err(ErrorKind::InvalidWorkGroupSize.because(message));
+                }
                 // Work-items that wait for each other ask for groups of one, so as not to run in lockstep.
                 let stays_apart = local == [1; 3] && items > 1;
                 let is_long_line = usage.instructions >= LONG_KERNEL && range.global[0] == items;
-                match is_free && is_long_line && !stays_apart {
+                match is_free && is_long_line && !stays_apart && most_items == u32::MAX {
                     true => (LONG_KERNELS_GROUP, true),
                     false => (local.map(|size| size as u32), false),
                 }
@@ -107,6 +123,8 @@ impl Geometry {
             local,
             estimated_time,
             is_worth_watching,
+            overflows_local,
+            overflow_bytes: overflow::group_bytes(device, usage, overflows_local, local.iter().product()),
             max_groups,
             whole: None,
             coarsened_axis,
@@ -115,6 +133,9 @@ impl Geometry {
         if device.identity.kind == DeviceKind::IntegratedGpu {
             let pieces = estimated_time.div_duration_f32(PIECE_TIME) as u64;
             geometry.cut_into(pieces.min(MOST_PIECES).min(items / FEWEST_IN_A_PIECE));
+        }
+        if geometry.overflow_bytes > 0 {
+            geometry.limit_groups(overflow::most_groups(device, geometry.overflow_bytes));
         }
         geometry.whole = geometry.as_one_dispatch();
         if geometry.whole.is_none() && geometry.dispatch_count() > MAX_DISPATCHES {
@@ -132,6 +153,20 @@ impl Geometry {
             self.max_groups[axis] = most.min(self.max_groups[axis].into()) as u32;
             pieces /= groups;
         }
+    }
+
+    /// Keeps each dispatch to this many groups.
+    fn limit_groups(&mut self, mut most: u64) {
+        for axis in 0..3 {
+            let groups = self.groups(axis).0.clamp(1, most).min(self.max_groups[axis].into());
+            self.max_groups[axis] = groups as u32;
+            most /= groups;
+        }
+    }
+
+    /// The size that the overflow buffer needs.
+    pub fn overflow_buffer_bytes(&self) -> usize {
+        self.max_groups.iter().fold(self.overflow_bytes as usize, |bytes, &groups| bytes * groups as usize)
     }
 
     /// The full groups of invocations along an axis, and how many invocations are left over.
@@ -225,6 +260,8 @@ mod tests {
                 local: [0; 3].map(|_| random.u32(1..=16)),
                 estimated_time: Duration::ZERO,
                 is_worth_watching: false,
+                overflows_local: false,
+                overflow_bytes: 0,
                 max_groups: [300; 3],
                 whole: None,
                 coarsened_axis: None,

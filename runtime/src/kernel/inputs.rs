@@ -76,6 +76,7 @@ impl Plan<'_> {
             LaunchWord::IsNull { argument } => {
                 matches!(self.arguments[argument as usize], Argument::Null | Argument::Address(0)).into()
             }
+            LaunchWord::DispatchedGroups { axis } => segments[usize::from(axis)].groups,
             LaunchWord::FirstGroup { axis, high } => half(segments[usize::from(axis)].first_group, high),
             LaunchWord::Zero => 0,
         })

@@ -27,7 +27,7 @@ pub struct Parts {
     pub(crate) report: Option<Arc<Report>>,
     /// It may touch any buffer.
     pub(crate) is_unbounded: bool,
-    /// It reads and writes through one binding.
+    /// It reads and writes through one binding, or its dispatches take turns with the overflow buffer.
     pub(crate) updates_a_binding: bool,
     pub(crate) work_items: u64,
     /// A guess from the kernel's code, which may be wrong many times over.
@@ -73,7 +73,7 @@ impl Launch {
                 estimated_time: Duration::ZERO,
             })
         });
-        parts.bindings.device = device;
+        parts.bindings.start(device);
         Self(Some(parts))
     }
 

@@ -13,6 +13,7 @@ mod geometry;
 mod inputs;
 mod launch;
 mod local_size;
+mod overflow;
 mod plan;
 mod program;
 mod report;
@@ -171,6 +172,7 @@ impl Kernel {
         let device = self.capabilities();
         let (most, native) =
             (device.max_work_group_size, device.target.max_invocations.min(device.max_work_item_sizes[0]));
+        let native = self.usage().map_or(native, |usage| native.min(overflow::most_work_items(device, usage)));
         let required = self.signature().required_work_group_size;
         required.map_or(native, |sizes| sizes.into_iter().fold(1, u32::saturating_mul).min(most))
     }
@@ -182,8 +184,9 @@ impl Kernel {
         }
         let global = range.global.map(|size| size.max(1));
         // The caller will pass it as a local size, which must then divide the range.
-        let usage = KernelUsage { observes_work_groups: true, ..KernelUsage::default() };
-        Geometry::new(self.capabilities(), self.signature(), &usage, &NdRange { local: None, global, ..*range })
+        let private_bytes = self.usage()?.private_bytes;
+        let usage = KernelUsage { observes_work_groups: true, private_bytes, ..KernelUsage::default() };
+        Geometry::new(self.capabilities(), self.signature(), &usage, &NdRange { local: None, global, ..*range }, false)
             .map(|geometry| geometry.local)
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use clvk_compiler_bridge::{
-    Addressing, ArgumentKind, ArgumentVariant, BufferSource, ImageAccess, KernelUsage, Optimisations, Variant,
+    ArgumentKind, ArgumentVariant, BufferSource, ImageAccess, KernelUsage, Optimisations, Variant,
 };
 
 use super::bindings::Bindings;
@@ -24,6 +24,9 @@ pub(super) struct Plan<'a> {
     pub bindings: &'a mut Bindings,
     pub images: &'a mut Vec<ImageUse>,
 }
+
+/// Gives the size that a variant has for a local argument.
+type Rounding = fn(u64) -> u64;
 
 /// Why a launch was not made.
 enum Stop {
@@ -77,10 +80,12 @@ impl Kernel {
         let mut state = self.state.lock();
         let State { arguments, reachable, variant, latest, folding, geometry } = &mut *state;
         inputs.held.extend(reachable.iter().filter_map(|buffer| Some(buffer.upgrade()? as _)));
+        let (round_local, overflows_local) = self.local_rounding(usage, arguments)?;
         let geometry = match geometry {
-            Some(geometry) if geometry.range == *range => geometry,
+            Some(geometry) if geometry.range == *range && geometry.overflows_local == overflows_local => geometry,
             _ => {
-                let new = Geometry::new(device, &self.signature, usage, range)?;
+                let new = Geometry::new(device, &self.signature, usage, range, overflows_local)?;
+                variant.overflow_bytes = new.overflow_bytes;
                 variant.grid = new.grid();
                 geometry.insert(new)
             }
@@ -91,7 +96,7 @@ impl Kernel {
             (demand, *latest) = (Demand::General, None);
         }
         let mut plan = Plan { kernel: self, arguments, geometry, bindings, images };
-        plan.capture_arguments(usage, variant)?;
+        plan.capture_arguments(usage, variant, round_local)?;
         plan.place_buffers(usage, variant)?;
         let (mut last_size, mut is_pooled) = ([0; 3], false);
         geometry.for_each_dispatch(|segments| {
@@ -114,13 +119,37 @@ impl Kernel {
         if let Some(first) = launch.dispatches.first().filter(|_| usage.reports) {
             launch.report = Some(Report::new(self, &first.compiled)?);
         }
-        let is_bound = device.target.addressing == Addressing::Bound;
+        let is_bound = launch.bindings.is_bound;
         // To Vulkan, a shader that chooses among bindings reads and writes them all.
         let reaches_any = if is_bound { is_pooled } else { usage.follows_unknown_pointers };
         launch.is_unbounded = reaches_any || launch.bindings.covers_others;
-        launch.updates_a_binding = is_bound && (is_pooled || usage.arguments.iter().any(|it| it.reads && it.writes));
+        launch.updates_a_binding = variant.overflow.is_some()
+            || is_bound && (is_pooled || usage.arguments.iter().any(|it| it.reads && it.writes));
         launch.work_items = range.work_items();
         Ok(launch)
+    }
+
+    /// Local arguments are rounded up while that is harmless, so that near sizes share a variant. Also says whether
+    /// the local memory may be more than the device holds.
+    fn local_rounding(&self, usage: &KernelUsage, arguments: &[Argument]) -> Result<(Rounding, bool)> {
+        let coarse = |bytes: u64| bytes.next_multiple_of((bytes.next_power_of_two() / 8).max(16));
+        let device = self.capabilities();
+        let mut room = device.target.local_memory_bytes;
+        if usage.uses_group_scratch {
+            // It may also push an argument on to its next aligned place.
+            room = room.saturating_sub(device.target.group_scratch_bytes(device.max_work_group_size) + 128);
+        }
+        if self.local_bytes_with(usage, arguments, coarse) <= room.into() {
+            return Ok((coarse, false));
+        }
+        let (needed, limit) =
+            (self.local_bytes_with(usage, arguments, |bytes| bytes), device.target.offered_local_bytes());
+        if needed > limit.into() {
+            let name = &self.signature().name;
+            let message = format!("{name} needs {needed} bytes of local memory, and the device has {limit}");
+            return Err(ErrorKind::OutOfResources.because(message));
+        }
+        Ok((|bytes| bytes, needed > room.into()))
     }
 
     pub(super) fn unset_argument(&self, index: usize) -> Error {
@@ -184,9 +213,8 @@ impl Plan<'_> {
         Ok(chosen)
     }
 
-    fn capture_arguments(&mut self, usage: &KernelUsage, variant: &mut Variant) -> Result<()> {
+    fn capture_arguments(&mut self, usage: &KernelUsage, variant: &mut Variant, round_local: Rounding) -> Result<()> {
         let kernel = self.kernel;
-        let round_local = self.local_rounding(usage)?;
         variant.arguments.clear();
         variant.aligned_offsets = usage.aligned_offsets(|index| self.arguments[index as usize].word(0));
         for (index, argument) in self.arguments.iter().enumerate() {
@@ -206,6 +234,11 @@ impl Plan<'_> {
                 }
                 Argument::Address(address) if access.is_used() => {
                     self.bindings.add_address(BufferSource::Argument(index as u32), *address);
+                    ArgumentVariant::Plain
+                }
+                Argument::Bytes(bytes) if access.is_used() => {
+                    let copy = Buffer::constant(&kernel.program.pool, bytes)?;
+                    self.bindings.add(BufferSource::Argument(index as u32), copy, 0, false);
                     ArgumentVariant::Plain
                 }
                 Argument::Local(bytes) if access.is_used() => {
@@ -236,22 +269,6 @@ impl Plan<'_> {
         Ok(ArgumentVariant::Image(variant))
     }
 
-    /// Local arguments are rounded up while that is harmless, so that near sizes share a variant.
-    fn local_rounding(&self, usage: &KernelUsage) -> Result<fn(u64) -> u64> {
-        let coarse = |bytes: u64| bytes.next_multiple_of((bytes.next_power_of_two() / 8).max(16));
-        let limit = u64::from(self.kernel.capabilities().target.local_memory_bytes);
-        if self.kernel.local_bytes_with(usage, self.arguments, coarse) <= limit {
-            return Ok(coarse);
-        }
-        let needed = self.kernel.local_bytes_with(usage, self.arguments, |bytes| bytes);
-        if needed > limit {
-            let name = &self.kernel.signature().name;
-            let message = format!("{name} needs {needed} bytes of local memory, and the device has {limit}");
-            return Err(ErrorKind::OutOfResources.because(message));
-        }
-        Ok(|bytes| bytes)
-    }
-
     fn place_buffers(&mut self, usage: &KernelUsage, variant: &mut Variant) -> Result<()> {
         let program = &self.kernel.program;
         let data = usage.program_data;
@@ -262,6 +279,17 @@ impl Plan<'_> {
         if usage.reports {
             self.bindings.add(BufferSource::Report, program.report()?.clone(), 0, true);
         }
+        if self.geometry.overflow_bytes > 0 {
+            self.bindings.add(
+                BufferSource::Overflow,
+                program.overflow(self.geometry.overflow_buffer_bytes())?,
+                0,
+                true,
+            );
+        }
+        let nulls = || variant.arguments.iter().filter(|&&it| it == ArgumentVariant::Null).count();
+        variant.binds_buffers = usage.prefers_bindings(&self.bindings.device.target) && self.bindings.bind(nulls());
+        variant.overflow = None;
         self.bindings.shares_addresses = usage.shares_addresses;
         self.bindings.fit(&program.pool)?;
         for (source, buffer) in self.bindings.variants() {
@@ -269,6 +297,7 @@ impl Plan<'_> {
                 BufferSource::Argument(index) => variant.arguments[index as usize] = ArgumentVariant::Buffer(buffer),
                 BufferSource::ProgramData => variant.program_data = Some(buffer),
                 BufferSource::Report => variant.report = Some(buffer),
+                BufferSource::Overflow => variant.overflow = Some(buffer),
             }
         }
         Ok(())

@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use clvk_compiler_bridge::{Program, report};
+use parking_lot::Mutex;
 
 use super::executable::{Executable, RecentKernels};
 use crate::memory::Pool;
@@ -18,6 +19,8 @@ pub struct LoadedProgram {
     data: OnceLock<Arc<Buffer>>,
     /// Launches take turns with it, as they would with any buffer that they all write.
     report: OnceLock<Arc<Buffer>>,
+    /// The largest that a launch has needed. Launches take turns with it too.
+    overflow: Mutex<Option<Arc<Buffer>>>,
 }
 
 fn get_or_try<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
@@ -40,7 +43,14 @@ impl LoadedProgram {
         let none = RecentKernels::default();
         let executable =
             Executable::new(compiled, pool.capabilities(), context.as_ref().map_or(&none, |it| &it.recent_kernels));
-        Arc::new(Self { pool: pool.clone(), context, executable, data: OnceLock::new(), report: OnceLock::new() })
+        Arc::new(Self {
+            pool: pool.clone(),
+            context,
+            executable,
+            data: OnceLock::new(),
+            report: OnceLock::new(),
+            overflow: Mutex::default(),
+        })
     }
 
     pub(crate) fn binary(&self) -> Vec<u8> {
@@ -67,6 +77,15 @@ impl LoadedProgram {
     /// Where `printf` finds its strings.
     pub(super) fn data_address(&self) -> Result<u64> {
         self.data()?.lasting_address(1)
+    }
+
+    pub(super) fn overflow(&self, bytes: usize) -> Result<Arc<Buffer>> {
+        let mut kept = self.overflow.lock();
+        let buffer = match kept.take().filter(|buffer| buffer.size() >= bytes) {
+            Some(buffer) => buffer,
+            None => Buffer::internal(&self.pool, MemoryClass::Device, bytes)?,
+        };
+        Ok(kept.insert(buffer).internal_part(0..bytes))
     }
 
     pub(super) fn report(&self) -> Result<&Arc<Buffer>> {

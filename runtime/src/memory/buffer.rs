@@ -91,6 +91,14 @@ impl Buffer {
         Ok(Arc::new(Self::owning(pool, pool.allocate(class, size)?, size)))
     }
 
+    /// A buffer for the runtime's own use that holds these bytes, and that kernels only read.
+    pub(crate) fn constant(pool: &Arc<Pool>, bytes: &[u8]) -> Result<Arc<Self>> {
+        let allocation = pool.allocate_constants(bytes.len())?;
+        let extent = [bytes.len(), 1, 1];
+        HostRect::packed(allocation.host(), extent).copy_from(HostRect::packed(HostView::of(bytes), extent), extent);
+        Ok(Arc::new(Self::owning(pool, allocation, bytes.len())))
+    }
+
     /// A buffer whose device address is a multiple of `align`.
     pub(crate) fn aligned(context: &Context, size: usize, align: usize) -> Result<Arc<Self>> {
         let padding = if align > context.pool.capabilities().buffer_alignment as usize { align } else { 0 };

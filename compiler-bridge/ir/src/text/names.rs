@@ -180,6 +180,7 @@ fn launch_word_text(word: LaunchWord) -> String {
         BufferSource::Argument(index) => index.to_string(),
         BufferSource::ProgramData => "data".into(),
         BufferSource::Report => "report".into(),
+        BufferSource::Overflow => "overflow".into(),
     };
     let half = |high| suffix(high, ".high");
     match word {
@@ -193,6 +194,7 @@ fn launch_word_text(word: LaunchWord) -> String {
         LaunchWord::GlobalSize { axis, high } => format!("global_size.{axis}{}", half(high)),
         LaunchWord::GroupCount { axis, high } => format!("group_count.{axis}{}", half(high)),
         LaunchWord::EnqueuedLocalSize { axis } => format!("enqueued_local_size.{axis}"),
+        LaunchWord::DispatchedGroups { axis } => format!("dispatched_groups.{axis}"),
         LaunchWord::FirstGroup { axis, high } => format!("first_group.{axis}{}", half(high)),
         LaunchWord::LocalSize { axis } => format!("local_size.{axis}"),
         LaunchWord::LocalOffset { argument } => format!("local_offset.{argument}"),
@@ -205,6 +207,7 @@ fn launch_word(mut parts: &[&str]) -> Option<LaunchWord> {
     let buffer = |text: &str| match text {
         "data" => Some(BufferSource::ProgramData),
         "report" => Some(BufferSource::Report),
+        "overflow" => Some(BufferSource::Overflow),
         index => index.parse().ok().map(BufferSource::Argument),
     };
     let high = take_suffix(&mut parts, "high");
@@ -221,6 +224,7 @@ fn launch_word(mut parts: &[&str]) -> Option<LaunchWord> {
         ["global_size", axis] => LaunchWord::GlobalSize { axis: axis.parse().ok()?, high },
         ["group_count", axis] => LaunchWord::GroupCount { axis: axis.parse().ok()?, high },
         ["enqueued_local_size", axis] => LaunchWord::EnqueuedLocalSize { axis: axis.parse().ok()? },
+        ["dispatched_groups", axis] => LaunchWord::DispatchedGroups { axis: axis.parse().ok()? },
         ["first_group", axis] => LaunchWord::FirstGroup { axis: axis.parse().ok()?, high },
         ["local_size", axis] => LaunchWord::LocalSize { axis: axis.parse().ok()? },
         ["local_offset", argument] => LaunchWord::LocalOffset { argument: argument.parse().ok()? },

@@ -24,7 +24,7 @@ fn run_pass(name: &str, function: &mut Function, module: &Module) {
         "inline" => {
             *function = inline_all(module, module.function_named(&function.name).unwrap(), &Tuning::default()).unwrap()
         }
-        "licm" => hoist_invariants(function),
+        "licm" => hoist_invariants(function, &Tuning::default()),
         "load_store_elim" => _ = load_store_elim::run(function, module),
         "narrow" => _ = narrow::run(function),
         "optimise" => optimise(function, module, &Tuning::default()),

@@ -52,7 +52,7 @@ impl Footprint {
 
     pub fn check(self, kernel: &str, target: &Target) -> Result<(), Error> {
         let limits =
-            [("local", self.local, target.local_memory_bytes.into()), ("private", self.private, PRIVATE_BYTES)];
+            [("local", self.local, target.offered_local_bytes().into()), ("private", self.private, PRIVATE_BYTES)];
         limits.into_iter().find(|&(_, needed, limit)| needed > limit).map_or(Ok(()), |(space, needed, limit)| {
             Err(Error(format!("kernel '{kernel}' needs {needed} bytes of {space} memory; the limit is {limit}")))
         })

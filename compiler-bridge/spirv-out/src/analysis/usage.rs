@@ -44,7 +44,10 @@ pub fn find(
                 usage.follows_unknown_pointers |= origins.is_unknown(pointer)
                     && !matches!(function.ty(pointer).space(), Some(Space::Local | Space::Private));
                 let access = Access { reads, writes, escapes: false };
-                touched.extend(origins.candidates(function, pointer).into_iter().map(|region| (region, access)));
+                let regions = origins.candidates(function, pointer);
+                let has_buffer = regions.iter().any(|region| region.space() == Space::Global);
+                usage.chooses_buffers |= has_buffer && (regions.len() > 1 || origins.is_nullable(pointer));
+                touched.extend(regions.into_iter().map(|region| (region, access)));
             }
             Op::Compare(_) | Op::InSpace(_) => {
                 let regions = inst.args.iter().flat_map(|&pointer| origins.regions(pointer));
@@ -75,8 +78,10 @@ pub fn find(
             }
             Region::Buffer(BufferSource::ProgramData) => add(&mut usage.program_data, access),
             Region::LocalVariable(global) if counted.insert(region) => {
-                usage.local_bytes = usage.local_bytes.saturating_add(module.globals[global].bytes);
+                let variable = &module.globals[global];
+                usage.local_bytes = usage.local_bytes.saturating_add(variable.bytes.next_multiple_of(variable.align));
             }
+            Region::GroupScratch => usage.uses_group_scratch = true,
             Region::Slot(slot) if counted.insert(region) => {
                 usage.private_bytes = usage.private_bytes.saturating_add(function.slots[slot].bytes);
             }

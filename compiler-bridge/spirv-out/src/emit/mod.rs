@@ -122,9 +122,7 @@ impl Emitter<'_> {
             [vec![ExecutionModel::GLCompute.into(), Operand::IdRef(main), "main".into()], ids(&self.out.interface)];
         self.out.module.entry_points.push(Instruction::new(Op::EntryPoint, None, None, entry.concat()));
         let target = self.job.target;
-        let size =
-            if self.job.loops_over_work_items() { [target.max_invocations, 1, 1] } else { self.job.variant.local_size };
-        self.execution_mode(main, ExecutionMode::LocalSize, &size);
+        self.execution_mode(main, ExecutionMode::LocalSize, &self.job.invocations());
         for ty in [Type::F16, Type::F32, Type::F64] {
             let is_needed = self.out.has_type(ty) || target.ties_float_controls;
             if let Some(support) = target.float_support(ty.bits()).filter(|_| is_needed) {

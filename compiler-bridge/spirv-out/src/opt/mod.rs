@@ -2,3 +2,4 @@
 
 pub mod barrier_fences;
 pub mod coarsen;
+pub mod indexed_arguments;

@@ -100,7 +100,7 @@ fn memory(device: &Device, name: cl_device_info, info: Info) -> Result {
         CL_DEVICE_LOCAL_MEM_TYPE => {
             info.uint(if capabilities.has_dedicated_local_memory { CL_LOCAL } else { CL_GLOBAL })
         }
-        CL_DEVICE_LOCAL_MEM_SIZE => info.ulong(device.target().local_memory_bytes.into()),
+        CL_DEVICE_LOCAL_MEM_SIZE => info.ulong(device.target().offered_local_bytes().into()),
         CL_DEVICE_SVM_CAPABILITIES => {
             info.ulong(when(capabilities.shared_virtual_memory, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER))
         }

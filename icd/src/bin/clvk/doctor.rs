@@ -121,7 +121,7 @@ fn describe(index: usize, device: &Device) {
     let (total, largest) = (capabilities.memory_bytes >> 20, capabilities.max_allocation_bytes >> 20);
     let sharing = if capabilities.unified_memory { "shared with the host" } else { "separate from the host's" };
     println!("        memory       {total} MiB, {sharing}; buffers up to {largest} MiB");
-    let (items, local) = (capabilities.max_work_group_size, capabilities.target.local_memory_bytes >> 10);
+    let (items, local) = (capabilities.max_work_group_size, capabilities.target.offered_local_bytes() >> 10);
     println!("        work-groups  up to {items} work-items, with {local} KiB of local memory");
     let target = &capabilities.target;
     let emulated = [

@@ -20,17 +20,23 @@ fn for_family(family: GpuFamily) -> Tuning {
             divides_in_library: true,
             // Only then does the driver use large pages, which halve the time of scattered reads.
             dedicates_allocations: true,
+            // The hardware's limit is twice this.
+            private_bytes: 256 << 10,
             ..desktop
         },
         GpuFamily::Cpu => Tuning {
             // No vector instruction divides, so the driver takes the work-items one by one.
             divides_in_library: true,
+            // Lavapipe's compile time grows with the square of an array's length.
+            private_bytes: 16 << 10,
             ..desktop
         },
         GpuFamily::Amd => desktop,
         GpuFamily::Intel => Tuning { expands_extended_multiply: true, ..usual },
         GpuFamily::Adreno | GpuFamily::Maleoon | GpuFamily::Mali | GpuFamily::PowerVr | GpuFamily::VideoCore => {
             Tuning {
+                // An index into a binding is one instruction, where a 64-bit address takes four.
+                binds_buffers: family == GpuFamily::Adreno,
                 // Registers are few. The loads of several iterations at once halve the work-items that a core can hold.
                 unrolling: Unrolling {
                     partial_size: 0,

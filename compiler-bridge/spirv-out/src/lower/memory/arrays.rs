@@ -11,6 +11,8 @@ use super::{Array, Base, Place, Storage, Table, WIDEST, place_of};
 use crate::branches::choose;
 use crate::launch::launch;
 
+const OVERFLOW: Base = Base::Buffer(BufferSource::Overflow);
+
 /// How the kernel uses an arena, which decides its element.
 #[derive(Clone, Copy)]
 struct ArenaUse {
@@ -42,6 +44,9 @@ pub fn assign(function: &mut Function, layout: &Layout, places: &Table<Place>) -
         assignment.patched.extend((is_patch && matches!(place.base, Base::Flat { is_open: true, .. })).then_some(None));
         for &base in layout.bases(&place) {
             match base {
+                Base::Arena(arena) if layout.arenas[arena as usize].overflow.is_some() => {
+                    assignment.patched.extend(is_patch.then(|| assignment.group(OVERFLOW)));
+                }
                 Base::Arena(arena) => uses[arena as usize].add(inst, place.bytes),
                 _ if is_patch => assignment.patched.extend([assignment.group(base)]),
                 _ => {}
@@ -116,6 +121,11 @@ impl Assignment<'_, '_> {
         match base {
             Base::Arena(number) => {
                 let arena = &layout.arenas[number as usize];
+                if let Some(start) = layout.overflow_start(builder, arena) {
+                    let start = builder.alu_with(Alu::UShr, start, location.unit.ilog2().into());
+                    let index = builder.alu(Alu::Add, &[start, location.index]);
+                    return self.access(builder, inst, OVERFLOW, Location { index, ..location }, bytes);
+                }
                 let storage = match arena.space {
                     Space::Local => Storage::Local { arena: number, bytes: arena.bytes },
                     _ => Storage::Private { arena: number, bytes: arena.bytes },
@@ -217,7 +227,10 @@ impl Assignment<'_, '_> {
 /// Whether a flat address lies in the base.
 fn contains(builder: &mut Builder, layout: &Layout, base: Base, address: Value) -> Value {
     let (start, size) = match base {
-        Base::Buffer(source) => (layout.pointer(builder, source), launch(builder, LaunchWord::Size(source))),
+        Base::Buffer(source) => {
+            let size = launch(builder, LaunchWord::Size(source));
+            (layout.pointer(builder, source), builder.resize(size, layout.address_type(), false))
+        }
         Base::Arena(arena) => {
             let size = layout.arenas[arena as usize].bytes;
             (layout.address(builder, base), builder.constant(layout.address_type(), size.into()))

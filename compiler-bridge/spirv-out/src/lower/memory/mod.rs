@@ -10,6 +10,7 @@
 //!
 //! Between the steps, an `ArrayAccess::array` numbers a `Place`; afterwards it numbers an [`Array`].
 
+mod arenas;
 mod arrays;
 mod elements;
 mod indices;
@@ -25,10 +26,11 @@ mod transpose;
 use std::hash::Hash;
 
 use clvk_interface::{BufferSource, Optimisations};
-use clvk_ir::{Function, Inst, Op, Type};
+use clvk_ir::{Function, Inst, Op, Space, Type, memory};
 use rustc_hash::FxHashMap;
 
 pub use origins::{Origins, Region, propagate};
+pub use registers::SELECTED_BYTES;
 
 use crate::{Error, Job};
 use layout::Layout;
@@ -139,6 +141,22 @@ fn place_of(inst: &Inst, places: &Table<Place>) -> Option<Place> {
     }
 }
 
+/// For local memory that is in a buffer.
+fn fence_buffers_too(function: &mut Function) {
+    for value in function.instructions().collect::<Vec<_>>() {
+        let position = match function[value].op {
+            Op::Fence => 0,
+            Op::Barrier => 1,
+            _ => continue,
+        };
+        if let Some(flags) = function.as_constant(function[value].args[position])
+            && flags & memory::LOCAL_FENCE != 0
+        {
+            function[value].args[position] = function.constant(Type::I32, flags | memory::GLOBAL_FENCE);
+        }
+    }
+}
+
 pub fn lower(function: &mut Function, job: Job) -> Result<Vec<Array>, Error> {
     let mut origins = Origins::new(function, job.signature, job.module, job.data);
     if job.usage.imports_addresses {
@@ -153,6 +171,9 @@ pub fn lower(function: &mut Function, job: Job) -> Result<Vec<Array>, Error> {
     }
     merge::run(function, &layout, &mut places);
     misaligned::run(function, &layout, &mut places);
+    if layout.arenas.iter().any(|arena| arena.space == Space::Local && arena.overflow.is_some()) {
+        fence_buffers_too(function);
+    }
     let arrays = arrays::assign(function, &layout, &places);
     clvk_passes::tidy(function, job.module);
     registers::run(function, &arrays);

@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::{Array, Storage};
 
-const LARGEST_BYTES: u32 = 64;
+/// The largest array that is kept in values.
+pub const SELECTED_BYTES: u32 = 64;
 /// For all arrays together, since each word takes a register for as long as it is live.
 const TOTAL_BYTES: u32 = 256;
 
@@ -32,7 +33,7 @@ impl Elements {
 pub fn run(function: &mut Function, arrays: &[Array]) {
     let mut room = TOTAL_BYTES;
     let length = |array: &Array| match array.storage {
-        Storage::Private { bytes, .. } if bytes <= LARGEST_BYTES.min(room) => {
+        Storage::Private { bytes, .. } if bytes <= SELECTED_BYTES.min(room) => {
             room -= bytes;
             Some(bytes.div_ceil(array.element.bytes(0)))
         }
