@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_KERNELS = 1024, MAX_ARGUMENTS = 256, MAX_VALUE_BYTES = 4096, SECONDS_FOR_A_STEP = 600 };
+enum { MAX_KERNELS = 1024, MAX_ARGUMENTS = 256, MAX_VALUE_BYTES = 4096, SECONDS_FOR_A_STEP = 120 };
 
 static cl_device_id device;
 static cl_context context;
