@@ -93,6 +93,7 @@ impl Calls {
             filters: self.images.len().is_multiple_of(2),
             storage_format: 0,
             storage_swizzle: [0, 1, 2, 3],
+            drops_writes: false,
         }));
         write!(self.parameters, ", {ty} image{}", self.images.len()).unwrap();
         format!("image{}", self.images.len())

@@ -84,5 +84,5 @@ fn sampler(random: &mut Rng) -> SamplerState {
 fn image(random: &mut Rng) -> ImageVariant {
     let (channel_order, channel_type, texel, storage_format, storage_swizzle) = pick(IMAGE_FORMATS, random);
     let filters = texel == TexelKind::Float && random.bool();
-    ImageVariant { channel_order, channel_type, texel, filters, storage_format, storage_swizzle }
+    ImageVariant { channel_order, channel_type, texel, filters, storage_format, storage_swizzle, drops_writes: false }
 }

@@ -228,6 +228,7 @@ impl Image {
             filters: false,
             storage_format: self.texture()?.bits_format?.spirv,
             storage_swizzle: [0, 1, 2, 3],
+            drops_writes: false,
         })
     }
 
@@ -241,6 +242,7 @@ impl Image {
             filters: self.format.can_filter && device.capabilities().identity.kind != DeviceKind::Cpu,
             storage_format: 0,
             storage_swizzle: [0, 1, 2, 3],
+            drops_writes: false,
         };
         if access != ImageAccess::ReadOnly {
             if !self.format.allows(access) {

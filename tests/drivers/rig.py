@@ -15,8 +15,13 @@ DRIVERS = Path(os.environ.get("DRIVERS", ROOT / "target/drivers")).resolve()
 LIBRARY = os.environ.get("CLVK_TEST_LIBRARY", str(ROOT / "target/release/libOpenCL.so"))
 WORK = ROOT / "target/rig"
 
-# No cache may spare a driver the compiling.
-OURS = {"OCL_ICD_VENDORS": LIBRARY, "CLVK_CACHE": "0", "MESA_SHADER_CACHE_DISABLE": "true"}
+# No cache may spare a driver the compiling, and each kernel must be compiled during its own launch.
+OURS = {
+    "OCL_ICD_VENDORS": LIBRARY,
+    "CLVK_CACHE": "0",
+    "MESA_SHADER_CACHE_DISABLE": "true",
+    "CLVK_DISABLE": "compile_ahead," + os.environ.get("CLVK_DISABLE", ""),
+}
 
 
 @dataclass(frozen=True)

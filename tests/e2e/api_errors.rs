@@ -22,7 +22,6 @@ tests!([Physical, Android7]:
     creating_images,
     arguments,
     launches,
-    more_images_than_the_device_allows,
     local_memory_of_no_size,
     wait_lists,
     the_callback_hears_which_argument_was_wrong,
@@ -312,17 +311,6 @@ fn launches() {
     kernel.try_set_arg(2, &Arg::Local(usize::MAX)).unwrap();
     assert_eq!(cl.queue.try_launch(&kernel, 1, &[]).err(), Some(CL_OUT_OF_RESOURCES));
     assert_eq!(cl.read::<i32>(&out), [0; 8]);
-}
-
-fn more_images_than_the_device_allows() {
-    let cl = Cl::open();
-    let count = cl.device_info::<u32>(CL_DEVICE_MAX_WRITE_IMAGE_ARGS) + 1;
-    let parameters: Vec<_> = (0..count).map(|n| format!("write_only image1d_t i{n}")).collect();
-    let body: String = (0..count).map(|n| format!("write_imagef(i{n}, 0, 1.0f);")).collect();
-    let mut kernel = cl.build(format!("kernel void k({}) {{ {body} }}", parameters.join(",")), "").kernel("k");
-    let image = cl.image(CL_MEM_OBJECT_IMAGE1D, (CL_RGBA, CL_UNORM_INT8), [1; 3], &[0_u32]);
-    kernel.set_args(&(0..count).map(|_| Arg::Image(&image)).collect::<Vec<_>>());
-    assert_eq!(cl.queue.try_launch(&kernel, 1, &[]).err(), Some(CL_OUT_OF_RESOURCES));
 }
 
 /// OpenCL 3.1 allows it, and earlier versions do not.

@@ -84,7 +84,7 @@ fn a_compiled_binary_runs_on_any_device() {
     assert_eq!(compile(&[]), "scale: ok, 0 bytes of local memory\n");
     assert!(compile(&["--emit", "spirv-text"]).contains("OpEntryPoint GLCompute"));
     assert!(compile(&["--emit", "ir"]).contains("scale"));
-    assert!(compile(&["--ir-after", "mem2reg"]).starts_with("; after mem2reg\n"));
+    assert!(compile(&["--ir-after", "legalising"]).starts_with("; after legalising\n"));
     compile(&["--emit", "binary", "-o", "scale.bin"]);
     let binary = fs::read(folder.path().join("scale.bin")).unwrap();
     drop(folder);

@@ -20,6 +20,7 @@ mod host_process;
 mod huge_memory;
 mod identity;
 mod image_builtins;
+mod image_passes;
 mod image_views;
 mod images_over_buffers;
 mod lifetimes;

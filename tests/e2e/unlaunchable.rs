@@ -21,7 +21,7 @@ fn too_many_images_are_found_at_the_build() {
     let parameters: Vec<_> = (0..count).map(|number| format!("write_only image2d_t i{number}")).collect();
     let writing = |used| {
         let writes: String = (0..used).map(|number| format!("write_imagef(i{number}, (int2)0, (float4)1);")).collect();
-        cl.program(format!("kernel void k({}) {{ {writes} }}", parameters.join(", ")))
+        cl.program(format!("kernel void k(global int *p, {}) {{ ++*p; {writes} }}", parameters.join(", ")))
     };
     assert_eq!(writing(count - 1).try_build(""), Ok(()));
     let program = writing(count);

@@ -36,6 +36,7 @@ const FOUR_FLOATS: ImageVariant = ImageVariant {
     storage_format: 1,
     filters: true,
     storage_swizzle: [0, 1, 2, 3],
+    drops_writes: false,
 };
 
 impl Variant {
@@ -182,6 +183,8 @@ pub struct ImageVariant {
     /// For each component of the Vulkan format, the component of OpenCL's colour that it holds.
     /// Read-only images, apart from 1D buffers, are swizzled by their view.
     pub storage_swizzle: [u8; 4],
+    /// Another dispatch writes this image, since one cannot bind all that the kernel writes.
+    pub drops_writes: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

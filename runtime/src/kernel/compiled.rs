@@ -33,9 +33,7 @@ pub(super) struct Saved {
 
 /// Differs for any two drivers that cannot read each other's pipeline data.
 pub(super) fn driver_key(device: &Capabilities) -> Key {
-    let identity = &device.identity;
-    let driver = (identity.vendor_id, identity.device_id, identity.driver_version, identity.pipeline_cache_uuid);
-    Key::new("pipeline").with(&(driver, usize::BITS))
+    device.identity.driver_key().with(&("pipeline", usize::BITS))
 }
 
 impl KernelCode<'_> {
@@ -100,6 +98,7 @@ impl KernelCode<'_> {
         };
         check("read-only images", limits.max_sampled, |it| matches!(it, Resource::SampledImage { .. }))?;
         check("writable images", limits.max_storage, |it| matches!(it, Resource::StorageImage { .. }))?;
+        check("buffers and images", self.device().max_resources, |it| !matches!(it, Resource::Sampler(_)))?;
         check("samplers", limits.max_samplers, |it| matches!(it, Resource::Sampler(_)))
     }
 

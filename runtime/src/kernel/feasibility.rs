@@ -2,6 +2,7 @@
 
 use clvk_compiler_bridge::{self as bridge, ArgumentKind, ImageAccess, Kernel};
 
+use super::image_passes;
 use crate::Capabilities;
 
 /// Warnings for the build log. A program often holds kernels that it never launches on a small device, so the build
@@ -37,6 +38,7 @@ fn image_obstacle(kernel: &Kernel, device: &Capabilities) -> Option<String> {
         // Finding which are used takes the optimiser, which a build should seldom wait for.
         let usage = (images.clone().count() > most as usize).then(|| kernel.usage().ok())??;
         let count = images.filter(|&(index, _)| usage.arguments[index].reads || usage.arguments[index].writes).count();
-        (count > most as usize).then(|| format!("uses {count} {what} images, and the device allows {most}"))
+        let passes = if is_read_only { 1 } else { image_passes::count(kernel.signature(), usage, device) };
+        (count > passes * most as usize).then(|| format!("uses {count} {what} images, and the device allows {most}"))
     })
 }

@@ -10,6 +10,7 @@ pub(crate) mod feasibility;
 mod folding;
 mod general;
 mod geometry;
+mod image_passes;
 mod inputs;
 mod launch;
 mod local_size;

@@ -12,7 +12,7 @@ use super::general::Placement;
 use super::geometry::{Geometry, Segment};
 use super::launch::{Dispatch, ImageUse, Parts};
 use super::tiers::{Demand, Request};
-use super::{Argument, Compiled, Folding, Kernel, Launch, NdRange, Report, State};
+use super::{Argument, Compiled, Folding, Kernel, Launch, NdRange, Report, State, image_passes};
 use crate::vulkan::MemoryClass;
 use crate::{Buffer, Error, ErrorKind, Image, Result};
 
@@ -72,7 +72,16 @@ impl Kernel {
         }
     }
 
-    fn plan(&self, range: &NdRange, mut demand: Demand) -> Result<Launch, Stop> {
+    fn plan(&self, range: &NdRange, demand: Demand) -> Result<Launch, Stop> {
+        let passes = image_passes::count(&self.signature, self.usage()?, self.capabilities());
+        let mut launch = self.plan_pass(range, demand, (passes > 1).then_some(0))?;
+        for pass in 1..passes {
+            image_passes::append(&mut launch, self.plan_pass(range, demand, Some(pass))?);
+        }
+        Ok(launch)
+    }
+
+    fn plan_pass(&self, range: &NdRange, mut demand: Demand, image_pass: Option<usize>) -> Result<Launch, Stop> {
         let usage = self.usage()?;
         let device = self.capabilities();
         let mut launch = Launch::empty(device);
@@ -97,6 +106,9 @@ impl Kernel {
         }
         let mut plan = Plan { kernel: self, arguments, geometry, bindings, images };
         plan.capture_arguments(usage, variant, round_local)?;
+        if let Some(pass) = image_pass {
+            image_passes::select(pass, variant, usage, device);
+        }
         plan.place_buffers(usage, variant)?;
         let (mut last_size, mut is_pooled) = ([0; 3], false);
         geometry.for_each_dispatch(|segments| {

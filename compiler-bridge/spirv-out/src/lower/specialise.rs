@@ -158,6 +158,7 @@ fn image_property(builder: &mut Builder, query: ImageOp, image: Value, job: Job)
     let Op::Param(argument) = builder.function[image].op else { return None };
     let ArgumentVariant::Image(variant) = job.variant.arguments[argument as usize] else { return None };
     let dimension = match query {
+        ImageOp::Write if variant.drops_writes => return Some(builder.nothing()),
         ImageOp::Fetch | ImageOp::Sample | ImageOp::Write => return None,
         ImageOp::ChannelOrder => return Some(builder.word(variant.channel_order)),
         ImageOp::ChannelType => return Some(builder.word(variant.channel_type)),

@@ -1,12 +1,17 @@
 //! What is fast on each GPU family. [`Tuning`] describes each choice.
 
+use ash::vk;
 use clvk_compiler_bridge::{GpuFamily, Tuning, Unrolling};
 
 use super::report::DriverReport;
 
 impl DriverReport<'_> {
     pub fn tuning(&self) -> Tuning {
-        let tuning = for_family(self.family());
+        let mut tuning = for_family(self.family());
+        if self.driver() == vk::DriverId::GOOGLE_SWIFTSHADER {
+            // Its compiler needs minutes and tens of gigabytes for some dozens of branches in a row within a loop.
+            tuning.unrolling = Unrolling { full_size: 0, partial_size: 0, ..tuning.unrolling };
+        }
         Tuning { skipped: tuning.skipped | self.settings.disable.optimisations, ..tuning }
     }
 }
