@@ -20,7 +20,13 @@ fn recent_phone() -> Target {
         storage8: true,
         storage16: true,
         float16: Some(FloatSupport::default()),
-        subgroups: Some(Subgroups { size: 128, clustered: false, extended_types: false }),
+        subgroups: Some(Subgroups {
+            size: 128,
+            clustered: false,
+            extended_types: false,
+            selectable_sizes: 0,
+            max_count: 0,
+        }),
         ..Target::default()
     }
 }
@@ -42,7 +48,13 @@ fn desktop() -> Target {
         float16: Some(FloatSupport { atomic_add: false, ..floats }),
         float32: floats,
         float64: Some(floats),
-        subgroups: Some(Subgroups { size: 32, clustered: true, extended_types: true }),
+        subgroups: Some(Subgroups {
+            size: 32,
+            clustered: true,
+            extended_types: true,
+            selectable_sizes: 0,
+            max_count: 0,
+        }),
         integer_dot_product: true,
         subgroup_clock: true,
         device_clock: true,

@@ -47,7 +47,7 @@ fn target(number: u64) -> Target {
         ties_float_controls: has(),
         float64: has().then_some(float64),
         hardware_maths: HardwareMaths { tight_roots32: has(), tight_exp2: has(), ..HardwareMaths::default() },
-        subgroups: has_subgroups.then(|| Subgroups { size: subgroup_size, clustered: has(), extended_types: has() }),
+        subgroups: has_subgroups.then(|| Subgroups { size: subgroup_size, clustered: has(), extended_types: has(), selectable_sizes: 0, max_count: 0 }),
         independent_subgroups: has_subgroups && has(),
         integer_dot_product: spirv_minor_version == 5 && has(),
         max_invocations: if has() { 1024 } else { 128 },

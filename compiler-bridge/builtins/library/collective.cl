@@ -13,43 +13,21 @@ $T __combine_$OP($T a, $T b) { return $OP(a, b); }
 
 $T __identity_$OP($T of_type) { return $IDENTITY; }
 
-// Narrow values are combined in 32 bits, which every device with sub-groups can do.
-@set kinds reduce,reduce,UINT_MAX scan_inclusive,inclusive,lane+1 scan_exclusive,exclusive,lane
+// Narrow values are combined in 32 bits, which every device can do.
 @set widened char,int uchar,uint short,int ushort,uint int,int uint,uint long,long ulong,ulong
 @set widened half,float float,float double,double
 @for T,WORK in widened
 @for OP,CODE,BITWISE in add,add,0 mul,mul,0 min,${T.kind}min,0 max,${T.kind}max,0 and,and,1 or,or,1 xor,xor,1
-@for KIND,CODEKIND,END in kinds
+@for KIND,CODEKIND in reduce,reduce scan_inclusive,inclusive scan_exclusive,exclusive
 @if !$BITWISE !$T.isfloat
 $T sub_group_non_uniform_$KIND_$OP($T x) {
-    uint lane = get_sub_group_local_id();
-#if __CLVK_SUBGROUPS && ($T.bits < 64 || ($T.isfloat ? !__CLVK_FLUSHES_DOUBLES : __CLVK_INT64 && __CLVK_SUBGROUP_EXTENDED_TYPES))
     $WORK result = __ir($WORK, "subgroup.$CODEKIND.$CODE", ($WORK)x);
     // An exclusive scan starts with the wider type's identity.
     return $T.bits < 32 && result == __identity_$OP(result) ? __identity_$OP(x) : ($T)result;
-#else
-    return __combine_lanes_$OP(x, 0, $END);
-#endif
 }
 
 $T sub_group_clustered_reduce_$OP($T x, uint cluster) {
-#if __CLVK_SUBGROUP_CLUSTERED && ($T.bits < 64 || ($T.isfloat ? !__CLVK_FLUSHES_DOUBLES : __CLVK_INT64 && __CLVK_SUBGROUP_EXTENDED_TYPES))
-    return __ir($WORK, "subgroup.clustered.$CODE", ($WORK)x, min(cluster, (uint)__CLVK_SUBGROUP_SIZE));
-#else
-    uint first = get_sub_group_local_id() & -cluster;
-    return __combine_lanes_$OP(x, first, first + cluster);
-#endif
-}
-
-// For what Vulkan cannot combine, or would flush: the active lanes from `first` up to `end`, one by one.
-$T __combine_lanes_$OP($T x, uint first, uint end) {
-    uint4 active = sub_group_ballot(1);
-    $T result = __identity_$OP(x);
-    for (uint lane = 0; lane < __CLVK_SUBGROUP_SIZE; lane++) {
-        $T combined = __combine_$OP(result, sub_group_shuffle(x, lane));
-        result = sub_group_ballot_bit_extract(active, lane) & (lane >= first) & (lane < end) ? combined : result;
-    }
-    return result;
+    return __ir($WORK, "subgroup.clustered.$CODE", ($WORK)x, cluster);
 }
 
 @for T in numbers
@@ -78,12 +56,12 @@ $T __combine_sub_groups_$OP($T total, uint end) {
     if (get_sub_group_local_id() == 0)
         totals[own] = total;
     barrier(CLK_LOCAL_MEM_FENCE);
-#if __CLVK_SUBGROUPS
-    for (uint group = get_sub_group_local_id(); group < end; group += get_sub_group_size())
-        result = __combine_$OP(result, totals[group]);
-    barrier(CLK_LOCAL_MEM_FENCE);
-    return sub_group_non_uniform_reduce_$OP(result);
-#else
+    if (get_max_sub_group_size() > 1) {
+        for (uint group = get_sub_group_local_id(); group < end; group += get_sub_group_size())
+            result = __combine_$OP(result, totals[group]);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        return sub_group_non_uniform_reduce_$OP(result);
+    }
     // There are as many totals as work-items, so scan them in place, doubling the reach in each round.
     for (uint reach = 1; reach < __local_count(); reach *= 2) {
         if (own >= reach)
@@ -96,7 +74,6 @@ $T __combine_sub_groups_$OP($T total, uint end) {
         result = totals[end - 1];
     barrier(CLK_LOCAL_MEM_FENCE);
     return result;
-#endif
 }
 
 $T work_group_reduce_$OP($T x) {

@@ -1,51 +1,27 @@
-// Sub-group queries, votes, ballots and shuffles. Where Vulkan has no sub-groups, each work-item is its own.
+// Sub-group queries, votes, ballots and shuffles. The size is the kernel's own, which the back end knows.
 
 @plain
-uint get_sub_group_id(void) {
-#if __CLVK_SUBGROUPS
-    return __ir(uint, "work_item.subgroup_id");
-#else
-    return __local_index();
-#endif
-}
+uint get_sub_group_id(void) { return __ir(uint, "work_item.subgroup_id"); }
 
-uint get_sub_group_local_id(void) {
-#if __CLVK_SUBGROUPS
-    return __ir(uint, "work_item.subgroup_local_id");
-#else
-    return 0;
-#endif
-}
+uint get_sub_group_local_id(void) { return __ir(uint, "work_item.subgroup_local_id"); }
 
-uint get_max_sub_group_size(void) { return __CLVK_SUBGROUP_SIZE; }
+uint get_max_sub_group_size(void) { return __ir(uint, "work_item.subgroup_size"); }
 
 uint get_sub_group_size(void) {
-    uint last = __local_count() % __CLVK_SUBGROUP_SIZE;
-    return (last != 0) & (get_sub_group_id() == get_num_sub_groups() - 1) ? last : __CLVK_SUBGROUP_SIZE;
+    uint last = __local_count() % get_max_sub_group_size();
+    return (last != 0) & (get_sub_group_id() == get_num_sub_groups() - 1) ? last : get_max_sub_group_size();
 }
 
-uint get_num_sub_groups(void) { return (__local_count() + __CLVK_SUBGROUP_SIZE - 1) / __CLVK_SUBGROUP_SIZE; }
+uint get_num_sub_groups(void) { return (__local_count() + get_max_sub_group_size() - 1) / get_max_sub_group_size(); }
 
 uint get_enqueued_num_sub_groups(void) {
     uint count = __enqueued_local_size(0) * __enqueued_local_size(1) * __enqueued_local_size(2);
-    return (count + __CLVK_SUBGROUP_SIZE - 1) / __CLVK_SUBGROUP_SIZE;
+    return (count + get_max_sub_group_size() - 1) / get_max_sub_group_size();
 }
 
-int sub_group_elect(void) {
-#if __CLVK_SUBGROUPS
-    return __ir(bool, "subgroup.elect");
-#else
-    return 1;
-#endif
-}
+int sub_group_elect(void) { return __ir(bool, "subgroup.elect"); }
 
-uint4 sub_group_ballot(int predicate) {
-#if __CLVK_SUBGROUPS
-    return __ir(uint4, "subgroup.ballot", (bool)predicate);
-#else
-    return (uint4)(predicate != 0, 0, 0, 0);
-#endif
-}
+uint4 sub_group_ballot(int predicate) { return __ir(uint4, "subgroup.ballot", (bool)predicate); }
 
 // The bits of lanes below `end`. Words that no lane can reach are constant, so most of a ballot folds away.
 uint4 __lanes_below(uint end) {
@@ -53,7 +29,7 @@ uint4 __lanes_below(uint end) {
 }
 
 uint __word_below(uint end, uint first) {
-    return (first >= __CLVK_SUBGROUP_SIZE) | (end <= first) ? 0 : UINT_MAX >> (32 - min(end - first, 32u));
+    return (first >= get_max_sub_group_size()) | (end <= first) ? 0 : UINT_MAX >> (32 - min(end - first, 32u));
 }
 
 uint __count_lanes_below(uint4 ballot, uint end) {
@@ -72,7 +48,7 @@ uint4 get_sub_group_ge_mask(void) { return __lanes_below(get_max_sub_group_size(
 uint4 get_sub_group_gt_mask(void) { return __lanes_below(get_max_sub_group_size()) ^ get_sub_group_le_mask(); }
 
 int sub_group_ballot_bit_extract(uint4 ballot, uint lane) {
-    return __pick_lane(ballot, (lane & (__CLVK_SUBGROUP_SIZE - 1)) / 32) >> lane & 1;
+    return __pick_lane(ballot, (lane & (get_max_sub_group_size() - 1)) / 32) >> lane & 1;
 }
 
 int sub_group_inverse_ballot(uint4 ballot) { return sub_group_ballot_bit_extract(ballot, get_sub_group_local_id()); }
@@ -97,22 +73,10 @@ uint sub_group_ballot_find_msb(uint4 ballot) {
 
 @for UNIFORMITY in - _non_uniform
 @for VOTE in all any
-int sub_group$UNIFORMITY_$VOTE(int predicate) {
-#if __CLVK_SUBGROUPS
-    return __ir(bool, "subgroup.$VOTE", (bool)predicate);
-#else
-    return predicate != 0;
-#endif
-}
+int sub_group$UNIFORMITY_$VOTE(int predicate) { return __ir(bool, "subgroup.$VOTE", (bool)predicate); }
 
 @for T in numbers
-$T sub_group_broadcast_first($T x) {
-#if __CLVK_SUBGROUPS
-    return __ir($T, "subgroup.broadcast_first", x);
-#else
-    return x;
-#endif
-}
+$T sub_group_broadcast_first($T x) { return __ir($T, "subgroup.broadcast_first", x); }
 
 int sub_group_non_uniform_all_equal($T x) { return sub_group_all(x == sub_group_broadcast_first(x)); }
 
@@ -128,13 +92,7 @@ $T sub_group_clustered_rotate($T x, int delta, uint cluster) {
 
 @for T in numbers
 @for KIND in - _xor _up _down
-$T sub_group_shuffle$KIND($T x, uint which) {
-#if __CLVK_SUBGROUPS
-    return __ir($T, "subgroup.shuffle$KIND", x, which);
-#else
-    return x;
-#endif
-}
+$T sub_group_shuffle$KIND($T x, uint which) { return __ir($T, "subgroup.shuffle$KIND", x, which); }
 
 @for T in numbers
 @for N in widths

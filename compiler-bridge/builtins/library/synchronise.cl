@@ -9,14 +9,7 @@ void work_group_barrier(uint flags, int scope) { __ir(void, "barrier", (int)memo
 
 void sub_group_barrier(uint flags) { sub_group_barrier(flags, memory_scope_sub_group); }
 
-void sub_group_barrier(uint flags, int scope) {
-#if __CLVK_SUBGROUPS
-    __ir(void, "barrier", (int)memory_scope_sub_group, flags, scope);
-#else
-    if (scope != memory_scope_sub_group)
-        __ir(void, "fence", flags, (int)memory_order_acq_rel, scope);
-#endif
-}
+void sub_group_barrier(uint flags, int scope) { __ir(void, "barrier", (int)memory_scope_sub_group, flags, scope); }
 
 // OpenCL C 1.x has no scopes, and its programs use these fences to publish data to other work-groups.
 @for NAME,ORDER in mem,acq_rel read_mem,acquire write_mem,release

@@ -19,8 +19,10 @@ pub struct Shader {
     /// The argument types of each `printf` call, the format first.
     pub printf_sites: Vec<Vec<PrintfArgument>>,
     pub local_bytes: u32,
-    /// The pipeline must have the target's sub-group size.
-    pub uses_subgroups: bool,
+    /// The size of sub-group that the pipeline must have, if it matters.
+    pub subgroup_size: Option<u32>,
+    /// The shader's groups are whole rows of sub-groups, so the pipeline can require that each is full.
+    pub has_full_subgroups: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

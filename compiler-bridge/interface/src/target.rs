@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{FmaProbe, GpuFamily, Tuning, Workarounds};
+use crate::{FmaProbe, GpuFamily, KernelSignature, Tuning, Workarounds};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Addressing {
@@ -93,6 +93,18 @@ pub struct Subgroups {
     pub clustered: bool,
     /// `shaderSubgroupExtendedTypes`: operations on 8-, 16- and 64-bit integers and on halves.
     pub extended_types: bool,
+    /// The sum of the sizes, all powers of two, that a pipeline can require. 0 where it has no choice.
+    pub selectable_sizes: u32,
+    /// In a work-group of a pipeline that requires a size.
+    pub max_count: u32,
+}
+
+impl Subgroups {
+    /// The size to run a work-group with, for a kernel that wants this one.
+    pub fn size_for(self, wanted: u32, invocations: u32) -> u32 {
+        let is_selectable = self.selectable_sizes & wanted != 0 && invocations.div_ceil(wanted) <= self.max_count;
+        if is_selectable { wanted } else { self.size }
+    }
 }
 
 impl Default for Target {
@@ -144,8 +156,8 @@ impl Target {
     }
 
     /// The local memory that work-group functions need.
-    pub fn group_scratch_bytes(&self, work_items: u32) -> u32 {
-        8 * work_items.div_ceil(self.subgroup_size())
+    pub fn group_scratch_bytes(&self, kernel: &KernelSignature, work_items: u32) -> u32 {
+        8 * work_items.div_ceil(self.subgroup_size_of(kernel))
     }
 
     /// For the floats of this width, if the device has them.
@@ -173,9 +185,14 @@ impl Target {
         self.subgroups.map_or(1, |subgroups| subgroups.size)
     }
 
+    pub fn subgroup_size_of(&self, kernel: &KernelSignature) -> u32 {
+        kernel.required_subgroup_size.unwrap_or(self.subgroup_size())
+    }
+
     /// Why a kernel cannot require sub-groups of this size, as words that follow the kernel's name in a build log.
     pub fn subgroup_size_problem(&self, required: u32) -> Option<String> {
-        let own = self.subgroup_size();
-        (required != own).then(|| format!("requires sub-groups of {required} work-items, and the device's have {own}"))
+        // A ballot has 128 bits.
+        (!required.is_power_of_two() || required > 128)
+            .then(|| format!("requires sub-groups of {required} work-items, which is not a power of two up to 128"))
     }
 }

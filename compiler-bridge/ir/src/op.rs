@@ -263,9 +263,10 @@ named_enum!(WorkItem {
     GroupCount = "group_count",
     /// This and the following take no axis.
     WorkDim = "work_dim",
-    /// These two need `Target::subgroups`.
     SubgroupId = "subgroup_id",
     SubgroupLocalId = "subgroup_local_id",
+    /// Of a full sub-group.
+    SubgroupSize = "subgroup_size",
 });
 
 named_enum!(Input {
@@ -276,11 +277,11 @@ named_enum!(Input {
     SubgroupLocalId = "subgroup_local_id",
 });
 
-/// Over the active work-items; need `Target::subgroups`. Values are numbers that the target's sub-groups take.
+/// Over the active work-items. Values are numbers, and those that are combined have 32 or 64 bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Subgroup {
     Simple(SubgroupSimple),
-    /// `[value]`; `clustered` has `[value, constant cluster size]`.
+    /// `[value]`; `clustered` has `[value, cluster size]`.
     Combine(Combination, Combiner),
 }
 

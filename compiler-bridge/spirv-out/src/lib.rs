@@ -70,6 +70,8 @@ struct Job<'a> {
     signature: &'a KernelSignature,
     usage: &'a KernelUsage,
     variant: &'a Variant,
+    /// The scratch memory through which sub-groups that are wider than the hardware's pass values.
+    exchange_bytes: u32,
 }
 
 impl Backend {
@@ -135,11 +137,14 @@ impl Backend {
             signature: &kernel.signature,
             usage: &kernel.usage,
             variant,
+            exchange_bytes: 0,
         };
         let function = &mut kernel.function.clone();
         if let Some(plan) = kernel.coarsening.as_ref().filter(|_| variant.grid.coarsening != Coarsening::None) {
             coarsen::apply(function, plan, job);
         }
+        let job = Job { exchange_bytes: lower::subgroups::lower(function, job)?, ..job };
+        job.check("building sub-groups", function);
         same_bits::hide_new_constants(function, job);
         specialise::run(function, job);
         clvk_passes::optimise(function, job.module, &job.target.tuning);

@@ -1,8 +1,8 @@
 //! The SPIR-V must not lean on what Vulkan leaves open. The drivers that run the other tests would forgive it.
 
-use clvk_compiler_bridge::{Compiler, Error, FloatSupport, HostServices, Subgroups, Target};
+use clvk_compiler_bridge::{Compiler, Error, FloatSupport, HostServices, Subgroups, Target, Variant};
 use rspirv::dr::{Instruction, Module};
-use rspirv::spirv::Op;
+use rspirv::spirv::{BuiltIn, Op};
 
 use crate::{source, variant};
 
@@ -70,16 +70,39 @@ fn only_a_driver_that_promises_to_round_to_even_makes_halves() {
 }
 
 #[test]
-fn a_cluster_size_that_vulkan_forbids_is_refused() {
-    let reduce = |size: &str| {
-        let subgroups = Some(Subgroups { size: 32, clustered: true, extended_types: false });
+fn vulkan_sees_no_cluster_size_that_it_forbids() {
+    let clustered_sums = |size: &str| {
         let text = format!("kernel void k(global int *p) {{ *p = sub_group_clustered_reduce_add(*p, {size}); }}");
-        compile(&text, Target { subgroups, spirv_minor_version: 3, ..Target::default() })
+        instructions(&compile(&text, with_subgroups(0)).unwrap(), &[Op::GroupNonUniformIAdd]).len()
     };
-    assert!(reduce("4").is_ok());
-    for size in ["p[1]", "3", "0"] {
-        assert!(reduce(size).unwrap_err().log.contains("must be a constant power of two"), "{size}");
-    }
+    assert_eq!(["4", "p[1]", "3", "0"].map(clustered_sums), [1, 0, 0, 0]);
+}
+
+fn with_subgroups(selectable_sizes: u32) -> Target {
+    let subgroups = Subgroups { size: 32, clustered: true, extended_types: false, selectable_sizes, max_count: 8 };
+    Target { subgroups: Some(subgroups), spirv_minor_version: 3, max_invocations: 256, ..Target::default() }
+}
+
+#[test]
+fn a_required_size_comes_from_the_driver_where_it_has_it() {
+    let shader = |required: u32, local_size| {
+        let text = format!(
+            "__attribute__((intel_reqd_sub_group_size({required})))
+             kernel void k(global int *p) {{ p[get_local_id(1)] = sub_group_scan_inclusive_add(*p); }}"
+        );
+        let program = Compiler::new(with_subgroups(16 + 32), HostServices::default()).build(source(&text), "").unwrap();
+        let kernel = &program.kernels()[0];
+        kernel.shader(&Variant { local_size, ..variant(kernel) }).unwrap()
+    };
+    let sizes =
+        [(16, 16), (16, 32), (8, 16), (64, 16)].map(|(required, rows)| shader(required, [8, rows, 1]).subgroup_size);
+    assert_eq!(sizes, [16, 32, 32, 32].map(Some));
+
+    // Lanes need not be in the order of Vulkan's own ids, so those must go unused.
+    let tiled = shader(16, [8, 8, 1]);
+    let module = rspirv::dr::load_words(&tiled.spirv).unwrap();
+    let is_used = |input: BuiltIn| module.annotations.iter().any(|inst| inst.operands.contains(&input.into()));
+    assert!(tiled.has_full_subgroups && is_used(BuiltIn::SubgroupId) && !is_used(BuiltIn::LocalInvocationId));
 }
 
 #[test]
@@ -106,4 +129,24 @@ fn sequentially_consistent_accesses_and_fences_each_change_a_word() {
     let module = compile(text, Target::default()).unwrap();
     assert!(instructions(&module, &[Op::AtomicLoad, Op::AtomicStore]).is_empty());
     assert_eq!(instructions(&module, &[Op::AtomicOr, Op::AtomicExchange, Op::AtomicIAdd]).len(), 3);
+}
+
+#[test]
+fn wide_sub_groups_take_turns_only_where_paths_may_part() {
+    let takes_turns = |condition: &str| {
+        let text = format!(
+            "__attribute__((intel_reqd_sub_group_size(64))) kernel void k(global int *p, int n) {{
+                 int sum = 0;
+                 for (int i = get_local_id(0); i < n; i += 128) sum += p[i];
+                 if ({condition}) return;
+                 p[get_local_id(0)] = sub_group_reduce_add(sum);
+             }}"
+        );
+        let program = Compiler::new(with_subgroups(0), HostServices::default()).build(source(&text), "").unwrap();
+        let kernel = &program.kernels()[0];
+        let shader = kernel.shader(&Variant { local_size: [128, 1, 1], ..variant(kernel) }).unwrap();
+        !instructions(&rspirv::dr::load_words(shader.spirv).unwrap(), &[Op::AtomicUMin]).is_empty()
+    };
+    let conditions = ["p[get_group_id(0)] > n", "get_global_id(1) > n", "get_sub_group_id() > n", "sum > n"];
+    assert_eq!(conditions.map(takes_turns), [false, false, true, true]);
 }

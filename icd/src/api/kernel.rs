@@ -156,7 +156,9 @@ fn get_sub_group_info(
 ) -> Result {
     let kernel = kernel.get()?;
     let device = kernel.device(&device)?;
-    let (lanes, max_items) = (device.target().subgroup_size() as usize, kernel.runtime.max_work_group_size() as usize);
+    let required = kernel.runtime.signature().required_subgroup_size;
+    let lanes = device.target().subgroup_size_of(kernel.runtime.signature()) as usize;
+    let max_items = kernel.runtime.max_work_group_size() as usize;
     let input = |most: usize| {
         let sizes = input_value.integers()?;
         ensure!(
@@ -183,6 +185,7 @@ fn get_sub_group_info(
         }
         CL_KERNEL_MAX_NUM_SUB_GROUPS => info.size(max_items.div_ceil(lanes)),
         CL_KERNEL_COMPILE_NUM_SUB_GROUPS => info.size(0),
+        CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL => info.size(required.unwrap_or(0) as usize),
         _ => info.unknown(name),
     }
 }

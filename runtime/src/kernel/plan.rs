@@ -149,7 +149,8 @@ impl Kernel {
         let mut room = device.target.local_memory_bytes;
         if usage.uses_group_scratch {
             // It may also push an argument on to its next aligned place.
-            room = room.saturating_sub(device.target.group_scratch_bytes(device.max_work_group_size) + 128);
+            room = room
+                .saturating_sub(device.target.group_scratch_bytes(&self.signature, device.max_work_group_size) + 128);
         }
         if self.local_bytes_with(usage, arguments, coarse) <= room.into() {
             return Ok((coarse, false));

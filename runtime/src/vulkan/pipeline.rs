@@ -57,9 +57,12 @@ impl Pipeline {
             .module(module)
             .name(c"main");
         let mut subgroups = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default();
-        if let Some(size) = gpu.adapter.required_subgroup_size.filter(|_| shader.uses_subgroups) {
+        if let Some(size) = gpu.adapter.required_subgroup_size.and(shader.subgroup_size) {
             subgroups.required_subgroup_size = size;
             stage = stage.push_next(&mut subgroups);
+        }
+        if shader.has_full_subgroups && gpu.adapter.features.subgroup_size.compute_full_subgroups == vk::TRUE {
+            stage.flags |= vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS;
         }
         let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(self.layout);
         // SAFETY: the layout matches the shader's resources.

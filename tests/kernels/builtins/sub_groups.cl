@@ -25,6 +25,7 @@ kernel void divergent(CHECKS) {
     }
     CHECK(sub_group_rotate(lane, -1) == (lane + size - 1) % size);
     CHECK(sub_group_clustered_rotate(lane, 1, 2) == (lane ^ 1));
+    CHECK(sub_group_clustered_reduce_add(lane, OPAQUE(4u)) == (lane & ~3) * 4 + 6);
     if (lane & 1) {
         CHECK(sub_group_elect() == (lane == 1));
         CHECK(sub_group_broadcast_first(lane) == 1);

@@ -62,7 +62,6 @@ impl Emitter<'_> {
         };
         if lanes == 1 {
             self.out.require(Capability::GroupNonUniform);
-            self.shader.uses_subgroups = true;
         }
         let ty = self.out.ty(Type::I32.with_lanes(lanes));
         let variable = self.out.variable(StorageClass::Input, ty);

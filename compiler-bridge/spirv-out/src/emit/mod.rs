@@ -89,7 +89,7 @@ impl Emitter<'_> {
             Ir::ArrayStore(access) => self.store(access, inst),
             Ir::ArrayAtomic(atomic, access) => self.atomic(atomic, access, inst),
             Ir::Fence | Ir::Barrier => self.synchronise(inst),
-            Ir::Subgroup(op) => self.subgroup(op, inst)?,
+            Ir::Subgroup(op) => self.subgroup(op, inst),
             Ir::Clock => self.clock(inst),
             Ir::Image(op) => self.image(op, inst)?,
             op => unreachable!("an earlier step lowers {op}"),
@@ -122,7 +122,8 @@ impl Emitter<'_> {
             [vec![ExecutionModel::GLCompute.into(), Operand::IdRef(main), "main".into()], ids(&self.out.interface)];
         self.out.module.entry_points.push(Instruction::new(Op::EntryPoint, None, None, entry.concat()));
         let target = self.job.target;
-        self.execution_mode(main, ExecutionMode::LocalSize, &self.job.invocations());
+        let size = self.arrange_subgroups(self.job.invocations());
+        self.execution_mode(main, ExecutionMode::LocalSize, &size);
         for ty in [Type::F16, Type::F32, Type::F64] {
             let is_needed = self.out.has_type(ty) || target.ties_float_controls;
             if let Some(support) = target.float_support(ty.bits()).filter(|_| is_needed) {

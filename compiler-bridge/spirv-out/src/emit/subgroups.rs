@@ -4,11 +4,27 @@ use clvk_ir::{Combination, Combiner, Inst, Subgroup, SubgroupSimple as Simple, T
 use rspirv::spirv::{Capability, GroupOperation, Op, Scope, Word};
 
 use super::{Emitter, ids};
-use crate::Error;
+
+/// The rows that every device allows in a work-group.
+const MAX_ROWS: u32 = 128;
 
 impl Emitter<'_> {
-    pub(super) fn subgroup(&mut self, op: Subgroup, inst: &Inst) -> Result<Word, Error> {
-        self.shader.uses_subgroups = true;
+    /// Says what the pipeline must require of its sub-groups, and gives the shape for a work-group of this size. Vulkan
+    /// promises full sub-groups only in rows that are a multiple of one, and ids that come from lanes suit any shape.
+    pub(super) fn arrange_subgroups(&mut self, size: [u32; 3]) -> [u32; 3] {
+        if !self.job.numbers_by_lane() {
+            return size;
+        }
+        let (lanes, invocations) = (self.job.hardware_subgroup_size(), size.iter().product::<u32>());
+        let reshapes =
+            !size[0].is_multiple_of(lanes) && invocations.is_multiple_of(lanes) && invocations / lanes <= MAX_ROWS;
+        let size = if reshapes { [lanes, invocations / lanes, 1] } else { size };
+        self.shader.subgroup_size = Some(lanes);
+        self.shader.has_full_subgroups = size[0].is_multiple_of(lanes);
+        size
+    }
+
+    pub(super) fn subgroup(&mut self, op: Subgroup, inst: &Inst) -> Word {
         let mut operands = ids(&[self.out.word(Scope::Subgroup as u32)]);
         let (opcode, capability) = match op {
             Subgroup::Simple(simple) => simple_opcode(simple),
@@ -21,14 +37,7 @@ impl Emitter<'_> {
                     Combination::ExclusiveScan => {
                         (GroupOperation::ExclusiveScan, Capability::GroupNonUniformArithmetic)
                     }
-                    Combination::Clustered
-                        if self.function.as_constant(inst.args[1]).is_some_and(u64::is_power_of_two) =>
-                    {
-                        (GroupOperation::ClusteredReduce, Capability::GroupNonUniformClustered)
-                    }
-                    Combination::Clustered => {
-                        return Err(Error("the size of a sub-group cluster must be a constant power of two".into()));
-                    }
+                    Combination::Clustered => (GroupOperation::ClusteredReduce, Capability::GroupNonUniformClustered),
                 };
                 operands.push(operation.into());
                 (combining_opcode(combiner, inst.ty), capability)
@@ -37,7 +46,7 @@ impl Emitter<'_> {
         self.out.require(capability);
         operands.extend(ids(&self.operands(&inst.args)));
         let ty = self.out.ty(inst.ty);
-        Ok(self.out.typed(opcode, ty, operands))
+        self.out.typed(opcode, ty, operands)
     }
 }
 

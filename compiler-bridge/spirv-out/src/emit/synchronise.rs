@@ -109,7 +109,6 @@ impl Emitter<'_> {
         let (scope, semantics) = (self.out.word(self.scope(inst.args[2]) as u32), self.semantics(order, flags));
         let is_subgroup = self.function.as_constant(inst.args[0]) == Some(memory::SUBGROUP);
         if is_barrier && (!is_subgroup || self.job.target.subgroups.is_some()) {
-            self.shader.uses_subgroups |= is_subgroup;
             let execution = self.out.word(if is_subgroup { Scope::Subgroup } else { Scope::Workgroup } as u32);
             self.out.statement(Op::ControlBarrier, ids(&[execution, scope, semantics]));
         } else if semantics != self.out.word(0) && !self.job.target.faults.waits_at_fences {

@@ -20,11 +20,9 @@ pub fn call_support(function: &mut Function, job: Job) -> Result<(), Error> {
             let name = may_flush.then(|| denormal_routine(builder.function, inst)).flatten();
             let name = name.or_else(|| routine(builder.function, inst, operand, job.target))?;
             let Inst { ty, args, .. } = inst.clone();
-            let params: SmallVec<[Type; 2]> = args.iter().map(|&argument| builder.ty(argument)).collect();
-            let routine = job.support.function(name, &params).map_err(|error| outcome = Err(error)).ok()?;
+            let mut result = call(builder, name, &args, job).map_err(|error| outcome = Err(error)).ok()?;
             outcome = outcome.clone().map(|_| true);
-            let mut result = clvk_passes::inline_call(builder, &routine, &args);
-            if routine.result.is_int() {
+            if builder.ty(result).is_int() {
                 result = builder.resize(result, Type::int(ty.bits()), false);
             }
             Some(builder.cast(Cast::Bits, ty, result))
@@ -34,6 +32,12 @@ pub fn call_support(function: &mut Function, job: Job) -> Result<(), Error> {
         }
         clvk_passes::tidy(function, job.module);
     }
+}
+
+/// Puts the body of the library's function in place, and gives its result.
+pub fn call(builder: &mut Builder, name: &str, args: &[Value], job: Job) -> Result<Value, Error> {
+    let params: SmallVec<[Type; 2]> = args.iter().map(|&argument| builder.ty(argument)).collect();
+    Ok(clvk_passes::inline_call(builder, &*job.support.function(name, &params)?, args))
 }
 
 /// Leaves one way to round an integer to a half, the float's. An integer that a float rounds is beyond any half.

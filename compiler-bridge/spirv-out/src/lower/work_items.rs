@@ -134,5 +134,6 @@ fn along(builder: &mut Builder, query: WorkItem, axis: u8, width: Type, job: Job
         WorkItem::WorkDim => launch(builder, LaunchWord::WorkDim),
         WorkItem::SubgroupId => input(builder, Input::SubgroupId),
         WorkItem::SubgroupLocalId => input(builder, Input::SubgroupLocalId),
+        WorkItem::SubgroupSize => unreachable!("an earlier step builds the sub-groups"),
     }
 }

@@ -132,7 +132,7 @@ impl DriverReport<'_> {
 
     fn subgroups(&self) -> Option<Subgroups> {
         use vk::SubgroupFeatureFlags as Has;
-        let offered = &self.properties.subgroups;
+        let (offered, control) = (&self.properties.subgroups, &self.properties.subgroup_size);
         let needed = Has::BASIC | Has::VOTE | Has::BALLOT | Has::ARITHMETIC | Has::SHUFFLE | Has::SHUFFLE_RELATIVE;
         let usable = offered.supported_stages.contains(vk::ShaderStageFlags::COMPUTE)
             && offered.supported_operations.contains(needed)
@@ -140,6 +140,10 @@ impl DriverReport<'_> {
             && (!self.subgroup_size_varies() || self.required_subgroup_size().is_some());
         usable.then(|| Subgroups {
             size: offered.subgroup_size,
+            selectable_sizes: self
+                .required_subgroup_size()
+                .map_or(0, |_| 2 * control.max_subgroup_size - control.min_subgroup_size),
+            max_count: control.max_compute_workgroup_subgroups,
             clustered: offered.supported_operations.contains(Has::CLUSTERED),
             extended_types: on(self.features.subgroup_types.shader_subgroup_extended_types),
         })

@@ -153,7 +153,7 @@ impl Object {
                     _ => (0, 1),
                 }
             }
-            Region::GroupScratch => (job.target.group_scratch_bytes(job.work_items()), 8),
+            Region::GroupScratch => (job.totals_bytes() + job.exchange_bytes, 8),
             Region::Buffer(_) | Region::ValueArgument => (0, 1),
         };
         Self { region, bytes, align }
