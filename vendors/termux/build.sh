@@ -1,12 +1,16 @@
 # shellcheck shell=bash disable=SC2034
 # A termux-packages recipe. Copy it to packages/clvk-rs/, and the source archive that `make source` makes to sources/.
+# A publisher sets HOMEPAGE, SRCURL and SHA256 here. No other file of the project holds them.
+TERMUX_PKG_HOMEPAGE="https://clvk-rs.invalid"
 TERMUX_PKG_DESCRIPTION="OpenCL on Vulkan, with its own small compiler"
 TERMUX_PKG_LICENSE="Apache-2.0"
 TERMUX_PKG_MAINTAINER="@termux"
 TERMUX_PKG_VERSION="0.1.0"
 TERMUX_PKG_SRCURL="file://${TERMUX_SCRIPTDIR}/sources/clvk-rs-${TERMUX_PKG_VERSION}.tar.gz"
 TERMUX_PKG_SHA256=SKIP_CHECKSUM
-TERMUX_PKG_DEPENDS="vulkan-loader"
+# For plain vulkan-loader, apt would choose Mesa's driver for the CPU. This is the way to the phone's own driver.
+TERMUX_PKG_DEPENDS="vulkan-loader-android"
+TERMUX_PKG_ANTI_BUILD_DEPENDS="vulkan-loader-android"
 TERMUX_PKG_RECOMMENDS="ocl-icd"
 TERMUX_PKG_CONFLICTS="clvk"
 TERMUX_PKG_REPLACES="clvk"

@@ -6,9 +6,10 @@ use ash::khr::{get_physical_device_properties2 as properties2, portability_enume
 use ash::vk;
 
 use super::{Adapter, Check};
-use crate::{ErrorKind, Result, settings};
+use crate::{DeviceKind, ErrorKind, Result, settings};
 
 pub const LOADER: &str = if cfg!(target_os = "android") { "libvulkan.so" } else { "libvulkan.so.1" };
+const PHONE_LOADER: &str = if usize::BITS == 64 { "/system/lib64/libvulkan.so" } else { "/system/lib/libvulkan.so" };
 const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 
 pub(super) struct Instance {
@@ -20,21 +21,36 @@ pub(super) struct Instance {
 
 type ChainedQueries = (vk::PFN_vkGetPhysicalDeviceFeatures2, vk::PFN_vkGetPhysicalDeviceProperties2);
 
-/// Every device that can run kernels. The instance lives as long as the process.
+/// Every device that can run kernels.
 pub fn adapters() -> Result<Vec<Adapter>> {
-    let instance: &'static Instance = Box::leak(Box::new(Instance::new(open_loader()?)?));
+    let found = adapters_of(LOADER);
+    let is_gpu = |adapter: &Adapter| adapter.capabilities.identity.kind != DeviceKind::Cpu;
+    let is_chosen = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].iter().any(|name| std::env::var_os(name).is_some());
+    if !cfg!(target_os = "android") || is_chosen || found.iter().flatten().any(is_gpu) {
+        return found;
+    }
+    // In Termux the name may mean Mesa's loader, which any graphical package brings, and which cannot see the GPU.
+    match adapters_of(PHONE_LOADER) {
+        Ok(own) if own.iter().any(is_gpu) => Ok(own),
+        _ => found,
+    }
+}
+
+/// The instance lives as long as the process.
+fn adapters_of(loader: &str) -> Result<Vec<Adapter>> {
+    let instance: &'static Instance = Box::leak(Box::new(Instance::new(open_loader(loader)?)?));
     // SAFETY: the instance is valid.
     let devices = unsafe { instance.raw.enumerate_physical_devices() }.check("vkEnumeratePhysicalDevices")?;
     let usable = |device| Adapter::new(instance, device).inspect_err(|why| log::warn!("skipping a device: {why}")).ok();
     Ok(devices.into_iter().filter_map(usable).collect())
 }
 
-fn open_loader() -> Result<ash::Entry> {
+fn open_loader(name: &str) -> Result<ash::Entry> {
     let missing = |error| ErrorKind::DeviceNotAvailable.because(format!("cannot open the Vulkan loader: {error}"));
     // SAFETY: the system's Vulkan loader may be opened at any time, and this is its entry point's type. The library
     // is never closed, so the pointer stays valid.
     unsafe {
-        let library = Box::leak(Box::new(libloading::Library::new(LOADER).map_err(missing)?));
+        let library = Box::leak(Box::new(libloading::Library::new(name).map_err(missing)?));
         let get_instance_proc_addr = *library.get(b"vkGetInstanceProcAddr\0").map_err(missing)?;
         Ok(ash::Entry::from_static_fn(ash::StaticFn { get_instance_proc_addr }))
     }
