@@ -101,7 +101,11 @@ pub fn capture_stdout(action: impl FnOnce()) -> String {
 }
 
 fn this_program() -> Command {
-    Command::new(std::env::current_exe().expect("finding this program"))
+    let program = std::env::current_exe().expect("finding this program");
+    let Some(emulator) = std::env::var_os("TEST_EMULATOR") else { return Command::new(program) };
+    let mut command = Command::new(emulator);
+    command.arg(program);
+    command
 }
 
 /// Runs a registered function, or else the kernel file of this name.
