@@ -6,6 +6,7 @@ use std::path::Path;
 use std::process::Command;
 
 use clvk_tests::harness::library_path;
+use clvk_tests::sys::{CL_DEVICE_TYPE, CL_DEVICE_TYPE_CPU};
 use clvk_tests::{Arg, Cl, output_of, skip, tests};
 use tempfile::TempDir;
 use walkdir::WalkDir;
@@ -21,7 +22,7 @@ tests!([Physical]:
     installing_spares_other_programs_and_is_undone,
 );
 
-fn clvk(arguments: &[&str]) -> Command {
+pub fn clvk(arguments: &[&str]) -> Command {
     let path = library_path().with_file_name("clvk");
     if !path.exists() {
         skip("there is no clvk command beside the library under test");
@@ -32,7 +33,7 @@ fn clvk(arguments: &[&str]) -> Command {
 }
 
 /// The standard output and error of a command that must fail.
-fn failure_of(command: &mut Command) -> String {
+pub fn failure_of(command: &mut Command) -> String {
     let output = command.output().unwrap();
     assert_eq!(output.status.code(), Some(1));
     String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
@@ -44,6 +45,10 @@ fn doctor_describes_a_working_device() {
     let mode = if is_physical { "physical, because" } else { "bound, because the loader or the driver is older" };
     assert!(report.contains(mode) && report.contains(": right results\n"), "{report}");
     assert_eq!(report.contains("64-bit integers"), !is_physical, "{report}");
+    let is_cpu = Cl::open().device_info::<u64>(CL_DEVICE_TYPE) == CL_DEVICE_TYPE_CPU;
+    for warning in ["warn  GPU: none. The only device is the CPU", "apt install mesa-vulkan", "only on the CPU"] {
+        assert_eq!(report.contains(warning), is_cpu, "{report}");
+    }
 }
 
 fn doctor_names_what_is_wrong() {
@@ -121,7 +126,7 @@ fn the_man_page_has_every_command() {
     let (_, list) = help.split_once("Commands:\n").unwrap();
     let commands = list.lines().map_while(|line| line.split_whitespace().next()).filter(|&name| name != "help");
     let page = include_str!("../../vendors/clvk.1");
-    assert_eq!(commands.map(|name| page.contains(&format!("clvk {name}"))).collect::<Vec<_>>(), [true; 4]);
+    assert_eq!(commands.map(|name| page.contains(&format!("clvk {name}"))).collect::<Vec<_>>(), [true; 6]);
 }
 
 fn a_closed_pipe_ends_it_quietly() {

@@ -33,6 +33,7 @@ mod overflow;
 mod random_kernels;
 mod ranges;
 mod scheduling;
+mod self_test;
 mod settings;
 mod spirv_input;
 mod stored_binaries;

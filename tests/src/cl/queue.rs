@@ -3,6 +3,7 @@
 use std::ptr::{null, null_mut};
 
 use bytemuck::Pod;
+pub use clvk_kernel_file::Range;
 use opencl_sys::*;
 
 use super::{Buffer, Cl, Context, Kernel, Status, check, create, handle, query_one};
@@ -10,32 +11,6 @@ use crate::cl;
 
 handle!(Queue, cl_command_queue, clReleaseCommandQueue, clGetCommandQueueInfo);
 handle!(Event, cl_event, clReleaseEvent, clGetEventInfo);
-
-/// The work-items of a launch. An empty `local` or `offset` is passed as null.
-#[derive(Clone, Debug, Default)]
-pub struct Range {
-    pub global: Vec<usize>,
-    pub local: Vec<usize>,
-    pub offset: Vec<usize>,
-}
-
-impl Range {
-    pub fn grouped<const N: usize>(global: [usize; N], local: [usize; N]) -> Self {
-        Self { local: local.into(), ..global.into() }
-    }
-}
-
-impl From<usize> for Range {
-    fn from(global: usize) -> Self {
-        [global].into()
-    }
-}
-
-impl<const N: usize> From<[usize; N]> for Range {
-    fn from(global: [usize; N]) -> Self {
-        Self { global: global.into(), ..Self::default() }
-    }
-}
 
 fn null_if_empty<T>(values: &[T]) -> *const T {
     if values.is_empty() { null() } else { values.as_ptr() }

@@ -1,19 +1,16 @@
 //! Tests that are one `.cl` file under tests/kernels. docs/testing.md describes the format.
 
 mod clang;
-mod directives;
-mod values;
 
 use std::path::Path;
 
-use directives::{Argument, Directives, Launch};
+use clvk_kernel_file::{Argument, CHECKS_BYTES, Directives, Launch, PRELUDE};
 use opencl_sys::{CL_BUILD_PROGRAM_FAILURE, CL_KERNEL_NUM_ARGS};
 use walkdir::WalkDir;
 
 use crate::{Arg, Buffer, Cl, Program, capture_stdout};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
-const PRELUDE: &str = include_str!("prelude.h");
 
 pub fn paths() -> impl Iterator<Item = String> {
     let files = WalkDir::new(Path::new(ROOT).join("kernels")).into_iter().map(|entry| entry.expect("listing kernels"));
@@ -41,12 +38,7 @@ pub fn run(path: &str) {
         Ok(level) => clang::build(&cl, &source, &level, &directives.options),
         Err(_) => cl.build(source, &directives.options),
     };
-    let mut launches = directives.launches;
-    for kernel in program.kernel_names() {
-        if launches.iter().all(|launch| launch.kernel != kernel) {
-            launches.push(Launch::single(&kernel));
-        }
-    }
+    let launches = directives.launches_of(&program.kernel_names());
     assert!(!launches.is_empty(), "the file has no kernel");
     launches.iter().for_each(|launch| run_launch(&cl, &program, launch));
 }
@@ -68,7 +60,7 @@ fn run_launch(cl: &Cl, program: &Program, launch: &Launch) {
     };
     let mut args: Vec<Arg> = arguments.iter().enumerate().map(arg_for).collect();
     let takes_checks = program.kernel(kernel).info::<u32>(CL_KERNEL_NUM_ARGS) as usize > args.len();
-    let checks = takes_checks.then(|| cl.buffer(&[0u32; 3]));
+    let checks = takes_checks.then(|| cl.buffer(&[0u8; CHECKS_BYTES]));
     if let Some(checks) = &checks {
         args.insert(0, Arg::Buffer(checks));
     }
@@ -78,19 +70,6 @@ fn run_launch(cl: &Cl, program: &Program, launch: &Launch) {
         cl.queue.finish();
     });
     assert_eq!(printed, *prints, "what {kernel} printed");
-    let mut checked = !prints.is_empty();
-    if let Some(checks) = &checks {
-        let [_zero, reached, failed_line] = cl.read::<u32>(checks)[..] else { unreachable!() };
-        assert!(failed_line == 0, "{kernel}: the CHECK on line {failed_line} failed");
-        checked |= reached == 1;
-    }
-    for (index, argument) in arguments.iter().enumerate() {
-        if let Argument::Buffer { element, expected: Some(expected), .. } = argument {
-            if let Some(difference) = element.first_difference(&cl.read(buffer(index)), expected) {
-                panic!("{kernel}: argument {index}{difference}");
-            }
-            checked = true;
-        }
-    }
-    assert!(checked, "{kernel} reached no CHECK and has no expected output");
+    let checks = checks.as_ref().map(|checks| cl.read(checks));
+    launch.verify(checks.as_deref(), |index| cl.read(buffer(index))).unwrap_or_else(|fault| panic!("{fault}"));
 }

@@ -7,10 +7,11 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use clvk_compiler_bridge::Addressing;
-use clvk_runtime::{Capabilities, Device, settings};
+use clvk_runtime::{Capabilities, Device, DeviceKind, settings};
 use parking_lot::Mutex;
 
-use crate::library::{self, OpenCl};
+use crate::library::{self, ICD_LOADER, PLATFORM_NAME};
+use crate::opencl::{Argument, OpenCl, Session};
 
 const IS_ANDROID: bool = cfg!(target_os = "android");
 const TERMUX_PREFIX: &str = "/data/data/com.termux/files/usr";
@@ -65,10 +66,11 @@ pub fn examine() -> Result<ExitCode> {
     check_library(&mut report, devices);
     let cache = clvk_runtime::cache::folder().as_ref().map_err(|reason| anyhow!("off, because {reason}"));
     print_step("note", "disk cache", cache.and_then(crate::cache::summary), "Programs are compiled anew in each run.");
-    println!(
-        "{} of these steps failed.",
-        if report.failures == 0 { "None".into() } else { report.failures.to_string() }
-    );
+    match report.failures {
+        0 if !devices.iter().any(is_gpu) => println!("OpenCL works, but only on the CPU: Vulkan offers no GPU."),
+        0 => println!("None of these steps failed."),
+        failures => println!("{failures} of these steps failed."),
+    }
     Ok(if report.failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
@@ -92,7 +94,7 @@ fn check_vulkan(report: &mut Report) -> &'static [Device] {
     // SAFETY: the system's Vulkan loader may be opened at any time.
     let loader = unsafe { libloading::Library::new(clvk_runtime::VULKAN_LOADER) };
     let outcome = loader.as_ref().map(|_| clvk_runtime::VULKAN_LOADER).map_err(|error| anyhow!("{error}"));
-    report.step("Vulkan loader", outcome, &install("libvulkan1", "vulkan-loader"));
+    report.step("Vulkan loader", outcome, &install("libvulkan1", "vulkan-loader-android"));
     if loader.is_err() {
         return &[];
     }
@@ -108,7 +110,18 @@ fn check_vulkan(report: &mut Report) -> &'static [Device] {
         &format!("Install your GPU's Vulkan driver, and check VK_DRIVER_FILES. {packages}"),
     );
     devices.iter().enumerate().for_each(|(index, device)| describe(index, device));
+    if !devices.is_empty() && !devices.iter().any(is_gpu) {
+        // Every phone has a GPU, but a server or a virtual machine may have none.
+        report.failures += usize::from(IS_ANDROID);
+        let finding = Err::<&str, _>(anyhow!("none. The only device is the CPU, on which kernels run far more slowly"));
+        let cure = format!("Install your GPU's Vulkan driver, and leave VK_DRIVER_FILES unset. {packages}");
+        print_step(if IS_ANDROID { "FAIL" } else { "warn" }, "GPU", finding, &cure);
+    }
     devices
+}
+
+fn is_gpu(device: &Device) -> bool {
+    device.capabilities().identity.kind != DeviceKind::Cpu
 }
 
 fn describe(index: usize, device: &Device) {
@@ -172,11 +185,26 @@ fn check_library(report: &mut Report, devices: &[Device]) {
         &format!("A loader must be installed, and find the registration. {}", install("ocl-icd-libopencl1", "ocl-icd")),
     );
     for (index, device) in devices.iter().enumerate() {
-        let platform = library.platforms().and_then(|all| all.into_iter().nth(index).context("the library lacks it"));
-        let outcome = platform.and_then(|platform| library.run_test_kernel(&platform)).map(|()| "right results");
-        let cure = "Run `CLVK_LOG=4 clvk doctor`, and put its output in a bug report.";
+        let outcome = library.open_platform(index).and_then(|session| run_test_kernel(&session));
+        let cure = "Run `clvk test --report report.txt`, which looks for a cure, and attach the file to a bug report.";
         report.step(&format!("test kernel on {}", device.capabilities().identity.name), outcome, cure);
     }
+}
+
+/// Runs a kernel with 64-bit arithmetic and byte stores, which phones lack, and checks its results.
+fn run_test_kernel(session: &Session) -> Result<&'static str> {
+    const COUNT: usize = 1024;
+    const SOURCE: &str = "kernel void test(global uchar *out) {
+        ulong id = get_global_id(0);
+        out[id] = id * 0x9e3779b97f4a7c15 >> 56;
+    }";
+    let (kernel, out) = (session.build(SOURCE, "")?.kernel("test")?, session.buffer(&[0_u8; COUNT])?);
+    session.run(&kernel, &COUNT.into(), &[Argument::Memory(&out)])?;
+    for (id, result) in (0_u64..).zip(session.read::<u8>(&out)?) {
+        let expected = (id.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as u8;
+        ensure!(result == expected, "work-item {id} computed {result}, not {expected}");
+    }
+    Ok("right results")
 }
 
 /// The file in which an ICD loader would look for us.
@@ -198,9 +226,8 @@ fn check_registration(library: &Path) -> Result<String> {
 }
 
 fn check_loader() -> Result<String> {
-    let loader = if IS_ANDROID { "libOpenCL.so" } else { "libOpenCL.so.1" };
-    let platforms = OpenCl::open(loader)?.platforms().with_context(|| format!("{loader} lists no platform"))?;
+    let platforms = OpenCl::open(ICD_LOADER)?.platforms().with_context(|| format!("{ICD_LOADER} lists no platform"))?;
     let names: Vec<_> = platforms.into_iter().map(|platform| platform.name).collect();
-    ensure!(names.iter().any(|name| name == "clvk-rs"), "{loader} lists only {}", names.join(", "));
-    Ok(format!("{loader} lists {}", names.join(", ")))
+    ensure!(names.iter().any(|name| name == PLATFORM_NAME), "{ICD_LOADER} lists only {}", names.join(", "));
+    Ok(format!("{ICD_LOADER} lists {}", names.join(", ")))
 }

@@ -1,12 +1,17 @@
 //! The `clvk` command.
 
+mod bench;
 mod cache;
+mod child;
 mod compile;
 mod doctor;
 mod ir_dump;
 mod library;
+mod opencl;
 mod profile;
+mod report;
 mod run;
+mod self_test;
 
 use std::process::ExitCode;
 
@@ -18,9 +23,13 @@ use clap::Parser;
 enum Command {
     /// Check each step from the Vulkan driver to a test kernel, and say what to do about a failure
     Doctor,
+    Test(self_test::Test),
+    Bench(bench::Bench),
     Run(run::Run),
     Compile(compile::Compile),
     Cache(cache::Cache),
+    #[command(hide = true, subcommand)]
+    Child(child::Job),
 }
 
 fn main() -> ExitCode {
@@ -28,6 +37,9 @@ fn main() -> ExitCode {
     unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
     let outcome = match Command::parse() {
         Command::Doctor => doctor::examine(),
+        Command::Test(command) => command.execute(),
+        Command::Bench(command) => command.execute(),
+        Command::Child(job) => job.execute(),
         Command::Run(command) => command.execute(),
         Command::Compile(command) => command.execute(),
         Command::Cache(command) => command.execute(),

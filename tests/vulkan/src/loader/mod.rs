@@ -1,5 +1,6 @@
 //! What clvk-rs takes for the Vulkan loader. It exports only `vkGetInstanceProcAddr`, which is less than any Android.
 
+mod bad_compiler;
 mod faults;
 mod instance;
 mod shaders;

@@ -4,7 +4,7 @@ use ash::vk;
 use spirv_tools::TargetEnv;
 use spirv_tools::val::Validator;
 
-use super::{faults, instance, real};
+use super::{bad_compiler, faults, instance, real};
 use crate::{array, misuse, profile};
 
 fn validate(words: &[u32]) {
@@ -29,12 +29,14 @@ pub unsafe extern "system" fn create(
     module: *mut vk::ShaderModule,
 ) -> vk::Result {
     const NAME: &str = "vkCreateShaderModule";
+    // SAFETY: the caller's description holds `code_size` bytes of code.
+    let (info, words) = unsafe { (*info, array((*info).p_code, ((*info).code_size / 4) as u32)) };
     if instance::validating() {
-        // SAFETY: the caller's description holds `code_size` bytes of code.
-        validate(unsafe { array((*info).p_code, ((*info).code_size / 4) as u32) });
+        validate(words);
     }
+    let words = bad_compiler::compile(words);
     // SAFETY: the caller's arguments, passed on.
     faults::unless_failing(NAME, || unsafe {
-        real::<vk::PFN_vkCreateShaderModule>(NAME)(device, info, allocator, module)
+        real::<vk::PFN_vkCreateShaderModule>(NAME)(device, &info.code(&words), allocator, module)
     })
 }

@@ -47,6 +47,17 @@ impl Directives {
         }
         directives
     }
+
+    /// The file's launches, then one of a single work-item for each of `kernels` that has none.
+    pub fn launches_of(self, kernels: &[String]) -> Vec<Launch> {
+        let mut launches = self.launches;
+        for kernel in kernels {
+            if launches.iter().all(|launch| launch.kernel != *kernel) {
+                launches.push(Launch::single(kernel));
+            }
+        }
+        launches
+    }
 }
 
 impl Launch {
