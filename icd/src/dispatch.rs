@@ -82,7 +82,8 @@ entry_points! {
         clEnqueueSignalSemaphoresKHR clEnqueueWaitSemaphoresKHR clFinalizeCommandBufferKHR clGetCommandBufferInfoKHR
         clGetKernelSuggestedLocalWorkSizeKHR clGetMutableCommandInfoKHR clGetPlatformIDs clGetSemaphoreHandleForTypeKHR
         clGetSemaphoreInfoKHR clIcdGetFunctionAddressForPlatformKHR clIcdGetPlatformIDsKHR
-        clIcdSetPlatformDispatchDataKHR clReImportSemaphoreSyncFdKHR clReleaseCommandBufferKHR clReleaseSemaphoreKHR
+        clIcdSetPlatformDispatchDataKHR clImportMemoryARM
+        clReImportSemaphoreSyncFdKHR clReleaseCommandBufferKHR clReleaseSemaphoreKHR
         clRetainCommandBufferKHR clRetainSemaphoreKHR clSetKernelArgDevicePointerEXT clUnloadCompiler
         clUpdateMutableCommandsKHR
     }

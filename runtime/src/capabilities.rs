@@ -1,6 +1,8 @@
 //! What a device can do, and which faults its driver has.
 
-use clvk_compiler_bridge::{GpuFamily, Target};
+use clvk_compiler_bridge::{GpuFamily, ImageShape, Target};
+
+use crate::{ErrorKind, Result};
 
 use crate::cache::Key;
 
@@ -78,11 +80,31 @@ pub struct ImageLimits {
     pub max_samplers: u32,
 }
 
+impl ImageLimits {
+    /// Fails unless an image of this shape can have this size, which is an OpenCL region.
+    pub fn check(&self, shape: ImageShape, extent: [usize; 3]) -> Result<()> {
+        let largest = match shape {
+            ImageShape::D1 => [self.max_size_2d, 1, 1],
+            ImageShape::D1Buffer => [self.max_buffer_texels, 1, 1],
+            ImageShape::D1Array => [self.max_size_2d, self.max_array_size, 1],
+            ImageShape::D2 => [self.max_size_2d, self.max_size_2d, 1],
+            ImageShape::D2Array => [self.max_size_2d, self.max_size_2d, self.max_array_size],
+            ImageShape::D3 => [self.max_size_3d; 3],
+        };
+        if (0..3).all(|axis| (1..=largest[axis]).contains(&extent[axis])) {
+            return Ok(());
+        }
+        Err(ErrorKind::InvalidImageSize.because(format!("the image's size {extent:?} is not from 1 to {largest:?}")))
+    }
+}
+
 /// Kinds of operating-system handle that can be shared with other APIs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum HandleKind {
     OpaqueFd,
     DmaBuf,
+    /// Android's `AHardwareBuffer`.
+    HardwareBuffer,
     SyncFd,
 }
 
@@ -116,6 +138,8 @@ pub struct Capabilities {
     /// Coarse-grained shared virtual memory works.
     pub shared_virtual_memory: bool,
     pub memory_imports: Vec<HandleKind>,
+    /// Kernels can work in the application's own pages.
+    pub imports_host_memory: bool,
     pub semaphore_imports: Vec<HandleKind>,
     pub semaphore_exports: Vec<HandleKind>,
 }

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use crate::interop::MemoryObject;
 use crate::memory::Pool;
-use crate::{Buffer, CommandBuffer, Launch, MapAccess, Mapping, Place, Semaphore};
+use crate::{CommandBuffer, Launch, MapAccess, Mapping, Place, Semaphore};
 
 pub type Pattern = SmallVec<[u8; 16]>;
 
@@ -32,10 +33,10 @@ pub enum Command {
     Barrier,
     /// Waits only for its wait list.
     Nothing,
-    /// Takes imported buffers from the API that shares them.
-    Acquire(Vec<Arc<Buffer>>),
-    /// Hands imported buffers back.
-    Release(Vec<Arc<Buffer>>),
+    /// Takes imported memory from the API that shares it.
+    Acquire(Vec<MemoryObject>),
+    /// Hands imported memory back.
+    Release(Vec<MemoryObject>),
     Replay(Arc<CommandBuffer>),
     WaitSemaphores(Vec<Arc<Semaphore>>),
     SignalSemaphores(Vec<Arc<Semaphore>>),

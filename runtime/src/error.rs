@@ -16,14 +16,19 @@ pub enum ErrorKind {
     WaitListFailed = -14,
     InvalidValue = -30,
     InvalidMemObject = -38,
+    InvalidImageFormatDescriptor = -39,
     InvalidImageSize = -40,
     InvalidProgramExecutable = -45,
     InvalidKernelArguments = -52,
     InvalidWorkGroupSize = -54,
     InvalidWorkItemSize = -55,
     InvalidOperation = -59,
+    InvalidGlObject = -60,
+    InvalidMipLevel = -62,
     InvalidGlobalWorkSize = -63,
     InvalidProperty = -64,
+    InvalidShareGroup = -1000,
+    InvalidEglObject = -1093,
 }
 
 #[derive(Clone, Debug, thiserror::Error)]

@@ -11,7 +11,7 @@ use crate::boxes::{offset_at, packed_pitches, reach};
 use crate::callbacks::Destructors;
 use crate::host_memory::HostRect;
 use crate::memory::{Allocation, History, Pool, Tracked};
-use crate::vulkan::{Descriptor, Format, TexelBox, TexelBuffer, Texture, View};
+use crate::vulkan::{Block, Descriptor, Format, TexelBox, TexelBuffer, Texture, View};
 use crate::{
     Buffer, Callback, Contents, Context, Device, DeviceKind, ErrorKind, HostMemory, ImageFormat, MapAccess, Mapping,
     Place, Result,
@@ -83,7 +83,7 @@ impl Image {
         is_writable: bool,
     ) -> Result<Arc<Self>> {
         let description = ImageDescription { format, is_writable, ..self.description };
-        let original = self.buffer.is_none().then(|| self.original.as_ref().unwrap_or(self).clone());
+        let original = self.buffer.is_none().then(|| self.root().clone());
         Self::create(context, description, self.buffer.clone(), original, None)
     }
 
@@ -122,21 +122,43 @@ impl Image {
                 Texels::Texture { texture, _memory: memory }
             }
         };
-        let image = Arc::new(Self {
+        let image = Arc::new(Self { buffer, original, user_memory, ..Self::of(context, description, format, texels) });
+        context.stream.lock().recorder.initialise(&image)?;
+        Ok(image)
+    }
+
+    /// An image whose texture is bound to another API's memory, and so has its contents and layout already.
+    pub(crate) fn imported(
+        context: &Context,
+        description: ImageDescription,
+        format: Format,
+        texture: Texture,
+        block: Block,
+    ) -> Arc<Self> {
+        let size = block.size;
+        let texels = Texels::Texture { texture, _memory: context.pool.adopt(block, 0..size) };
+        Arc::new(Self::of(context, description, format, texels))
+    }
+
+    fn of(context: &Context, description: ImageDescription, format: Format, texels: Texels) -> Self {
+        Self {
             texels,
             destructors: Destructors::default(),
-            buffer,
-            original,
+            buffer: None,
+            original: None,
             shadowed_version: u64::MAX.into(),
             pool: context.pool.clone(),
             description,
             format,
-            texel_bytes,
-            user_memory,
+            texel_bytes: description.format.texel_bytes().expect("the device has the format"),
+            user_memory: None,
             history: History::default(),
-        });
-        context.stream.lock().recorder.initialise(&image)?;
-        Ok(image)
+        }
+    }
+
+    /// The image that has the true contents: this one, unless it is a copy for kernels or for a colour space.
+    pub fn root(self: &Arc<Self>) -> &Arc<Self> {
+        self.original.as_ref().unwrap_or(self)
     }
 
     pub fn description(&self) -> &ImageDescription {

@@ -16,6 +16,7 @@ mod exit;
 mod host_memory;
 mod image;
 mod image_format;
+pub mod interop;
 mod kernel;
 mod logging;
 mod memory;

@@ -12,7 +12,7 @@ use clvk_tests::{Arg, Buffer, Cl, Image, Profile, Status, call, call_extension, 
 tests!([Physical, Bound]: an_opaque_fd_is_a_buffer, an_opaque_fd_is_an_image);
 tests!([Physical, Discrete]: a_dma_buf_is_a_buffer, a_dma_buf_is_an_image, a_refused_dma_buf_stays_open);
 
-const WORDS: usize = 1024;
+pub const WORDS: usize = 1024;
 
 /// Memory that is not OpenCL's. It stays mapped as long as the process lives.
 struct Outside {
@@ -65,7 +65,7 @@ fn export_memory(kind: Kind) -> (*mut libc::c_void, OwnedFd) {
 }
 
 /// What the simulated discrete GPU takes for a dma-buf.
-fn mapped_file() -> (*mut libc::c_void, OwnedFd) {
+pub fn mapped_file() -> (*mut libc::c_void, OwnedFd) {
     let (file, access) = (tempfile::tempfile().unwrap(), libc::PROT_READ | libc::PROT_WRITE);
     file.set_len(4 * WORDS as u64).unwrap();
     // SAFETY: with no address given, no mapping is replaced.
@@ -74,7 +74,7 @@ fn mapped_file() -> (*mut libc::c_void, OwnedFd) {
     (words, file.into())
 }
 
-fn is_open(fd: i32) -> bool {
+pub fn is_open(fd: i32) -> bool {
     std::path::Path::new(&format!("/proc/self/fd/{fd}")).exists()
 }
 

@@ -3,7 +3,7 @@
 use std::ffi::CString;
 
 use super::prelude::*;
-use super::{Addressed, Mappings, Platform, platforms};
+use super::{Addressed, GlProperties, Graphics, Mappings, Platform, platforms};
 
 type ErrorCallback = unsafe extern "C" fn(*const c_char, *const c_void, usize, *mut c_void);
 /// Takes an object and `user_data`.
@@ -14,6 +14,8 @@ pub struct Context {
     pub device: Ref<Device>,
     pub svm_mappings: Mappings,
     pub addressed: Addressed,
+    pub graphics: Graphics,
+    pub watched: runtime::interop::Watched,
     properties: Vec<cl_context_properties>,
     error_callback: Option<(ErrorCallback, UserData)>,
 }
@@ -42,11 +44,21 @@ impl Context {
     fn create(
         device: &Object<Device>,
         properties: Vec<cl_context_properties>,
+        opengl: &GlProperties,
         error_callback: Option<(ErrorCallback, UserData)>,
-    ) -> Ref<Self> {
-        let runtime = runtime::Context::new(device.runtime);
-        let (svm_mappings, addressed) = Default::default();
-        device.child(Self { runtime, device: device.to_ref(), svm_mappings, addressed, properties, error_callback })
+    ) -> Result<Ref<Self>> {
+        let (graphics, runtime) = (Graphics::new(device, opengl)?, runtime::Context::new(device.runtime));
+        let (svm_mappings, addressed, watched) = Default::default();
+        Ok(device.child(Self {
+            runtime,
+            device: device.to_ref(),
+            svm_mappings,
+            addressed,
+            graphics,
+            watched,
+            properties,
+            error_callback,
+        }))
     }
 
     pub fn check_device(&self, device: &Object<Device>) -> Result {
@@ -77,11 +89,11 @@ pub fn callback_for<T: Kind + 'static>(
     Box::new(move || unsafe { function(object.as_ptr().cast_mut().cast(), user_data.pointer()) })
 }
 
-/// The properties, and the platform that they name.
-fn parse_properties(
-    properties: &Properties<cl_context_properties>,
-) -> Result<(Vec<cl_context_properties>, Option<&'static Ref<Platform>>)> {
-    let mut platform = None;
+/// The properties, and the platform and the OpenGL context that they name.
+type Parsed = (Vec<cl_context_properties>, Option<&'static Ref<Platform>>, GlProperties);
+
+pub(super) fn parse_context_properties(properties: &Properties<cl_context_properties>) -> Result<Parsed> {
+    let (mut platform, mut opengl, mut names_sync) = (None, GlProperties::default(), false);
     let given = properties.parse(CL_INVALID_PROPERTY, &[], |name, values| match (name, values) {
         (CL_CONTEXT_PLATFORM, &[handle]) => {
             platform = platforms().iter().find(|platform| platform.handle() as cl_context_properties == handle);
@@ -90,11 +102,13 @@ fn parse_properties(
         }
         (CL_CONTEXT_INTEROP_USER_SYNC, &[value]) => {
             ensure!(matches!(value, 0 | 1), CL_INVALID_PROPERTY, "CL_CONTEXT_INTEROP_USER_SYNC is not a cl_bool");
+            names_sync = true;
             Ok(true)
         }
-        _ => Ok(false),
+        _ => Ok(opengl.accept(name, values[0])),
     })?;
-    Ok((given, platform))
+    ensure!(!names_sync || opengl.is_empty(), CL_INVALID_PROPERTY, "CL_CONTEXT_INTEROP_USER_SYNC is not for OpenGL");
+    Ok((given, platform, opengl))
 }
 
 #[entry_point(clCreateContext)]
@@ -103,11 +117,11 @@ fn create_context(
     devices: Handles<Device>,
     notify: Notify<ErrorCallback>,
 ) -> Result<Ref<Context>> {
-    let (properties, platform) = parse_properties(&properties)?;
+    let (properties, platform, opengl) = parse_context_properties(&properties)?;
     let (notify, devices) = (notify.optional()?, devices.required()?);
     let device = platform.map_or(devices[0], |platform| &platform.device);
     ensure!(devices.iter().all(|each| each.is(device)), CL_INVALID_DEVICE, "a device belongs to another platform");
-    Ok(Context::create(device, properties, notify))
+    Context::create(device, properties, &opengl, notify)
 }
 
 #[entry_point(clCreateContextFromType)]
@@ -116,13 +130,13 @@ fn create_context_from_type(
     device_type: cl_device_type,
     notify: Notify<ErrorCallback>,
 ) -> Result<Ref<Context>> {
-    let (properties, platform) = parse_properties(&properties)?;
+    let (properties, platform, opengl) = parse_context_properties(&properties)?;
     let notify = notify.optional()?;
     let candidates = platform.map_or(platforms(), std::slice::from_ref);
     ensure!(!candidates.is_empty(), CL_INVALID_PLATFORM, "there is no platform");
     for platform in candidates {
         if platform.device.is_of_type(device_type)? {
-            return Ok(Context::create(&platform.device, properties, notify));
+            return Context::create(&platform.device, properties, &opengl, notify);
         }
     }
     bail!(CL_DEVICE_NOT_FOUND, "no device is of type {device_type:#x}")

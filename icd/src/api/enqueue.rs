@@ -1,9 +1,10 @@
 //! What every `clEnqueue*` call has in common: its wait list, its event and its place in a trace.
 
+use runtime::interop::Step;
 use runtime::{Command, Submission};
 
-use super::Event;
 use super::prelude::*;
+use super::{Event, Series};
 
 /// `num_events_in_wait_list`, `event_wait_list` and `event`.
 pub struct Events {
@@ -26,7 +27,7 @@ impl Events {
     }
 
     #[inline]
-    fn to_wait_for(&self, context: &Context) -> Result<Few<Arc<runtime::Event>>> {
+    pub(super) fn to_wait_for(&self, context: &Context) -> Result<Few<Arc<runtime::Event>>> {
         if self.wait_list.is_absent() {
             return Ok(Few::new());
         }
@@ -62,6 +63,9 @@ impl Object<Queue> {
 
     #[inline]
     pub fn submit(&self, request: Request, command: Command, events: &Events) -> Result {
+        if let Some(around) = self.context.watched.around(&command) {
+            return self.submit_between(request, command, around, events);
+        }
         let wait_for = &events.to_wait_for(&self.context)?;
         let wants_event = !events.event.is_null() || self.track.is_some();
         let label = if request.label.is_empty() && self.track.is_some() { label(&command) } else { request.label };
@@ -71,8 +75,26 @@ impl Object<Queue> {
             if let Some(track) = self.track {
                 track.add_command(label, &event);
             }
-            self.give_event(request.kind, event, events);
+            self.give_event(request.kind, event, None, events);
         }
+        Ok(())
+    }
+
+    /// For a command on imported memory that the application does not acquire and release itself.
+    #[cold]
+    fn submit_between(
+        &self,
+        request: Request,
+        command: Command,
+        [before, after]: [Vec<Command>; 2],
+        events: &Events,
+    ) -> Result {
+        let mut series = Series::new(self, events)?;
+        series.add_all(before.into_iter().map(Step::Command))?;
+        let timed = series.add(Step::Command(command));
+        series.add_all(after.into_iter().map(Step::Command))?;
+        let timed = timed?;
+        self.give_event(request.kind, series.finish(request.is_blocking)?, Some(timed), events);
         Ok(())
     }
 
@@ -90,28 +112,24 @@ impl Object<Queue> {
         work: impl FnOnce() + Send + 'static,
         events: &Events,
     ) -> Result {
-        let enqueue = |wait_for: &[Arc<runtime::Event>]| {
-            let event =
-                self.runtime.enqueue(Command::Nothing, Submission { wait_for, blocking: false, wants_event: true });
-            event.map(|event| event.expect("an event was asked for"))
+        let work = move || {
+            work();
+            Ok(())
         };
-        let ready = enqueue(&events.to_wait_for(&self.context)?)?;
-        let worked = runtime::Event::user(&self.context.runtime);
-        let done = enqueue(std::slice::from_ref(&worked))?;
-        let run = move |status| {
-            if status == CL_COMPLETE {
-                work();
-            }
-            worked.set_status(status).expect("nothing else ends this event");
-        };
-        ready.on_status(CL_COMPLETE, Box::new(run));
-        self.give_event(kind, done, events);
+        self.give_event(kind, Series::new(self, events)?.add(Step::Host(Box::new(work)))?, None, events);
         Ok(())
     }
 
-    fn give_event(&self, kind: cl_command_type, event: Arc<runtime::Event>, events: &Events) {
+    /// Gives the application an event, if it asked for one. `timed` is the part whose times it reports.
+    pub(super) fn give_event(
+        &self,
+        kind: cl_command_type,
+        event: Arc<runtime::Event>,
+        timed: Option<Arc<runtime::Event>>,
+        events: &Events,
+    ) {
         if !events.event.is_null() {
-            events.event.write(Object::hand_over(Event::of_command(self, kind, event)));
+            events.event.write(Object::hand_over(Event::of_command(self, kind, event, timed)));
         }
     }
 }

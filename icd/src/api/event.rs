@@ -9,11 +9,13 @@ type EventCallback = unsafe extern "C" fn(cl_event, cl_int, *mut c_void);
 pub struct Event {
     pub runtime: Arc<runtime::Event>,
     pub context: Ref<Context>,
-    /// A user event has none.
+    /// A user event and a fence's have none.
     queue: Option<Ref<Queue>>,
     kind: cl_command_type,
     /// The application asked for times. The runtime also takes them for a trace.
     is_profiled: bool,
+    /// The part of a series whose times stand for the whole.
+    timed: Option<Arc<runtime::Event>>,
 }
 
 impl Kind for Event {
@@ -27,30 +29,33 @@ impl Kind for Event {
 }
 
 impl Event {
-    pub fn of_command(queue: &Object<Queue>, kind: cl_command_type, runtime: Arc<runtime::Event>) -> Ref<Self> {
-        let is_profiled = queue.bits() & CL_QUEUE_PROFILING_ENABLE != 0;
-        queue.child(Self { runtime, context: queue.context.clone(), queue: Some(queue.to_ref()), kind, is_profiled })
+    pub fn of_command(
+        queue: &Object<Queue>,
+        kind: cl_command_type,
+        runtime: Arc<runtime::Event>,
+        timed: Option<Arc<runtime::Event>>,
+    ) -> Ref<Self> {
+        let (context, is_profiled) = (queue.context.clone(), queue.bits() & CL_QUEUE_PROFILING_ENABLE != 0);
+        queue.child(Self { runtime, context, queue: Some(queue.to_ref()), kind, is_profiled, timed })
+    }
+
+    /// An event whose status the host sets.
+    pub fn of_host(context: &Object<Context>, kind: cl_command_type) -> Ref<Self> {
+        let runtime = runtime::Event::user(&context.runtime);
+        context.child(Self { runtime, context: context.to_ref(), queue: None, kind, is_profiled: false, timed: None })
     }
 }
 
 #[entry_point(clCreateUserEvent)]
 fn create_user_event(context: Handle<Context>) -> Result<Ref<Event>> {
-    let context = context.get()?;
-    let runtime = runtime::Event::user(&context.runtime);
-    Ok(context.child(Event {
-        runtime,
-        context: context.to_ref(),
-        queue: None,
-        kind: CL_COMMAND_USER,
-        is_profiled: false,
-    }))
+    Ok(Event::of_host(context.get()?, CL_COMMAND_USER))
 }
 
 #[entry_point(clSetUserEventStatus)]
 fn set_user_event_status(event: Handle<Event>, status: cl_int) -> Result {
     // A callback may release the event.
     let event = event.get()?.to_ref();
-    ensure!(event.queue.is_none(), CL_INVALID_EVENT, "event is not a user event");
+    ensure!(event.kind == CL_COMMAND_USER, CL_INVALID_EVENT, "event is not a user event");
     ensure!(status <= CL_COMPLETE, CL_INVALID_VALUE, "execution_status {status} is neither CL_COMPLETE nor negative");
     Ok(event.runtime.set_status(status)?)
 }
@@ -113,7 +118,7 @@ fn release_event(event: Handle<Event>) -> Result {
 fn get_event_profiling_info(event: Handle<Event>, name: cl_profiling_info, info: Info) -> Result {
     let event = event.get()?;
     ensure!(event.is_profiled, CL_PROFILING_INFO_NOT_AVAILABLE, "the event is not of a queue with profiling");
-    let times = event.runtime.times();
+    let times = event.timed.as_ref().unwrap_or(&event.runtime).times();
     let times = times.ok_or_else(|| error!(CL_PROFILING_INFO_NOT_AVAILABLE, "the command is not complete"))?;
     match name {
         CL_PROFILING_COMMAND_QUEUED => info.ulong(times.queued),

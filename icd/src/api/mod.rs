@@ -7,6 +7,7 @@ mod device;
 mod enqueue;
 mod event;
 mod external;
+mod graphics;
 mod kernel;
 mod launch;
 mod lookup;
@@ -16,6 +17,7 @@ mod program;
 mod queue;
 mod sampler;
 mod semaphore;
+mod series;
 mod unsupported;
 
 pub use arguments::*;
@@ -24,6 +26,7 @@ pub use context::*;
 pub use device::*;
 pub use enqueue::*;
 pub use event::*;
+pub use graphics::*;
 pub use kernel::*;
 pub use launch::*;
 pub use lookup::*;
@@ -33,6 +36,7 @@ pub use program::*;
 pub use queue::*;
 pub use sampler::*;
 pub use semaphore::*;
+use series::Series;
 pub use unsupported::*;
 
 /// What every chapter needs.

@@ -31,7 +31,7 @@ impl Kind for Semaphore {
 /// # Safety
 /// As for [`ExternalHandle::import`].
 unsafe fn import(semaphore: &runtime::Semaphore, handle: ExternalHandle) -> Result {
-    if handle.kind == HandleKind::SyncFd && handle.fd == SIGNALLED {
+    if handle.kind == HandleKind::SyncFd && handle.fd() == SIGNALLED {
         return Ok(semaphore.import(handle.kind, None)?);
     }
     // SAFETY: the caller's promise.
@@ -92,7 +92,7 @@ unsafe fn reimport_sync_fd(sema_object: Handle<Semaphore>, reimport_props: Prope
     ensure!(is_sync_file, CL_INVALID_SEMAPHORE_KHR, "sema_object was not created from a sync file");
     reimport_props.parse(CL_INVALID_VALUE, &[], |_, _| Ok(false))?;
     // SAFETY: the application hands its descriptor over.
-    unsafe { import(&semaphore.runtime, ExternalHandle { kind: HandleKind::SyncFd, fd }) }
+    unsafe { import(&semaphore.runtime, ExternalHandle { kind: HandleKind::SyncFd, value: fd as u64 }) }
 }
 
 #[entry_point(clGetSemaphoreHandleForTypeKHR)]

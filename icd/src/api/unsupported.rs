@@ -77,72 +77,8 @@ fn enqueue_native_kernel(
     not_supported(CL_INVALID_OPERATION, "native kernels")
 }
 
-const GL_OBJECTS: &str = "OpenGL and EGL objects";
-
-#[entry_point(clGetGLContextInfoKHR)]
-fn get_gl_context_info(_: Properties<cl_context_properties>, _: cl_uint, _: Info) -> Result {
-    not_supported(CL_INVALID_OPERATION, GL_OBJECTS)
-}
-
-#[entry_point(clCreateFromGLBuffer, clCreateFromGLRenderbuffer)]
-fn create_from_gl_buffer(_: Handle<Context>, _: cl_mem_flags, _: cl_uint) -> Result<Ref<Memory>> {
-    not_supported(CL_INVALID_CONTEXT, GL_OBJECTS)
-}
-
-#[entry_point(clCreateFromGLTexture, clCreateFromGLTexture2D, clCreateFromGLTexture3D)]
-fn create_from_gl_texture(
-    _: Handle<Context>,
-    _: cl_mem_flags,
-    _: cl_uint,
-    _: cl_int,
-    _: cl_uint,
-) -> Result<Ref<Memory>> {
-    not_supported(CL_INVALID_CONTEXT, GL_OBJECTS)
-}
-
-#[entry_point(clGetGLObjectInfo)]
-fn get_gl_object_info(memobj: Handle<Memory>, _: Out<cl_uint>, _: Out<cl_uint>) -> Result {
-    memobj.get()?;
-    not_supported(CL_INVALID_GL_OBJECT, GL_OBJECTS)
-}
-
-#[entry_point(clGetGLTextureInfo)]
-fn get_gl_texture_info(memobj: Handle<Memory>, _: cl_uint, _: Info) -> Result {
-    memobj.get()?;
-    not_supported(CL_INVALID_GL_OBJECT, GL_OBJECTS)
-}
-
-#[entry_point(clEnqueueAcquireGLObjects, clEnqueueReleaseGLObjects)]
-fn acquire_or_release_gl_objects(command_queue: Handle<Queue>, _: Handles<Memory>, _: Events) -> Result {
-    command_queue.get()?;
-    not_supported(CL_INVALID_CONTEXT, GL_OBJECTS)
-}
-
 #[entry_point(clCreateEventFromGLsyncKHR)]
-fn create_event_from_gl_sync(_: Handle<Context>, _: cl_GLsync) -> Result<*mut c_void> {
-    not_supported(CL_INVALID_CONTEXT, GL_OBJECTS)
-}
-
-#[entry_point(clCreateFromEGLImageKHR)]
-fn create_from_egl_image(
-    context: Handle<Context>,
-    _: *mut c_void,
-    _: *mut c_void,
-    _: cl_mem_flags,
-    _: *const isize,
-) -> Result<Ref<Memory>> {
-    context.get()?;
-    not_supported(CL_INVALID_OPERATION, GL_OBJECTS)
-}
-
-#[entry_point(clEnqueueAcquireEGLObjectsKHR, clEnqueueReleaseEGLObjectsKHR)]
-fn acquire_or_release_egl_objects(command_queue: Handle<Queue>, _: Handles<Memory>, _: Events) -> Result {
-    command_queue.get()?;
-    not_supported(cl_egl::CL_INVALID_EGL_OBJECT_KHR, GL_OBJECTS)
-}
-
-#[entry_point(clCreateEventFromEGLSyncKHR)]
-fn create_event_from_egl_sync(context: Handle<Context>, _: *mut c_void, _: *mut c_void) -> Result<*mut c_void> {
-    context.get()?;
-    not_supported(cl_egl::CL_INVALID_EGL_OBJECT_KHR, GL_OBJECTS)
+fn create_event_from_gl_sync(context: Handle<Context>, _: cl_GLsync) -> Result<*mut c_void> {
+    context.get()?.graphics.share_group()?;
+    not_supported(CL_INVALID_OPERATION, "events from OpenGL's fences, unlike EGL's,")
 }

@@ -9,7 +9,7 @@ use super::flat::FlatAddress;
 use super::{Allocation, History, Pool, Tracked};
 use crate::callbacks::{Callback, Destructors};
 use crate::host_memory::HostRect;
-use crate::vulkan::{Block, MemoryClass, Span};
+use crate::vulkan::{Block, Gpu, MemoryClass, Span};
 use crate::{Context, ErrorKind, HandleKind, HostMemory, HostView, Place, Result};
 
 /// Where a new buffer or image gets its contents.
@@ -66,7 +66,7 @@ impl Buffer {
     }
 
     /// A buffer that is the application's memory itself, if kernels can work there at full speed.
-    fn over_host(pool: &Arc<Pool>, size: usize, memory: &HostMemory) -> Option<Self> {
+    pub(crate) fn over_host(pool: &Arc<Pool>, size: usize, memory: &HostMemory) -> Option<Self> {
         let is_aligned = memory.addresses().start.is_multiple_of(pool.capabilities().buffer_alignment as usize);
         let suits = is_aligned && pool.capabilities().unified_memory;
         let (block, offset) = suits.then(|| Block::over_host(pool.gpu().ok()?, memory))??;
@@ -79,10 +79,21 @@ impl Buffer {
         if !context.pool.capabilities().memory_imports.contains(&kind) {
             return Err(refused("the device does not take that kind".into()));
         }
+        Self::imported(context, size, |gpu| {
+            Block::import(gpu, size as u64, kind, fd).map_err(|why| refused(why.message))
+        })
+    }
+
+    /// A buffer at the start of a block that another API has too.
+    pub(crate) fn imported(
+        context: &Context,
+        size: usize,
+        import: impl FnOnce(&'static Gpu) -> Result<Block>,
+    ) -> Result<Arc<Self>> {
         if size as u64 > context.pool.capabilities().max_allocation_bytes {
             return Err(ErrorKind::AllocationFailure.because(format!("{size} bytes is more than can be imported")));
         }
-        let block = Block::import(context.pool.gpu()?, size as u64, kind, fd).map_err(|why| refused(why.message))?;
+        let block = import(context.pool.gpu()?)?;
         Ok(Arc::new(Self::owning(&context.pool, context.pool.adopt(block, 0..size as u64), size)))
     }
 

@@ -9,6 +9,7 @@ use super::batch::{Batch, Held};
 use super::hazards::{Hazards, Touch};
 use super::helpers::Helpers;
 use crate::boxes::volume;
+use crate::interop::MemoryObject;
 use crate::memory::{History, Pool, Tracked};
 use crate::vulkan::{CommandList, MemoryClass, Span, Stages};
 use crate::{Buffer, Command, CommandBuffer, Context, Image, Place, Result};
@@ -95,8 +96,8 @@ impl Recorder {
         match command {
             Command::Launch(launch) => self.launch(launch),
             Command::Fill { to, extent, pattern } => self.fill(to, *extent, pattern),
-            Command::Acquire(buffers) => self.hand_over(buffers, true),
-            Command::Release(buffers) => self.hand_over(buffers, false),
+            Command::Acquire(imported) => self.hand_over(imported, true),
+            Command::Release(imported) => self.hand_over(imported, false),
             Command::Replay(commands) => self.replay(commands),
             _ => command.as_copy().map_or(Ok(()), |(from, to, extent)| self.copy(from, to, extent)),
         }
@@ -121,10 +122,17 @@ impl Recorder {
         Ok(())
     }
 
-    fn hand_over(&mut self, buffers: &[Arc<Buffer>], acquires: bool) -> Result<()> {
-        buffers.iter().try_for_each(|buffer| {
-            self.note_use(buffer, acquires)?;
-            self.batch().map(|batch| batch.list.hand_over(buffer.span, acquires))
+    fn hand_over(&mut self, imported: &[MemoryObject], acquires: bool) -> Result<()> {
+        imported.iter().try_for_each(|memory| match memory {
+            MemoryObject::Buffer(buffer) => {
+                self.note_use(buffer, acquires)?;
+                self.batch().map(|batch| batch.list.hand_over(buffer.span, acquires))
+            }
+            MemoryObject::Image(image) => {
+                self.note_use(image, acquires)?;
+                let texture = image.texture().expect("an imported image is a texture");
+                self.batch().map(|batch| batch.list.hand_over_texture(texture, acquires))
+            }
         })
     }
 

@@ -100,16 +100,27 @@ impl CommandList {
     /// Takes an imported block from the other API that uses it, or hands it back.
     pub fn hand_over(&mut self, block: Span, acquires: bool) {
         let (stages, writes, reads) = Stages::DEVICE.masks();
-        let (ours, theirs) = (self.gpu.adapter.queue_family, self.gpu.adapter.outside_queue_family());
+        let [from, to] = self.owners(acquires);
         let barriers = [vk::BufferMemoryBarrier::default()
             .src_access_mask(writes)
             .dst_access_mask(writes | reads)
-            .src_queue_family_index(if acquires { theirs } else { ours })
-            .dst_queue_family_index(if acquires { ours } else { theirs })
+            .src_queue_family_index(from)
+            .dst_queue_family_index(to)
             .buffer(block.buffer)
             .size(vk::WHOLE_SIZE)];
         // SAFETY: the list is recording, and external memory is enabled since the block was imported.
         unsafe { self.gpu.raw.cmd_pipeline_barrier(self.raw, stages, stages, Default::default(), &[], &barriers, &[]) }
+    }
+
+    /// The same for an imported texture, which is in the general layout on both sides.
+    pub fn hand_over_texture(&mut self, texture: &Texture, acquires: bool) {
+        self.texture_barrier(texture, Layout::GENERAL, Layout::GENERAL, self.owners(acquires));
+    }
+
+    /// The queue families that a hand-over goes from and to.
+    fn owners(&self, acquires: bool) -> [u32; 2] {
+        let (ours, theirs) = (self.gpu.adapter.queue_family, self.gpu.adapter.outside_queue_family());
+        if acquires { [theirs, ours] } else { [ours, theirs] }
     }
 
     pub fn has_bound(&self, pipeline: &Pipeline) -> bool {
@@ -178,8 +189,12 @@ impl CommandList {
         self.change_layout(texture, Layout::UNDEFINED, Layout::GENERAL);
     }
 
-    /// Orders itself against all other uses of the texture.
     fn change_layout(&mut self, texture: &Texture, old: Layout, new: Layout) {
+        self.texture_barrier(texture, old, new, [vk::QUEUE_FAMILY_IGNORED; 2]);
+    }
+
+    /// Orders itself against all other uses of the texture.
+    fn texture_barrier(&mut self, texture: &Texture, old: Layout, new: Layout, owners: [u32; 2]) {
         let users = |layout| match layout {
             Layout::UNDEFINED => (Stage::TOP_OF_PIPE, Access::empty(), Access::empty()),
             Layout::TRANSFER_SRC_OPTIMAL => (Stage::TRANSFER, Access::empty(), Access::TRANSFER_READ),
@@ -192,8 +207,8 @@ impl CommandList {
             .dst_access_mask(writes | reads)
             .old_layout(old)
             .new_layout(new)
-            .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
-            .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
+            .src_queue_family_index(owners[0])
+            .dst_queue_family_index(owners[1])
             .image(texture.raw)
             .subresource_range(Texture::WHOLE)];
         // SAFETY: the list is recording, and the texture is bound and has the old layout.

@@ -5,16 +5,21 @@ use std::io::{Seek, SeekFrom};
 use std::os::fd::{AsRawFd, FromRawFd, IntoRawFd, OwnedFd};
 
 use ash::vk::{
-    self, ExternalMemoryHandleTypeFlags as MemoryHandle, ExternalSemaphoreHandleTypeFlags as SemaphoreHandle,
+    self, ExternalMemoryFeatureFlags as Sharing, ExternalMemoryHandleTypeFlags as MemoryHandle,
+    ExternalSemaphoreHandleTypeFlags as SemaphoreHandle,
 };
 
-use super::features::{DMA_BUF, FOREIGN_QUEUE, MEMORY_FD, SEMAPHORE_FD};
+use super::features::{DMA_BUF, FOREIGN_QUEUE, HARDWARE_BUFFER, MEMORY_FD, SEMAPHORE_FD};
 use super::memory_types::{MAPPABLE, choose_type};
 use super::{Adapter, Block, Check, Gpu, MemoryClass};
 use crate::{ErrorKind, HandleKind, HostMemory, Result};
 
 fn memory_handle(kind: HandleKind) -> MemoryHandle {
-    if kind == HandleKind::DmaBuf { MemoryHandle::DMA_BUF_EXT } else { MemoryHandle::OPAQUE_FD }
+    match kind {
+        HandleKind::DmaBuf => MemoryHandle::DMA_BUF_EXT,
+        HandleKind::HardwareBuffer => MemoryHandle::ANDROID_HARDWARE_BUFFER_ANDROID,
+        HandleKind::OpaqueFd | HandleKind::SyncFd => MemoryHandle::OPAQUE_FD,
+    }
 }
 
 fn semaphore_handle(kind: HandleKind) -> SemaphoreHandle {
@@ -23,10 +28,17 @@ fn semaphore_handle(kind: HandleKind) -> SemaphoreHandle {
 
 impl Adapter {
     pub(super) fn find_handle_kinds(&mut self) {
-        let has_dma_bufs = self.offer.has(DMA_BUF) && self.offer.has(FOREIGN_QUEUE);
-        let memory = [(HandleKind::OpaqueFd, self.offer.has(MEMORY_FD)), (HandleKind::DmaBuf, has_dma_bufs)];
-        self.capabilities.memory_imports =
-            memory.into_iter().filter(|&(kind, is_offered)| is_offered && self.imports(kind)).map(|it| it.0).collect();
+        let is_foreign = |extension| self.offer.has(extension) && self.offer.has(FOREIGN_QUEUE);
+        let memory = [
+            (HandleKind::OpaqueFd, self.offer.has(MEMORY_FD)),
+            (HandleKind::DmaBuf, is_foreign(DMA_BUF)),
+            (HandleKind::HardwareBuffer, is_foreign(HARDWARE_BUFFER)),
+        ];
+        let imported =
+            memory.into_iter().filter(|&(kind, is_offered)| is_offered && self.shares(kind, Sharing::IMPORTABLE));
+        self.capabilities.memory_imports = imported.map(|it| it.0).collect();
+        self.capabilities.imports_host_memory =
+            self.host_import_alignment.is_some() && self.capabilities.unified_memory;
         self.capabilities.semaphore_imports = self.semaphore_kinds(vk::ExternalSemaphoreFeatureFlags::IMPORTABLE);
         self.capabilities.semaphore_exports = self.semaphore_kinds(vk::ExternalSemaphoreFeatureFlags::EXPORTABLE);
     }
@@ -37,15 +49,15 @@ impl Adapter {
         if self.offer.has(FOREIGN_QUEUE) { vk::QUEUE_FAMILY_FOREIGN_EXT } else { vk::QUEUE_FAMILY_EXTERNAL }
     }
 
-    fn imports(&self, kind: HandleKind) -> bool {
+    fn shares(&self, kind: HandleKind, wanted: Sharing) -> bool {
         let info =
             vk::PhysicalDeviceExternalBufferInfo::default().usage(Block::usage(self)).handle_type(memory_handle(kind));
         let mut found = vk::ExternalBufferProperties::default();
         // SAFETY: an extension is offered, so this is Vulkan 1.1 or later.
         unsafe { self.instance.raw.get_physical_device_external_buffer_properties(self.raw, &info, &mut found) };
         let features = found.external_memory_properties.external_memory_features;
-        features.contains(vk::ExternalMemoryFeatureFlags::IMPORTABLE)
-            && !features.contains(vk::ExternalMemoryFeatureFlags::DEDICATED_ONLY)
+        // Only a hardware buffer's memory is allocated for one buffer.
+        features.contains(wanted) && (kind == HandleKind::HardwareBuffer || !features.contains(Sharing::DEDICATED_ONLY))
     }
 
     fn semaphore_kinds(&self, wanted: vk::ExternalSemaphoreFeatureFlags) -> Vec<HandleKind> {
@@ -64,12 +76,33 @@ impl Adapter {
 }
 
 impl Block {
-    fn external(gpu: &'static Gpu, size: u64, handle: MemoryHandle) -> Result<(Self, u32, u64)> {
+    pub(super) fn external(gpu: &'static Gpu, size: u64, handle: MemoryHandle) -> Result<(Self, u32, u64)> {
         let mut block = Self::empty(gpu, size);
         block.alias_handles = Some(handle);
         let mut external = vk::ExternalMemoryBufferCreateInfo::default().handle_types(handle);
         let (types, needed) = block.create_buffer(vk::BufferCreateInfo::default().push_next(&mut external))?;
         Ok((block, types, needed))
+    }
+
+    /// New device memory, with an opaque descriptor for it and the size of its allocation.
+    pub fn export(gpu: &'static Gpu, size: u64) -> Result<(Self, OwnedFd, u64)> {
+        if !gpu.adapter.offer.has(MEMORY_FD) || !gpu.adapter.shares(HandleKind::OpaqueFd, Sharing::EXPORTABLE) {
+            return Err(ErrorKind::InvalidOperation.because("the Vulkan driver does not export memory"));
+        }
+        let (mut block, types, needed) = Self::external(gpu, size.next_multiple_of(16), MemoryHandle::OPAQUE_FD)?;
+        let (index, _) = choose_type(gpu, MemoryClass::Device, types)?;
+        let mut export = vk::ExportMemoryAllocateInfo::default().handle_types(MemoryHandle::OPAQUE_FD);
+        let info = vk::MemoryAllocateInfo::default().allocation_size(needed).memory_type_index(index);
+        block.allocate(info.push_next(&mut export))?;
+        let request = vk::MemoryGetFdInfoKHR::default().memory(block.pieces[0].0).handle_type(MemoryHandle::OPAQUE_FD);
+        let mut fd = -1;
+        // SAFETY: the memory was made to be exported, and the new descriptor is ours.
+        unsafe {
+            (gpu.memory_fd.get_memory_fd_khr)(gpu.raw.handle(), &request, &mut fd)
+                .result()
+                .check("vkGetMemoryFdKHR")?;
+            Ok((block, OwnedFd::from_raw_fd(fd), needed))
+        }
     }
 
     /// The driver takes the descriptor if this succeeds.

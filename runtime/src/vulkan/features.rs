@@ -2,7 +2,7 @@
 
 use std::ffi::CStr;
 
-use ash::{amd, arm, ext, khr, nv, vk};
+use ash::{amd, android, arm, ext, khr, nv, vk};
 
 use super::Check;
 use super::instance::Instance;
@@ -49,6 +49,7 @@ extensions! {
     pub(super) PORTABILITY = khr::portability_subset::NAME, V1_0, NEVER;
     pub(super) MEMORY_FD = khr::external_memory_fd::NAME, V1_1, NEVER;
     pub(super) DMA_BUF = ext::external_memory_dma_buf::NAME, V1_1, NEVER;
+    pub(super) HARDWARE_BUFFER = android::external_memory_android_hardware_buffer::NAME, V1_1, NEVER;
     pub(super) FOREIGN_QUEUE = ext::queue_family_foreign::NAME, V1_1, NEVER;
     pub(super) SEMAPHORE_FD = khr::external_semaphore_fd::NAME, V1_1, NEVER;
     pub(super) HOST_MEMORY = ext::external_memory_host::NAME, V1_1, NEVER;

@@ -166,6 +166,11 @@ impl Format {
         })
     }
 
+    /// The same format for an image that no shader stores to.
+    pub fn read_only(self) -> Self {
+        Self { can_store: false, ..self }
+    }
+
     pub fn allows(&self, access: ImageAccess) -> bool {
         match access {
             ImageAccess::ReadOnly => true,

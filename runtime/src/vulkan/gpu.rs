@@ -10,7 +10,7 @@ use clvk_compiler_bridge::{Addressing, SamplerState};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::features::{HOST_MEMORY, MEMORY_FD, SEMAPHORE_FD};
+use super::features::{HARDWARE_BUFFER, HOST_MEMORY, MEMORY_FD, SEMAPHORE_FD};
 use super::instance::loader_if;
 use super::pipeline_gate::PipelineGate;
 use super::{Adapter, Check, CommandList, Fence, Semaphore};
@@ -22,6 +22,7 @@ pub struct Gpu {
     pub(super) raw: ash::Device,
     pub(super) memory_fd: khr::external_memory_fd::DeviceFn,
     pub(super) semaphore_fd: khr::external_semaphore_fd::DeviceFn,
+    pub(super) hardware_buffers: ash::android::external_memory_android_hardware_buffer::DeviceFn,
     pub(super) host_memory: ext::external_memory_host::DeviceFn,
     pub(super) queue: Mutex<vk::Queue>,
     pub(super) pipeline_gate: PipelineGate,
@@ -67,6 +68,9 @@ impl Gpu {
             raw,
             memory_fd: khr::external_memory_fd::DeviceFn::load(loader_of(MEMORY_FD)),
             semaphore_fd: khr::external_semaphore_fd::DeviceFn::load(loader_of(SEMAPHORE_FD)),
+            hardware_buffers: ash::android::external_memory_android_hardware_buffer::DeviceFn::load(loader_of(
+                HARDWARE_BUFFER,
+            )),
             host_memory: ext::external_memory_host::DeviceFn::load(loader_of(HOST_MEMORY)),
             queue,
             pipeline_gate: PipelineGate::new(adapter.capabilities.target.faults.races_pipelines),

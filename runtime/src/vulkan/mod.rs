@@ -11,6 +11,7 @@ mod features;
 mod fence;
 mod formats;
 mod gpu;
+mod hardware_buffer;
 mod instance;
 mod memory;
 mod memory_types;

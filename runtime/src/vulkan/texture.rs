@@ -22,6 +22,7 @@ pub struct Texture {
     pub(super) raw: vk::Image,
     shape: ImageShape,
     format: Format,
+    for_kernels: bool,
     sampled: vk::ImageView,
     storage: vk::ImageView,
     pub bits_format: Option<Format>,
@@ -58,36 +59,42 @@ impl Texture {
 
     /// It needs `bind` before any use.
     pub fn new(gpu: &'static Gpu, shape: ImageShape, format: Format, size: [usize; 3]) -> Result<Self> {
-        let whole = Self::with_flags(gpu, shape, format, size, vk::ImageCreateFlags::empty())?;
+        let bits_format = format.as_bits(gpu.adapter, shape);
+        let with = |flags| {
+            Self::create(gpu, shape, format, size, bits_format, true, vk::ImageCreateInfo::default().flags(flags))
+        };
+        let whole = with(vk::ImageCreateFlags::empty())?;
         match gpu.piece_bytes(whole.requirements().1) {
-            Some(_) => Self::with_flags(gpu, shape, format, size, vk::ImageCreateFlags::SPARSE_BINDING),
+            Some(_) => with(vk::ImageCreateFlags::SPARSE_BINDING),
             None => Ok(whole),
         }
     }
 
-    fn with_flags(
+    /// Fills in the rest of `info`. A texture that is not `for_kernels` can only be copied, and has no views.
+    pub(super) fn create(
         gpu: &'static Gpu,
         shape: ImageShape,
         format: Format,
         size: [usize; 3],
-        flags: vk::ImageCreateFlags,
+        bits_format: Option<Format>,
+        for_kernels: bool,
+        info: vk::ImageCreateInfo,
     ) -> Result<Self> {
         let ([width, height, depth], layers) = split_layers(shape, size, 1);
-
-        let bits_format = format.as_bits(gpu.adapter, shape);
-        let info = vk::ImageCreateInfo::default()
-            .flags(bits_format.map_or(flags, |_| flags | vk::ImageCreateFlags::MUTABLE_FORMAT))
+        let copies = vk::ImageUsageFlags::TRANSFER_SRC | vk::ImageUsageFlags::TRANSFER_DST;
+        let info = info
+            .flags(bits_format.map_or(info.flags, |_| info.flags | vk::ImageCreateFlags::MUTABLE_FORMAT))
             .image_type(image_type(shape))
             .format(format.raw)
             .extent(vk::Extent3D { width, height, depth })
             .mip_levels(1)
             .array_layers(layers)
             .samples(vk::SampleCountFlags::TYPE_1)
-            .usage(image_usage(format.can_store));
+            .usage(if for_kernels { image_usage(format.can_store) } else { copies });
         // SAFETY: the format has these uses, and the size is within the device's limits.
         let raw = unsafe { gpu.raw.create_image(&info, None) }.check("vkCreateImage")?;
         let [sampled, storage, bits] = [vk::ImageView::null(); 3];
-        Ok(Self { gpu, raw, shape, format, sampled, storage, bits_format, bits })
+        Ok(Self { gpu, raw, shape, format, for_kernels, sampled, storage, bits_format, bits })
     }
 
     /// The class, size and alignment of its memory.
@@ -105,7 +112,9 @@ impl Texture {
             }
             _ => block.bind_pieces_to_image(self.gpu, self.raw),
         }?;
-        self.sampled = self.view(self.format, self.format.swizzle)?;
+        if self.for_kernels {
+            self.sampled = self.view(self.format, self.format.swizzle)?;
+        }
         if self.format.can_store {
             self.storage = self.view(self.format, vk::ComponentMapping::default())?;
         }

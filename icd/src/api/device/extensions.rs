@@ -8,6 +8,8 @@ use opencl_sys::{CL_NAME_VERSION_MAX_NAME_SIZE, cl_name_version};
 type Condition = fn(&Capabilities) -> bool;
 
 const ALWAYS: Condition = |_| true;
+const DMA_BUFS: Condition = |device| device.memory_imports.contains(&HandleKind::DmaBuf);
+const HARDWARE_BUFFERS: Condition = |device| device.memory_imports.contains(&HandleKind::HardwareBuffer);
 
 const HOST_EXTENSIONS: &[(&str, [u32; 3], Condition)] = &[
     ("cl_khr_icd", [2, 0, 0], ALWAYS),
@@ -32,7 +34,17 @@ const HOST_EXTENSIONS: &[(&str, [u32; 3], Condition)] = &[
     ("cl_khr_external_semaphore_sync_fd", [1, 0, 0], |device| device.semaphore_imports.contains(&HandleKind::SyncFd)),
     ("cl_khr_external_memory", [1, 0, 1], |device| !device.memory_imports.is_empty()),
     ("cl_khr_external_memory_opaque_fd", [1, 0, 0], |device| device.memory_imports.contains(&HandleKind::OpaqueFd)),
-    ("cl_khr_external_memory_dma_buf", [1, 0, 0], |device| device.memory_imports.contains(&HandleKind::DmaBuf)),
+    ("cl_khr_external_memory_dma_buf", [1, 0, 0], DMA_BUFS),
+    ("cl_khr_external_memory_android_hardware_buffer", [0, 9, 2], HARDWARE_BUFFERS),
+    ("cl_arm_import_memory", [0, 0, 0], |device| {
+        device.imports_host_memory || DMA_BUFS(device) || HARDWARE_BUFFERS(device)
+    }),
+    ("cl_arm_import_memory_host", [0, 0, 0], |device| device.imports_host_memory),
+    ("cl_arm_import_memory_dma_buf", [0, 0, 0], DMA_BUFS),
+    ("cl_arm_import_memory_android_hardware_buffer", [0, 0, 0], HARDWARE_BUFFERS),
+    ("cl_khr_gl_sharing", [1, 0, 0], ALWAYS),
+    ("cl_khr_egl_image", [1, 0, 0], ALWAYS),
+    ("cl_khr_egl_event", [1, 0, 0], ALWAYS),
 ];
 
 pub fn offered(device: &Capabilities, target: &Target) -> Vec<Named> {

@@ -303,9 +303,13 @@ pub fn host_extensions(device: &Device, name: cl_device_info, info: Info) -> Res
         CL_DEVICE_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR => {
             info.list(&SEMAPHORE_HANDLES.numbers(&capabilities.semaphore_exports))
         }
-        CL_DEVICE_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR
-        | CL_DEVICE_EXTERNAL_MEMORY_IMPORT_ASSUME_LINEAR_IMAGES_HANDLE_TYPES_KHR => {
+        CL_DEVICE_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR => {
             info.list(&MEMORY_HANDLES.numbers(&capabilities.memory_imports))
+        }
+        CL_DEVICE_EXTERNAL_MEMORY_IMPORT_ASSUME_LINEAR_IMAGES_HANDLE_TYPES_KHR => {
+            let mut kinds = capabilities.memory_imports.clone();
+            kinds.retain(|&kind| kind != runtime::HandleKind::HardwareBuffer);
+            info.list(&MEMORY_HANDLES.numbers(&kinds))
         }
         _ => absent_features(name, info),
     }

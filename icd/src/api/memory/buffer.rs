@@ -31,7 +31,16 @@ unsafe fn create_buffer_with_properties(
     check_source(flags, handle)?;
     let capabilities = context.device.capabilities();
     let largest = capabilities.max_allocation_bytes;
-    ensure!((1..=largest).contains(&(size as u64)), CL_INVALID_BUFFER_SIZE, "size {size} is not from 1 to {largest}");
+    // SAFETY: the application lends its hardware buffer for the call.
+    let outside = handle.map(|handle| unsafe { handle.hardware_buffer() }).transpose()?.flatten();
+    match outside {
+        Some(_) => ensure!(size == 0, CL_INVALID_BUFFER_SIZE, "size must be zero: a hardware buffer has its own"),
+        None => ensure!(
+            (1..=largest).contains(&(size as u64)),
+            CL_INVALID_BUFFER_SIZE,
+            "size {size} is not from 1 to {largest}"
+        ),
+    }
     // SAFETY: the application's memory has `size` bytes, and lives as long as the flags require.
     let contents = unsafe { flags.contents(host_ptr, size) }?;
 
@@ -44,6 +53,7 @@ unsafe fn create_buffer_with_properties(
     let uses_svm = shared.is_some();
     let buffer = match (shared, handle) {
         (Some((allocation, offset)), _) => allocation.sub_buffer(offset..offset + size),
+        _ if let Some(outside) = outside => outside.as_buffer(&context.runtime)?,
         (_, Some(handle)) => {
             // SAFETY: the application hands its descriptor over.
             unsafe { handle.import(|kind, fd| Buffer::import(&context.runtime, size, kind, fd)) }?
@@ -53,7 +63,7 @@ unsafe fn create_buffer_with_properties(
     if origin.shows_address {
         context.addressed.add(&buffer);
     }
-    let imported = handle.map(|_| buffer.clone());
+    let imported = handle.map(|_| Storage::Buffer(buffer.clone()));
     let origin = Origin { host_address: flags.kept_address(host_ptr), uses_svm, imported, ..origin };
     Ok(Memory::create(context, Storage::Buffer(buffer), flags, origin))
 }

@@ -5,26 +5,21 @@ use runtime::{Buffer, Image, ImageDescription, ImageFormat};
 
 use super::layout::Layout;
 use super::{
-    Flags, Origin, Storage, byte_extent, check_source, needed_access, parse_properties, pitched, shape_of, texel_bytes,
-    whole_bytes,
+    Flags, Origin, Storage, byte_extent, check_source, hardware_image, needed_access, parse_properties, pitched,
+    shape_of, texel_bytes, whole_bytes,
 };
 use crate::api::prelude::*;
 
 fn checked_extent(device: &Device, shape: ImageShape, given: &cl_image_desc) -> Result<[usize; 3]> {
-    let limits = &device.capabilities().images;
     let (width, height, layers) = (given.image_width, given.image_height, given.image_array_size);
-    let (extent, largest) = match shape {
-        ImageShape::D1 => ([width, 1, 1], [limits.max_size_2d, 1, 1]),
-        ImageShape::D1Buffer => ([width, 1, 1], [limits.max_buffer_texels, 1, 1]),
-        ImageShape::D1Array => ([width, layers, 1], [limits.max_size_2d, limits.max_array_size, 1]),
-        ImageShape::D2 => ([width, height, 1], [limits.max_size_2d, limits.max_size_2d, 1]),
-        ImageShape::D2Array => {
-            ([width, height, layers], [limits.max_size_2d, limits.max_size_2d, limits.max_array_size])
-        }
-        ImageShape::D3 => ([width, height, given.image_depth], [limits.max_size_3d; 3]),
+    let extent = match shape {
+        ImageShape::D1 | ImageShape::D1Buffer => [width, 1, 1],
+        ImageShape::D1Array => [width, layers, 1],
+        ImageShape::D2 => [width, height, 1],
+        ImageShape::D2Array => [width, height, layers],
+        ImageShape::D3 => [width, height, given.image_depth],
     };
-    let fits = (0..3).all(|axis| (1..=largest[axis]).contains(&extent[axis]));
-    ensure!(fits, CL_INVALID_IMAGE_SIZE, "the image's size {extent:?} is not from 1 to {largest:?}");
+    device.capabilities().images.check(shape, extent)?;
     Ok(extent)
 }
 
@@ -98,6 +93,13 @@ unsafe fn create(
     ensure!(!shows_address, CL_INVALID_PROPERTY, "an image has no device address");
     let own_flags = Flags::new(flags)?;
     own_flags.check_host_pointer(host_ptr)?;
+    // SAFETY: the application lends its hardware buffer for the call.
+    if let Some(outside) = handle.map(|handle| unsafe { handle.hardware_buffer() }).transpose()?.flatten() {
+        ensure!(format.get().is_err(), CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "a hardware buffer takes no image_format");
+        ensure!(given.is_err(), CL_INVALID_IMAGE_DESCRIPTOR, "a hardware buffer takes no image_desc");
+        check_source(own_flags, handle)?;
+        return hardware_image(context, &outside, own_flags, Origin { properties, ..Origin::default() });
+    }
     let format = format.get().map_err(|error| error.with_code(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR))?;
     let format = ImageFormat { order: format.image_channel_order, channel_type: format.image_channel_data_type };
     ensure!(format.texel_bytes().is_some(), CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "{format:#x?} is not valid");
@@ -137,7 +139,7 @@ unsafe fn create(
         let import = |kind, fd| {
             let buffer = Buffer::import(&context.runtime, whole_bytes(&image), kind, fd)?;
             let image = Image::over_buffer(&context.runtime, &buffer, image)?;
-            Ok((image, Origin { imported: Some(buffer), ..Origin::default() }))
+            Ok((image, Origin { imported: Some(Storage::Buffer(buffer)), ..Origin::default() }))
         };
         // SAFETY: the caller's promise.
         unsafe { handle.import(import) }?

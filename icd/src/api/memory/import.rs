@@ -1,9 +1,10 @@
 //! Memory objects from external handles, and the properties that ask for them.
 
-use runtime::{Buffer, Command};
+use runtime::Command;
+use runtime::interop::HardwareBuffer;
 
 use super::flags::HOST_POINTER;
-use super::{Flags, Origin};
+use super::{Flags, Origin, Storage, needed_access};
 use crate::api::external::{ExternalHandle, MEMORY_HANDLES};
 use crate::api::prelude::*;
 
@@ -44,20 +45,32 @@ pub(super) fn check_source(flags: Flags, handle: Option<ExternalHandle>) -> Resu
     Ok(())
 }
 
+/// An image that takes its format and size from a hardware buffer.
+pub(super) fn hardware_image(
+    context: &Object<Context>,
+    outside: &HardwareBuffer,
+    flags: Flags,
+    origin: Origin,
+) -> Result<Ref<Memory>> {
+    let image = outside.as_image(&context.runtime, Some(needed_access(flags.bits())))?;
+    let origin = Origin { imported: Some(Storage::Image(image.root().clone())), ..origin };
+    Ok(Memory::create(context, Storage::Image(image), flags, origin))
+}
+
 fn hand_over(
     queue: &Object<Queue>,
     kind: cl_command_type,
-    command: fn(Vec<Arc<Buffer>>) -> Command,
+    command: fn(Vec<Storage>) -> Command,
     objects: &Handles<Memory>,
     events: &Events,
 ) -> Result {
     let imported = |memory: &Object<Memory>| {
         queue.context.check_owns("a memory object", &memory.context)?;
-        let buffer = memory.origin.imported.clone();
-        buffer.ok_or_else(|| error!(CL_INVALID_MEM_OBJECT, "a memory object is not from an external handle"))
+        let imported = memory.origin.imported.clone();
+        imported.ok_or_else(|| error!(CL_INVALID_MEM_OBJECT, "a memory object is not from an external handle"))
     };
-    let buffers = objects.optional()?.into_iter().map(imported).collect::<Result<_>>()?;
-    queue.enqueue_handover(kind, command(buffers), events)
+    let imports = objects.optional()?.into_iter().map(imported).collect::<Result<_>>()?;
+    queue.enqueue_handover(kind, command(imports), events)
 }
 
 #[entry_point(clEnqueueAcquireExternalMemObjectsKHR)]

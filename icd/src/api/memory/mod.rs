@@ -1,6 +1,7 @@
 //! Memory objects, and what buffers and images have in common.
 
 mod addresses;
+mod arm_import;
 mod buffer;
 mod buffer_commands;
 mod flags;
@@ -10,11 +11,15 @@ mod image_creation;
 mod import;
 mod layout;
 mod map;
+mod opengl;
 mod svm;
 
+use runtime::interop::opengl::Shared;
+use runtime::interop::{ImplicitImport, MemoryObject as Storage};
 use runtime::{Buffer, Command, Image};
 
 pub use addresses::Addressed;
+pub use arm_import::*;
 pub use buffer::*;
 pub use buffer_commands::*;
 use flags::Flags;
@@ -23,6 +28,7 @@ pub use image_commands::*;
 pub use image_creation::*;
 pub use import::*;
 pub use map::*;
+pub use opengl::*;
 pub use svm::*;
 
 use super::prelude::*;
@@ -36,11 +42,6 @@ pub struct Memory {
     mappings: Mappings,
 }
 
-enum Storage {
-    Buffer(Arc<Buffer>),
-    Image(Arc<Image>),
-}
-
 /// What an object was created with.
 #[derive(Default)]
 struct Origin {
@@ -49,7 +50,10 @@ struct Origin {
     host_address: usize,
     uses_svm: bool,
     /// The memory of an external handle.
-    imported: Option<Arc<Buffer>>,
+    imported: Option<Storage>,
+    /// Keeps an import of `cl_arm_import_memory` in step.
+    _implicit: Option<Arc<ImplicitImport>>,
+    opengl: Option<Arc<Shared>>,
     /// `CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT` was set.
     shows_address: bool,
     /// What a sub-buffer or an image was made over.

@@ -44,6 +44,7 @@ impl DriverReport<'_> {
             shared_virtual_memory: target.addressing == Addressing::Physical
                 && cfg!(target_pointer_width = "64")
                 && host_can_take_addresses,
+            imports_host_memory: false,
             memory_imports: Vec::new(),
             semaphore_imports: Vec::new(),
             semaphore_exports: Vec::new(),

@@ -2,6 +2,7 @@
 
 mod bad_compiler;
 mod faults;
+mod hardware_buffers;
 mod instance;
 mod shaders;
 
@@ -49,6 +50,9 @@ fn look_up(name: &str, find_real: impl FnOnce() -> vk::PFN_vkVoidFunction) -> vk
     faults::count(&format!("look up {name}"));
     if let Some(&version) = core_version {
         faults::count(&format!("look up 1.{}", vk::api_version_minor(version)));
+    }
+    if let Some(simulated) = hardware_buffers::find(name) {
+        return Some(simulated);
     }
     if core_version.map_or(profile.phone.is_some(), |&version| version > profile.loader_version) {
         return None;

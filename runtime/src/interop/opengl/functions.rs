@@ -1,0 +1,199 @@
+//! The EGL and OpenGL functions and constants that sharing needs. No library of either is linked.
+
+use std::ffi::{CStr, c_char, c_void};
+use std::sync::LazyLock;
+
+use crate::{ErrorKind, Result};
+
+/// An EGL handle, or an address or offset of pixels. EGL's handles are opaque, so a number serves and can be sent.
+pub type Pointer = usize;
+
+const LIBRARY: &str = if cfg!(target_os = "android") { "libEGL.so" } else { "libEGL.so.1" };
+
+/// Declares a table of functions, each with a method that calls it.
+macro_rules! functions {
+    ($($name:ident($($argument:ident: $type:ty),*) $(-> $result:ty)?;)*) => {
+        #[allow(non_snake_case)]
+        pub struct Functions {
+            $($name: Option<unsafe extern "C" fn($($type),*) $(-> $result)?>,)*
+        }
+
+        #[allow(non_snake_case, clippy::too_many_arguments, clippy::missing_transmute_annotations)]
+        impl Functions {
+            /// # Safety
+            /// `look_up` gives the function of each name, or null.
+            unsafe fn load(look_up: impl Fn(&str) -> *const c_void) -> Self {
+                // SAFETY: the caller's promise, and null is `None`.
+                unsafe { Self { $($name: std::mem::transmute(look_up(concat!(stringify!($name), "\0"))),)* } }
+            }
+
+            $(pub unsafe fn $name(&self, $($argument: $type),*) $(-> $result)? {
+                // SAFETY: the caller keeps the contract of the function of this name.
+                unsafe { self.$name.expect(concat!("the driver lacks ", stringify!($name)))($($argument),*) }
+            })*
+        }
+    };
+}
+
+functions! {
+    eglBindAPI(api: i32) -> u32;
+    eglChooseConfig(display: Pointer, wanted: *const i32, configs: *mut Pointer, room: i32, count: *mut i32) -> u32;
+    eglClientWaitSyncKHR(display: Pointer, sync: Pointer, flags: i32, nanoseconds: u64) -> i32;
+    eglCreateContext(display: Pointer, config: Pointer, share: Pointer, attributes: *const i32) -> Pointer;
+    eglDestroyContext(display: Pointer, context: Pointer) -> u32;
+    eglGetCurrentContext() -> Pointer;
+    eglGetError() -> i32;
+    eglMakeCurrent(display: Pointer, draw: Pointer, read: Pointer, context: Pointer) -> u32;
+    eglQueryContext(display: Pointer, context: Pointer, name: i32, value: *mut i32) -> u32;
+    eglReleaseThread() -> u32;
+    glBindBuffer(target: u32, name: u32);
+    glBindFramebuffer(target: u32, name: u32);
+    glBindRenderbuffer(target: u32, name: u32);
+    glBindTexture(target: u32, name: u32);
+    glBlitFramebuffer(x0: i32, y0: i32, x1: i32, y1: i32, u0: i32, v0: i32, u1: i32, v1: i32, mask: u32, filter: u32);
+    glBufferStorageMemEXT(target: u32, bytes: usize, memory: u32, offset: u64);
+    glBufferSubData(target: u32, offset: usize, bytes: usize, from: Pointer);
+    glClampColor(target: u32, clamps: u32);
+    glCopyBufferSubData(from: u32, to: u32, from_offset: usize, to_offset: usize, bytes: usize);
+    glCreateMemoryObjectsEXT(count: i32, names: *mut u32);
+    glDeleteBuffers(count: i32, names: *const u32);
+    glDeleteMemoryObjectsEXT(count: i32, names: *const u32);
+    glDeleteTextures(count: i32, names: *const u32);
+    glEGLImageTargetTexture2DOES(target: u32, image: Pointer);
+    glFinish();
+    glFramebufferRenderbuffer(target: u32, attachment: u32, kind: u32, name: u32);
+    glFramebufferTexture2D(target: u32, attachment: u32, face: u32, name: u32, level: i32);
+    glFramebufferTextureLayer(target: u32, attachment: u32, name: u32, level: i32, layer: i32);
+    glGenBuffers(count: i32, names: *mut u32);
+    glGenFramebuffers(count: i32, names: *mut u32);
+    glGenTextures(count: i32, names: *mut u32);
+    glGetBufferParameteri64v(target: u32, name: u32, value: *mut i64);
+    glGetError() -> u32;
+    glGetFramebufferAttachmentParameteriv(target: u32, attachment: u32, name: u32, value: *mut i32);
+    glGetRenderbufferParameteriv(target: u32, name: u32, value: *mut i32);
+    glGetString(name: u32) -> *const c_char;
+    glGetTexImage(face: u32, level: i32, format: u32, kind: u32, to: Pointer);
+    glGetTexLevelParameteriv(face: u32, level: i32, name: u32, value: *mut i32);
+    glGetUnsignedBytei_vEXT(name: u32, index: u32, bytes: *mut u8);
+    glGetUnsignedBytevEXT(name: u32, bytes: *mut u8);
+    glImportMemoryFdEXT(memory: u32, bytes: u64, kind: u32, fd: i32);
+    glIsBuffer(name: u32) -> u8;
+    glIsRenderbuffer(name: u32) -> u8;
+    glIsTexture(name: u32) -> u8;
+    glMapBufferRange(target: u32, offset: usize, bytes: usize, access: u32) -> *const u8;
+    glPixelStorei(name: u32, value: i32);
+    glReadPixels(x: i32, y: i32, width: i32, height: i32, format: u32, kind: u32, to: Pointer);
+    glTexImage2D(face: u32, level: i32, internal: i32, width: i32, height: i32, border: i32, format: u32, kind: u32, from: Pointer);
+    glTexSubImage1D(face: u32, level: i32, x: i32, width: i32, format: u32, kind: u32, from: Pointer);
+    glTexSubImage2D(face: u32, level: i32, x: i32, y: i32, width: i32, height: i32, format: u32, kind: u32, from: Pointer);
+    glTexSubImage3D(
+        face: u32, level: i32, x: i32, y: i32, z: i32, width: i32, height: i32, depth: i32, format: u32, kind: u32, from: Pointer
+    );
+    glUnmapBuffer(target: u32) -> u8;
+}
+
+/// The process's functions. An application that has anything to share has loaded EGL already.
+pub fn functions() -> Result<&'static Functions> {
+    static FUNCTIONS: LazyLock<Result<Functions, libloading::Error>> = LazyLock::new(|| {
+        // SAFETY: EGL may be opened at any time, and is never closed. It gives each function by its name.
+        unsafe {
+            let library = Box::leak(Box::new(libloading::Library::new(LIBRARY)?));
+            let look_up = *library.get::<unsafe extern "C" fn(*const u8) -> *const c_void>(b"eglGetProcAddress\0")?;
+            let exported = |name: &str| library.get::<*const c_void>(name.as_bytes()).map(|function| *function);
+            Ok(Functions::load(|name| exported(name).unwrap_or_else(|_| look_up(name.as_ptr()))))
+        }
+    });
+    FUNCTIONS.as_ref().map_err(|why| ErrorKind::InvalidOperation.because(format!("cannot open EGL: {why}")))
+}
+
+impl Functions {
+    /// # Safety
+    /// A context is current.
+    pub unsafe fn text(&self, name: u32) -> String {
+        // SAFETY: the caller's promise. The answer is null or a C string.
+        unsafe { self.glGetString(name).as_ref().map(|text| CStr::from_ptr(text).to_string_lossy().into()) }
+            .unwrap_or_default()
+    }
+}
+
+pub mod egl {
+    pub const CONDITION_SATISFIED: i32 = 0x30f6;
+    pub const CONFIG_ID: i32 = 0x3028;
+    pub const CONTEXT_CLIENT_TYPE: i32 = 0x3097;
+    pub const CONTEXT_CLIENT_VERSION: i32 = 0x3098;
+    pub const NONE: i32 = 0x3038;
+    pub const OPENGL_ES_API: i32 = 0x30a0;
+    pub const OPENGL_ES3_BIT: i32 = 0x40;
+    pub const RENDERABLE_TYPE: i32 = 0x3040;
+    pub const SURFACE_TYPE: i32 = 0x3033;
+    pub const SYNC_FLUSH_COMMANDS_BIT: i32 = 1;
+}
+
+pub mod gl {
+    pub const BUFFER_SIZE: u32 = 0x8764;
+    pub const BYTE: u32 = 0x1400;
+    pub const CLAMP_READ_COLOR: u32 = 0x891c;
+    pub const COLOR_ATTACHMENT0: u32 = 0x8ce0;
+    pub const COLOR_BUFFER_BIT: u32 = 0x4000;
+    pub const COPY_READ_BUFFER: u32 = 0x8f36;
+    pub const COPY_WRITE_BUFFER: u32 = 0x8f37;
+    pub const DEVICE_UUID: u32 = 0x9597;
+    pub const DRAW_FRAMEBUFFER: u32 = 0x8ca9;
+    pub const DRIVER_UUID: u32 = 0x9598;
+    pub const EXTENSIONS: u32 = 0x1f03;
+    pub const FLOAT: u32 = 0x1406;
+    pub const FRAMEBUFFER_ATTACHMENT_COMPONENT_TYPE: u32 = 0x8211;
+    /// Those of green, blue and alpha follow it.
+    pub const FRAMEBUFFER_ATTACHMENT_RED_SIZE: u32 = 0x8212;
+    pub const HALF_FLOAT: u32 = 0x140b;
+    pub const HANDLE_TYPE_OPAQUE_FD: u32 = 0x9586;
+    pub const INT: u32 = 0x1404;
+    pub const INVALID_VALUE: u32 = 0x501;
+    pub const MAP_READ_BIT: u32 = 1;
+    pub const NEAREST: u32 = 0x2600;
+    pub const PACK_ALIGNMENT: u32 = 0xd05;
+    pub const PIXEL_PACK_BUFFER: u32 = 0x88eb;
+    pub const PIXEL_UNPACK_BUFFER: u32 = 0x88ec;
+    pub const READ_FRAMEBUFFER: u32 = 0x8ca8;
+    pub const RED: u32 = 0x1903;
+    pub const RED_INTEGER: u32 = 0x8d94;
+    pub const RENDERBUFFER: u32 = 0x8d41;
+    pub const RENDERBUFFER_HEIGHT: u32 = 0x8d43;
+    pub const RENDERBUFFER_INTERNAL_FORMAT: u32 = 0x8d44;
+    pub const RENDERBUFFER_SAMPLES: u32 = 0x8cab;
+    pub const RENDERBUFFER_WIDTH: u32 = 0x8d42;
+    pub const RG: u32 = 0x8227;
+    pub const RG_INTEGER: u32 = 0x8228;
+    pub const RGBA: u32 = 0x1908;
+    pub const RGBA_INTEGER: u32 = 0x8d99;
+    pub const SHORT: u32 = 0x1402;
+    pub const SIGNED_NORMALIZED: u32 = 0x8f9c;
+    pub const SRGB_ALPHA: u32 = 0x8c42;
+    pub const SRGB8_ALPHA8: u32 = 0x8c43;
+    pub const TEXTURE_1D: u32 = 0xde0;
+    pub const TEXTURE_1D_ARRAY: u32 = 0x8c18;
+    pub const TEXTURE_2D: u32 = 0xde1;
+    pub const TEXTURE_2D_ARRAY: u32 = 0x8c1a;
+    pub const TEXTURE_3D: u32 = 0x806f;
+    pub const TEXTURE_BUFFER: u32 = 0x8c2a;
+    pub const TEXTURE_BUFFER_DATA_STORE_BINDING: u32 = 0x8c2d;
+    pub const TEXTURE_BUFFER_OFFSET: u32 = 0x919d;
+    pub const TEXTURE_COMPRESSED: u32 = 0x86a1;
+    pub const TEXTURE_CUBE_MAP: u32 = 0x8513;
+    pub const TEXTURE_CUBE_MAP_POSITIVE_X: u32 = 0x8515;
+    pub const TEXTURE_CUBE_MAP_NEGATIVE_Z: u32 = 0x851a;
+    pub const TEXTURE_DEPTH: u32 = 0x8071;
+    pub const TEXTURE_HEIGHT: u32 = 0x1001;
+    pub const TEXTURE_INTERNAL_FORMAT: u32 = 0x1003;
+    pub const TEXTURE_RECTANGLE: u32 = 0x84f5;
+    /// Those of green, blue and alpha follow it.
+    pub const TEXTURE_RED_SIZE: u32 = 0x805c;
+    pub const TEXTURE_RED_TYPE: u32 = 0x8c10;
+    pub const TEXTURE_WIDTH: u32 = 0x1000;
+    pub const UNPACK_ALIGNMENT: u32 = 0xcf5;
+    pub const UNSIGNED_BYTE: u32 = 0x1401;
+    pub const UNSIGNED_INT: u32 = 0x1405;
+    pub const UNSIGNED_NORMALIZED: u32 = 0x8c17;
+    pub const UNSIGNED_SHORT: u32 = 0x1403;
+    pub const VERSION: u32 = 0x1f02;
+}

@@ -1,0 +1,195 @@
+//! Copies between an OpenGL object and packed bytes. Nothing stays bound, so the application can still delete it.
+
+use super::connection::Gl;
+use super::format::PixelFormat;
+use super::functions::{Pointer, gl};
+use crate::{ErrorKind, Result};
+
+#[derive(Clone, Copy)]
+pub enum Surface {
+    /// `target` is `binding`, or a face of it.
+    Texture {
+        binding: u32,
+        target: u32,
+        level: i32,
+        name: u32,
+    },
+    Renderbuffer(u32),
+}
+
+/// Where an object keeps its bytes.
+#[derive(Clone, Copy)]
+pub enum Store {
+    Buffer { name: u32, bytes: usize },
+    Pixels { surface: Surface, format: PixelFormat, size: [i32; 3] },
+}
+
+/// The other end of a copy.
+#[derive(Clone, Copy)]
+pub enum Packed {
+    Host(Pointer),
+    /// An OpenGL buffer.
+    Device(u32),
+}
+
+impl Store {
+    pub fn bytes(self) -> usize {
+        match self {
+            Self::Buffer { bytes, .. } => bytes,
+            Self::Pixels { format, size, .. } => size
+                .iter()
+                .fold(format.opencl.texel_bytes().unwrap_or(0), |bytes, &size| bytes.saturating_mul(size as usize)),
+        }
+    }
+}
+
+impl Gl {
+    pub fn with_texture<T>(&self, binding: u32, name: u32, work: impl FnOnce() -> T) -> T {
+        // SAFETY: the context is current.
+        let bind = |name| unsafe { self.glBindTexture(binding, name) };
+        bind(name);
+        let result = work();
+        bind(0);
+        result
+    }
+
+    pub fn with_attached<T>(&self, framebuffer: u32, surface: Surface, layer: i32, work: impl FnOnce() -> T) -> T {
+        const AT: u32 = gl::COLOR_ATTACHMENT0;
+        // SAFETY: the context is current.
+        unsafe {
+            match surface {
+                Surface::Texture { target: gl::TEXTURE_2D_ARRAY | gl::TEXTURE_3D, level, name, .. } => {
+                    self.glFramebufferTextureLayer(framebuffer, AT, name, level, layer);
+                }
+                Surface::Texture { target, level, name, .. } => {
+                    self.glFramebufferTexture2D(framebuffer, AT, target, name, level)
+                }
+                Surface::Renderbuffer(name) => self.glFramebufferRenderbuffer(framebuffer, AT, gl::RENDERBUFFER, name),
+            }
+            let result = work();
+            self.glFramebufferRenderbuffer(framebuffer, AT, gl::RENDERBUFFER, 0);
+            result
+        }
+    }
+
+    /// Copies all of an object out of OpenGL, or into it, and waits until that is done.
+    ///
+    /// # Safety
+    /// Host memory has `store.bytes()` bytes that nothing else uses meanwhile, and the object has the size it had.
+    pub unsafe fn transfer(&self, store: Store, packed: Packed, is_read: bool) -> Result<()> {
+        let (buffer, start) = match packed {
+            Packed::Host(start) => (0, start),
+            Packed::Device(buffer) => (buffer, 0),
+        };
+        let pixels = if is_read { gl::PIXEL_PACK_BUFFER } else { gl::PIXEL_UNPACK_BUFFER };
+        // SAFETY: the context is current, and the caller's promise covers `start`.
+        unsafe {
+            self.glBindBuffer(pixels, buffer);
+            match store {
+                Store::Buffer { name, bytes } => self.copy_buffer(name, bytes, packed, is_read),
+                Store::Pixels { surface, format, size } if is_read => self.read_pixels(surface, format, size, start),
+                Store::Pixels { surface, format, size } => self.write_pixels(surface, format, size, start),
+            }
+            self.glBindBuffer(pixels, 0);
+            self.glFinish();
+        }
+        self.check(ErrorKind::OutOfResources, "copy a shared object")
+    }
+
+    /// # Safety
+    /// As for [`Self::transfer`], which has bound the other end if that is a buffer.
+    unsafe fn copy_buffer(&self, name: u32, bytes: usize, packed: Packed, is_read: bool) {
+        const OWN: u32 = gl::COPY_WRITE_BUFFER;
+        // SAFETY: the caller's promise. A mapping that is not null has `bytes` bytes.
+        unsafe {
+            self.glBindBuffer(OWN, name);
+            match packed {
+                Packed::Device(_) if is_read => self.glCopyBufferSubData(OWN, gl::PIXEL_PACK_BUFFER, 0, 0, bytes),
+                Packed::Device(_) => self.glCopyBufferSubData(gl::PIXEL_UNPACK_BUFFER, OWN, 0, 0, bytes),
+                Packed::Host(to) if is_read => {
+                    let from = self.glMapBufferRange(OWN, 0, bytes, gl::MAP_READ_BIT);
+                    if !from.is_null() {
+                        from.copy_to_nonoverlapping(std::ptr::with_exposed_provenance_mut(to), bytes);
+                        self.glUnmapBuffer(OWN);
+                    }
+                }
+                Packed::Host(from) => self.glBufferSubData(OWN, 0, bytes, from),
+            }
+            self.glBindBuffer(OWN, 0);
+        }
+    }
+
+    /// # Safety
+    /// `to` has room for pixels of this format and size.
+    unsafe fn read_pixels(
+        &self,
+        surface: Surface,
+        format: PixelFormat,
+        [width, height, layers]: [i32; 3],
+        to: Pointer,
+    ) {
+        let (channels, numbers) = format.transfer;
+        let layer_bytes = Store::Pixels { surface, format, size: [width, height, 1] }.bytes();
+        // SAFETY: the caller's promise.
+        unsafe {
+            match surface {
+                Surface::Texture { binding, target, level, name } if !self.is_embedded => {
+                    self.with_texture(binding, name, || self.glGetTexImage(target, level, channels, numbers, to));
+                }
+                _ => (0..layers).for_each(|layer| {
+                    let read =
+                        || self.glReadPixels(0, 0, width, height, channels, numbers, to + layer as usize * layer_bytes);
+                    self.with_attached(gl::READ_FRAMEBUFFER, surface, layer, read);
+                }),
+            }
+        }
+    }
+
+    /// OpenGL ES reads only what it can draw to, and only in some formats, so one pixel is tried before anything is shared.
+    pub fn check_readable(&self, store: Store) -> Result<()> {
+        let (Store::Pixels { surface, format, .. }, true) = (store, self.is_embedded) else { return Ok(()) };
+        let mut pixel = [0_u32; 4];
+        // SAFETY: no pixel has more than 16 bytes, and OpenGL ES reads just the size that it is given.
+        unsafe { self.read_pixels(surface, format, [1; 3], pixel.as_mut_ptr().expose_provenance()) };
+        self.check(ErrorKind::InvalidImageFormatDescriptor, "read pixels of this format")
+    }
+
+    /// # Safety
+    /// `from` has pixels of this format and size.
+    unsafe fn write_pixels(
+        &self,
+        surface: Surface,
+        format: PixelFormat,
+        [width, height, depth]: [i32; 3],
+        from: Pointer,
+    ) {
+        let (channels, numbers) = format.transfer;
+        // SAFETY: the caller's promise.
+        unsafe {
+            if let Surface::Texture { binding, target, level, name } = surface {
+                return self.with_texture(binding, name, || match target {
+                    gl::TEXTURE_1D => self.glTexSubImage1D(target, level, 0, width, channels, numbers, from),
+                    gl::TEXTURE_2D_ARRAY | gl::TEXTURE_3D => {
+                        self.glTexSubImage3D(target, level, 0, 0, 0, width, height, depth, channels, numbers, from);
+                    }
+                    _ => self.glTexSubImage2D(target, level, 0, 0, width, height, channels, numbers, from),
+                });
+            }
+            // A renderbuffer can only be drawn to.
+            let (target, mut name) = (gl::TEXTURE_2D, 0);
+            self.glGenTextures(1, &mut name);
+            let upload = || self.glTexImage2D(target, 0, format.internal, width, height, 0, channels, numbers, from);
+            self.with_texture(target, name, upload);
+            let blit =
+                || self.glBlitFramebuffer(0, 0, width, height, 0, 0, width, height, gl::COLOR_BUFFER_BIT, gl::NEAREST);
+            let draw = || self.with_attached(gl::DRAW_FRAMEBUFFER, surface, 0, blit);
+            self.with_attached(
+                gl::READ_FRAMEBUFFER,
+                Surface::Texture { binding: target, target, level: 0, name },
+                0,
+                draw,
+            );
+            self.glDeleteTextures(1, &name);
+        }
+    }
+}

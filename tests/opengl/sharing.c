@@ -1,0 +1,275 @@
+// Shares objects of a real OpenGL or OpenGL ES context with OpenCL. Usage: sharing gl|gles
+#define CL_TARGET_OPENCL_VERSION 300
+#define GL_GLEXT_PROTOTYPES
+#include <CL/cl_egl.h>
+#include <CL/opencl.h>
+#include <EGL/egl.h>
+#include <EGL/eglext.h>
+#include <GL/glcorearb.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define CHECK(...) \
+    do { \
+        if (!(__VA_ARGS__)) fprintf(stderr, "%s, line %d: not %s\n", subject, __LINE__, #__VA_ARGS__), exit(1); \
+    } while (0)
+#define FAILS(code, call) CHECK(!call && status == code)
+#define GL(name) ((__typeof__(&gl##name))eglGetProcAddress("gl" #name))
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
+enum { WIDTH = 13, HEIGHT = 5, DEPTH = 3, MOST = WIDTH * WIDTH * DEPTH * 16 };
+
+static char subject[64] = "setting up";
+static bool embedded;
+static EGLDisplay display;
+static EGLContext egl;
+static cl_device_id device;
+static cl_context context;
+static cl_command_queue queue;
+static cl_program program;
+static cl_int status;
+static unsigned char given[MOST], wanted[MOST], found[MOST];
+
+static const char *source =
+    "kernel void triple(global uchar *bytes) { bytes[get_global_id(0)] *= 3; }"
+    "kernel void paint(read_only image2d_t from, write_only image2d_t to) {"
+    "    int2 at = (int2)(get_global_id(0), get_global_id(1));"
+    "    write_imagef(to, at, 3 * read_imagef(from, at));"
+    "}";
+
+// Small bytes, which make neither a NaN nor a denormal of any width, and can be tripled.
+static void new_contents(void) {
+    static int first;
+    for (int i = first++, at = 0; at < MOST; i++, at++) given[at] = 8 + i % 53, wanted[at] = 3 * given[at];
+}
+
+static void open_both(void) {
+    // Vulkan comes first, since a newer lavapipe than the system's needs its own copies of libraries that EGL loads.
+    cl_platform_id platform;
+    CHECK(!clGetPlatformIDs(1, &platform, NULL));
+    display = eglGetPlatformDisplay(EGL_PLATFORM_SURFACELESS_MESA, EGL_DEFAULT_DISPLAY, NULL);
+    CHECK(eglInitialize(display, NULL, NULL) && eglBindAPI(embedded ? EGL_OPENGL_ES_API : EGL_OPENGL_API));
+    // One context has a configuration, as an Android app's does, and the other has none.
+    EGLConfig config = EGL_NO_CONFIG_KHR;
+    EGLint count, es3[] = {EGL_RENDERABLE_TYPE, EGL_OPENGL_ES3_BIT, EGL_SURFACE_TYPE, 0, EGL_NONE};
+    CHECK(!embedded || eglChooseConfig(display, es3, &config, 1, &count));
+    EGLint version[] = {EGL_CONTEXT_MAJOR_VERSION, 3, EGL_CONTEXT_MINOR_VERSION, embedded ? 1 : 3, EGL_NONE};
+    egl = eglCreateContext(display, config, EGL_NO_CONTEXT, version);
+    CHECK(egl && eglMakeCurrent(display, EGL_NO_SURFACE, EGL_NO_SURFACE, egl));
+    GL(PixelStorei)(GL_PACK_ALIGNMENT, 1), GL(PixelStorei)(GL_UNPACK_ALIGNMENT, 1);
+    GLuint framebuffer;
+    GL(GenFramebuffers)(1, &framebuffer), GL(BindFramebuffer)(GL_FRAMEBUFFER, framebuffer);
+
+    cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (intptr_t)platform, CL_GL_CONTEXT_KHR, (intptr_t)egl,
+                                          CL_EGL_DISPLAY_KHR, (intptr_t)display, 0};
+    CHECK(!clGetGLContextInfoKHR(properties, CL_CURRENT_DEVICE_FOR_GL_CONTEXT_KHR, sizeof device, &device, NULL));
+    CHECK(context = clCreateContext(properties, 1, &device, NULL, NULL, NULL));
+    CHECK(queue = clCreateCommandQueueWithProperties(context, device, NULL, NULL));
+    program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+    CHECK(!clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+
+    properties[3] = (intptr_t)given;
+    FAILS(CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR, clCreateContext(properties, 1, &device, NULL, NULL, &status));
+    properties[4] = CL_GLX_DISPLAY_KHR;
+    FAILS(CL_INVALID_OPERATION, clCreateContext(properties, 1, &device, NULL, NULL, &status));
+}
+
+static void launch(const char *name, size_t width, size_t height, cl_uint count, const cl_mem *arguments) {
+    cl_kernel kernel = clCreateKernel(program, name, NULL);
+    for (cl_uint i = 0; i < count; i++) CHECK(!clSetKernelArg(kernel, i, sizeof(cl_mem), &arguments[i]));
+    CHECK(!clEnqueueNDRangeKernel(queue, kernel, 2, NULL, (size_t[]){width, height}, NULL, 0, NULL, NULL));
+    clReleaseKernel(kernel);
+}
+
+static GLuint new_texture(GLenum target) {
+    GLuint texture;
+    GL(GenTextures)(1, &texture), GL(BindTexture)(target, texture);
+    GL(TexParameteri)(target, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
+    return texture;
+}
+
+static GLuint new_picture(void) {
+    GLuint texture = new_texture(GL_TEXTURE_2D);
+    GL(TexImage2D)(GL_TEXTURE_2D, 0, GL_RGBA, WIDTH, HEIGHT, 0, GL_RGBA, GL_UNSIGNED_BYTE, given);
+    return texture;
+}
+
+static bool picture_is(GLuint texture, const void *expected) {
+    GL(FramebufferTexture2D)(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, texture, 0);
+    GL(ReadPixels)(0, 0, WIDTH, HEIGHT, GL_RGBA, GL_UNSIGNED_BYTE, found);
+    return !memcmp(found, expected, WIDTH * HEIGHT * 4);
+}
+
+// LiteRT's sequence: a fence becomes an event and is destroyed at once, and only the release's event is waited for.
+static void buffers(void) {
+    strcpy(subject, "a buffer");
+    GLuint name, queried;
+    GL(GenBuffers)(1, &name), GL(BindBuffer)(GL_ARRAY_BUFFER, name);
+    GL(BufferData)(GL_ARRAY_BUFFER, 1001, NULL, GL_DYNAMIC_COPY);
+    cl_mem buffer = clCreateFromGLBuffer(context, CL_MEM_READ_WRITE, name, NULL);
+    cl_uint type;
+    CHECK(buffer && !clGetGLObjectInfo(buffer, &type, &queried) && type == CL_GL_OBJECT_BUFFER && queried == name);
+    for (int frame = 0; frame < 2; frame++) {
+        new_contents(), GL(BufferSubData)(GL_ARRAY_BUFFER, 0, 1001, given);
+        EGLSync fence = eglCreateSync(display, EGL_SYNC_FENCE, NULL);
+        cl_event drawn = clCreateEventFromEGLSyncKHR(context, fence, display, NULL), released;
+        CHECK(drawn && eglDestroySync(display, fence));
+        CHECK(!clGetEventInfo(drawn, CL_EVENT_COMMAND_TYPE, sizeof type, &type, NULL));
+        CHECK(type == CL_COMMAND_EGL_FENCE_SYNC_OBJECT_KHR && clSetUserEventStatus(drawn, 0) == CL_INVALID_EVENT);
+        CHECK(!clEnqueueAcquireGLObjects(queue, 1, &buffer, 1, &drawn, NULL) && !clFlush(queue));
+        launch("triple", 1001, 1, 1, &buffer);
+        CHECK(!clEnqueueReleaseGLObjects(queue, 1, &buffer, 0, NULL, &released) && !clWaitForEvents(1, &released));
+        CHECK(!memcmp(GL(MapBufferRange)(GL_ARRAY_BUFFER, 0, 1001, GL_MAP_READ_BIT), wanted, 1001));
+        GL(UnmapBuffer)(GL_ARRAY_BUFFER), clReleaseEvent(drawn), clReleaseEvent(released);
+    }
+    clReleaseMemObject(buffer);
+
+    strcpy(subject, "a buffer texture");
+    GLuint texture;
+    GL(GenTextures)(1, &texture), GL(BindTexture)(GL_TEXTURE_BUFFER, texture);
+    GL(TexBuffer)(GL_TEXTURE_BUFFER, GL_RGBA8UI, name);
+    cl_mem image = clCreateFromGLTexture(context, 0, GL_TEXTURE_BUFFER, 0, texture, NULL);
+    CHECK(image && !clEnqueueAcquireGLObjects(queue, 1, &image, 0, NULL, NULL));
+    CHECK(!clEnqueueReadImage(queue, image, CL_TRUE, (size_t[3]){0}, (size_t[]){250, 1, 1}, 0, 0, found, 0, NULL, NULL));
+    CHECK(!memcmp(found, wanted, 1000) && !clEnqueueReleaseGLObjects(queue, 1, &image, 0, NULL, NULL));
+    clReleaseMemObject(image);
+}
+
+// OpenCL must find `given` in the image. What it writes must be there when a new memory object is made and acquired.
+static void round_trip(GLenum target, GLint level, GLuint name, cl_image_format format, size_t region[3], size_t bytes) {
+    size_t origin[3] = {0};
+    for (int pass = 0; pass < 2; pass++) {
+        cl_mem image = target == GL_RENDERBUFFER ? clCreateFromGLRenderbuffer(context, CL_MEM_READ_ONLY, name, NULL)
+                                                 : clCreateFromGLTexture(context, CL_MEM_READ_ONLY, target, level, name, NULL);
+        cl_image_format its;
+        CHECK(image && !clGetImageInfo(image, CL_IMAGE_FORMAT, sizeof its, &its, NULL) && !memcmp(&its, &format, sizeof its));
+        CHECK(!clEnqueueAcquireGLObjects(queue, 1, &image, 0, NULL, NULL));
+        CHECK(!clEnqueueReadImage(queue, image, CL_TRUE, origin, region, 0, 0, found, 0, NULL, NULL));
+        CHECK(!memcmp(found, given, bytes * region[0] * region[1] * region[2]));
+        if (pass == 0) {
+            new_contents();
+            CHECK(!clEnqueueWriteImage(queue, image, CL_TRUE, origin, region, 0, 0, given, 0, NULL, NULL));
+        }
+        CHECK(!clEnqueueReleaseGLObjects(queue, 1, &image, 0, NULL, NULL) && !clFinish(queue));
+        clReleaseMemObject(image);
+    }
+}
+
+static void formats(void) {
+    static const struct { GLenum internal, channels, numbers; cl_image_format opencl; size_t bytes; } all[] = {
+        {GL_RGBA8, GL_RGBA, GL_UNSIGNED_BYTE, {CL_RGBA, CL_UNORM_INT8}, 4},
+        {GL_SRGB8_ALPHA8, GL_RGBA, GL_UNSIGNED_BYTE, {CL_sRGBA, CL_UNORM_INT8}, 4},
+        {GL_RGBA8_SNORM, GL_RGBA, GL_BYTE, {CL_RGBA, CL_SNORM_INT8}, 4},
+        {GL_RGBA16, GL_RGBA, GL_UNSIGNED_SHORT, {CL_RGBA, CL_UNORM_INT16}, 8},
+        {GL_RGBA16F, GL_RGBA, GL_HALF_FLOAT, {CL_RGBA, CL_HALF_FLOAT}, 8},
+        {GL_RGBA32F, GL_RGBA, GL_FLOAT, {CL_RGBA, CL_FLOAT}, 16},
+        {GL_RGBA8I, GL_RGBA_INTEGER, GL_BYTE, {CL_RGBA, CL_SIGNED_INT8}, 4},
+        {GL_RGBA32UI, GL_RGBA_INTEGER, GL_UNSIGNED_INT, {CL_RGBA, CL_UNSIGNED_INT32}, 16},
+        {GL_R8, GL_RED, GL_UNSIGNED_BYTE, {CL_R, CL_UNORM_INT8}, 1},
+        {GL_R32F, GL_RED, GL_FLOAT, {CL_R, CL_FLOAT}, 4},
+        {GL_RG16UI, GL_RG_INTEGER, GL_UNSIGNED_SHORT, {CL_RG, CL_UNSIGNED_INT16}, 4},
+    };
+    for (size_t i = 0; i < COUNT(all); i++) {
+        sprintf(subject, "a texture of format %#x", all[i].internal);
+        GLuint texture = new_texture(GL_TEXTURE_2D);
+        GL(TexImage2D)(GL_TEXTURE_2D, 0, all[i].internal, WIDTH, HEIGHT, 0, all[i].channels, all[i].numbers, given);
+        round_trip(GL_TEXTURE_2D, 0, texture, all[i].opencl, (size_t[]){WIDTH, HEIGHT, 1}, all[i].bytes);
+    }
+}
+
+static void shapes(void) {
+    static const struct { GLenum target; size_t size[3]; bool is_embedded_too; } all[] = {
+        {GL_TEXTURE_2D, {WIDTH, HEIGHT, 1}, true},           {GL_TEXTURE_CUBE_MAP, {WIDTH, WIDTH, 1}, true},
+        {GL_TEXTURE_2D_ARRAY, {WIDTH, HEIGHT, DEPTH}, true}, {GL_TEXTURE_3D, {WIDTH, HEIGHT, DEPTH}, true},
+        {GL_TEXTURE_1D, {WIDTH, 1, 1}, false},               {GL_TEXTURE_1D_ARRAY, {WIDTH, DEPTH, 1}, false},
+        {GL_TEXTURE_RECTANGLE, {WIDTH, HEIGHT, 1}, false},
+    };
+    const cl_image_format rgba = {CL_RGBA, CL_UNORM_INT8};
+    for (size_t i = 0; i < COUNT(all); i++) {
+        if (embedded && !all[i].is_embedded_too) continue;
+        GLenum target = all[i].target, face = target == GL_TEXTURE_CUBE_MAP ? GL_TEXTURE_CUBE_MAP_NEGATIVE_Y : target;
+        size_t size[] = {all[i].size[0], all[i].size[1], all[i].size[2]};
+        GLint level = target == GL_TEXTURE_2D;
+        sprintf(subject, "a texture of target %#x", target);
+        GLuint texture = new_texture(target);
+        if (size[2] > 1) {
+            GL(TexImage3D)(target, 0, GL_RGBA8, size[0], size[1], size[2], 0, GL_RGBA, GL_UNSIGNED_BYTE, given);
+        } else if (size[1] > 1) {
+            GL(TexStorage2D)(target, level + 1, GL_RGBA8, size[0] << level, size[1] << level);
+            GL(TexSubImage2D)(face, level, 0, 0, size[0], size[1], GL_RGBA, GL_UNSIGNED_BYTE, given);
+        } else {
+            GL(TexImage1D)(target, 0, GL_RGBA8, size[0], 0, GL_RGBA, GL_UNSIGNED_BYTE, given);
+        }
+        round_trip(face, level, texture, rgba, size, 4);
+    }
+
+    strcpy(subject, "a renderbuffer");
+    GLuint renderbuffer;
+    GL(GenRenderbuffers)(1, &renderbuffer), GL(BindRenderbuffer)(GL_RENDERBUFFER, renderbuffer);
+    GL(RenderbufferStorage)(GL_RENDERBUFFER, GL_RGBA8, WIDTH, HEIGHT);
+    GL(FramebufferRenderbuffer)(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_RENDERBUFFER, renderbuffer);
+    GL(ClearColor)(0.2f, 0.2f, 0.2f, 0.2f), GL(Clear)(GL_COLOR_BUFFER_BIT), memset(given, 51, MOST);
+    round_trip(GL_RENDERBUFFER, 0, renderbuffer, rgba, (size_t[]){WIDTH, HEIGHT, 1}, 4);
+    GL(ReadPixels)(0, 0, WIDTH, HEIGHT, GL_RGBA, GL_UNSIGNED_BYTE, found);
+    CHECK(!memcmp(found, given, WIDTH * HEIGHT * 4));
+}
+
+// One frame goes from a texture to another through a kernel, held back by a user event, first as textures and then as
+// EGL images.
+static void frames(void) {
+    for (int is_egl = 0; is_egl < 2; is_egl++) {
+        strcpy(subject, is_egl ? "EGL images" : "a frame");
+        GLuint textures[] = {new_picture(), new_picture()};
+        cl_mem images[2];
+        for (int i = 0; i < 2; i++) {
+            cl_mem_flags flags = i ? CL_MEM_WRITE_ONLY : CL_MEM_READ_ONLY;
+            EGLImage image = is_egl ? eglCreateImage(display, egl, EGL_GL_TEXTURE_2D, (void *)(intptr_t)textures[i], NULL) : NULL;
+            CHECK(images[i] = is_egl ? clCreateFromEGLImageKHR(context, display, image, flags, NULL, NULL)
+                                     : clCreateFromGLTexture(context, flags, GL_TEXTURE_2D, 0, textures[i], NULL));
+        }
+        new_contents(), GL(BindTexture)(GL_TEXTURE_2D, textures[0]);
+        GL(TexSubImage2D)(GL_TEXTURE_2D, 0, 0, 0, WIDTH, HEIGHT, GL_RGBA, GL_UNSIGNED_BYTE, given);
+        cl_event gate = clCreateUserEvent(context, NULL);
+        CHECK(!(is_egl ? clEnqueueAcquireEGLObjectsKHR : clEnqueueAcquireGLObjects)(queue, 2, images, 1, &gate, NULL));
+        launch("paint", WIDTH, HEIGHT, 2, images);
+        CHECK(!(is_egl ? clEnqueueReleaseEGLObjectsKHR : clEnqueueReleaseGLObjects)(queue, 2, images, 0, NULL, NULL));
+        cl_int mixed = (is_egl ? clEnqueueAcquireGLObjects : clEnqueueAcquireEGLObjectsKHR)(queue, 2, images, 0, NULL, NULL);
+        CHECK(mixed == (is_egl ? CL_INVALID_GL_OBJECT : CL_INVALID_EGL_OBJECT_KHR));
+        clReleaseMemObject(images[0]), clReleaseMemObject(images[1]);
+        CHECK(!clSetUserEventStatus(gate, CL_COMPLETE) && !clFinish(queue) && !clReleaseEvent(gate));
+        CHECK(picture_is(textures[0], given) && picture_is(textures[1], wanted));
+    }
+}
+
+static void refusals(void) {
+    strcpy(subject, "a refusal");
+    GLuint picture = new_picture(), empty = new_texture(GL_TEXTURE_2D), rgb = new_texture(GL_TEXTURE_2D);
+    GL(TexStorage2D)(GL_TEXTURE_2D, 1, GL_RGB565, 4, 4);
+    FAILS(CL_INVALID_GL_OBJECT, clCreateFromGLBuffer(context, 0, 999, &status));
+    FAILS(CL_INVALID_GL_OBJECT, clCreateFromGLRenderbuffer(context, 0, 999, &status));
+    FAILS(CL_INVALID_GL_OBJECT, clCreateFromGLTexture(context, 0, GL_TEXTURE_2D, 0, 999, &status));
+    FAILS(CL_INVALID_GL_OBJECT, clCreateFromGLTexture(context, 0, GL_TEXTURE_2D, 0, empty, &status));
+    FAILS(CL_INVALID_GL_OBJECT, clCreateFromGLTexture(context, 0, GL_TEXTURE_3D, 0, picture, &status));
+    FAILS(CL_INVALID_VALUE, clCreateFromGLTexture(context, 0, GL_TEXTURE_CUBE_MAP, 0, picture, &status));
+    FAILS(CL_INVALID_VALUE, clCreateFromGLTexture(context, CL_MEM_USE_HOST_PTR, GL_TEXTURE_2D, 0, picture, &status));
+    FAILS(CL_INVALID_MIP_LEVEL, clCreateFromGLTexture(context, 0, GL_TEXTURE_2D, 4, picture, &status));
+    FAILS(CL_INVALID_MIP_LEVEL, clCreateFromGLTexture(context, 0, GL_TEXTURE_2D, -1, picture, &status));
+    FAILS(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, clCreateFromGLTexture(context, 0, GL_TEXTURE_2D, 0, rgb, &status));
+    FAILS(CL_INVALID_EGL_OBJECT_KHR, clCreateFromEGLImageKHR(context, display, NULL, 0, NULL, &status));
+    FAILS(CL_INVALID_VALUE, clCreateFromEGLImageKHR(context, NULL, given, 0, NULL, &status));
+    FAILS(CL_INVALID_EGL_OBJECT_KHR, clCreateEventFromEGLSyncKHR(context, NULL, display, &status));
+    cl_context plain = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+    FAILS(CL_INVALID_CONTEXT, clCreateFromGLTexture(plain, 0, GL_TEXTURE_2D, 0, picture, &status));
+    clReleaseContext(plain);
+}
+
+int main(int count, char **arguments) {
+    embedded = count > 1 && !strcmp(arguments[1], "gles");
+    open_both(), new_contents();
+    buffers(), formats(), shapes(), frames(), refusals();
+    CHECK(GL(GetError)() == GL_NO_ERROR && eglGetCurrentContext() == egl);
+    CHECK(!clReleaseProgram(program) && !clReleaseCommandQueue(queue) && !clReleaseContext(context));
+    printf("shared with %s\n", GL(GetString)(GL_VERSION));
+}
