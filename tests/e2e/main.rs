@@ -11,6 +11,7 @@ mod commands;
 mod device_limits;
 mod disk_cache;
 mod early_pipelines;
+mod examples;
 mod external_memory;
 mod external_semaphores;
 mod faults;
