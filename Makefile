@@ -10,14 +10,16 @@ LAVAPIPES := $(foreach root,target/lavapipe /usr,$(root)/share/vulkan/icd.d/lvp_
 ON_LAVAPIPE = VK_DRIVER_FILES="$${VK_DRIVER_FILES:-$$(realpath -eq $(LAVAPIPES) | head -n 1)}"
 
 RUN_PACKAGES := gcc libc6-dev libvulkan1 ocl-icd-libopencl1 clinfo
-TEST_PACKAGES := $(RUN_PACKAGES) mesa-vulkan-drivers vulkan-validationlayers spirv-tools
+TEST_PACKAGES := $(RUN_PACKAGES) mesa-vulkan-drivers vulkan-validationlayers spirv-tools \
+	libegl-dev libegl-mesa0 libgl-dev libgl1-mesa-dri ocl-icd-opencl-dev python3-pyopencl
 APP_PACKAGES := $(RUN_PACKAGES) mesa-vulkan-drivers clblast-tests clfft-client clpeak darktable ffmpeg g++ hashcat \
 	libboost-dev ocl-icd-opencl-dev pocl-opencl-icd python3-venv
 APP_TOOLS := $(abspath target/apps/bin)
+RUFF_FILES := --config pyproject.toml . ../../examples/python
 APPS ?= -m 'not long'
 
 .PHONY: bench-shaders rig test-devices test-drivers
-.PHONY: app-tools bench bench-apps build demo test test-32-bit test-apps test-sanitizers piglit lint lavapipe
+.PHONY: app-tools bench bench-apps build demo test test-32-bit test-apps test-sanitizers piglit lint lint-project lavapipe
 
 build:
 	$(CARGO) build --release
@@ -59,7 +61,8 @@ app-tools:
 
 # APPS holds pytest's arguments. For instance: make test-apps APPS=test_hashcat.py
 test-apps: build app-tools
-	cd tests/apps && $(APP_TOOLS)/ruff format --check && $(APP_TOOLS)/ruff check && $(APP_TOOLS)/mypy .
+	cd tests/apps && $(APP_TOOLS)/ruff format --check $(RUFF_FILES) && $(APP_TOOLS)/ruff check $(RUFF_FILES) && \
+		$(APP_TOOLS)/mypy . ../../examples/python
 	cd tests/drivers && $(APP_TOOLS)/ruff format --check && $(APP_TOOLS)/ruff check && $(APP_TOOLS)/mypy .
 	export $(ON_LAVAPIPE) && cd tests/apps && $(APP_TOOLS)/pytest $(APPS)
 	$(ON_LAVAPIPE) $(CARGO) test --package clvk-tests --test e2e -- --run-on discrete \
@@ -115,8 +118,18 @@ lint:
 	git grep -l '^#!.*sh$$' -- .cargo .ci fuzz tests vendors | xargs shellcheck --external-sources
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --workspace --all-targets -- -D warnings
+	$(CARGO) fmt --manifest-path examples/rust/Cargo.toml --check
+	$(CARGO) clippy --manifest-path examples/rust/Cargo.toml --target-dir target/examples -- -D warnings
 	$(CARGO) fmt --manifest-path fuzz/Cargo.toml --check
 	$(CARGO) clippy --manifest-path fuzz/Cargo.toml --no-default-features -- -D warnings
+
+# The dependencies and the hosted workflow. Debian has neither tool.
+lint-project: target/linters/conda-meta
+	target/linters/bin/cargo-deny --workspace --locked check bans licenses sources
+	target/linters/bin/actionlint
+
+target/linters/conda-meta:
+	micromamba create --yes --prefix "$(CURDIR)/target/linters" --channel conda-forge actionlint=1.7.12 cargo-deny=0.19.0
 
 lavapipe: target/lavapipe/conda-meta
 
