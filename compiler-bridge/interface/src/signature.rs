@@ -143,8 +143,6 @@ pub struct KernelUsage {
     pub reports: bool,
     /// A global pointer of unknown origin is followed, so in physical mode any buffer may be touched.
     pub follows_unknown_pointers: bool,
-    /// Some access may be to one of several objects, a buffer among them.
-    pub chooses_buffers: bool,
     /// Bound mode: it may follow a pointer that the host or another launch made. That may lead to any of its buffers,
     /// or stray outside them all.
     pub imports_addresses: bool,
@@ -186,7 +184,7 @@ impl KernelUsage {
     /// Whether `Variant::binds_buffers` is worth setting where the buffers allow it.
     pub fn prefers_bindings(&self, target: &Target) -> bool {
         let has_choice = target.addressing == Addressing::Physical && target.tuning.binds_buffers;
-        has_choice && !self.follows_unknown_pointers && !self.chooses_buffers
+        has_choice && !self.follows_unknown_pointers
     }
 
     /// `Variant::aligned_offsets` for a launch. `low_word` gives an argument's value.

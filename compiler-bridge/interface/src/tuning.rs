@@ -44,10 +44,11 @@ pub struct Tuning {
     /// Although pointers are device addresses, a launch binds its buffers where it can. An index then needs no 64-bit
     /// arithmetic.
     pub binds_buffers: bool,
+    /// An index is scaled in 32 bits and added to an address as an unsigned offset, and not sign-extended first.
+    pub adds_unsigned_offsets: bool,
     /// The most private memory in arrays that a work-item leaves to the driver. More goes in a buffer.
     pub private_bytes: u32,
-    /// How many words of a loop's loads that never change are held in registers.
-    pub hoisted_words: u32,
+    pub hoisting: Hoisting,
     pub unrolling: Unrolling,
     /// What the compiler leaves out, for this family or because the user's `disable` setting names it.
     pub skipped: Optimisations,
@@ -84,6 +85,15 @@ impl Tuning {
     }
 }
 
+/// How much is moved in front of a loop, and so holds registers throughout it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Hoisting {
+    /// Of loads from memory that never changes.
+    pub loaded_words: u32,
+    /// Of arithmetic. With a limit, only innermost loops give any up.
+    pub computed_values: Option<usize>,
+}
+
 /// How far loops are unrolled where the kernel does not ask for it. Sizes are in instructions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Unrolling {
@@ -104,8 +114,9 @@ impl Default for Tuning {
             expands_extended_multiply: false,
             dedicates_allocations: false,
             binds_buffers: false,
+            adds_unsigned_offsets: false,
             private_bytes: 64 << 10,
-            hoisted_words: 16,
+            hoisting: Hoisting { loaded_words: 16, computed_values: None },
             group_size: 128,
             fewest_to_coarsen: 1 << 20,
             unrolling: Unrolling { full_size: 256, partial_size: 192, across_barriers: true, with_early_exits: true },

@@ -20,7 +20,7 @@ pub struct Variant {
     pub overflow: Option<BufferVariant>,
     /// Each group's share of `overflow`: a multiple of 16.
     pub overflow_bytes: u32,
-    /// Pointers are device addresses, but each buffer has a binding, through which the shader reaches it.
+    /// Pointers are device addresses, but each buffer has a binding to itself, through which the shader may reach it.
     pub binds_buffers: bool,
     /// Any buffer argument may be null, and the shader asks [`LaunchWord::IsNull`].
     pub is_general: bool,
@@ -67,7 +67,7 @@ impl Variant {
         }
     }
 
-    /// Whether the shader reaches buffers through their addresses.
+    /// Whether the shader has no bindings for buffers.
     pub fn is_physical(&self, target: &Target) -> bool {
         target.addressing == Addressing::Physical && !self.binds_buffers
     }
@@ -142,7 +142,7 @@ pub struct BufferVariant {
     pub group: u32,
     /// Of the pointer, and in bound mode of its offset in the group: a power of two up to 16.
     pub align: u8,
-    /// Bound mode: the pointer is not at the start of its group.
+    /// The pointer is not at the start of its group; in physical mode, of its buffer.
     pub has_offset: bool,
     pub extent: Extent,
 }

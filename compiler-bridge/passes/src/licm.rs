@@ -1,30 +1,34 @@
 //! Moves computations out of the loops that they do not depend on.
 
-use clvk_interface::Tuning;
+use clvk_interface::Hoisting;
 use clvk_ir::analysis::{Cfg, Dominators, Loop, Loops};
 use clvk_ir::{
     Alu, Block, BlockData, Builder, Edge, Effect, EntityRef, Function, Inst, Op, Terminator, Type, Value, Values,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The longest loop test that is repeated in front of the loop.
 const MAX_TEST_LENGTH: usize = 8;
 
 /// Moves pure instructions, and loads of memory that never changes, in front of the loops that do not define their
 /// operands.
-pub fn hoist_invariants(function: &mut Function, tuning: &Tuning) {
-    let hoist_loads = |function: &mut _, cfg: &_, loops: &_| hoist_loads(function, cfg, loops, tuning.hoisted_words);
-    for step in [&hoist_pure as &dyn Fn(&mut _, &_, &_) -> _, &hoist_loads, &hoist_pure] {
+pub fn hoist_invariants(function: &mut Function, limits: Hoisting) {
+    let steps = [hoist_pure, hoist_loads, hoist_pure];
+    // A limit would count only what the last step moves.
+    for step in &steps[..if limits.computed_values.is_some() { 2 } else { 3 }] {
         let cfg = Cfg::new(function);
         let loops = Loops::new(&cfg, &Dominators::new(&cfg));
-        if loops.all().len() == 0 || !step(function, &cfg, &loops) {
+        if loops.all().len() == 0 || !step(function, &cfg, &loops, limits) {
             return;
         }
     }
 }
 
 /// Like `hoist_loads`, says whether the next step may find work.
-fn hoist_pure(function: &mut Function, cfg: &Cfg, loops: &Loops) -> bool {
+fn hoist_pure(function: &mut Function, cfg: &Cfg, loops: &Loops, limits: Hoisting) -> bool {
+    if let Some(most) = limits.computed_values {
+        return hoist_few(function, cfg, loops, most);
+    }
     let mut preheaders: Vec<Option<Block>> = vec![None; loops.all().len()];
     // The innermost loop that each value is computed in.
     let mut homes: Vec<Option<Loop>> = vec![None; function.values.len()];
@@ -55,9 +59,54 @@ fn hoist_pure(function: &mut Function, cfg: &Cfg, loops: &Loops) -> bool {
     true
 }
 
+/// Takes from each innermost loop as many of its first invariants as leave at most `most` more values live in it.
+fn hoist_few(function: &mut Function, cfg: &Cfg, loops: &Loops, most: usize) -> bool {
+    for id in loops.all().filter(|&id| loops[id].is_innermost) {
+        let mut moved = invariants(function, loops, id);
+        // A constant that is added last usually becomes an access's displacement, at no cost.
+        let operands: FxHashSet<Value> = moved.iter().flat_map(|&value| function[value].args.clone()).collect();
+        let adds_constant = |inst: &Inst| Alu::Add == inst.op && function.as_constant(inst.args[1]).is_some();
+        moved.retain(|value| operands.contains(value) || !adds_constant(&function[*value]));
+        let all: FxHashSet<Value> = moved.iter().copied().collect();
+        let staying = loops.blocks(id).iter().flat_map(|&block| {
+            let insts = function[block].insts.iter().filter(|value| !all.contains(value));
+            insts.flat_map(|&value| function[value].args.iter().copied()).chain(function[block].terminator.uses())
+        });
+        let mut live: FxHashSet<Value> = staying.filter(|used| all.contains(used)).collect();
+        while live.len() > most
+            && let Some(last) = moved.pop()
+        {
+            live.remove(&last);
+            live.extend(function[last].args.iter().filter(|operand| all.contains(operand)));
+        }
+        if !moved.is_empty() {
+            let gone: FxHashSet<Value> = moved.iter().copied().collect();
+            loops.blocks(id).iter().for_each(|&block| function[block].insts.retain(|value| !gone.contains(value)));
+            let preheader = preheader(function, cfg, loops, id);
+            function[preheader].insts.extend(moved);
+        }
+    }
+    true
+}
+
+/// The loop's pure instructions that give the same in every iteration, each after those that it uses.
+pub fn invariants(function: &Function, loops: &Loops, id: Loop) -> Vec<Value> {
+    let (mut varying, mut found) = (FxHashSet::default(), Vec::new());
+    for value in loops.blocks(id).iter().flat_map(|&block| function.defined_in(block)) {
+        let inst = &function[value];
+        if inst.op != Op::BlockParam && function.may_speculate(inst) && !inst.args.iter().any(|it| varying.contains(it))
+        {
+            found.push(value);
+        } else {
+            varying.insert(value);
+        }
+    }
+    found
+}
+
 /// A load or a division may fault, so only those that the first iteration is sure to make are moved, under the loop's
 /// own test.
-fn hoist_loads(function: &mut Function, cfg: &Cfg, loops: &Loops, most_words: u32) -> bool {
+fn hoist_loads(function: &mut Function, cfg: &Cfg, loops: &Loops, limits: Hoisting) -> bool {
     let homes = cfg.homes(function);
     let mut changed = false;
     for id in loops.all().filter(|&id| loops[id].is_innermost) {
@@ -66,10 +115,11 @@ fn hoist_loads(function: &mut Function, cfg: &Cfg, loops: &Loops, most_words: u3
         let mut words = 0;
         let (loads, rest): (Vec<Value>, Vec<Value>) = function[body].insts.iter().partition(|&&value| {
             let inst = &function[value];
-            let is_invariant =
-                matches!(inst.op.effect(), Effect::Pure | Effect::ReadsInvariant) && !inst.args.iter().any(is_inside);
+            let is_invariant = matches!(inst.op.effect(), Effect::Pure | Effect::ReadsInvariant)
+                && !function.may_speculate(inst)
+                && !inst.args.iter().any(is_inside);
             words += if is_invariant { inst.ty.bytes(0).div_ceil(4) } else { 0 };
-            is_invariant && words <= most_words
+            is_invariant && words <= limits.loaded_words
         });
         if !loads.is_empty() {
             function[body].insts = rest;

@@ -4,11 +4,11 @@
 //! which `mem2reg` turns into values.
 
 use clvk_ir::analysis::{Cfg, Dominators, Loop, Loops};
-use clvk_ir::{Block, Builder, Edge, Effect, EntitySet, Function, MemoryAccess, Module, Op, Terminator, Type, Value};
-use rustc_hash::FxHashMap;
+use clvk_ir::{Block, Builder, Edge, Effect, Function, MemoryAccess, Module, Op, Terminator, Type, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::alias::{Aliases, Location};
-use crate::licm::{first_test, first_working_block, preheader};
+use crate::licm::{first_test, first_working_block, invariants, preheader};
 
 /// How many places of one loop are tried.
 const MAX_CANDIDATES: usize = 32;
@@ -26,7 +26,6 @@ struct Promotion {
 struct Plan {
     id: Loop,
     body: Block,
-    /// The loop's instructions that give the same in every iteration, each after those that it uses.
     invariants: Vec<Value>,
     promotions: Vec<Promotion>,
 }
@@ -58,25 +57,20 @@ impl Plan {
     ) -> Option<Self> {
         let (header, blocks) = (loops[id].header, loops.blocks(id));
         let body = first_working_block(function, cfg, loops, id).unwrap_or(header);
-        let (mut varying, mut invariants, mut accesses) = (EntitySet::new(), Vec::new(), Vec::new());
-        for &block in blocks {
-            varying.extend(function[block].params.iter().copied());
-            for &value in &function[block].insts {
-                let inst = &function[value];
-                match inst.op {
-                    Op::Load(access) | Op::Store(access) if !access.volatile => {
-                        accesses.push((value, block, Location::of(function, value)));
-                    }
-                    op if op.effect() == Effect::Writes => return None,
-                    _ => {}
+        let mut accesses = Vec::new();
+        for (block, value) in blocks.iter().flat_map(|&block| function[block].insts.iter().map(move |&it| (block, it)))
+        {
+            match function[value].op {
+                Op::Load(access) | Op::Store(access) if !access.volatile => {
+                    accesses.push((value, block, Location::of(function, value)));
                 }
-                if function.may_speculate(inst) && !inst.args.iter().any(|&operand| varying.contains(operand)) {
-                    invariants.push(value);
-                } else {
-                    varying.insert(value);
-                }
+                op if op.effect() == Effect::Writes => return None,
+                _ => {}
             }
         }
+        let invariants = invariants(function, loops, id);
+        let mut varying: FxHashSet<Value> = blocks.iter().flat_map(|&block| function.defined_in(block)).collect();
+        invariants.iter().for_each(|value| _ = varying.remove(value));
         // A store that the first iteration may skip could race with another work-item's, or fault.
         let ends_an_iteration = |block: Block| {
             let ends = |edge: &Edge| edge.block == header || !loops.contains(id, edge.block);
@@ -84,7 +78,7 @@ impl Plan {
         };
         let ends: Vec<_> = blocks.iter().copied().filter(|&block| ends_an_iteration(block)).collect();
         let stores = accesses.iter().filter_map(|&(value, block, location)| match function[value].op {
-            Op::Store(access) if !varying.contains(function[value].args[0]) => Some((value, block, location, access)),
+            Op::Store(access) if !varying.contains(&function[value].args[0]) => Some((value, block, location, access)),
             _ => None,
         });
         let (mut promotions, mut words) = (Vec::<Promotion>::new(), 0);

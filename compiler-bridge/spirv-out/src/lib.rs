@@ -167,7 +167,7 @@ impl Backend {
         legalise::run(function, job);
         workarounds::after_legalising(function, &arrays, job);
         if job.target.tuning.allows(Optimisations::LICM) {
-            clvk_passes::hoist_invariants(function, &job.target.tuning);
+            clvk_passes::hoist_invariants(function, job.target.tuning.hoisting);
         }
         job.check("legalising", function);
         let structure = workarounds::branch_depth::structurise(function, job)?;
@@ -181,9 +181,8 @@ impl Backend {
 }
 
 impl Job<'_> {
-    /// Whether buffers are reached through their addresses, and not through bindings.
     fn is_physical(&self) -> bool {
-        self.variant.is_physical(self.target)
+        self.target.addressing == Addressing::Physical
     }
 
     fn work_items(&self) -> u32 {

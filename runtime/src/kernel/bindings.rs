@@ -258,7 +258,7 @@ impl Bindings {
             let variant = BufferVariant {
                 group: pointer.group as u32,
                 align: 1 << pointer.offset.trailing_zeros().min(4),
-                has_offset: self.is_bound && self.offset_in_group(pointer) != 0,
+                has_offset: if self.is_bound { self.offset_in_group(pointer) != 0 } else { pointer.offset != 0 },
                 extent,
             };
             (pointer.source, variant)

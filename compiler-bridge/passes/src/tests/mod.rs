@@ -6,7 +6,7 @@ mod rules;
 use std::fs;
 use std::path::Path;
 
-use clvk_interface::Tuning;
+use clvk_interface::{Hoisting, Tuning};
 use clvk_ir::text::parse_module;
 use clvk_ir::{Function, Module, verify};
 
@@ -24,7 +24,8 @@ fn run_pass(name: &str, function: &mut Function, module: &Module) {
         "inline" => {
             *function = inline_all(module, module.function_named(&function.name).unwrap(), &Tuning::default()).unwrap()
         }
-        "licm" => hoist_invariants(function, &Tuning::default()),
+        "licm" => hoist_invariants(function, Tuning::default().hoisting),
+        "licm_of_one_value" => hoist_invariants(function, Hoisting { loaded_words: 0, computed_values: Some(1) }),
         "load_store_elim" => _ = load_store_elim::run(function, module),
         "narrow" => _ = narrow::run(function),
         "optimise" => optimise(function, module, &Tuning::default()),

@@ -44,10 +44,7 @@ pub fn find(
                 usage.follows_unknown_pointers |= origins.is_unknown(pointer)
                     && !matches!(function.ty(pointer).space(), Some(Space::Local | Space::Private));
                 let access = Access { reads, writes, escapes: false };
-                let regions = origins.candidates(function, pointer);
-                let has_buffer = regions.iter().any(|region| region.space() == Space::Global);
-                usage.chooses_buffers |= has_buffer && (regions.len() > 1 || origins.is_nullable(pointer));
-                touched.extend(regions.into_iter().map(|region| (region, access)));
+                touched.extend(origins.candidates(function, pointer).into_iter().map(|region| (region, access)));
             }
             Op::Compare(_) | Op::InSpace(_) => {
                 let regions = inst.args.iter().flat_map(|&pointer| origins.regions(pointer));

@@ -1,7 +1,7 @@
 //! What is fast on each GPU family. [`Tuning`] describes each choice.
 
 use ash::vk;
-use clvk_compiler_bridge::{GpuFamily, Tuning, Unrolling};
+use clvk_compiler_bridge::{GpuFamily, Hoisting, Tuning, Unrolling};
 
 use super::report::DriverReport;
 
@@ -41,7 +41,9 @@ fn for_family(family: GpuFamily) -> Tuning {
         GpuFamily::Adreno | GpuFamily::Maleoon | GpuFamily::Mali | GpuFamily::PowerVr | GpuFamily::VideoCore => {
             Tuning {
                 // An index into a binding is one instruction, where a 64-bit address takes four.
-                binds_buffers: family == GpuFamily::Adreno,
+                binds_buffers: matches!(family, GpuFamily::Adreno | GpuFamily::Mali),
+                adds_unsigned_offsets: true,
+                hoisting: Hoisting { loaded_words: 4, computed_values: Some(8) },
                 // Registers are few. The loads of several iterations at once halve the work-items that a core can hold.
                 unrolling: Unrolling {
                     partial_size: 0,

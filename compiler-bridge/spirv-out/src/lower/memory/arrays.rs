@@ -111,7 +111,7 @@ impl Assignment<'_, '_> {
 
     fn group(&self, base: Base) -> Option<u32> {
         match base {
-            Base::Buffer(source) if !self.layout.job.is_physical() => Some(self.layout.buffer(source).group),
+            Base::Buffer(source) if !self.layout.is_addressed(base) => Some(self.layout.buffer(source).group),
             _ => None,
         }
     }
@@ -131,13 +131,20 @@ impl Assignment<'_, '_> {
                     _ => Storage::Private { arena: number, bytes: arena.bytes },
                 };
                 let array = Array { storage, element: self.arena_elements[number as usize], written: true };
-                let view = View { array, number: self.arrays.number(array), is_patched: false, start: None };
+                let view = View {
+                    array,
+                    number: self.arrays.number(array),
+                    is_patched: false,
+                    start: None,
+                    is_unsigned: false,
+                };
                 view.access(builder, inst, location, bytes)
             }
-            Base::Buffer(_) if layout.job.is_physical() => {
+            Base::Buffer(source) if layout.is_addressed(base) => {
                 let start = layout.address(builder, base);
-                self.buffer_view(inst, base, Storage::Physical, bytes, Some(start))
-                    .access(builder, inst, location, bytes)
+                let is_unsigned = layout.job.target.tuning.adds_unsigned_offsets && !layout.buffer(source).has_offset;
+                let view = View { is_unsigned, ..self.buffer_view(inst, base, Storage::Physical, bytes, Some(start)) };
+                view.access(builder, inst, location, bytes)
             }
             Base::Buffer(source) => {
                 let buffer = layout.buffer(source);
@@ -220,6 +227,7 @@ impl Assignment<'_, '_> {
             number: self.arrays.number(array),
             is_patched: written && self.patched.contains(&self.group(base)),
             start,
+            is_unsigned: false,
         }
     }
 }
@@ -227,10 +235,7 @@ impl Assignment<'_, '_> {
 /// Whether a flat address lies in the base.
 fn contains(builder: &mut Builder, layout: &Layout, base: Base, address: Value) -> Value {
     let (start, size) = match base {
-        Base::Buffer(source) => {
-            let size = launch(builder, LaunchWord::Size(source));
-            (layout.pointer(builder, source), builder.resize(size, layout.address_type(), false))
-        }
+        Base::Buffer(source) => (layout.pointer(builder, source), launch(builder, LaunchWord::Size(source))),
         Base::Arena(arena) => {
             let size = layout.arenas[arena as usize].bytes;
             (layout.address(builder, base), builder.constant(layout.address_type(), size.into()))

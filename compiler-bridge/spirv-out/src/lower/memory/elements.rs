@@ -3,6 +3,7 @@
 use clvk_ir::{Alu, ArrayAccess, Atomic, Builder, Cast, Compare, Edge, Inst, Op, Type, Value, memory};
 use smallvec::SmallVec;
 
+use super::pointers::LARGEST_CONSTANT;
 use super::{Array, Storage};
 
 /// The byte offset `index * unit + constant`.
@@ -21,6 +22,8 @@ pub struct View {
     pub is_patched: bool,
     /// For physical memory, the address that locations count from.
     pub start: Option<Value>,
+    /// No location lies before `start`, and the device adds an unsigned word to an address most quickly.
+    pub is_unsigned: bool,
 }
 
 impl Location {
@@ -88,8 +91,16 @@ impl View {
 
     fn index(self, builder: &mut Builder, location: Location) -> Value {
         let Some(start) = self.start else { return location.element(builder, self.size()) };
-        let index = builder.resize(location.index, Type::I64, true);
-        let offset = builder.alu_with(Alu::Mul, index, location.unit.into());
+        let (start, offset) = if self.is_unsigned {
+            // Without a positive constant, what is left of an offset may be negative.
+            let bias = if location.constant > 0 { 2 * LARGEST_CONSTANT as u64 } else { 0 };
+            let offset = builder.alu_with(Alu::Mul, location.index, location.unit.into());
+            let offset = builder.alu_with(Alu::Add, offset, bias);
+            (builder.alu_with(Alu::Sub, start, bias), builder.resize(offset, Type::I64, false))
+        } else {
+            let index = builder.resize(location.index, Type::I64, true);
+            (start, builder.alu_with(Alu::Mul, index, location.unit.into()))
+        };
         let address = builder.alu(Alu::Add, &[start, offset]);
         builder.alu_with(Alu::Add, address, location.constant as u64)
     }

@@ -1,6 +1,6 @@
 //! Knows each base's address, and who may overlap it.
 
-use clvk_interface::{Addressing, ArgumentVariant, BufferSource, BufferVariant, LaunchWord, flat};
+use clvk_interface::{ArgumentVariant, BufferSource, BufferVariant, LaunchWord, flat};
 use clvk_ir::{Alu, Builder, Function, Input, Op, Space, Type, Value};
 use rustc_hash::FxHashMap;
 
@@ -51,6 +51,13 @@ impl<'a> Layout<'a> {
         self.find_buffer(source).expect("a base is made only for a buffer that the variant has")
     }
 
+    /// Whether a buffer is reached through its address, and not through a binding. Vulkan does not let one be reached
+    /// both ways, so that holds for any that an access of flat address may touch.
+    pub fn is_addressed(&self, base: Base) -> bool {
+        let is_chosen = || self.candidates.items.iter().any(|bases| bases.contains(&base));
+        self.job.is_physical() && (!self.job.variant.binds_buffers || is_chosen())
+    }
+
     /// The integer that holds a flat address.
     pub fn address_type(&self) -> Type {
         Type::int(self.job.target.address_bits())
@@ -63,7 +70,7 @@ impl<'a> Layout<'a> {
             Space::Private => (flat::PRIVATE, flat::BUFFERS),
             _ => (flat::LOCAL, flat::BUFFERS),
         };
-        let tag = if self.job.target.addressing == Addressing::Physical { WINDOW_TAG } else { 0 };
+        let tag = if self.job.is_physical() { WINDOW_TAG } else { 0 };
         (u64::from(start) | tag, (end - start).into())
     }
 
@@ -78,9 +85,8 @@ impl<'a> Layout<'a> {
             }
             Base::Buffer(source) => {
                 let pointer = self.pointer(builder, source);
-                let Some(offset) = self.offset_in_group(builder, source) else { return pointer };
-                let offset = builder.resize(offset, ty, false);
-                builder.alu(Alu::Sub, &[pointer, offset])
+                self.offset_in_group(builder, source)
+                    .map_or(pointer, |offset| builder.alu(Alu::Sub, &[pointer, offset]))
             }
         }
     }

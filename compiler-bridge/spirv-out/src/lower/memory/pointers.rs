@@ -18,7 +18,7 @@ use super::{Base, Origins, Place, Table, WIDEST, alignment_of};
 use crate::analysis::alignment;
 
 /// Keeps an index within 32 signed bits when a constant is taken from it: see `Extent::SMALL_BYTES`.
-const LARGEST_CONSTANT: i64 = 1 << 23;
+pub const LARGEST_CONSTANT: i64 = 1 << 23;
 
 /// `base + index * unit + constant`. Without a base, the index is a flat address and the unit is 1.
 #[derive(Clone, Copy)]
