@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::elements::{Location, View};
 use super::layout::Layout;
-use super::{Array, Base, Place, Storage, Table, WIDEST, place_of};
+use super::{Array, Base, MemoryOperand, Storage, Table, WIDEST, operand_of};
 use crate::branches::choose;
 use crate::launch::launch;
 
@@ -31,23 +31,25 @@ struct Assignment<'l, 'a> {
     arrays: Table<Array>,
 }
 
-pub fn assign(function: &mut Function, layout: &Layout, places: &Table<Place>) -> Vec<Array> {
+pub fn assign(function: &mut Function, layout: &Layout, operands: &Table<MemoryOperand>) -> Vec<Array> {
     let unused = ArenaUse { narrowest_load: WIDEST, narrowest_store: WIDEST, widest_atomic: 0, float_sums: None };
     let mut uses = vec![unused; layout.arenas.len()];
     let mut assignment =
         Assignment { layout, arena_elements: vec![], patched: FxHashSet::default(), arrays: Table::default() };
     for inst in function.instructions().map(|value| &function[value]) {
-        let Some(place) = place_of(inst, places) else { continue };
+        let Some(operand) = operand_of(inst, operands) else { continue };
         let is_patch = matches!(inst.op, Op::ArrayStore(_))
-            && assignment.buffer_element(place.bytes) == Type::I32
-            && place.bytes < 4;
-        assignment.patched.extend((is_patch && matches!(place.base, Base::Flat { is_open: true, .. })).then_some(None));
-        for &base in layout.bases(&place) {
+            && assignment.buffer_element(operand.bytes) == Type::I32
+            && operand.bytes < 4;
+        assignment
+            .patched
+            .extend((is_patch && matches!(operand.base, Base::Flat { is_open: true, .. })).then_some(None));
+        for &base in layout.bases(&operand) {
             match base {
                 Base::Arena(arena) if layout.arenas[arena as usize].overflow.is_some() => {
                     assignment.patched.extend(is_patch.then(|| assignment.group(OVERFLOW)));
                 }
-                Base::Arena(arena) => uses[arena as usize].add(inst, place.bytes),
+                Base::Arena(arena) => uses[arena as usize].add(inst, operand.bytes),
                 _ if is_patch => assignment.patched.extend([assignment.group(base)]),
                 _ => {}
             }
@@ -57,9 +59,9 @@ pub fn assign(function: &mut Function, layout: &Layout, places: &Table<Place>) -
     assignment.arena_elements = arenas.map(|(arena, used)| used.element(arena.space, layout)).collect();
     Builder::rewrite(function, |builder, value| {
         let inst = builder.function[value].clone();
-        let place = place_of(&inst, places)?;
-        let location = Location { index: inst.args[0], unit: place.unit, constant: place.constant };
-        Some(assignment.access(builder, &inst, place.base, location, place.bytes))
+        let operand = operand_of(&inst, operands)?;
+        let location = Location { index: inst.args[0], unit: operand.unit, constant: operand.constant };
+        Some(assignment.access(builder, &inst, operand.base, location, operand.bytes))
     });
     assignment.arrays.items
 }

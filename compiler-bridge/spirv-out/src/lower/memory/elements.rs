@@ -151,7 +151,7 @@ impl View {
                 let old = builder.emit(Op::ArrayAtomic(atomic, self.plain()), ty, &args);
                 builder.cast(Cast::Bits, inst.ty, old)
             }
-            _ => unreachable!("only array operations have places"),
+            _ => unreachable!("only array operations have a memory operand"),
         }
     }
 

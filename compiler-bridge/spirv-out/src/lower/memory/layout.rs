@@ -5,7 +5,7 @@ use clvk_ir::{Alu, Builder, Function, Input, Op, Space, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::arenas::{Arena, Packing};
-use super::{Base, Origins, Place, Region, Table, WIDEST};
+use super::{Base, MemoryOperand, Origins, Region, Table, WIDEST};
 use crate::launch::{launch, launch_number};
 use crate::{Error, Job};
 
@@ -131,11 +131,11 @@ impl<'a> Layout<'a> {
         }
     }
 
-    /// The buffers and arenas that a place may be in.
-    pub fn bases<'p>(&'p self, place: &'p Place) -> &'p [Base] {
-        match place.base {
+    /// The buffers and arenas that an operand may be in.
+    pub fn bases<'p>(&'p self, operand: &'p MemoryOperand) -> &'p [Base] {
+        match operand.base {
             Base::Flat { candidates, .. } => &self.candidates[candidates],
-            _ => std::slice::from_ref(&place.base),
+            _ => std::slice::from_ref(&operand.base),
         }
     }
 

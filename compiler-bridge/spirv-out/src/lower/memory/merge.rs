@@ -10,7 +10,7 @@ use clvk_ir::{Alu, ArrayAccess, Builder, Cast, Effect, Function, Op, SecondaryMa
 use smallvec::SmallVec;
 
 use super::layout::Layout;
-use super::{Base, Place, Table, WIDEST, alignment_of};
+use super::{Base, MemoryOperand, Table, WIDEST, alignment_of};
 
 /// Bounds on the groups that may still grow, which keep the pass linear.
 const MOST_OPEN: usize = 24;
@@ -20,7 +20,7 @@ const MOST_MEMBERS: usize = 128;
 struct Group {
     is_store: bool,
     access: ArrayAccess,
-    place: Place,
+    operand: MemoryOperand,
     index: Value,
     members: Vec<Member>,
     /// Stored to since the group's first load, or by an earlier store that may be delayed past it.
@@ -47,8 +47,8 @@ fn overlap(first: &Range<i64>, second: &Range<i64>) -> bool {
     first.start < second.end && second.start < first.end
 }
 
-pub fn run(function: &mut Function, layout: &Layout, places: &mut Table<Place>) {
-    let mut groups = find_groups(function, layout, places);
+pub fn run(function: &mut Function, layout: &Layout, operands: &mut Table<MemoryOperand>) {
+    let mut groups = find_groups(function, layout, operands);
     let mut membership = SecondaryMap::<Value, Option<(u32, u32)>>::new();
     for (number, group) in (0..).zip(&mut groups) {
         group.choose_chunks();
@@ -61,13 +61,13 @@ pub fn run(function: &mut Function, layout: &Layout, places: &mut Table<Place>) 
         let group = &mut groups[number as usize];
         group.index = builder.function[value].args[0];
         Some(match group.is_store {
-            true => group.store(builder, position as usize, places),
-            false => group.load(builder, position as usize, places),
+            true => group.store(builder, position as usize, operands),
+            false => group.load(builder, position as usize, operands),
         })
     });
 }
 
-fn find_groups(function: &Function, layout: &Layout, places: &Table<Place>) -> Vec<Group> {
+fn find_groups(function: &Function, layout: &Layout, operands: &Table<MemoryOperand>) -> Vec<Group> {
     let mut groups: Vec<Group> = Vec::new();
     let merges = layout.job.target.tuning.allows(Optimisations::MERGE_ACCESSES);
     for block in function.reverse_postorder() {
@@ -80,10 +80,11 @@ fn find_groups(function: &Function, layout: &Layout, places: &Table<Place>) -> V
                 }
                 continue;
             };
-            let (is_store, index, place) = (inst.ty == Type::VOID, inst.args[0], places[access.array]);
-            let bytes = place.constant..place.constant + i64::from(place.bytes);
-            let is_relative =
-                |group: &Group| (group.place.base, group.place.unit, group.index) == (place.base, place.unit, index);
+            let (is_store, index, operand) = (inst.ty == Type::VOID, inst.args[0], operands[access.array]);
+            let bytes = operand.constant..operand.constant + i64::from(operand.bytes);
+            let is_relative = |group: &Group| {
+                (group.operand.base, group.operand.unit, group.index) == (operand.base, operand.unit, index)
+            };
             open.retain(|&number| {
                 let group = &mut groups[number];
                 let touches_member = || group.members.iter().any(|member| overlap(&member.bytes, &bytes));
@@ -93,7 +94,7 @@ fn find_groups(function: &Function, layout: &Layout, places: &Table<Place>) -> V
                         !is_relative(group) || !group.overwritten.iter().any(|range| overlap(range, &bytes))
                     }
                     _ if access.invariant || group.access.invariant => true,
-                    _ if !is_relative(group) => !layout.may_overlap(group.place.base, place.base),
+                    _ if !is_relative(group) => !layout.may_overlap(group.operand.base, operand.base),
                     (true, _) => !touches_member(),
                     (false, true) => {
                         group.overwritten.push(bytes.clone());
@@ -110,7 +111,7 @@ fn find_groups(function: &Function, layout: &Layout, places: &Table<Place>) -> V
                 let relatives = open.iter().map(|&number| &groups[number]).filter(|group| is_relative(group));
                 let delayed = relatives.filter(|group| group.is_store).flat_map(|group| &group.members);
                 let overwritten = delayed.map(|member| member.bytes.clone()).collect();
-                groups.push(Group { is_store, access, place, index, members: vec![], overwritten, chunks: vec![] });
+                groups.push(Group { is_store, access, operand, index, members: vec![], overwritten, chunks: vec![] });
                 if open.len() == MOST_OPEN {
                     open.remove(0);
                 }
@@ -118,8 +119,8 @@ fn find_groups(function: &Function, layout: &Layout, places: &Table<Place>) -> V
             }
             let group = &mut groups[number];
             group.members.push(Member { inst: value, bytes, words: Words::new() });
-            if (place.align, place.proven) > (group.place.align, group.place.proven) {
-                group.place = place;
+            if (operand.align, operand.proven) > (group.operand.align, group.operand.proven) {
+                group.operand = operand;
             }
         }
     }
@@ -128,7 +129,7 @@ fn find_groups(function: &Function, layout: &Layout, places: &Table<Place>) -> V
 
 impl Group {
     fn alignment_at(&self, offset: i64) -> i64 {
-        let Place { constant, align, misalign, .. } = self.place;
+        let MemoryOperand { constant, align, misalign, .. } = self.operand;
         alignment_of((offset - constant + i64::from(misalign)) | i64::from(align)).into()
     }
 
@@ -147,7 +148,8 @@ impl Group {
             offset = offset.max(run.start);
             while offset < run.end {
                 // Three quarters of an aligned chunk are loaded whole; a buffer's range is padded to allow it.
-                let may_overrun = !self.is_store && !self.access.volatile && matches!(self.place.base, Base::Buffer(_));
+                let may_overrun =
+                    !self.is_store && !self.access.volatile && matches!(self.operand.base, Base::Buffer(_));
                 let wanted = if may_overrun { (run.end - offset) * 4 / 3 } else { run.end - offset };
                 let size = (1 << wanted.min(WIDEST.into()).ilog2()).min(self.alignment_at(offset));
                 self.chunks.push(Chunk { bytes: offset..offset + size, words: Words::new() });
@@ -162,23 +164,23 @@ impl Group {
             ..self.chunks.partition_point(|chunk| chunk.bytes.start < bytes.end)
     }
 
-    fn access_to(&self, chunk: &Range<i64>, places: &mut Table<Place>) -> ArrayAccess {
-        let (bytes, align) = ((chunk.end - chunk.start) as u32, self.place.align);
+    fn access_to(&self, chunk: &Range<i64>, operands: &mut Table<MemoryOperand>) -> ArrayAccess {
+        let (bytes, align) = ((chunk.end - chunk.start) as u32, self.operand.align);
         let misalign =
-            (chunk.start - self.place.constant + i64::from(self.place.misalign)).rem_euclid(align.into()) as u32;
+            (chunk.start - self.operand.constant + i64::from(self.operand.misalign)).rem_euclid(align.into()) as u32;
         ArrayAccess {
-            array: places.number(Place { constant: chunk.start, bytes, misalign, ..self.place }),
+            array: operands.number(MemoryOperand { constant: chunk.start, bytes, misalign, ..self.operand }),
             ..self.access
         }
     }
 
-    fn load(&mut self, builder: &mut Builder, position: usize, places: &mut Table<Place>) -> Value {
+    fn load(&mut self, builder: &mut Builder, position: usize, operands: &mut Table<MemoryOperand>) -> Value {
         let needed = self.chunks_of(position);
         for number in needed.clone() {
             if self.chunks[number].words.is_empty() {
                 let bytes = &self.chunks[number].bytes;
                 let ty = Type::I32.with_lanes(((bytes.end - bytes.start) as u8).div_ceil(4));
-                let loaded = builder.emit(Op::ArrayLoad(self.access_to(bytes, places)), ty, &[self.index]);
+                let loaded = builder.emit(Op::ArrayLoad(self.access_to(bytes, operands)), ty, &[self.index]);
                 self.chunks[number].words = (0..ty.lanes).map(|lane| builder.extract(loaded, lane)).collect();
             }
         }
@@ -191,7 +193,7 @@ impl Group {
         builder.cast(Cast::Bits, ty, bits)
     }
 
-    fn store(&mut self, builder: &mut Builder, position: usize, places: &mut Table<Place>) -> Value {
+    fn store(&mut self, builder: &mut Builder, position: usize, operands: &mut Table<MemoryOperand>) -> Value {
         let value = builder.function[self.members[position].inst].args[1];
         self.members[position].words = match builder.ty(value).bits() {
             64 => {
@@ -208,7 +210,7 @@ impl Group {
             if sources().all(|member| !member.words.is_empty()) {
                 let words = gather(builder, &chunk.bytes, sources().map(|member| (&member.bytes, &member.words)));
                 let stored = builder.build(&words);
-                builder.emit(Op::ArrayStore(self.access_to(&chunk.bytes, places)), Type::VOID, &[self.index, stored]);
+                builder.emit(Op::ArrayStore(self.access_to(&chunk.bytes, operands)), Type::VOID, &[self.index, stored]);
             }
         }
         builder.nothing()

@@ -7,7 +7,7 @@ use clvk_ir::{Alu, ArrayAccess, Builder, Compare, Edge, Function, Inst, Op, Type
 use smallvec::SmallVec;
 
 use super::layout::Layout;
-use super::{Base, Place, Table, WIDEST};
+use super::{Base, MemoryOperand, Table, WIDEST};
 use crate::branches::choose;
 
 /// A store of more pieces than this is a loop, since a narrow piece may take two atomics.
@@ -17,25 +17,25 @@ const MOST_PIECES_IN_A_ROW: u32 = 4;
 struct Doubtful<'a> {
     inst: Inst,
     access: ArrayAccess,
-    place: Place,
+    operand: MemoryOperand,
     layout: &'a Layout<'a>,
-    places: &'a mut Table<Place>,
+    operands: &'a mut Table<MemoryOperand>,
 }
 
-pub fn run(function: &mut Function, layout: &Layout, places: &mut Table<Place>) {
-    if places.items.iter().all(|place| place.proven >= place.bytes) {
+pub fn run(function: &mut Function, layout: &Layout, operands: &mut Table<MemoryOperand>) {
+    if operands.items.iter().all(|operand| operand.proven >= operand.bytes) {
         return;
     }
     Builder::rewrite(function, |builder, value| {
         let (Op::ArrayLoad(access) | Op::ArrayStore(access)) = builder.function[value].op else { return None };
-        let place = Some(places[access.array]).filter(|place| place.proven < place.bytes)?;
-        Some(Doubtful { inst: builder.function[value].clone(), access, place, layout, places }.lower(builder))
+        let operand = Some(operands[access.array]).filter(|operand| operand.proven < operand.bytes)?;
+        Some(Doubtful { inst: builder.function[value].clone(), access, operand, layout, operands }.lower(builder))
     });
 }
 
 impl Doubtful<'_> {
     fn lower(&mut self, builder: &mut Builder) -> Value {
-        let Place { base, bytes, proven, .. } = self.place;
+        let MemoryOperand { base, bytes, proven, .. } = self.operand;
         // A test would cost more than a second word, and an arena that is indexed in words has no wider elements.
         if proven >= 4 && (bytes == 2 * proven || matches!(base, Base::Arena(_))) {
             return self.in_pieces(builder);
@@ -53,33 +53,33 @@ impl Doubtful<'_> {
 
     /// The distance from the base in bytes, with the type of the index.
     fn offset(&self, builder: &mut Builder) -> Value {
-        let scaled = builder.alu_with(Alu::Mul, self.inst.args[0], self.place.unit.into());
-        builder.alu_with(Alu::Add, scaled, self.place.constant as u64)
+        let scaled = builder.alu_with(Alu::Mul, self.inst.args[0], self.operand.unit.into());
+        builder.alu_with(Alu::Add, scaled, self.operand.constant as u64)
     }
 
     /// A word whose low bits are the address's.
     fn low_address(&self, builder: &mut Builder) -> Value {
         let offset = self.offset(builder);
         let offset = builder.resize(offset, Type::I32, false);
-        if self.layout.alignment(self.place.base) == WIDEST {
+        if self.layout.alignment(self.operand.base) == WIDEST {
             return offset;
         }
-        let start = self.layout.address(builder, self.place.base);
+        let start = self.layout.address(builder, self.operand.base);
         let start = builder.resize(start, Type::I32, false);
         builder.alu(Alu::Add, &[start, offset])
     }
 
     /// Loads an aligned piece, or stores `value` there, at a distance from the access's first byte.
     fn piece(&mut self, builder: &mut Builder, distance: Value, bytes: u32, value: Option<Value>) -> Value {
-        let mut place = Place { bytes, align: bytes, misalign: 0, proven: WIDEST, ..self.place };
+        let mut operand = MemoryOperand { bytes, align: bytes, misalign: 0, proven: WIDEST, ..self.operand };
         let mut index = self.inst.args[0];
         if let Some(distance) = builder.function.as_constant(distance) {
-            place.constant += distance as i64;
+            operand.constant += distance as i64;
         } else {
             let (offset, distance) = (self.offset(builder), builder.resize(distance, builder.ty(index), true));
-            (index, place.unit, place.constant) = (builder.alu(Alu::Add, &[offset, distance]), 1, 0);
+            (index, operand.unit, operand.constant) = (builder.alu(Alu::Add, &[offset, distance]), 1, 0);
         }
-        let access = ArrayAccess { array: self.places.number(place), ..self.access };
+        let access = ArrayAccess { array: self.operands.number(operand), ..self.access };
         match value {
             Some(value) => builder.emit(Op::ArrayStore(access), Type::VOID, &[index, value]),
             None => builder.emit(Op::ArrayLoad(access), Type::I32.with_lanes(bytes.div_ceil(4) as u8), &[index]),
@@ -88,9 +88,9 @@ impl Doubtful<'_> {
 
     /// A load's pieces must be whole words.
     fn in_pieces(&mut self, builder: &mut Builder) -> Value {
-        let (size, stored) = (self.place.proven, self.inst.args.get(1).copied());
+        let (size, stored) = (self.operand.proven, self.inst.args.get(1).copied());
         let mut words = SmallVec::<[Value; 4]>::new();
-        for start in (0..self.place.bytes).step_by(size as usize) {
+        for start in (0..self.operand.bytes).step_by(size as usize) {
             let part = stored.map(|stored| {
                 let lanes = start / 4..(start + size).div_ceil(4);
                 let lanes: SmallVec<[Value; 2]> = lanes.map(|lane| builder.extract(stored, lane as u8)).collect();
@@ -107,7 +107,7 @@ impl Doubtful<'_> {
 
     /// Loads the aligned words that hold the bytes, and shifts each pair together.
     fn load_shifted(&mut self, builder: &mut Builder, address: Value) -> Value {
-        let bytes = self.place.bytes;
+        let bytes = self.operand.bytes;
         let mut held = SmallVec::<[Value; 5]>::new();
         // The last word is the one with the last byte, so that nothing past the end is touched.
         for byte in (0..bytes).step_by(4).chain([bytes - 1]) {
@@ -130,7 +130,7 @@ impl Doubtful<'_> {
     }
 
     fn store_in_a_loop(&mut self, builder: &mut Builder) -> Value {
-        let (size, stored) = (self.place.proven, self.inst.args[1]);
+        let (size, stored) = (self.operand.proven, self.inst.args[1]);
         let [body, done] = [(); 2].map(|()| builder.function.add_block());
         let (distance, zero) = (builder.function.add_block_param(body, Type::I32), builder.word(0));
         builder.jump(body, &[zero]);
@@ -145,7 +145,7 @@ impl Doubtful<'_> {
         let part = builder.alu(Alu::UShr, &[word, shift]);
         self.piece(builder, distance, size, Some(part));
         let next = builder.alu_with(Alu::Add, distance, size.into());
-        let goes_on = builder.compare_with(Compare::ULt, next, self.place.bytes.into());
+        let goes_on = builder.compare_with(Compare::ULt, next, self.operand.bytes.into());
         builder.branch(goes_on, Edge::new(body, &[next]), done);
         builder.block = done;
         builder.nothing()

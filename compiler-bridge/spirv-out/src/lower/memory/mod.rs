@@ -1,14 +1,14 @@
 //! Lowers byte-addressed memory to Vulkan's typed arrays, in four steps:
 //!
 //! 1. `pointers` turns each pointer into a base and a 32-bit index (or a flat address), and each access into scalar
-//!    accesses to a [`Place`].
+//!    accesses to a [`MemoryOperand`].
 //! 2. `merge` joins neighbouring accesses into aligned chunks of 1 to 16 bytes.
 //! 3. `misaligned` adds a slower form to each chunk whose alignment is only promised.
 //! 4. `arrays` gives each chunk the array, and the emulation, that the device allows.
 //!
 //! `transpose` and `registers` only make the result faster.
 //!
-//! Between the steps, an `ArrayAccess::array` numbers a `Place`; afterwards it numbers an [`Array`].
+//! Between the steps, an `ArrayAccess::array` numbers a `MemoryOperand`; afterwards it numbers an [`Array`].
 
 mod arenas;
 mod arrays;
@@ -83,9 +83,9 @@ enum Base {
     },
 }
 
-/// The address `base + index * unit + constant`, where the index is the access's operand.
+/// The address `base + index * unit + constant`, where the index is the instruction's first argument.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-struct Place {
+struct MemoryOperand {
     base: Base,
     unit: u32,
     constant: i64,
@@ -134,9 +134,9 @@ pub fn alignment_of(bytes: i64) -> u32 {
     1 << (bytes | i64::from(WIDEST)).trailing_zeros()
 }
 
-fn place_of(inst: &Inst, places: &Table<Place>) -> Option<Place> {
+fn operand_of(inst: &Inst, operands: &Table<MemoryOperand>) -> Option<MemoryOperand> {
     match inst.op {
-        Op::ArrayLoad(access) | Op::ArrayStore(access) | Op::ArrayAtomic(_, access) => Some(places[access.array]),
+        Op::ArrayLoad(access) | Op::ArrayStore(access) | Op::ArrayAtomic(_, access) => Some(operands[access.array]),
         _ => None,
     }
 }
@@ -163,18 +163,18 @@ pub fn lower(function: &mut Function, job: Job) -> Result<Vec<Array>, Error> {
         origins.expose_buffers(job.signature, job.data);
     }
     let mut layout = Layout::new(function, &origins, job)?;
-    let mut places = Table::default();
-    pointers::lower(function, &origins, &mut layout, &mut places);
+    let mut operands = Table::default();
+    pointers::lower(function, &origins, &mut layout, &mut operands);
     clvk_passes::tidy(function, job.module);
-    if job.target.tuning.allows(Optimisations::TRANSPOSE) && transpose::run(function, &layout, &mut places) {
+    if job.target.tuning.allows(Optimisations::TRANSPOSE) && transpose::run(function, &layout, &mut operands) {
         clvk_passes::tidy(function, job.module);
     }
-    merge::run(function, &layout, &mut places);
-    misaligned::run(function, &layout, &mut places);
+    merge::run(function, &layout, &mut operands);
+    misaligned::run(function, &layout, &mut operands);
     if layout.arenas.iter().any(|arena| arena.space == Space::Local && arena.overflow.is_some()) {
         fence_buffers_too(function);
     }
-    let arrays = arrays::assign(function, &layout, &places);
+    let arrays = arrays::assign(function, &layout, &operands);
     clvk_passes::tidy(function, job.module);
     registers::run(function, &arrays);
     Ok(arrays)

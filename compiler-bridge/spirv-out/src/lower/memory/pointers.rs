@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 use super::indices::{SEARCH_DEPTH, split_constant, trailing_zeros};
 use super::layout::Layout;
 use super::origins::root_region;
-use super::{Base, Origins, Place, Table, WIDEST, alignment_of};
+use super::{Base, MemoryOperand, Origins, Table, WIDEST, alignment_of};
 use crate::analysis::alignment;
 
 /// Keeps an index within 32 signed bits when a constant is taken from it: see `Extent::SMALL_BYTES`.
@@ -32,7 +32,7 @@ struct Pointer {
 struct Lowering<'l, 'a> {
     origins: &'l Origins,
     layout: &'l mut Layout<'a>,
-    places: &'l mut Table<Place>,
+    operands: &'l mut Table<MemoryOperand>,
     /// What each pointer's offset from its base is a multiple of, by the strides that made it.
     granules: SecondaryMap<Value, u32>,
     /// What each pointer is a multiple of, by its strides and what is known of its indices.
@@ -42,10 +42,11 @@ struct Lowering<'l, 'a> {
     known: KnownBits,
 }
 
-pub fn lower(function: &mut Function, origins: &Origins, layout: &mut Layout, places: &mut Table<Place>) {
+pub fn lower(function: &mut Function, origins: &Origins, layout: &mut Layout, operands: &mut Table<MemoryOperand>) {
     let (granules, known) = (granules(function, layout), KnownBits::new(function));
     let alignments = alignment::of_pointers(function, &known, |root| root_alignment(root, layout));
-    let mut lowering = Lowering { origins, layout, places, granules, alignments, lowered: SecondaryMap::new(), known };
+    let mut lowering =
+        Lowering { origins, layout, operands, granules, alignments, lowered: SecondaryMap::new(), known };
     let blocks = function.reverse_postorder();
     // Each pointer parameter gets an integer successor. The old values stay as keys of the side tables.
     let mut pointer_params = SecondaryMap::<_, Vec<(usize, Value)>>::new();
@@ -211,7 +212,7 @@ impl Lowering<'_, '_> {
             Op::Load(access) => {
                 let lanes: SmallVec<[Value; 4]> = (0..held.lanes)
                     .map(|lane| {
-                        let (index, array) = self.place(builder, args[0], held, lane, access);
+                        let (index, array) = self.operand(builder, args[0], held, lane, access);
                         builder.emit(Op::ArrayLoad(array), held.lane(), &[index])
                     })
                     .collect();
@@ -221,7 +222,7 @@ impl Lowering<'_, '_> {
                 let stored = self.stored(builder, args[1]);
                 let ty = builder.ty(stored);
                 for lane in 0..ty.lanes {
-                    let (index, array) = self.place(builder, args[0], ty, lane, access);
+                    let (index, array) = self.operand(builder, args[0], ty, lane, access);
                     let scalar = builder.extract(stored, lane);
                     builder.emit(Op::ArrayStore(array), Type::VOID, &[index, scalar]);
                 }
@@ -232,7 +233,7 @@ impl Lowering<'_, '_> {
                 operands[3..].iter_mut().for_each(|operand| *operand = self.stored(builder, *operand));
                 let accessed = operands.get(3).map_or(held, |&operand| builder.ty(operand));
                 let (index, array) =
-                    self.place(builder, args[0], accessed, 0, MemoryAccess::aligned(accessed.bits() / 8));
+                    self.operand(builder, args[0], accessed, 0, MemoryAccess::aligned(accessed.bits() / 8));
                 operands[0] = index;
                 builder.emit(Op::ArrayAtomic(atomic, ArrayAccess { invariant: false, ..array }), held, &operands)
             }
@@ -281,8 +282,8 @@ impl Lowering<'_, '_> {
         builder.alu(Alu::And, &[outside, not_null])
     }
 
-    /// The operand and place of an access to one lane of `ty`.
-    fn place(
+    /// The index and memory operand of an access to one lane of `ty`.
+    fn operand(
         &mut self,
         builder: &mut Builder,
         value: Value,
@@ -303,10 +304,11 @@ impl Lowering<'_, '_> {
         let (align, misalign) = if derived >= declared { (derived, constant as u32) } else { (declared, offset) };
         let proven = self.alignments[value].max(alignment_of(pointer.constant | i64::from(derived)));
         let proven = if derived.max(proven) >= declared { WIDEST } else { proven };
-        let place = Place { base, unit: pointer.unit, constant, bytes, align, misalign: misalign % align, proven };
+        let operand =
+            MemoryOperand { base, unit: pointer.unit, constant, bytes, align, misalign: misalign % align, proven };
         let is_constant = builder.ty(value).space() == Some(Space::Constant) && self.origins.is_unknown(value);
         let invariant = !access.volatile && (is_constant || !self.layout.is_written(base));
-        (pointer.index, ArrayAccess { array: self.places.number(place), volatile: access.volatile, invariant })
+        (pointer.index, ArrayAccess { array: self.operands.number(operand), volatile: access.volatile, invariant })
     }
 
     fn flat_base(&mut self, function: &Function, pointer: Value) -> Base {

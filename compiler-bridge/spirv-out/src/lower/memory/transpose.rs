@@ -9,7 +9,7 @@ use clvk_passes::KnownBits;
 use rustc_hash::FxHashMap;
 
 use super::layout::Layout;
-use super::{Base, Place, Table, WIDEST};
+use super::{Base, MemoryOperand, Table, WIDEST};
 
 /// The strides that are tried, as the lower of the two bits that move.
 const STRIDE_BITS: std::ops::RangeInclusive<u32> = 2..=7;
@@ -32,12 +32,12 @@ impl Word {
     }
 }
 
-pub fn run(function: &mut Function, layout: &Layout, places: &mut Table<Place>) -> bool {
+pub fn run(function: &mut Function, layout: &Layout, operands: &mut Table<MemoryOperand>) -> bool {
     if !layout.arenas.iter().any(|arena| arena.space == Space::Local) {
         return false;
     }
     let mut chosen = FxHashMap::default();
-    for (arena, words) in layout.arenas.iter().zip(word_accesses(function, layout, places)) {
+    for (arena, words) in layout.arenas.iter().zip(word_accesses(function, layout, operands)) {
         let Some(words) = words.filter(|_| arena.space == Space::Local) else { continue };
         let fitting = STRIDE_BITS.filter(|bit| arena.bytes.is_multiple_of(WIDEST << bit));
         // An access that does not merge gets worse: its neighbours are then four words apart.
@@ -53,9 +53,9 @@ pub fn run(function: &mut Function, layout: &Layout, places: &mut Table<Place>) 
     Builder::rewrite(function, |builder, value| {
         let &(bit, is_separable) = chosen.get(&value)?;
         let (Op::ArrayLoad(mut access) | Op::ArrayStore(mut access)) = builder.function[value].op else { return None };
-        let (place, index) = (places[access.array], builder.function[value].args[0]);
-        let (apart, added) = if is_separable { (place.constant / 4, 0) } else { (0, place.constant / 4) };
-        let word = builder.alu_with(Alu::Mul, index, (place.unit / 4).into());
+        let (operand, index) = (operands[access.array], builder.function[value].args[0]);
+        let (apart, added) = if is_separable { (operand.constant / 4, 0) } else { (0, operand.constant / 4) };
+        let word = builder.alu_with(Alu::Mul, index, (operand.unit / 4).into());
         let word = builder.alu_with(Alu::Add, word, added as u64);
         let [mut index, low, moved] =
             [-4 << bit, (1 << bit) - 1, 3 << bit].map(|mask: i64| builder.alu_with(Alu::And, word, mask as u64));
@@ -64,13 +64,13 @@ pub fn run(function: &mut Function, layout: &Layout, places: &mut Table<Place>) 
         }
         let constant = 4 * (apart & -4 << bit | (apart & ((1 << bit) - 1)) << 2 | apart >> bit & 3);
         let align = if is_separable { WIDEST } else { 4 };
-        access.array = places.number(Place {
+        access.array = operands.number(MemoryOperand {
             unit: 4,
             constant,
             align,
             misalign: constant as u32 % align,
             proven: WIDEST,
-            ..place
+            ..operand
         });
         let inst = &mut builder.function[value];
         inst.op = if inst.args.len() == 1 { Op::ArrayLoad(access) } else { Op::ArrayStore(access) };
@@ -81,23 +81,23 @@ pub fn run(function: &mut Function, layout: &Layout, places: &mut Table<Place>) 
 }
 
 /// For each arena its accesses, if all are direct loads and stores of aligned words.
-fn word_accesses(function: &Function, layout: &Layout, places: &Table<Place>) -> Vec<Option<Vec<Word>>> {
+fn word_accesses(function: &Function, layout: &Layout, operands: &Table<MemoryOperand>) -> Vec<Option<Vec<Word>>> {
     let mut arenas: Vec<_> = layout.arenas.iter().map(|_| Some(Vec::new())).collect();
     let (known, mut families) = (KnownBits::new(function), Table::default());
     for block in function.reverse_postorder() {
         for &value in &function[block].insts {
             let inst = &function[value];
-            let Some(place) = super::place_of(inst, places) else { continue };
-            let is_word = place.bytes == 4 && place.unit >= 4 && place.constant % 4 == 0;
+            let Some(operand) = super::operand_of(inst, operands) else { continue };
+            let is_word = operand.bytes == 4 && operand.unit >= 4 && operand.constant % 4 == 0;
             let is_plain = matches!(inst.op, Op::ArrayLoad(access) | Op::ArrayStore(access) if !access.volatile);
-            for base in layout.bases(&place) {
+            for base in layout.bases(&operand) {
                 let Base::Arena(arena) = *base else { continue };
                 match &mut arenas[arena as usize] {
-                    Some(words) if is_word && is_plain && place.base == *base => words.push(Word {
+                    Some(words) if is_word && is_plain && operand.base == *base => words.push(Word {
                         inst: value,
-                        family: families.number((block, inst.args[0], place.unit, inst.args.len())),
-                        possible: known.get(function, inst.args[0]).possible * u64::from(place.unit / 4),
-                        constant: place.constant / 4,
+                        family: families.number((block, inst.args[0], operand.unit, inst.args.len())),
+                        possible: known.get(function, inst.args[0]).possible * u64::from(operand.unit / 4),
+                        constant: operand.constant / 4,
                     }),
                     words => *words = None,
                 }
