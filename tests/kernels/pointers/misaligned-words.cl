@@ -52,6 +52,13 @@ kernel void through_a_chosen_pointer(CHECKS, global uchar *first, global uchar *
     }
 }
 
+//! run through_a_table_of_pointers global=1
+//!   uchar[] 0..16
+kernel void through_a_table_of_pointers(CHECKS, global uchar *bytes) {
+    global uint *words[] = {(global uint *)bytes, (global uint *)(bytes + 5)};
+    CHECK(*words[OPAQUE(1)] == 0x08070605);
+}
+
 struct Block { ushort scale; uchar high[4], low[16]; };
 
 //! run in_a_struct_of_22_bytes global=2
