@@ -24,6 +24,8 @@ pub(crate) struct Executable {
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Summary {
     kernels: Vec<(FunctionId, KernelSignature)>,
+    /// One for each kernel.
+    memory_obstacles: Vec<Option<String>>,
     data: ProgramData,
 }
 
@@ -37,8 +39,9 @@ pub(crate) struct StoredCompiled {
 impl Compiled {
     pub fn executable(backend: Backend) -> Self {
         let functions = backend.module().functions.iter();
-        let kernels = functions.filter_map(|(id, function)| Some((id, function.kernel.clone()?))).collect();
-        let summary = Summary { kernels, data: backend.program_data().clone() };
+        let kernels: Vec<_> = functions.filter_map(|(id, function)| Some((id, function.kernel.clone()?))).collect();
+        let memory_obstacles = kernels.iter().map(|kernel| kernel.0).map(backend.memory_obstacles()).collect();
+        let summary = Summary { kernels, memory_obstacles, data: backend.program_data().clone() };
         Self::Executable(Arc::new(Executable { summary, stored_module: None, backend: Ok(backend).into() }))
     }
 
@@ -72,6 +75,10 @@ impl Executable {
 
     pub fn data(&self) -> &ProgramData {
         &self.summary.data
+    }
+
+    pub fn memory_obstacle(&self, kernel: usize) -> Option<&str> {
+        self.summary.memory_obstacles[kernel].as_deref()
     }
 
     pub fn kernel_count(&self) -> usize {

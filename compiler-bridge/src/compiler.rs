@@ -180,9 +180,7 @@ impl Compiler {
 
     fn combine(&self, modules: Vec<Module>, kind: ProgramKind) -> Result<Compiled, Error> {
         if kind == ProgramKind::Executable {
-            let backend = self.backend(link::link(modules)?)?;
-            backend.check_limits()?;
-            return Ok(Compiled::executable(backend));
+            return Ok(Compiled::executable(self.backend(link::link(modules)?)?));
         }
         link::check_definitions(&modules)?;
         Ok(Compiled::Linkable(modules))

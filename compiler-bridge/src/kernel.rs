@@ -38,6 +38,11 @@ impl Kernel {
         self.0.fingerprint
     }
 
+    /// Why the kernel's variables can never fit the device, as words that follow its name.
+    pub fn memory_obstacle(&self) -> Option<&str> {
+        self.0.executable.memory_obstacle(self.0.index)
+    }
+
     pub fn usage(&self) -> Result<&KernelUsage, Error> {
         let find = || self.cached(&"usage", |_, kernel| Ok(kernel.usage.clone()));
         self.0.usage.get_or_init(find).as_ref().map_err(Error::clone)

@@ -6,6 +6,7 @@ use spirv_tools::assembler::{self, Assembler, AssemblerOptions};
 
 tests!(an_image_is_chosen_at_run_time, a_buffer_image_has_zeros_around_it);
 tests!(all_of_local_memory_is_usable, a_huge_private_array_launches);
+tests!([Physical, Android7]: variables_that_can_never_fit_are_refused_at_the_build);
 tests!([Android7]: large_buffers_share_the_bindings);
 
 /// Only SPIR-V can say this. One image is selected, and the other passes through a private array.
@@ -95,6 +96,30 @@ fn all_of_local_memory_is_usable() {
         let expected = |group: u32| [if group & 1 == 1 { 2 } else { 5 }, 2, 1].map(|byte| group << 16 | 3 << 8 | byte);
         assert_eq!(cl.read::<[u32; 3]>(&out), Vec::from_iter((0..GROUPS as u32).map(expected)));
     }
+}
+
+fn variables_that_can_never_fit_are_refused_at_the_build() {
+    let cl = Cl::open();
+    let helper = "int f(global int *p) { int a[2 << 20]; a[*p] = 1; return a[p[1]]; }";
+    let source = |body: &str| format!("{helper} kernel void run(global int *p) {{ {body}; }}");
+    for (body, space) in
+        [("local int a[1 << 20]; a[*p] = 1; *p = a[p[1]]", "local"), ("*p = f(p) + f(p + 1)", "private")]
+    {
+        let (program, reason) = (cl.program(source(body)), format!("bytes of {space} memory, and the limit is"));
+        assert_eq!(program.try_build(""), Err(CL_BUILD_PROGRAM_FAILURE));
+        assert!(program.log().contains(&reason), "{}", program.log());
+
+        // The program's other kernels are still of use.
+        let (program, out) = (cl.build(source(body) + "kernel void other() {}", ""), cl.buffer(&[0; 3]));
+        assert!(program.log().contains(&reason), "{}", program.log());
+        let mut kernel = program.kernel("run");
+        kernel.set_args(&[Arg::Buffer(&out)]);
+        assert_eq!(cl.queue.try_launch(&kernel, 1, &[]).err(), Some(CL_OUT_OF_RESOURCES));
+    }
+    assert_eq!(
+        cl.build(source("local int a[1 << 20]; if (sizeof *p > 4) *p = a[*p]"), "").log().matches("limit").count(),
+        0
+    );
 }
 
 fn a_huge_private_array_launches() {

@@ -91,15 +91,14 @@ impl Backend {
         &self.data.image
     }
 
-    /// Fails if some kernel's variables can never fit. Only a kernel that declares too much is optimised to find out.
-    pub fn check_limits(&self) -> Result<(), Error> {
+    /// For each kernel, why its variables can never fit, as words that follow its name. Only a kernel that declares too
+    /// much is optimised to find out.
+    pub fn memory_obstacles(&self) -> impl FnMut(FunctionId) -> Option<String> {
         let mut upper_bound = Footprint::upper_bounds(&self.module);
-        for (id, kernel) in self.module.functions.iter().filter(|(_, function)| function.kernel.is_some()) {
-            if upper_bound(id).check(&kernel.name, &self.target).is_err() {
-                Footprint::of(&self.prepare(id)?.usage).check(&kernel.name, &self.target)?;
-            }
+        move |kernel| {
+            upper_bound(kernel).obstacle(&self.target)?;
+            Footprint::of(&self.prepare(kernel).ok()?.usage).obstacle(&self.target)
         }
-        Ok(())
     }
 
     pub fn prepare(&self, kernel: FunctionId) -> Result<PreparedKernel, Error> {
@@ -139,6 +138,9 @@ impl Backend {
             variant,
             exchange_bytes: 0,
         };
+        if let Some(obstacle) = Footprint::of(&kernel.usage).obstacle(target) {
+            return Err(Error(format!("kernel '{}' {obstacle}", kernel.signature.name)));
+        }
         let function = &mut kernel.function.clone();
         if let Some(plan) = kernel.coarsening.as_ref().filter(|_| variant.grid.coarsening != Coarsening::None) {
             coarsen::apply(function, plan, job);

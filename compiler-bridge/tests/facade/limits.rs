@@ -91,11 +91,6 @@ fn calls_that_double_or_go_deep() {
 #[test]
 fn huge_variables() {
     refuses(&in_kernel("int a[1 << 30]; a[*p] = 1; *p = a[p[1]]"), "array is larger");
-    refuses(&in_kernel("int a[1 << 24]; a[*p] = 1; *p = a[p[1]]"), "private memory");
-    refuses(&in_kernel("local int a[1 << 20]; a[*p] = 1; *p = a[p[1]]"), "local memory");
-    let twice = "int f(global int *p) { int a[2 << 20]; a[*p] = 1; return a[p[1]]; }";
-    refuses(&format!("{twice} {}", in_kernel("*p = f(p) + f(p + 1)")), "private memory");
-    compiler().build(source(&in_kernel("local int a[1 << 20]; if (sizeof *p > 4) *p = a[*p]")), "").unwrap();
     refuses(&format!("constant int a[1 << 29] = {{[500000000] = 1}}; {}", in_kernel("*p = a[*p]")), "array is larger");
 }
 

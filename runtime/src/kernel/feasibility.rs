@@ -9,7 +9,9 @@ use crate::Capabilities;
 /// fails only if none of its kernels can run.
 pub(crate) fn review(program: &bridge::Program, device: &Capabilities) -> Result<String, bridge::Error> {
     let obstacle = |kernel: &Kernel| {
-        let reason = group_obstacle(kernel, device).or_else(|| image_obstacle(kernel, device))?;
+        let reason = (kernel.memory_obstacle().map(String::from))
+            .or_else(|| group_obstacle(kernel, device))
+            .or_else(|| image_obstacle(kernel, device))?;
         Some(format!("kernel '{}' cannot be launched: it {reason}\n", kernel.signature().name))
     };
     let obstacles: Vec<_> = program.kernels().iter().filter_map(obstacle).collect();

@@ -35,7 +35,8 @@ pub(super) fn group_bytes(device: &Capabilities, usage: &KernelUsage, has_local:
     // An invocation that runs two work-items has room for both.
     let copies = if work_items > target.max_invocations { 2 * target.max_invocations } else { work_items };
     let local = if has_local { target.offered_local_bytes() + SPARE_LOCAL_BYTES } else { 0 };
-    local + (private_bytes(device, usage) * u64::from(copies)) as u32
+    // Only a kernel that will be refused needs more.
+    local + (private_bytes(device, usage) * u64::from(copies)).min(largest_buffer(device)) as u32
 }
 
 /// How many groups one dispatch may have.

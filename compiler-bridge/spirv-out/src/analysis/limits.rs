@@ -1,9 +1,7 @@
-//! Finds the kernels whose variables could never be given memory, so that the build fails and not each launch.
+//! Finds the kernels whose variables could never be given memory, so that the build can say so.
 
 use clvk_interface::{KernelUsage, Target};
 use clvk_ir::{FunctionId, Module, Op, SecondaryMap, Space};
-
-use crate::Error;
 
 /// Of one work-item. `docs/language.md` lists it.
 const PRIVATE_BYTES: u64 = 15 << 20;
@@ -50,11 +48,10 @@ impl Footprint {
         bound
     }
 
-    pub fn check(self, kernel: &str, target: &Target) -> Result<(), Error> {
+    pub fn obstacle(self, target: &Target) -> Option<String> {
         let limits =
             [("local", self.local, target.offered_local_bytes().into()), ("private", self.private, PRIVATE_BYTES)];
-        limits.into_iter().find(|&(_, needed, limit)| needed > limit).map_or(Ok(()), |(space, needed, limit)| {
-            Err(Error(format!("kernel '{kernel}' needs {needed} bytes of {space} memory; the limit is {limit}")))
-        })
+        let (space, needed, limit) = limits.into_iter().find(|&(_, needed, limit)| needed > limit)?;
+        Some(format!("needs {needed} bytes of {space} memory, and the limit is {limit}"))
     }
 }
