@@ -180,7 +180,7 @@ impl Compiler {
 
     fn combine(&self, modules: Vec<Module>, kind: ProgramKind) -> Result<Compiled, Error> {
         if kind == ProgramKind::Executable {
-            return Ok(Compiled::executable(self.backend(link::link(modules)?)?));
+            return Ok(Compiled::executable(self.backend(link::link(modules, &self.target().tuning)?)?));
         }
         link::check_definitions(&modules)?;
         Ok(Compiled::Linkable(modules))

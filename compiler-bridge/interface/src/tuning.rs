@@ -50,6 +50,8 @@ pub struct Tuning {
     pub private_bytes: u32,
     pub hoisting: Hoisting,
     pub unrolling: Unrolling,
+    /// The most instructions that a kernel may have with every call inlined. Past it, large functions become subroutines.
+    pub inlined_size: usize,
     /// What the compiler leaves out, for this family or because the user's `disable` setting names it.
     pub skipped: Optimisations,
 }
@@ -75,6 +77,7 @@ bitflags! {
         const SPECIALISE = 1 << 25;
         const FOLD_ARGUMENTS = 1 << 26;
         const COMPILE_AHEAD = 1 << 27;
+        const INLINE = 1 << 22;
     }
 }
 
@@ -120,6 +123,7 @@ impl Default for Tuning {
             group_size: 128,
             fewest_to_coarsen: 1 << 20,
             unrolling: Unrolling { full_size: 256, partial_size: 192, across_barriers: true, with_early_exits: true },
+            inlined_size: 50_000,
             skipped: Optimisations::empty(),
         }
     }

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
 
+use crate::analysis::Cfg;
 use crate::{Effect, FloatFlags, Linkage, Op, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -87,6 +88,8 @@ pub struct Function {
     pub params: Vec<Type>,
     pub result: Type,
     pub kernel: Option<KernelSignature>,
+    /// It is a function of the built-in library.
+    pub is_built_in: bool,
     pub values: PrimaryMap<Value, Inst>,
     pub blocks: PrimaryMap<Block, BlockData>,
     pub slots: PrimaryMap<Slot, SlotData>,
@@ -162,6 +165,7 @@ impl Function {
             params,
             result,
             kernel: None,
+            is_built_in: false,
             values: PrimaryMap::new(),
             blocks: PrimaryMap::new(),
             slots: PrimaryMap::new(),
@@ -299,6 +303,17 @@ impl Function {
     pub fn used_in(&self, block: Block) -> impl Iterator<Item = Value> {
         let operands = self[block].insts.iter().flat_map(|&value| self[value].args.iter().copied());
         operands.chain(self[block].terminator.uses())
+    }
+
+    /// Offers each reachable operand and edge argument, with the block that it is in.
+    pub fn visit_uses(&mut self, cfg: &Cfg, mut visit: impl FnMut(Block, &mut Value)) {
+        for &block in &cfg.order {
+            let data = &mut self.blocks[block];
+            for &value in &data.insts {
+                self.values[value].args.iter_mut().for_each(|used| visit(block, used));
+            }
+            data.terminator.uses_mut().for_each(|used| visit(block, used));
+        }
     }
 
     /// The reachable instructions, each after those that it uses.

@@ -59,6 +59,8 @@ pub enum Op {
     /// `[arguments...]`. An aggregate is passed as a private pointer to a copy that the callee owns, and returned
     /// through a private pointer that comes first.
     Call(FunctionId),
+    /// Exists only while a kernel's subroutines are being made.
+    Subroutine(SubroutineOp),
 
     /// `[axis]` for the queries that take one (any `i32`), else `[]`. The result is any integer type.
     WorkItem(WorkItem),
@@ -81,6 +83,17 @@ pub enum Op {
     ArrayStore(ArrayAccess),
     /// `[index, order, scope, operands...]`.
     ArrayAtomic(Atomic, ArrayAccess),
+}
+
+/// A call that passes and returns any number of scalars.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum SubroutineOp {
+    /// `[arguments...]` to an `i32` that only names the call.
+    Call(u32),
+    /// `[call]` to the result at this position.
+    Result(u32),
+    /// `[results..., state to return to]`, just before the function returns.
+    Return,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -416,6 +429,7 @@ impl Op {
             | Self::Fence
             | Self::Barrier
             | Self::Call(_)
+            | Self::Subroutine(SubroutineOp::Call(_) | SubroutineOp::Return)
             | Self::Image(ImageOp::Write)
             | Self::Printf
             | Self::Clock

@@ -3,7 +3,7 @@
 use crate::analysis::{Cfg, Dominators};
 use crate::{
     Alu, Atomic, Block, Cast, Combination, Compare, EntityRef, Function, ImageOp, Inst, Module, Op, Scalar, Space,
-    Subgroup, SubgroupSimple, Terminator, Type, Value, WorkItem,
+    Subgroup, SubgroupSimple, SubroutineOp, Terminator, Type, Value, WorkItem,
 };
 
 /// The error names the function, the place and the fault.
@@ -165,6 +165,9 @@ impl<'a> Verifier<'a> {
             (Op::Call(callee), _) => {
                 self.module.functions.get(callee).is_some_and(|callee| callee.params == args && callee.result == ty)
             }
+            (Op::Subroutine(SubroutineOp::Call(_)), _) => ty == Type::I32,
+            (Op::Subroutine(SubroutineOp::Result(_)), [Type::I32]) => !is_void,
+            (Op::Subroutine(SubroutineOp::Return), [.., Type::I32]) => is_void,
             (Op::WorkItem(query), [Type::I32]) => query < WorkItem::WorkDim && ty.is_int(),
             (Op::WorkItem(query), []) => query >= WorkItem::WorkDim && ty.is_int(),
             (Op::Subgroup(op), _) => subgroup_takes(op, ty, args),

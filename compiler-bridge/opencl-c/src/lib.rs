@@ -28,8 +28,8 @@ use clvk_ir::Module;
 use check::Checker;
 use session::Session;
 
-/// Gives `None` if the session's diagnostics have an error. A `whole_program` keeps only what its kernels reach, all of
-/// which it must define; any other unit keeps all that another may link to.
+/// Gives `None` if the session's diagnostics have an error. A `whole_program` keeps only what its kernels reach; any
+/// other unit keeps all that another may link to.
 pub fn compile(session: &mut Session, input: preprocess::Input, whole_program: bool) -> Option<Module> {
     parse::intern_keywords(&mut session.symbols);
     let tokens = session.preprocess(input);

@@ -16,8 +16,8 @@ impl<'s> Importer<'s> {
         Self { source, values: vec![None; source.values.len()], slots: vec![None; source.slots.len()], arguments }
     }
 
-    /// The copies are the target's last blocks, the entry's first.
-    pub fn import_blocks(&mut self, target: &mut Function) {
+    /// The copies are the target's last blocks, the entry's first. Gives the copy of each, by its index.
+    pub fn import_blocks(&mut self, target: &mut Function) -> Vec<Block> {
         let source = self.source;
         let order = source.reverse_postorder();
         let mut copies = vec![source.entry(); source.blocks.len()];
@@ -36,6 +36,7 @@ impl<'s> Importer<'s> {
             target[copy].terminator = terminator;
             target[copy].unroll = source[block].unroll;
         }
+        copies
     }
 
     /// Appends `block`'s instructions to `copy`, and gives its terminator, whose edges still name the source's blocks.

@@ -13,7 +13,6 @@ mod evaluate;
 mod if_convert;
 mod infer_address_spaces;
 mod inline;
-mod inline_call;
 mod jump_thread;
 mod known_bits;
 mod licm;
@@ -28,15 +27,18 @@ mod scalar_promotion;
 mod scalarise;
 mod simplify;
 mod simplify_cfg;
+mod subroutines;
 mod switch_hoist;
+mod tail_calls;
 #[cfg(test)]
 mod tests;
 mod unroll;
 
 pub use evaluate::{evaluate, float_bits, float_value};
-pub use inline::{InlineError, MAX_INLINED_INSTRUCTIONS, inline_all};
-pub use inline_call::inline_call;
+pub use inline::{CALL_SIZE, InlineError, MAX_INLINED_INSTRUCTIONS, callees, inline_all, inline_call};
 pub use known_bits::{Bits, KnownBits};
 pub use licm::hoist_invariants;
+pub use params::remove_dominated_params;
 pub use pipeline::{optimise, split_vectors, tidy, unroll_partly};
 pub use reducible::make_reducible;
+pub use tail_calls::remove_from_cycles;

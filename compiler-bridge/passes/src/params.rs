@@ -1,6 +1,6 @@
 //! Removes block parameters that always receive the same value.
 
-use clvk_ir::analysis::Cfg;
+use clvk_ir::analysis::{Cfg, Dominators};
 use clvk_ir::{Function, Op, Value};
 use smallvec::SmallVec;
 
@@ -18,6 +18,25 @@ pub fn run(function: &mut Function) -> bool {
         function.resolve_aliases();
     }
     sweeps > 0
+}
+
+/// Also removes those whose only defined argument dominates their block. The value then lives longer, so this is for when
+/// no more code will move.
+pub fn remove_dominated_params(function: &mut Function, cfg: &Cfg, dominators: &Dominators) {
+    let homes = cfg.homes(function);
+    for &block in &cfg.order {
+        for (position, param) in function[block].params.clone().into_iter().enumerate() {
+            let args = cfg.predecessors(block).iter().map(|edge| function.resolve(edge.get(function).args[position]));
+            let mut defined = args.filter(|&arg| arg != param && function[arg].op != Op::Undef);
+            let only = defined.next().filter(|&first| defined.all(|arg| arg == first));
+            let is_above = |home| home != block && dominators.dominates(home, block);
+            if let Some(value) = only.filter(|&value| homes[value].is_none_or(is_above)) {
+                function.replace(param, value);
+            }
+        }
+    }
+    remove_replaced(function, cfg);
+    function.resolve_aliases();
 }
 
 fn sweep(function: &mut Function, cfg: &Cfg) -> bool {

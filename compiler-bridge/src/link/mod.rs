@@ -4,6 +4,7 @@ mod call_graph;
 
 use std::collections::hash_map::Entry;
 
+use clvk_interface::Tuning;
 use clvk_ir::{Function, FunctionId, Global, GlobalData, Linkage, Module, Op, Space};
 use rustc_hash::FxHashMap;
 
@@ -107,9 +108,7 @@ impl Linker<'_> {
             Some(&(defined, _)) if *linkage != Linkage::Internal => defined,
             _ => used,
         };
-        if function(defined).is_declaration() {
-            self.problems.0.push(format!("undefined function '{name}', called from '{user}'"));
-        } else if (&function(defined).params, &function(defined).result) != (params, result) {
+        if (&function(defined).params, &function(defined).result) != (params, result) {
             self.problems.0.push(format!("'{user}' calls '{name}' with other types than it is defined with"));
         } else {
             self.functions.reach(used, defined);
@@ -170,13 +169,14 @@ impl Linker<'_> {
 
 /// The operations of reachable instructions, and the floating ones that they use.
 fn live_ops(function: &Function) -> impl Iterator<Item = Op> {
-    function.reverse_postorder().into_iter().flat_map(move |block| {
+    let blocks = if function.is_declaration() { Vec::new() } else { function.reverse_postorder() };
+    blocks.into_iter().flat_map(move |block| {
         let used = function.used_in(block).map(|value| function[function.resolve(value)].op);
         function[block].insts.iter().map(|&value| function[value].op).chain(used.filter(|op| op.is_floating()))
     })
 }
 
-pub(crate) fn link(mut modules: Vec<Module>) -> Result<Module, Error> {
+pub(crate) fn link(mut modules: Vec<Module>, tuning: &Tuning) -> Result<Module, Error> {
     let mut linked = Module::new(modules.first().ok_or(Error::failed("there is nothing to link"))?.pointer_bits);
     if modules.iter().any(|module| module.pointer_bits != linked.pointer_bits) {
         return Err(Error::failed("programs with 32-bit and 64-bit pointers cannot be linked together"));
@@ -211,6 +211,6 @@ pub(crate) fn link(mut modules: Vec<Module>) -> Result<Module, Error> {
         }
         linked.functions.push(function);
     }
-    call_graph::check(&linked)?;
+    call_graph::check(&mut linked, tuning)?;
     Ok(linked)
 }

@@ -80,10 +80,8 @@ fn source_size() {
 }
 
 #[test]
-fn calls_that_double_or_go_deep() {
+fn calls_that_go_deep() {
     let first = "void f0(global int *p) { *p += 1; }\n";
-    let doubling = levels(40, |level, below| format!("void f{level}(global int *p) {{ f{below}(p); f{below}(p); }}"));
-    refuses(&format!("{first}{doubling}{}", in_kernel("f40(p)")), "inlined");
     let deep = levels(2000, |level, below| format!("void f{level}(global int *p) {{ f{below}(p); }}"));
     refuses(&format!("{first}{deep}{}", in_kernel("f2000(p)")), "calls");
 }

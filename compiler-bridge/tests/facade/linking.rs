@@ -61,7 +61,7 @@ fn faults_are_named() {
     refuses(
         &[
             CALLER,
-            "int back(void); int value(void) { return back(); }",
+            "int back(void); int value(void) { return back() / 3; }",
             "int value(void); int back(void) { return value(); }",
         ],
         "value -> back -> value",
@@ -82,4 +82,14 @@ fn the_first_embedded_header_of_a_name_is_included() {
     let text = format!("#include <inner/value.h>\n{CALLER}");
     let object = compiler().compile(Input::Source { text: text.as_bytes(), headers: &headers }, "").unwrap();
     assert!(uses_constant(&compiler().link(&[&object], "").unwrap(), 70707));
+}
+
+#[test]
+fn recursion_that_needs_a_stack_is_refused() {
+    for body in ["return n < 2 ? n : f(n - 1, p) + f(n - 2, p);", "int own = *p + n; return n ? f(n - 1, &own) : *p;"] {
+        let text = format!(
+            "int f(int n, int *p) {{ {body} }} kernel void k(global int *out) {{ int a = 0; *out = f(*out, &a); }}"
+        );
+        refuses(&[&text], "this is not a loop: f -> f");
+    }
 }

@@ -23,6 +23,8 @@ pub struct Features {
     pub longs: bool,
     /// Without them, private memory can become values.
     pub dynamic_indices: bool,
+    /// Every function calls the one before it from several places, so that inlining them all would be too much.
+    pub deep_calls: bool,
 }
 
 impl Generator {
@@ -33,6 +35,7 @@ impl Generator {
             vectors: random.bool(),
             longs: random.bool(),
             dynamic_indices: random.bool(),
+            deep_calls: seed % 4 == 3,
         };
         Self {
             random,
@@ -79,7 +82,7 @@ impl Generator {
         for _ in 0..=self.below(2) {
             self.struct_type();
         }
-        for _ in 0..self.below(3) {
+        for _ in 0..if self.uses.deep_calls { 4 + self.below(2) } else { self.below(3) } {
             self.helper();
         }
         self.kernel();
@@ -203,7 +206,13 @@ impl Generator {
         self.add_areas(&[("p", Space::Private), ("l", Space::Local), ("g", Space::Global), ("any", Space::Generic)]);
         let count = self.below(3);
         self.declarations(count, result.clone());
-        self.region(4, 2);
+        // Drivers take seconds over a deep case even so.
+        if self.uses.deep_calls {
+            self.region(2, 1)
+        } else {
+            self.region(4, 2)
+        }
+        self.deep_calls();
         self.mix_results();
         self.line("g->uints[7] ^= hash;");
         self.line("return v1;");
@@ -243,7 +252,12 @@ impl Generator {
             2 => format!("for (int {counter} = in[{input}] % 3; {counter} >= 0; {counter}--) {{"),
             3 => format!("if (in[{input}] & 1) {{"),
             _ => {
-                self.region(5, 3);
+                if self.uses.deep_calls {
+                    self.region(2, 2)
+                } else {
+                    self.region(5, 3)
+                }
+                self.deep_calls();
                 return self.exchange();
             }
         };

@@ -26,6 +26,11 @@ impl Case {
         Self { seed, text: function::Generator::new(seed).program() }
     }
 
+    /// Whether the kernel has so many calls that it needs subroutines. Drivers take seconds to compile such a case.
+    pub fn has_deep_calls(&self) -> bool {
+        function::Generator::new(self.seed).uses.deep_calls
+    }
+
     fn kernel_name(&self) -> String {
         format!("k{}", self.seed)
     }

@@ -117,7 +117,10 @@ impl Generator {
 
     fn simple(&mut self) {
         let statement = match self.below(16) {
-            0 | 1 if !self.helpers.is_empty() && self.scope.counters.len() < 2 => self.call(),
+            0 | 1 if !self.helpers.is_empty() && self.scope.counters.len() < 2 => {
+                let helper = self.below(self.helpers.len());
+                self.call(helper)
+            }
             2 => self.copy(),
             3 => self.pointer_walk(),
             4 if self.uses.vectors => self.vector_store(),
@@ -162,9 +165,17 @@ impl Generator {
         format!("for ({}{ty} *walk = {start}; walk {test} {start} + {length}; walk++) {step};", area.space)
     }
 
+    /// Three places that call the latest helper. A work-item passes at most two, so that running them stays quick.
+    pub fn deep_calls(&mut self) {
+        let Some(latest) = self.helpers.len().checked_sub(1).filter(|_| self.uses.deep_calls) else { return };
+        let ([first, second], [a, b, c]) = ([(); 2].map(|()| self.condition(1)), [(); 3].map(|()| self.call(latest)));
+        self.line(&format!("if ({first}) {a} else {b}"));
+        self.line(&format!("if ({second} && hash % 2) {c}"));
+    }
+
     /// The result goes through a variable that no argument reaches, so the order of evaluation does not matter.
-    fn call(&mut self) -> String {
-        let (helper, passed) = (self.below(self.helpers.len()), self.passed_struct());
+    fn call(&mut self, helper: usize) -> String {
+        let passed = self.passed_struct();
         let [pointed, copied] = [(); 2].map(|()| self.value(&passed, 0));
         let areas = [Space::Private, Space::Local, Space::Global, Space::Generic].map(|space| self.area(space).pointer);
         let call =

@@ -6,7 +6,7 @@ use clvk_interface::{BufferSource, ImageDimension, LaunchWord};
 
 use crate::{
     Alu, ArrayAccess, Atomic, Cast, Combination, Combiner, Compare, FunctionId, Global, ImageOp, Input, MemoryAccess,
-    Op, Scalar, Slot, Space, Subgroup, SubgroupSimple, Type, WorkItem,
+    Op, Scalar, Slot, Space, Subgroup, SubgroupSimple, SubroutineOp, Type, WorkItem,
 };
 
 const SCALARS: [(Scalar, &str); 10] = [
@@ -98,6 +98,9 @@ impl Display for Op {
             Self::Fence => f.write_str("fence"),
             Self::Barrier => f.write_str("barrier"),
             Self::Call(callee) => write!(f, "call.{}", callee.as_u32()),
+            Self::Subroutine(SubroutineOp::Call(number)) => write!(f, "subroutine.call.{number}"),
+            Self::Subroutine(SubroutineOp::Result(position)) => write!(f, "subroutine.result.{position}"),
+            Self::Subroutine(SubroutineOp::Return) => f.write_str("subroutine.return"),
             Self::WorkItem(query) => write!(f, "work_item.{}", query.name()),
             Self::Subgroup(Subgroup::Simple(op)) => write!(f, "subgroup.{}", op.name()),
             Self::Subgroup(Subgroup::Combine(how, op)) => write!(f, "subgroup.{}.{}", how.name(), op.name()),
@@ -134,6 +137,9 @@ pub fn parse_op(text: &str) -> Option<Op> {
         ["global", index] => Op::GlobalAddress(Global::from_u32(index.parse().ok()?)),
         ["slot", index] => Op::SlotAddress(Slot::from_u32(index.parse().ok()?)),
         ["call", index] => Op::Call(FunctionId::from_u32(index.parse().ok()?)),
+        ["subroutine", "call", number] => Op::Subroutine(SubroutineOp::Call(number.parse().ok()?)),
+        ["subroutine", "result", position] => Op::Subroutine(SubroutineOp::Result(position.parse().ok()?)),
+        ["subroutine", "return"] => Op::Subroutine(SubroutineOp::Return),
         ["extract", lane] => Op::Extract(lane.parse().ok()?),
         ["ptradd", stride] => Op::PointerAdd { stride: stride.parse().ok()? },
         ["in_space", space] => Op::InSpace(Space::from_name(space)?),

@@ -43,6 +43,7 @@ pub fn declaration(checker: &Checker, id: FunctionId) -> clvk_ir::Function {
     let result = if returned_in_memory.is_some() { clvk_ir::Type::VOID } else { types.ir(signature.result) };
     let mut declaration = clvk_ir::Function::new(name, function.linkage, params, result);
     declaration.kernel = function.kernel.as_deref().filter(|_| function.body.is_some()).cloned();
+    declaration.is_built_in = function.built_in.is_some();
     declaration
 }
 

@@ -13,6 +13,7 @@ use crate::check::Checker;
 use crate::parse;
 use crate::source::Span;
 use crate::tree::{FunctionId, Storage};
+use crate::warnings::Group;
 use globals::Globals;
 
 struct Lowering<'c, 's> {
@@ -101,11 +102,16 @@ impl Lowering<'_, '_> {
         }
     }
 
+    /// Like recursion, such a call fails the link unless the optimiser removes it. Only here is its place known.
     fn report_undefined(&mut self, whole_program: bool) {
         for (function, &(source, call)) in self.module.functions.values().zip(&self.sources) {
             if function.is_declaration() && (whole_program || function.linkage == Linkage::Internal) {
                 let declared_at = self.checker.program.functions[source].span;
-                self.checker.error(call, format!("undefined reference to function '{}'", function.name));
+                self.checker.warning(
+                    Group::UnresolvedCall,
+                    call,
+                    format!("undefined reference to function '{}'", function.name),
+                );
                 self.checker.session.diagnostics.note(declared_at, "declared here");
             }
         }
@@ -129,8 +135,11 @@ impl Lowering<'_, '_> {
                 match calls.next() {
                     Some(&(callee, span)) if is_running[callee.index()] => {
                         let name = &self.module.functions[callee].name;
-                        self.checker
-                            .error(span, format!("recursive call to '{name}': OpenCL C does not allow recursion"));
+                        self.checker.warning(
+                            Group::UnresolvedCall,
+                            span,
+                            format!("recursive call to '{name}': OpenCL C does not allow recursion"),
+                        );
                     }
                     Some(&(callee, _)) => entering = Some(callee),
                     None => {

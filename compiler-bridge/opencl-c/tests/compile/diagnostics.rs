@@ -54,9 +54,7 @@ fn names() {
         ("struct s { int a; }; void f(struct s v) { v.@b = 1; }", "no member named 'b' in 'struct s'"),
         ("void f() { goto @end; }", "undeclared label"),
         ("void f() { goto @in; ({ in: 1; }); }", "cannot jump into"),
-        ("void g(); kernel void f() { @g(); }", "undefined reference to function 'g'"),
         ("extern constant int @a; kernel void f(global int *p) { *p = a; }", "undefined reference to variable"),
-        ("void a(); void b() { @a(); } void a() { b(); } kernel void f() { a(); }", "recursive call to 'a'"),
     ]);
 }
 
@@ -166,6 +164,8 @@ fn what_clang_lets_pass_only_warns() {
             ("void f() { int a[2]; @a[3] = 0; }", "outside the array"),
             ("void f() { int a[1] = {1, @2}; }", "excess elements"),
             ("void __attribute__((@made_up(1, (2)))) f() { }", "unknown attribute"),
+            ("void g(); kernel void f() { @g(); }", "undefined reference to function 'g'"),
+            ("void a(); void b() { @a(); } void a() { b(); } kernel void f() { a(); }", "recursive call to 'a'"),
             ("int f(int a) { return a @/ 0; }", "division by zero"),
         ],
     );

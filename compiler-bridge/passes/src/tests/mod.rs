@@ -78,14 +78,15 @@ fn doubling_calls(levels: usize) -> Module {
 }
 
 #[test]
-fn a_doubling_call_tree_is_inlined_until_it_is_too_large() {
+fn a_doubling_call_tree_is_inlined_while_small_and_then_grows_linearly() {
     let flattened = |levels: usize| {
         let module = doubling_calls(levels);
         let function = inline_all(&module, module.function_named(&levels.to_string()).unwrap(), &Tuning::default());
-        function.map(|function| function[function.entry()].insts.len())
+        function.unwrap().instructions().count()
     };
-    assert_eq!(flattened(6), Ok(64));
-    assert_eq!(flattened(40), Err(InlineError::TooLarge("40".into())));
+    assert_eq!(flattened(6), 64);
+    let [thirty, sixty] = [30, 60].map(flattened);
+    assert!(thirty < 500 && sixty < 5 * thirty / 2, "{thirty} and {sixty}");
 }
 
 #[test]

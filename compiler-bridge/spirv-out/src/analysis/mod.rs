@@ -6,4 +6,3 @@ pub mod barrier_slice;
 pub mod cost;
 pub mod limits;
 pub mod usage;
-pub mod uses;

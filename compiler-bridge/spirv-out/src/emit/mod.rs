@@ -5,6 +5,7 @@ mod control;
 mod images;
 mod inputs;
 mod memory;
+mod sparse_phis;
 mod subgroups;
 mod synchronise;
 mod writer;

@@ -8,8 +8,6 @@ use std::collections::BTreeMap;
 use clvk_ir::analysis::{Cfg, Dominators};
 use clvk_ir::{Alu, Block, Builder, Compare, Edge, Function, Op, Ssa, Terminator, Type, Value, memory};
 
-use crate::analysis::uses::visit_uses;
-
 /// Where a work-item is that has returned. The other states number the places where one can resume.
 const FINISHED: u32 = u32::MAX;
 
@@ -108,7 +106,7 @@ fn exchange_live_values(function: &mut Function, header: Block, latch: Block) {
     let dominators = &Dominators::new(cfg);
     let homes = cfg.homes(function);
     let mut parted = BTreeMap::<(Value, Block), Vec<Block>>::new();
-    visit_uses(function, cfg, |block, &mut used| {
+    function.visit_uses(cfg, |block, &mut used| {
         if let Some(home) = homes[used].filter(|&home| !dominators.dominates(home, block)) {
             parted.entry((used, home)).or_default().push(block);
         }
@@ -131,6 +129,6 @@ fn exchange_live_values(function: &mut Function, header: Block, latch: Block) {
         function[entry].terminator.edges_mut()[0].args.extend([undefined; 2]);
         function[latch].terminator.edges_mut()[0].args.extend([waiting, paused]);
     }
-    visit_uses(function, cfg, |block, used| *used = found.get(&(*used, block)).copied().unwrap_or(*used));
+    function.visit_uses(cfg, |block, used| *used = found.get(&(*used, block)).copied().unwrap_or(*used));
     ssa.finish(function);
 }

@@ -5,6 +5,9 @@ use clvk_compiler_bridge::{GpuFamily, Hoisting, Tuning, Unrolling};
 
 use super::report::DriverReport;
 
+/// For `Tuning::inlined_size`, where the driver's compiler takes a second for about this many instructions.
+const SLOW_COMPILER_SIZE: usize = 16_000;
+
 impl DriverReport<'_> {
     pub fn tuning(&self) -> Tuning {
         let mut tuning = for_family(self.family());
@@ -27,6 +30,8 @@ fn for_family(family: GpuFamily) -> Tuning {
             dedicates_allocations: true,
             // The hardware's limit is twice this.
             private_bytes: 256 << 10,
+            // The driver compiles this much in seconds, and the GPU has the registers to gain by it.
+            inlined_size: 120_000,
             ..desktop
         },
         GpuFamily::Cpu => Tuning {
@@ -34,6 +39,7 @@ fn for_family(family: GpuFamily) -> Tuning {
             divides_in_library: true,
             // Lavapipe's compile time grows with the square of an array's length.
             private_bytes: 16 << 10,
+            inlined_size: SLOW_COMPILER_SIZE,
             ..desktop
         },
         GpuFamily::Amd => desktop,
@@ -44,6 +50,7 @@ fn for_family(family: GpuFamily) -> Tuning {
                 binds_buffers: matches!(family, GpuFamily::Adreno | GpuFamily::Mali),
                 adds_unsigned_offsets: true,
                 hoisting: Hoisting { loaded_words: 4, computed_values: Some(8) },
+                inlined_size: SLOW_COMPILER_SIZE,
                 // Registers are few. The loads of several iterations at once halve the work-items that a core can hold.
                 unrolling: Unrolling {
                     partial_size: 0,

@@ -6,14 +6,43 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use clvk_ir::analysis::{Cfg, Dominators};
-use clvk_ir::{Block, Edge, EntitySet, Function, SecondaryMap, Ssa, Type, Value};
+use clvk_ir::{Block, Edge, EntitySet, Function, Op, SecondaryMap, Ssa, Type, Value};
 use rustc_hash::FxHashMap;
+
+use super::CROWD;
 
 /// A value that is set at the ends of some blocks and needed at the starts of others.
 #[derive(Default)]
 struct Carried {
     definitions: Vec<(Block, Value)>,
     uses: Vec<Block>,
+    /// A block above all of those, and what it holds there.
+    initial: Option<(Block, Value)>,
+}
+
+impl Carried {
+    /// The block that dominates all definitions and uses.
+    fn above(&self, dominators: &Dominators) -> Option<Block> {
+        let blocks = self.definitions.iter().map(|&(block, _)| block).chain(self.uses.iter().copied());
+        blocks.reduce(|first, second| dominators.common(first, second))
+    }
+
+    /// Where a work-item passes only one of many definitions, those of the commonest value can be made once, above them
+    /// all. The merges between then need no parameter unless an arm changes the value.
+    fn start_with_usual(&mut self, function: &Function, dominators: &Dominators, homes: &Homes) {
+        let Some(above) = self.above(dominators).filter(|_| self.definitions.len() > CROWD) else { return };
+        self.definitions.retain(|&(_, value)| function[value].op != Op::Undef);
+        let mut counts = BTreeMap::<Value, usize>::new();
+        for &(_, value) in &self.definitions {
+            if homes[value].map_or(function[value].op.is_floating(), |home| dominators.dominates(home, above)) {
+                *counts.entry(value).or_default() += 1;
+            }
+        }
+        if let Some((usual, _)) = counts.into_iter().max_by_key(|&(_, count)| count) {
+            self.definitions.retain(|&(_, value)| value != usual);
+            self.initial = Some((above, usual));
+        }
+    }
 }
 
 /// What takes an edge's argument to its parameter.
@@ -49,7 +78,7 @@ pub fn run(
 
     let mut carriers = BTreeMap::<Carrier, (Carried, Vec<Value>)>::new();
     let mut is_listed = EntitySet::new();
-    let mut target = Carried { definitions: vec![], uses: reads.iter().map(|&(block, _)| block).collect() };
+    let mut target = Carried { uses: reads.iter().map(|&(block, _)| block).collect(), ..Carried::default() };
     for (block, edge) in &taken {
         if !reads.is_empty() {
             target.definitions.push((*block, function.constant(Type::I32, original.position(edge.block) as u64)));
@@ -73,7 +102,10 @@ pub fn run(
     }
     let mut ssa = Ssa::new(cfg, dominators);
     let mut replacements = Vec::new();
-    for (carried, receivers) in carriers.into_values() {
+    for (carrier, (mut carried, receivers)) in carriers {
+        if matches!(carrier, Carrier::Own(_)) && !original.is_header(carried.uses[0]) {
+            carried.start_with_usual(function, dominators, &homes);
+        }
         let values = carry(function, &mut ssa, dominators, function.ty(receivers[0]), &carried);
         replacements.extend(receivers.into_iter().zip(values));
     }
@@ -84,6 +116,7 @@ pub fn run(
         function.replace(old, new);
     }
     function.resolve_aliases();
+    clvk_passes::remove_dominated_params(function, cfg, dominators);
 }
 
 /// Gives a crowded target a parameter for each value that is used below it and whose definition no longer dominates it.
@@ -137,7 +170,7 @@ fn restore_dominance(
         if let Some(home) = homes[used].filter(|&home| !dominators.dominates(home, block)) {
             stranded
                 .entry(used)
-                .or_insert_with(|| Carried { definitions: vec![(home, used)], uses: vec![] })
+                .or_insert_with(|| Carried { definitions: vec![(home, used)], ..Carried::default() })
                 .uses
                 .push(block);
         }
@@ -161,7 +194,7 @@ fn visit_uses(
     taken: &mut [(Block, Edge)],
     mut visit: impl FnMut(Block, &mut Value),
 ) {
-    crate::analysis::uses::visit_uses(function, cfg, &mut visit);
+    function.visit_uses(cfg, &mut visit);
     for (block, edge) in taken {
         edge.args.iter_mut().for_each(|used| visit(*block, used));
     }
@@ -171,9 +204,8 @@ fn visit_uses(
 fn carry(function: &mut Function, ssa: &mut Ssa, dominators: &Dominators, ty: Type, carried: &Carried) -> Vec<Value> {
     let variable = ssa.declare(ty);
     // Ending the old value above all definitions and uses keeps it from being carried around outer loops.
-    let blocks = carried.definitions.iter().map(|&(block, _)| block).chain(carried.uses.iter().copied());
-    if let Some(above) = blocks.reduce(|first, second| dominators.common(first, second)) {
-        ssa.define(variable, above, function.undef(ty));
+    if let Some((above, value)) = carried.initial.or_else(|| Some((carried.above(dominators)?, function.undef(ty)))) {
+        ssa.define(variable, above, value);
     }
     for &(block, value) in &carried.definitions {
         ssa.define(variable, block, value);

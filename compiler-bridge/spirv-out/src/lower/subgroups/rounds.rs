@@ -15,7 +15,6 @@ use clvk_ir::{
 use super::is_collective;
 use super::wide::{Exchange, group_barrier, scratch};
 use crate::Error;
-use crate::analysis::uses::visit_uses;
 
 /// Stops are numbered from 1 in the kernel's order, but work-group barriers from here on: they wait for all others.
 const FIRST_BARRIER: u32 = 1 << 31;
@@ -127,7 +126,7 @@ fn pass_live_values(function: &mut Function, cuts: &[Cut]) {
     let (dominators, homes) = (&Dominators::new(cfg), cfg.homes(function));
     let mut users = BTreeMap::<(Value, Block), BTreeSet<Block>>::new();
     let entry = function.entry();
-    visit_uses(function, cfg, |block, &mut used| {
+    function.visit_uses(cfg, |block, &mut used| {
         if let Some(home) = homes[used].filter(|&home| home != block && home != entry) {
             users.entry((used, home)).or_default().insert(block);
         }
@@ -159,7 +158,7 @@ fn pass_live_values(function: &mut Function, cuts: &[Cut]) {
             function[from].terminator.edges_mut()[0].args.push(passed);
         }
     }
-    visit_uses(function, cfg, |block, used| *used = renamed.get(&(*used, block)).copied().unwrap_or(*used));
+    function.visit_uses(cfg, |block, used| *used = renamed.get(&(*used, block)).copied().unwrap_or(*used));
     ssa.finish(function);
 }
 

@@ -1,0 +1,167 @@
+//! Makes one function of a kernel and all that it calls.
+//!
+//! A kernel that stays within the device's budget has every call inlined. In a larger one, each big function with several
+//! callers becomes a subroutine instead, so that the result grows only as the source does.
+//!
+//! A function that is called from several places is flattened and simplified first. One that is called from one place
+//! is inlined as it stands, so that a long chain of calls is copied once.
+
+mod call;
+mod graph;
+
+use clvk_interface::{Optimisations, Tuning};
+use clvk_ir::{Block, Builder, EntityRef, Function, FunctionId, Module, Op, Type};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use call::inline_call;
+use graph::CallGraph;
+pub use graph::callees;
+
+use crate::compact::compacted;
+use crate::pipeline::{optimise, prepare_callee};
+use crate::subroutines;
+
+/// The most instructions and blocks that one function may have once its calls are inlined.
+pub const MAX_INLINED_INSTRUCTIONS: usize = 4_000_000;
+
+/// About what entering and leaving a subroutine adds to the code, in instructions. Nothing smaller becomes one.
+pub const CALL_SIZE: usize = 40;
+
+/// A function is a subroutine if its size, times the growth that its copies would cause, reaches this. The smaller it is,
+/// the larger the share of its time that a call would cost.
+const WORTH_SHARING: usize = 200_000;
+
+/// Why a kernel cannot be made into one function.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum InlineError {
+    #[error("function '{0}' is called but never defined")]
+    Undefined(String),
+    #[error("function '{0}' is recursive, which OpenCL does not allow")]
+    Recursive(String),
+    #[error("function '{0}' exceeds the inlined size limit of {MAX_INLINED_INSTRUCTIONS} instructions")]
+    TooLarge(String),
+}
+
+/// Gives an optimised function that does what `root` does and has no calls. A call of an undefined function is an error
+/// only if it survives.
+pub fn inline_all(module: &Module, root: FunctionId, tuning: &Tuning) -> Result<Function, InlineError> {
+    let graph = CallGraph::new(module, root)?;
+    let mut inliner = Inliner { module, tuning, prepared: FxHashMap::default(), shared: FxHashSet::default() };
+    let budget = if tuning.allows(Optimisations::INLINE) { tuning.inlined_size } else { 0 };
+    let may_share = inliner.size_if_inlined(&graph) > budget;
+    for (&id, &sites) in graph.callees_first.iter().filter_map(|id| graph.call_sites.get_key_value(id)) {
+        if sites > 1 && !module.functions[id].is_declaration() {
+            inliner.prepare(id, sites, may_share)?;
+        }
+    }
+    // The first estimate was of code that had not been simplified.
+    if may_share && inliner.size_if_inlined(&graph) <= budget {
+        inliner.shared.clear();
+    }
+    let mut function = inliner.flatten(root, false)?;
+    if inliner.shared.is_empty() {
+        drop(inliner);
+        optimise(&mut function, module, tuning);
+    } else {
+        let callers_first = graph.callees_first.iter().rev().filter(|id| inliner.shared.contains(id));
+        let bodies = callers_first.map(|&id| Ok((id, inliner.flatten(id, false)?))).collect::<Result<_, _>>()?;
+        function = subroutines::combine(function, bodies, module, tuning);
+    }
+    match callees(&function).first() {
+        Some(&undefined) => Err(InlineError::Undefined(module.functions[undefined].name.clone())),
+        None => Ok(function),
+    }
+}
+
+struct Inliner<'a> {
+    module: &'a Module,
+    tuning: &'a Tuning,
+    prepared: FxHashMap<FunctionId, Function>,
+    /// The functions that will be subroutines.
+    shared: FxHashSet<FunctionId>,
+}
+
+impl Inliner<'_> {
+    fn body(&self, id: FunctionId) -> &Function {
+        self.prepared.get(&id).unwrap_or(&self.module.functions[id])
+    }
+
+    /// An image built-in has code for every format and sampler, of which a launch leaves a few instructions.
+    fn shrinks_at_launch(&self, id: FunctionId) -> bool {
+        let function = &self.module.functions[id];
+        function.is_built_in && function.params.contains(&Type::IMAGE)
+    }
+
+    fn size_if_inlined(&self, graph: &CallGraph) -> usize {
+        let mut sizes = FxHashMap::default();
+        let mut size = 0;
+        for &id in &graph.callees_first {
+            let whole = callees(self.body(id))
+                .iter()
+                .map(|callee| sizes[callee])
+                .fold(own_size(self.body(id)), usize::saturating_add);
+            size = if self.shrinks_at_launch(id) { CALL_SIZE } else { whole };
+            sizes.insert(id, size);
+        }
+        size
+    }
+
+    fn prepare(&mut self, id: FunctionId, sites: usize, may_share: bool) -> Result<(), InlineError> {
+        let may_share = may_share && !self.shrinks_at_launch(id);
+        let mut function = self.flatten(id, may_share)?;
+        prepare_callee(&mut function, self.module, self.tuning);
+        let size = own_size(&function) + CALL_SIZE * callees(&function).len();
+        let is_worth_it = size >= CALL_SIZE && size.saturating_mul(size).saturating_mul(sites - 1) >= WORTH_SHARING;
+        let is_asked_for = !self.tuning.allows(Optimisations::INLINE) && !self.module.functions[id].is_built_in;
+        if may_share && (is_worth_it || is_asked_for) {
+            self.shared.insert(id);
+        }
+        self.prepared.insert(id, function);
+        Ok(())
+    }
+
+    /// A copy that calls only subroutines, undefined functions and, if it is `for_measuring`, image built-ins.
+    fn flatten(&self, id: FunctionId, for_measuring: bool) -> Result<Function, InlineError> {
+        inline_callees(self.body(id), |callee| {
+            let stays = self.shared.contains(&callee) || for_measuring && self.shrinks_at_launch(callee);
+            Some(self.body(callee)).filter(|body| !stays && !body.is_declaration())
+        })
+    }
+}
+
+/// A copy of `function` with each call inlined for which `body_of` has a body, and likewise the calls in those.
+pub(crate) fn inline_callees<'a>(
+    function: &Function,
+    body_of: impl Fn(FunctionId) -> Option<&'a Function>,
+) -> Result<Function, InlineError> {
+    let mut function = compacted(function);
+    let mut next = 0;
+    while next < function.blocks.len() {
+        let block = Block::new(next);
+        next += 1;
+        let insts = std::mem::take(&mut function[block].insts);
+        let terminator = std::mem::take(&mut function[block].terminator);
+        let mut builder = Builder::new(&mut function, block);
+        for value in insts {
+            let callee = if let Op::Call(callee) = builder.function[value].op { body_of(callee) } else { None };
+            let Some(callee) = callee else {
+                builder.function.blocks[builder.block].insts.push(value);
+                continue;
+            };
+            if own_size(builder.function) + own_size(callee) > MAX_INLINED_INSTRUCTIONS {
+                return Err(InlineError::TooLarge(function.name));
+            }
+            builder.function.resolve_args(value);
+            let arguments = builder.function[value].args.clone();
+            let result = inline_call(&mut builder, callee, &arguments);
+            builder.function.replace(value, result);
+        }
+        builder.terminate(terminator);
+    }
+    function.resolve_aliases();
+    Ok(function)
+}
+
+pub(crate) fn own_size(function: &Function) -> usize {
+    function.values.len() + function.blocks.len()
+}

@@ -1,0 +1,99 @@
+//! Makes a routine ready for the dispatch loop: cut into steps, each of which begins and ends with values in registers.
+
+use clvk_ir::{Block, Function, Module, Op, SecondaryMap, SubroutineOp, Terminator, Type, Value};
+use rustc_hash::FxHashMap;
+
+use super::origins::{Origin, Roots};
+use super::pauses::{Region, receive_results};
+use super::registers::{self, Class, Frame, Register};
+use super::{Routine, frames};
+
+/// A routine whose pauses pass on all that they need.
+pub struct Steps {
+    pub function: Function,
+    pub region: Region,
+    pub callees: FxHashMap<Value, usize>,
+    /// For the state to return to, then for each argument. An unused one has none; the others are `start`'s parameters.
+    pub arguments: Vec<Option<Register>>,
+    /// An undefined result has none.
+    pub results: Vec<Option<Register>>,
+    /// By the block where a pause resumes: which results its first parameters are, and the registers of the others.
+    pub received: SecondaryMap<Block, Vec<u32>>,
+    pub saved: SecondaryMap<Block, Vec<Register>>,
+}
+
+impl Steps {
+    /// `number` is the routine's own.
+    pub fn new(
+        routine: Routine,
+        region: Region,
+        number: usize,
+        frame: &mut Frame,
+        kernel_params: usize,
+        module: &Module,
+    ) -> Self {
+        let Routine { mut function, origins, callees } = routine;
+        let used = receive_arguments(&mut function, region.start, kernel_params);
+        let roots = Roots::new(&function);
+        let classes: Vec<Class> = (function.values.iter())
+            .map(|(value, inst)| (inst.ty, roots.origin(&function, value, number, &origins, module)))
+            .collect();
+        let first_result = function.values.len();
+        let received = receive_results(&mut function, &region.pauses);
+        // A call's result is of no known origin.
+        let class = |function: &Function, value: Value| match function.ty(value) {
+            _ if (value.as_u32() as usize) < first_result => classes[value.as_u32() as usize],
+            ty => (ty, super::origins::has_origin(ty).then_some(Origin::Own(number, value))),
+        };
+        let arguments = registers::transfer(used.iter().map(|param| param.map(|param| class(&function, param))));
+        let returned = returns(&function).first().map(|&(_, last)| function[last].args.clone()).unwrap_or_default();
+        let is_defined = |value: &Value| function[*value].op != Op::Undef;
+        let results =
+            returned.iter().rev().skip(1).rev().map(|result| is_defined(result).then(|| class(&function, *result)));
+        let results = registers::transfer(results);
+
+        let live = frames::pass_live_values(&mut function, &region);
+        let mut saved = SecondaryMap::new();
+        for pause in &region.pauses {
+            let values: Vec<_> = live[pause.resume].iter().map(|&value| (value, class(&function, value))).collect();
+            saved[pause.resume] = frame.save(&values);
+        }
+        debug_assert_eq!(clvk_ir::verify(&function, module), Ok(()));
+        Self { function, region, callees, arguments, results, received, saved }
+    }
+}
+
+/// The blocks that end a subroutine, each with the instruction that gives its results.
+pub fn returns(function: &Function) -> Vec<(Block, Value)> {
+    let ends =
+        function.reverse_postorder().into_iter().filter(|&it| matches!(function[it].terminator, Terminator::Return(_)));
+    let is_return = |value: &Value| function[*value].op == Op::Subroutine(SubroutineOp::Return);
+    ends.filter_map(|block| Some((block, function[block].insts.iter().copied().rfind(is_return)?))).collect()
+}
+
+/// Gives `start` a parameter for each of the routine's own that it uses, and lists those.
+fn receive_arguments(function: &mut Function, start: Block, kernel_params: usize) -> Vec<Option<Value>> {
+    let mut used = vec![None; function.params.len() - kernel_params];
+    for value in function.reverse_postorder().into_iter().flat_map(|block| function.used_in(block)) {
+        if let Op::Param(index) = function[value].op
+            && let Some(own) = (index as usize).checked_sub(kernel_params)
+        {
+            used[own] = Some(value);
+        }
+    }
+    let mut passed = Vec::new();
+    for (index, param) in (kernel_params as u32..).zip(&mut used) {
+        if let Some(param) = param {
+            let ty: Type = function.ty(*param);
+            let received = function.add_block_param(start, ty);
+            function.replace(std::mem::replace(param, received), received);
+            passed.push(index);
+        }
+    }
+    function.resolve_aliases();
+    for index in passed {
+        let (entry, param) = (function.entry(), function.param(index));
+        function[entry].terminator.edges_mut()[0].args.push(param);
+    }
+    used
+}
