@@ -108,6 +108,8 @@ pub struct Unrolling {
     pub across_barriers: bool,
     /// Whether a loop that may leave early is fully unrolled for being small. Its copies nest in one another.
     pub with_early_exits: bool,
+    /// Whether a loop with branches in its body is unrolled at all, even to get a private array out of memory.
+    pub with_branches: bool,
 }
 
 impl Default for Tuning {
@@ -122,7 +124,13 @@ impl Default for Tuning {
             hoisting: Hoisting { loaded_words: 16, computed_values: None },
             group_size: 128,
             fewest_to_coarsen: 1 << 20,
-            unrolling: Unrolling { full_size: 256, partial_size: 192, across_barriers: true, with_early_exits: true },
+            unrolling: Unrolling {
+                full_size: 256,
+                partial_size: 192,
+                across_barriers: true,
+                with_early_exits: true,
+                with_branches: true,
+            },
             inlined_size: 50_000,
             skipped: Optimisations::empty(),
         }

@@ -93,7 +93,9 @@ fn choose(analyses: &Analyses) -> Vec<Plan> {
 }
 
 fn budget(analyses: &Analyses, counted: &Counted, id: Loop) -> usize {
-    if counted.frees_slot(analyses, id) {
+    if !analyses.limits.with_branches && analyses.loops.blocks(id).len() > 2 {
+        0
+    } else if counted.frees_slot(analyses, id) {
         BUDGET_FOR_SLOTS
     } else if analyses.loops[id].is_innermost && suits_device(analyses, id) {
         analyses.limits.full_size

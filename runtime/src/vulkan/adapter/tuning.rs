@@ -12,8 +12,8 @@ impl DriverReport<'_> {
     pub fn tuning(&self) -> Tuning {
         let mut tuning = for_family(self.family());
         if self.driver() == vk::DriverId::GOOGLE_SWIFTSHADER {
-            // Its compiler needs minutes and tens of gigabytes for some dozens of branches in a row within a loop.
-            tuning.unrolling = Unrolling { full_size: 0, partial_size: 0, ..tuning.unrolling };
+            // Its compiler needs minutes and tens of gigabytes for unrolled loops that have branches.
+            tuning.unrolling.with_branches = false;
         }
         Tuning { skipped: tuning.skipped | self.settings.disable.optimisations, ..tuning }
     }
