@@ -26,7 +26,7 @@ def small() -> Iterator[Program]:
 
 def tests() -> Iterator[Program]:
     """The kernel tests that are meant to build. One that needs what a device lacks is empty there."""
-    prelude = (ROOT / "tests/src/kernel_file/prelude.h").read_bytes()
+    prelude = (ROOT / "tests/kernel-file/src/prelude.h").read_bytes()
     for path in sorted(ROOT.glob("tests/kernels/**/*.cl")):
         text = path.read_bytes()
         directives = re.findall(r"^//! (options|requires|error) (.*)", text.decode(errors="replace"), re.MULTILINE)

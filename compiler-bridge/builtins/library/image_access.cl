@@ -39,11 +39,16 @@ bool __is_past_buffer($ACCESS $IMAGE image, int$GIVEN at) { return false; }
 @for K,T in f,float i,int ui,uint
 $T4 __texel_$K(read_only $IMAGE image, uint sampler, int$N at) {
 #if $T.isfloat && $N.count == 2 && $AXES == 2
-    // The padded reads of convolutions: here a Vulkan sampler gives exactly OpenCL's texel or border, with no tests.
-    bool is_plain = __ir(bool, "image.filters", image) && get_image_channel_order(image) == CLK_RGBA;
-    if (is_plain && __addressing(sampler) == CLK_ADDRESS_CLAMP) {
-        float2 centre = convert_float2(at) + 0.5f;
-        return __ir(float4, "image.sample", image, (uint)(CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST), centre.x, centre.y);
+    // Here a Vulkan sampler gives exactly OpenCL's texel or border, with no tests.
+    int order = get_image_channel_order(image), type = get_image_channel_data_type(image);
+    bool samples = __CLVK_SAMPLES_TEXELS && (type == CLK_FLOAT | type == CLK_HALF_FLOAT | type == CLK_UNORM_INT8);
+    float2 place = __CLVK_SAMPLES_TEXELS ? convert_float2(at) : convert_float2(at) + 0.5f;
+    if (__addressing(sampler) == CLK_ADDRESS_CLAMP) {
+        if ((samples || __ir(bool, "image.filters", image)) && order == CLK_RGBA)
+            return __ir(float4, "image.sample", image, (uint)(CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST), place.x, place.y);
+    } else if (samples) {
+        uint at_edges = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
+        return __with_alpha(__ir(float4, "image.sample", image, at_edges, place.x, place.y), order);
     }
 #endif
     int$N last = __image_extent(image) - 1;

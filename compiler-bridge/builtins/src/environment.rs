@@ -49,6 +49,7 @@ impl Environment {
             ("__CLVK_INTEGER_DOT_PRODUCT", target.integer_dot_product.into()),
             ("__CLVK_SUBGROUP_CLOCK", target.subgroup_clock.into()),
             ("__CLVK_DEVICE_CLOCK", target.device_clock.into()),
+            ("__CLVK_SAMPLES_TEXELS", target.tuning.samples_texels.into()),
             ("__CLVK_FLUSHES_DOUBLES", target.faults.flushes_doubles.into()),
         ]
     }

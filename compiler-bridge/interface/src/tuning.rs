@@ -49,6 +49,9 @@ pub struct Tuning {
     /// The most private memory in arrays that a work-item leaves to the driver. More goes in a buffer.
     pub private_bytes: u32,
     pub hoisting: Hoisting,
+    /// A 2D image is read at whole coordinates through a sampler, which clamps them for nothing. Only for a GPU whose
+    /// samplers take such coordinates as they are, so that a texel's corner is sure to select it.
+    pub samples_texels: bool,
     pub unrolling: Unrolling,
     /// The most instructions that a kernel may have with every call inlined. Past it, large functions become subroutines.
     pub inlined_size: usize,
@@ -124,6 +127,7 @@ impl Default for Tuning {
             hoisting: Hoisting { loaded_words: 16, computed_values: None },
             group_size: 128,
             fewest_to_coarsen: 1 << 20,
+            samples_texels: false,
             unrolling: Unrolling {
                 full_size: 256,
                 partial_size: 192,

@@ -283,6 +283,7 @@ named_enum!(WorkItem {
 });
 
 named_enum!(Input {
+    /// Only for a range whose ids fit 31 bits.
     GlobalId = "global_id",
     LocalId = "local_id",
     GroupId = "group_id",

@@ -81,6 +81,7 @@ impl Bits {
             Op::Cast(Cast::Truncate | Cast::ZeroExtend) => arg(0),
             Op::Cast(Cast::SignExtend) => arg(0).map(|bits| function.ty(inst.args[0]).signed(bits) as u64),
             Op::Select => arg(1).either(arg(2)),
+            Op::Input(Input::GlobalId, _) => Self::at_most(i32::MAX as u64),
             Op::WorkItem(WorkItem::WorkDim) => Self::at_most(3),
             Op::WorkItem(WorkItem::LocalId | WorkItem::LocalSize | WorkItem::EnqueuedLocalSize)
             | Op::WorkItem(WorkItem::SubgroupId | WorkItem::SubgroupLocalId)

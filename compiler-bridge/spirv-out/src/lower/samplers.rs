@@ -1,6 +1,6 @@
 //! Vulkan's samplers are fixed for each instruction, so one that a kernel chooses at run time becomes a branch.
 
-use clvk_interface::{ArgumentKind, ArgumentVariant, ImageShape, SamplerState as State};
+use clvk_interface::{ArgumentKind, ArgumentVariant, ImageShape, SamplerState as State, TexelKind};
 use clvk_ir::{Alu, Builder, Compare, Function, ImageOp, Op};
 
 use crate::Job;
@@ -25,10 +25,14 @@ pub fn fix_samplers(function: &mut Function, job: Job) {
         let inst = inst.clone();
         let Op::Param(image) = builder.function[inst.args[0]].op else { return None };
         // The library asks whether an image filters, but the answer is not constant for one chosen at run time.
-        if matches!(job.variant.arguments[image as usize], ArgumentVariant::Image(variant) if !variant.filters) {
+        let state = builder.function.as_constant(inst.args[1]);
+        let is_nearest = state.is_some_and(|state| state as u32 & State::FILTER_LINEAR == 0);
+        if let ArgumentVariant::Image(variant) = job.variant.arguments[image as usize]
+            && !(variant.filters || is_nearest && variant.texel == TexelKind::Float)
+        {
             return Some(builder.constant(inst.ty, 0));
         }
-        if builder.function.as_constant(inst.args[1]).is_some() {
+        if state.is_some() {
             return None;
         }
         let is_flat = matches!(

@@ -22,6 +22,14 @@ impl DriverReport<'_> {
 fn for_family(family: GpuFamily) -> Tuning {
     let usual = Tuning::default();
     let desktop = Tuning { group_size: 256, ..usual };
+    // Registers are few. The loads of several iterations at once halve the work-items that a core can hold.
+    let phone = Tuning {
+        unrolling: Unrolling { partial_size: 0, across_barriers: false, with_early_exits: false, ..usual.unrolling },
+        hoisting: Hoisting { loaded_words: 4, computed_values: Some(8) },
+        adds_unsigned_offsets: true,
+        inlined_size: SLOW_COMPILER_SIZE,
+        ..usual
+    };
     match family {
         GpuFamily::Nvidia => Tuning {
             // The driver shares no work among dividends, and calls a subroutine for 64 bits.
@@ -44,23 +52,16 @@ fn for_family(family: GpuFamily) -> Tuning {
         },
         GpuFamily::Amd => desktop,
         GpuFamily::Intel => Tuning { expands_extended_multiply: true, ..usual },
-        GpuFamily::Adreno | GpuFamily::Maleoon | GpuFamily::Mali | GpuFamily::PowerVr | GpuFamily::VideoCore => {
-            Tuning {
-                // An index into a binding is one instruction, where a 64-bit address takes four.
-                binds_buffers: matches!(family, GpuFamily::Adreno | GpuFamily::Mali),
-                adds_unsigned_offsets: true,
-                hoisting: Hoisting { loaded_words: 4, computed_values: Some(8) },
-                inlined_size: SLOW_COMPILER_SIZE,
-                // Registers are few. The loads of several iterations at once halve the work-items that a core can hold.
-                unrolling: Unrolling {
-                    partial_size: 0,
-                    across_barriers: false,
-                    with_early_exits: false,
-                    ..usual.unrolling
-                },
-                ..usual
-            }
-        }
+        GpuFamily::Adreno | GpuFamily::Mali => Tuning {
+            // An index into a binding is one instruction, where a 64-bit address takes four.
+            binds_buffers: true,
+            // One conversion replaces two clamps. Mesa's own OpenCL driver reads texels this way on both.
+            samples_texels: true,
+            // The drivers share little work among dividends.
+            divides_in_library: true,
+            ..phone
+        },
+        GpuFamily::Maleoon | GpuFamily::PowerVr | GpuFamily::VideoCore => phone,
         _ => usual,
     }
 }
