@@ -54,6 +54,25 @@ impl Command {
         }
     }
 
+    pub(crate) fn as_launch(&self) -> Option<&Launch> {
+        if let Self::Launch(launch) = self { Some(launch) } else { None }
+    }
+
+    /// Whether it is a marker or a barrier.
+    pub(crate) fn is_marker(&self) -> bool {
+        matches!(self, Self::Marker | Self::Barrier)
+    }
+
+    /// Whether it only orders other commands.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.is_marker() || matches!(self, Self::Nothing)
+    }
+
+    /// Whether it copies to or from the application's own memory.
+    pub(crate) fn touches_host(&self) -> bool {
+        matches!(self.as_copy(), Some((Place::Host { .. }, ..) | (_, Place::Host { .. }, _)))
+    }
+
     /// The copy that the command makes, if it makes one.
     pub(crate) fn as_copy(&self) -> Option<(&Place, &Place, [usize; 3])> {
         match self {

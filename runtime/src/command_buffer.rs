@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::stream::{Recorder, Recording};
-use crate::{Command, Context, Result};
+use crate::{Command, Context, Launch, Result};
 
 pub struct CommandBuffer {
     /// `None` if some command needs the host each time it runs; the commands are then recorded anew.
@@ -15,9 +15,8 @@ impl CommandBuffer {
     /// The commands run in this order. None may touch host memory.
     pub fn new(context: &Arc<Context>, mut commands: Vec<Command>) -> Result<Arc<Self>> {
         commands.iter_mut().for_each(|command| command.simplify(&context.pool));
-        let needs_host = |command: &Command| matches!(command, Command::Launch(launch) if launch.needs_host());
         let mut recording = None;
-        if !commands.iter().any(needs_host) {
+        if !commands.iter().filter_map(Command::as_launch).any(Launch::needs_host) {
             let mut recorder = Recorder::reusable(context);
             commands.iter().try_for_each(|command| recorder.record(command))?;
             recording = Some(recorder.into_recording()?);

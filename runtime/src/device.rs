@@ -1,16 +1,19 @@
 //! The devices of this process.
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use clvk_compiler_bridge::{ImageAccess, ImageShape};
 use parking_lot::Mutex;
 
 use crate::vulkan::{self, Adapter, Format, Gpu};
-use crate::{Capabilities, ImageFormat, Result, Tuning, Workarounds, exit, trace};
+use crate::{Capabilities, ImageFormat, Result, Tuning, Workarounds, exit, settings, trace};
 
 pub struct Device {
     pub(crate) adapter: Adapter,
     gpu: Mutex<Option<&'static Gpu>>,
+    /// How many Vulkan queues the process's OpenCL queues could keep busy.
+    pub(crate) queue_demand: AtomicUsize,
 }
 
 /// Every usable Vulkan device, GPUs first; each is its own platform. If there is none, the log says why.
@@ -24,7 +27,7 @@ pub fn devices() -> &'static [Device] {
         }
         adapters.iter().for_each(|adapter| log::debug!("the driver reports:\n{}", adapter.driver_report()));
         adapters.sort_by_key(|adapter| adapter.capabilities.identity.kind);
-        adapters.into_iter().map(|adapter| Device { adapter, gpu: None.into() }).collect()
+        adapters.into_iter().map(|adapter| Device { adapter, gpu: None.into(), queue_demand: 0.into() }).collect()
     })
 }
 
@@ -54,6 +57,15 @@ impl Device {
         ImageFormat::all().filter(|&format| self.has_image_format(format, shape, access)).collect()
     }
 
+    /// Each Vulkan queue makes opening the device slower, so there are no more than the application has use for so far.
+    fn lanes(&self) -> usize {
+        let useful = self.tuning().queues.min(self.adapter.queue_count) as usize;
+        match settings::get().device_queues.get() as usize {
+            0 => self.queue_demand.load(Relaxed).clamp(1, useful),
+            chosen => chosen,
+        }
+    }
+
     /// Opens the device on first use: that takes a tenth of a second, which a program that only asks about it is spared.
     pub(crate) fn gpu(&'static self) -> Result<&'static Gpu> {
         let mut slot = self.gpu.lock();
@@ -63,7 +75,7 @@ impl Device {
             _ => {}
         }
         let _span = trace::span("open device");
-        let gpu = Box::leak(Box::new(Gpu::new(&self.adapter)?));
+        let gpu = Box::leak(Box::new(Gpu::new(&self.adapter, self.lanes())?));
         exit::watch_gpu(gpu);
         Ok(slot.insert(gpu))
     }

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicI32, AtomicU64, Ordering};
 
 use parking_lot::Mutex;
 
+use crate::batch_id::BatchId;
 use crate::stream::Ticket;
 use crate::{Callback, Context, Error, ErrorKind, Queue, Result, now};
 
@@ -15,7 +16,7 @@ pub(crate) const COMPLETE: Status = 0;
 pub(crate) const SUBMITTED: Status = 2;
 const QUEUED: Status = 3;
 
-/// The serial of an event whose command is not in the stream yet.
+/// The batch of an event whose command is not in the stream yet.
 const UNPLACED: u64 = u64::MAX;
 
 type StatusCallback = Box<dyn FnOnce(Status) + Send>;
@@ -35,9 +36,9 @@ pub struct Event {
     pub(crate) is_timed: bool,
     status: AtomicI32,
     /// The batch that ends the command.
-    serial: AtomicU64,
+    batch: AtomicU64,
     /// The batch that a deferred command last had to wait for.
-    pub(crate) blocker: AtomicU64,
+    blocker: AtomicU64,
     details: Mutex<Details>,
 }
 
@@ -46,6 +47,7 @@ struct Details {
     callbacks: Vec<(Status, StatusCallback)>,
     /// A time that is not known yet is zero.
     times: Times,
+    /// Not set where the application itself ended the event, or one that it waited for.
     error: Option<Error>,
     /// The deferred commands that wait for it to enter the stream.
     dependants: Vec<Ticket>,
@@ -53,22 +55,26 @@ struct Details {
 
 impl Event {
     pub fn user(context: &Arc<Context>) -> Arc<Self> {
-        Self::new(context, None, SUBMITTED)
+        Self::new(context, None, SUBMITTED, false)
     }
 
     pub(crate) fn of_command(queue: &Arc<Queue>) -> Arc<Self> {
-        Self::new(&queue.context, Some(queue), QUEUED)
+        Self::new(&queue.context, Some(queue), QUEUED, queue.properties().profiling)
     }
 
-    fn new(context: &Arc<Context>, queue: Option<&Arc<Queue>>, status: Status) -> Arc<Self> {
-        let is_timed = queue.is_some_and(|queue| queue.properties().profiling);
+    /// For a blocking call that needs only its command's outcome.
+    pub(crate) fn untimed(queue: &Arc<Queue>) -> Arc<Self> {
+        Self::new(&queue.context, Some(queue), QUEUED, false)
+    }
+
+    fn new(context: &Arc<Context>, queue: Option<&Arc<Queue>>, status: Status, is_timed: bool) -> Arc<Self> {
         let times = Times { queued: if is_timed { now() } else { 0 }, ..Times::default() };
         Arc::new(Self {
             context: context.clone(),
             queue: queue.cloned(),
             is_timed,
             status: status.into(),
-            serial: UNPLACED.into(),
+            batch: UNPLACED.into(),
             blocker: 0.into(),
             details: Details { times, ..Details::default() }.into(),
         })
@@ -91,8 +97,8 @@ impl Event {
 
     /// Also flushes, so that a loop that polls an event ends.
     pub fn status(&self) -> Status {
-        if let Some(serial) = self.serial().filter(|_| !self.has_ended()) {
-            self.context.stream.poll(serial);
+        if let Some(batch) = self.batch().filter(|_| !self.has_ended()) {
+            self.context.stream.poll(batch);
         }
         let status = self.last_status();
         if status < COMPLETE {
@@ -103,9 +109,8 @@ impl Event {
 
     /// The application has seen that this event failed, so its queue need not tell it again.
     pub fn acknowledge_failure(&self) {
-        let has_own_cause = self.outcome().is_err_and(|why| why.kind != ErrorKind::WaitListFailed);
-        if let Some(queue) = self.queue().filter(|_| has_own_cause) {
-            self.context.stream.lock().report_failure(queue).ok();
+        if let Some(queue) = self.queue().filter(|_| self.failure().is_some()) {
+            queue.unreported.acknowledge();
         }
     }
 
@@ -153,12 +158,21 @@ impl Event {
         self.last_status() < COMPLETE
     }
 
-    pub(crate) fn serial(&self) -> Option<u64> {
-        Some(self.serial.load(Ordering::Relaxed)).filter(|&serial| serial != UNPLACED)
+    /// The batch that ends its command, once that is in the stream.
+    pub(crate) fn batch(&self) -> Option<BatchId> {
+        Some(self.batch.load(Ordering::Relaxed)).filter(|&batch| batch != UNPLACED).map(BatchId)
     }
 
-    pub(crate) fn place(&self, serial: u64) {
-        self.serial.store(serial, Ordering::Relaxed);
+    pub(crate) fn place(&self, batch: BatchId) {
+        self.batch.store(batch.0, Ordering::Relaxed);
+    }
+
+    pub(crate) fn blocker(&self) -> BatchId {
+        BatchId(self.blocker.load(Ordering::Relaxed))
+    }
+
+    pub(crate) fn set_blocker(&self, batch: BatchId) {
+        self.blocker.store(batch.0, Ordering::Relaxed);
     }
 
     pub(crate) fn add_dependant(&self, ticket: Ticket) {
@@ -171,21 +185,31 @@ impl Event {
 
     /// Of an event that has ended.
     pub(crate) fn outcome(&self) -> Result<()> {
-        if !self.has_failed() {
-            return Ok(());
-        }
+        if self.has_failed() { Err(self.failure().unwrap_or_else(wait_list_failed)) } else { Ok(()) }
+    }
 
-        let error = self.details.lock().error.clone();
-        Err(error.unwrap_or_else(|| ErrorKind::WaitListFailed.because("a user event was set to an error")))
+    /// Why its command failed or will fail, unless it was only cancelled.
+    pub(crate) fn failure(&self) -> Option<Error> {
+        self.details.lock().error.clone()
     }
 
     pub(crate) fn set_times(&self, change: impl FnOnce(&mut Times)) {
         change(&mut self.details.lock().times);
     }
 
-    pub(crate) fn fail(&self, error: &Error, due: &mut Vec<Callback>) {
+    /// Makes it fail when it ends.
+    pub(crate) fn note_failure(&self, error: &Error) {
         self.details.lock().error.get_or_insert_with(|| error.clone());
+    }
+
+    pub(crate) fn fail(&self, error: &Error, due: &mut Vec<Callback>) {
+        self.note_failure(error);
         self.advance(error.code(), due);
+    }
+
+    /// Ends it because the application set a user event that it waited for to an error.
+    pub(crate) fn cancel(&self, due: &mut Vec<Callback>) {
+        self.advance(ErrorKind::WaitListFailed as Status, due);
     }
 
     /// Lowers the status, and moves the callbacks that it reaches to `due`.
@@ -204,6 +228,10 @@ impl Event {
             due.push(Box::new(move || callback(if status < COMPLETE { status } else { wanted })));
         }
     }
+}
+
+pub(crate) fn wait_list_failed() -> Error {
+    ErrorKind::WaitListFailed.because("a user event was set to an error")
 }
 
 impl Times {

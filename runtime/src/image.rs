@@ -123,7 +123,7 @@ impl Image {
             }
         };
         let image = Arc::new(Self { buffer, original, user_memory, ..Self::of(context, description, format, texels) });
-        context.stream.lock().recorder.initialise(&image)?;
+        context.stream.lock().initialise(&image)?;
         Ok(image)
     }
 

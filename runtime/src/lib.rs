@@ -1,5 +1,7 @@
 //! OpenCL's objects on Vulkan. Callers check arguments against the OpenCL specification first.
 
+mod access;
+mod batch_id;
 mod boxes;
 pub mod cache;
 mod callbacks;
@@ -49,6 +51,6 @@ pub use image_format::ImageFormat;
 pub use kernel::{ArgumentValue, Kernel, Launch, LoadedProgram, NdRange};
 pub use memory::{Buffer, Contents, MapAccess, Mapping};
 pub use place::Place;
-pub use queue::{Queue, QueueProperties, Submission};
+pub use queue::{Hint, Queue, QueueHints, QueueProperties, Submission};
 pub use semaphore::Semaphore;
 pub use vulkan::LOADER as VULKAN_LOADER;

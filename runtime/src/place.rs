@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::boxes::{offset_at, packed_pitches};
 use crate::host_memory::HostRect;
 use crate::memory::Pool;
-use crate::{Buffer, HostMemory, Image};
+use crate::{Buffer, HostMemory, Image, Result};
 
 /// One end of a copy. Pitches are the bytes between steps of the extent's second and third axis.
 #[derive(Clone)]
@@ -69,6 +69,14 @@ impl Place {
     /// The bytes of a place that the host is known to reach.
     pub(crate) fn host(&self) -> HostRect<'_> {
         self.on_host().expect("the place is mapped")
+    }
+
+    /// The bytes of staging memory that a finished batch has written.
+    pub(crate) fn downloaded(&self) -> Result<HostRect<'_>> {
+        if let Self::Buffer { buffer, .. } = self {
+            buffer.show_to_host()?;
+        }
+        Ok(self.host())
     }
 
     /// Names the buffer that the place is really in, if there is one.

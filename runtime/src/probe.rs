@@ -7,7 +7,7 @@ use clvk_compiler_bridge::{FmaProbe, Input};
 use crate::cache::{self, Key};
 use crate::{
     ArgumentValue, Buffer, Command, Contents, Context, Device, ErrorKind, Identity, Kernel, LoadedProgram, MapAccess,
-    NdRange, Queue, QueueProperties, Result, Submission, compiler, devices, trace,
+    NdRange, Queue, QueueHints, QueueProperties, Result, Submission, compiler, devices, trace,
 };
 
 const WORK_ITEMS: usize = 64;
@@ -59,7 +59,7 @@ fn measure(device: &'static Device, width: usize) -> Result<bool> {
     kernel.set_argument(0, ArgumentValue::Buffer(&results, 0));
     kernel.set_argument(1, ArgumentValue::Bytes(&[0; 4]));
     let range = NdRange { dimensions: 1, offset: [0; 3], global: [WORK_ITEMS as u64, 1, 1], local: None };
-    let queue = Queue::new(&context, QueueProperties::default());
+    let queue = Queue::new(&context, QueueProperties::default(), QueueHints::default());
     queue.enqueue(Command::Launch(kernel.launch(&range)?), Submission::default())?;
     let mapping = results.map(0..WORK_ITEMS, MapAccess::Read)?;
     queue.enqueue(Command::Map(mapping.clone()), Submission { blocking: true, ..Submission::default() })?;

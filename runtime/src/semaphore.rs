@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+use crate::batch_id::BatchId;
 use crate::{Context, ErrorKind, HandleKind, Result, vulkan};
 
 pub struct Semaphore {
@@ -16,7 +17,7 @@ pub struct Semaphore {
 #[derive(Default)]
 struct Payload {
     /// The batch of each signal that no wait has taken.
-    signals: VecDeque<u64>,
+    signals: VecDeque<BatchId>,
     shared: Option<Arc<vulkan::Semaphore>>,
     /// An imported sync file, which stands in for the rest until a wait takes it.
     temporary: Option<Arc<vulkan::Semaphore>>,
@@ -66,7 +67,7 @@ impl Semaphore {
     pub fn is_signalled(&self) -> bool {
         let mut stream = self.context.stream.lock();
         stream.retire_finished();
-        self.payload.lock().signals.front().is_some_and(|&serial| stream.is_done(serial))
+        self.payload.lock().signals.front().is_some_and(|&batch| stream.is_done(batch))
     }
 
     pub(crate) fn is_shared(&self) -> bool {
@@ -76,10 +77,10 @@ impl Semaphore {
 
     /// The batch that a wait comes after, if its signal has been given. A signal from outside is taken on trust,
     /// unless one of ours is yet to reach the device: a wait in front of that would never end.
-    pub(crate) fn awaited(&self, signal_is_deferred: bool) -> Option<u64> {
+    pub(crate) fn awaited(&self, signal_is_deferred: bool) -> Option<BatchId> {
         let payload = self.payload.lock();
         let comes_from_outside = payload.temporary.is_some() || (payload.has_other_users && !signal_is_deferred);
-        payload.signals.front().copied().or(comes_from_outside.then_some(0))
+        payload.signals.front().copied().or(comes_from_outside.then_some(BatchId::NONE))
     }
 
     /// Gives what the device must wait for, if anything.
@@ -92,13 +93,13 @@ impl Semaphore {
     }
 
     /// Gives what the device must signal, if anything.
-    pub(crate) fn give_signal(&self, serial: u64) -> Option<Arc<vulkan::Semaphore>> {
+    pub(crate) fn give_signal(&self, batch: BatchId) -> Option<Arc<vulkan::Semaphore>> {
         let mut payload = self.payload.lock();
         if payload.has_other_users {
             // A binary semaphore is signalled again only after a wait, so one from outside took the earlier signal.
             payload.signals.clear();
         }
-        payload.signals.push_back(serial);
+        payload.signals.push_back(batch);
         payload.shared.clone()
     }
 }

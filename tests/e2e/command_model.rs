@@ -8,15 +8,18 @@ use std::ptr::null_mut;
 
 use clvk_tests::cl::{create, enqueue};
 use clvk_tests::sys::*;
-use clvk_tests::{Arg, Buffer, Cl, Event, Kernel, Queue, cl, tests};
+use clvk_tests::{Arg, Buffer, Cl, Event, Kernel, Program, Queue, cl, output_of, process, processes, tests};
 use fastrand::Rng;
 
 tests!(random_commands_match_a_sequential_model);
+tests!([Physical, Android11]: threads_match_the_model_on_several_lanes);
+processes!(run_worlds_in_threads);
 
 const SEEDS: u64 = 12;
+const THREADS: u64 = 4;
 const STEPS: usize = 250;
-/// In words. The last is past the sizes that are staged on unified memory, or written in place on a discrete GPU.
-const ROOT_SIZES: [usize; 4] = [512, 512, 2048, 80_000];
+/// In words. The last is past the sizes that are staged on unified memory, or copied under the stream's lock.
+const ROOT_SIZES: [usize; 4] = [512, 512, 2048, 160_000];
 /// A multiple of every device's sub-buffer alignment, in words.
 const ALIGNMENT: usize = 64;
 const HOST_AREAS: usize = 2;
@@ -291,13 +294,34 @@ impl<'a> World<'a> {
     }
 }
 
-fn random_commands_match_a_sequential_model() {
-    let cl = Cl::open();
-    let mut kernel = cl.build(SOURCE, "").kernel("mix_into");
-    for seed in 0..SEEDS {
+fn run_worlds(cl: &Cl, program: &Program, seeds: Range<u64>) {
+    let mut kernel = program.kernel("mix_into");
+    for seed in seeds {
         println!("seed {seed}");
-        let mut world = World::new(&cl, &mut kernel, seed);
+        let mut world = World::new(cl, &mut kernel, seed);
         (0..STEPS).for_each(|_| world.step());
         world.check();
     }
+}
+
+fn random_commands_match_a_sequential_model() {
+    let cl = Cl::open();
+    run_worlds(&cl, &cl.build(SOURCE, ""), 0..SEEDS);
+}
+
+/// The threads share one context, and one program whose pipelines change tier as they run.
+fn run_worlds_in_threads() {
+    let cl = Cl::open();
+    let program = cl.build(SOURCE, "");
+    let seeds = std::env::var("MODEL_SEEDS").map_or(2, |count| count.parse().unwrap());
+    std::thread::scope(|scope| {
+        for thread in 1..=THREADS {
+            let (cl, program) = (&cl, &program);
+            scope.spawn(move || run_worlds(cl, program, 1000 * thread..1000 * thread + seeds));
+        }
+    });
+}
+
+fn threads_match_the_model_on_several_lanes() {
+    output_of(process(run_worlds_in_threads).env("CLVK_DEVICE_QUEUES", "4"));
 }

@@ -1,15 +1,19 @@
 //! What a host does around us: exiting with work in flight, releasing from exit handlers, and forking.
 
+use std::ffi::c_void;
 use std::process::Command;
+use std::ptr::null_mut;
 use std::sync::Mutex;
 
-use clvk_tests::sys::CL_OUT_OF_RESOURCES;
-use clvk_tests::{Arg, Buffer, Cl, Event, Kernel, eventually, output_of, process, processes, tests, vulkan};
+use clvk_tests::sys::*;
+use clvk_tests::{Arg, Buffer, Cl, Event, Kernel, call, eventually, output_of, process, processes, tests, vulkan};
 
 use crate::first_kernel::scales_and_adds_vectors;
 
 tests!([Physical, Android7]: exit_with_work_in_flight, release_from_an_exit_handler, a_forked_child_gets_errors);
 tests!([Discrete]: an_exit_handler_does_not_reach_a_driver_that_may_be_gone);
+tests!([Physical]: callbacks_that_are_due_run_before_exit);
+processes!(exit_with_slow_callbacks);
 processes!(leave_objects_to_a_late_handler, leave_work_in_flight, leave_objects_to_a_handler, fork_with_work_in_flight);
 
 struct Work {
@@ -57,6 +61,34 @@ fn output_at_exit(mut command: Command) -> String {
 
 fn exit_with_work_in_flight() {
     assert_eq!(output_at_exit(process(leave_work_in_flight)), "exiting\n");
+}
+
+fn exit_with_slow_callbacks() {
+    fn say_slowly(what: &str) {
+        std::thread::sleep(std::time::Duration::from_millis(100));
+        println!("{what}");
+    }
+    extern "C" fn on_end(_: cl_event, _: cl_int, _: *mut c_void) {
+        say_slowly("called");
+    }
+    extern "C" fn on_destroy(_: cl_mem, _: *mut c_void) {
+        say_slowly("called");
+    }
+    let cl = Cl::open();
+    let (gate, buffer) = (cl.user_event(), cl.buffer(&[0u32]));
+    let fill = cl.queue.try_fill((&buffer, 0), 1u32, 4, &[&gate]).unwrap();
+    assert_eq!(call!(clSetEventCallback(fill.raw(), CL_COMPLETE, Some(on_end), null_mut())), CL_SUCCESS);
+    assert_eq!(call!(clSetMemObjectDestructorCallback(buffer.raw(), Some(on_destroy), null_mut())), CL_SUCCESS);
+    drop(buffer);
+    gate.set_status(CL_COMPLETE);
+    // Long enough for the library's own thread to retire the fill, but not to finish the callbacks.
+    std::thread::sleep(std::time::Duration::from_millis(30));
+    cl.queue.finish();
+    std::process::exit(0);
+}
+
+fn callbacks_that_are_due_run_before_exit() {
+    assert_eq!(output_at_exit(process(exit_with_slow_callbacks)), "called\ncalled\n");
 }
 
 fn leave_objects_to_a_handler() {

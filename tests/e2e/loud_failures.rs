@@ -6,10 +6,11 @@ use std::sync::Mutex;
 
 use clvk_tests::cl::Context;
 use clvk_tests::sys::*;
-use clvk_tests::{Arg, Buffer, Cl, Event, call, capture_stdout, eventually, tests, vulkan};
+use clvk_tests::{Arg, Cl, call, capture_stdout, tests};
+
+use crate::failed_data::start_read;
 
 tests!(a_long_loop_is_right_or_fails, a_full_printf_buffer_says_so, a_launch_that_cannot_fit_says_why);
-tests!([Physical, Discrete]: a_read_after_a_failed_launch_fails_too);
 tests!([Android7]: a_missing_feature_is_named);
 
 static MESSAGES: Mutex<String> = Mutex::new(String::new());
@@ -34,13 +35,6 @@ fn assert_heard(parts: &[&str]) {
     assert!(parts.iter().all(|part| messages.contains(part)), "{messages}");
 }
 
-/// A read that does not block, and does not name the commands before it.
-fn start_read(cl: &Cl, buffer: &Buffer, into: &mut u32) -> Event {
-    let (queue, buffer, into) = (cl.queue.raw(), buffer.raw(), std::ptr::from_mut(into).cast());
-    let read = |count, list, event| call!(clEnqueueReadBuffer(queue, buffer, CL_FALSE, 0, 4, into, count, list, event));
-    clvk_tests::cl::enqueue(&[], read).unwrap()
-}
-
 /// Old lavapipe ends loops after 65,535 iterations.
 fn a_long_loop_is_right_or_fails() {
     let cl = open_and_listen();
@@ -52,7 +46,7 @@ fn a_long_loop_is_right_or_fails() {
         let (out, mut found) = (cl.buffer(&[0u32]), 0);
         kernel.set_args(&[Arg::Buffer(&out), Arg::value(count)]);
         let launch = cl.queue.try_launch(&kernel, 1, &[]).unwrap();
-        let outcome = start_read(&cl, &out, &mut found).try_wait();
+        let outcome = start_read(&cl.queue, &out, &mut found).try_wait();
         assert_eq!(launch.try_wait(), outcome);
         if count > 65_535 && (is_capped || outcome.is_err()) {
             assert_heard(&["kernel spin", "65,535", "lavapipe", "use Mesa 26"]);
@@ -60,35 +54,6 @@ fn a_long_loop_is_right_or_fails() {
             assert_eq!((outcome, found), (Ok(()), (0..count).fold(1u32, |v, i| v.wrapping_mul(v).wrapping_add(i))));
         }
         cl.queue.finish();
-    }
-}
-
-/// However the application learns of the failure, the queue then works again.
-fn a_read_after_a_failed_launch_fails_too() {
-    static HEARD: Mutex<Option<cl_int>> = Mutex::new(None);
-    extern "C" fn hear(_: cl_event, status: cl_int, _: *mut c_void) {
-        *HEARD.lock().unwrap() = Some(status);
-    }
-    let sees_failure: [fn(&Event) -> bool; 3] = [
-        |event| event.try_wait().is_err(),
-        |event| eventually(|| event.status() <= CL_COMPLETE) && event.status() < CL_COMPLETE,
-        |event| {
-            assert_eq!(call!(clSetEventCallback(event.raw(), CL_COMPLETE, Some(hear), null_mut())), CL_SUCCESS);
-            eventually(|| HEARD.lock().unwrap().is_some()) && HEARD.lock().unwrap().take() < Some(CL_COMPLETE)
-        },
-    ];
-    let cl = Cl::open();
-    let (out, mut found) = (cl.buffer(&[0u32]), 0);
-    let mut kernel = cl.build("kernel void count(global uint *n) { ++*n; }", "").kernel("count");
-    kernel.set_args(&[Arg::Buffer(&out)]);
-    for (done, sees_failure) in (1..).zip(sees_failure) {
-        // A launch that was held back fails with no call to return the error from.
-        let gate = cl.user_event();
-        cl.queue.try_launch(&kernel, 1, &[&gate]).unwrap();
-        let ((), struck) = vulkan::with_fault("vkEndCommandBuffer", 0, || gate.set_status(CL_COMPLETE));
-        assert!(struck && sees_failure(&start_read(&cl, &out, &mut found)));
-        cl.queue.try_launch(&kernel, 1, &[]).unwrap();
-        assert_eq!((start_read(&cl, &out, &mut found).try_wait(), found), (Ok(()), done));
     }
 }
 

@@ -52,6 +52,10 @@ pub struct Tuning {
     /// A 2D image is read at whole coordinates through a sampler, which clamps them for nothing. Only for a GPU whose
     /// samplers take such coordinates as they are, so that a texel's corner is sure to select it.
     pub samples_texels: bool,
+    /// The most Vulkan queues that are worth opening.
+    pub queues: u32,
+    /// With several queues at work, so many groups of 256 copy to or from pinned memory. Zero leaves that to Vulkan.
+    pub bus_copy_groups: u32,
     pub unrolling: Unrolling,
     /// The most instructions that a kernel may have with every call inlined. Past it, large functions become subroutines.
     pub inlined_size: usize,
@@ -121,6 +125,8 @@ impl Default for Tuning {
             divides_in_library: false,
             expands_extended_multiply: false,
             dedicates_allocations: false,
+            queues: 2,
+            bus_copy_groups: 0,
             binds_buffers: false,
             adds_unsigned_offsets: false,
             private_bytes: 64 << 10,

@@ -2,8 +2,8 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use runtime::QueueProperties;
 use runtime::trace::{self, Track};
+use runtime::{Hint, QueueHints, QueueProperties};
 
 use super::prelude::*;
 
@@ -46,8 +46,23 @@ fn runtime_properties(bits: cl_command_queue_properties) -> Result<QueueProperti
     })
 }
 
-fn create(context: &Object<Context>, bits: u64, given_properties: Vec<cl_queue_properties>) -> Result<Ref<Queue>> {
-    let runtime = runtime::Queue::new(&context.runtime, runtime_properties(bits)?);
+/// Both extensions number their levels alike.
+fn hint(what: &str, level: cl_queue_properties) -> Result<Hint> {
+    match level.try_into() {
+        Ok(CL_QUEUE_PRIORITY_HIGH_KHR) => Ok(Hint::High),
+        Ok(CL_QUEUE_PRIORITY_MED_KHR) => Ok(Hint::Medium),
+        Ok(CL_QUEUE_PRIORITY_LOW_KHR) => Ok(Hint::Low),
+        _ => bail!(CL_INVALID_VALUE, "the queue's {what} {level} is not valid"),
+    }
+}
+
+fn create(
+    context: &Object<Context>,
+    bits: u64,
+    hints: QueueHints,
+    given_properties: Vec<cl_queue_properties>,
+) -> Result<Ref<Queue>> {
+    let runtime = runtime::Queue::new(&context.runtime, runtime_properties(bits)?, hints);
     let track =
         trace::is_on().then(|| Track::new(&format!("queue on {}", context.device.capabilities().identity.name)));
     Ok(context.child(Queue { runtime, context: context.to_ref(), bits: bits.into(), given_properties, track }))
@@ -62,7 +77,7 @@ fn create_queue(
     let context = context.get()?;
     context.check_device(device.get()?)?;
     ensure!(bits & CL_QUEUE_ON_DEVICE == 0, CL_INVALID_VALUE, "this function cannot make a device-side queue");
-    create(context, bits, Vec::new())
+    create(context, bits, QueueHints::default(), Vec::new())
 }
 
 #[entry_point(clCreateCommandQueueWithProperties, clCreateCommandQueueWithPropertiesKHR)]
@@ -73,9 +88,11 @@ fn create_queue_with_properties(
 ) -> Result<Ref<Queue>> {
     let context = context.get()?;
     context.check_device(device.get()?)?;
-    let (mut bits, mut has_size) = (0, false);
+    let (mut bits, mut has_size, mut hints) = (0, false, QueueHints::default());
     let given = properties.parse(CL_INVALID_VALUE, &[], |name, values| {
         match u32::try_from(name) {
+            _ if name == CL_QUEUE_PRIORITY_KHR => hints.priority = hint("priority", values[0])?,
+            _ if name == CL_QUEUE_THROTTLE_KHR => hints.throttle = hint("throttle", values[0])?,
             Ok(CL_QUEUE_PROPERTIES) => bits = values[0],
             Ok(CL_QUEUE_SIZE) => has_size = true,
             _ => return Ok(false),
@@ -83,7 +100,7 @@ fn create_queue_with_properties(
         Ok(true)
     })?;
     ensure!(!has_size || bits & CL_QUEUE_ON_DEVICE != 0, CL_INVALID_VALUE, "only a device-side queue has a size");
-    create(context, bits, given)
+    create(context, bits, hints, given)
 }
 
 #[entry_point(clRetainCommandQueue)]

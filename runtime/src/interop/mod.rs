@@ -11,6 +11,7 @@ pub use hardware_buffer::HardwareBuffer;
 pub use implicit::ImplicitImport;
 use parking_lot::Mutex;
 
+use crate::access::{Access, Memory};
 use crate::{Buffer, Command, Image, MapAccess, Mapping, Place, Result};
 
 /// A buffer or an image.
@@ -29,6 +30,13 @@ pub enum Step {
 }
 
 impl MemoryObject {
+    pub(crate) fn memory(&self) -> Memory<'_> {
+        match self {
+            Self::Buffer(buffer) => Memory::Buffer(buffer),
+            Self::Image(image) => Memory::Image(image),
+        }
+    }
+
     /// Its start, and its extent in bytes.
     fn whole(&self) -> (Place, [usize; 3]) {
         match self {
@@ -57,25 +65,17 @@ impl MemoryObject {
 
     /// `None` if the command leaves this alone, and otherwise whether it may write it.
     fn use_by(&self, command: &Command) -> Option<bool> {
-        let at = |place: &Place, writes| match place {
-            Place::Host { .. } => None,
-            Place::Buffer { buffer, .. } => self.holds_buffer(buffer).then_some(writes),
-            Place::Image { image, .. } => self.holds_image(image).then_some(writes),
+        let holds = |memory: Memory| match memory {
+            Memory::Buffer(buffer) => self.holds_buffer(buffer),
+            Memory::Image(image) => self.holds_image(image),
         };
-        match command {
-            Command::Copy { from, to, .. } => at(from, false).max(at(to, true)),
-            Command::Fill { to, .. } => at(to, true),
-            Command::Map(mapping) => at(&mapping.source, false),
-            Command::Unmap(mapping) => at(&mapping.source, true).filter(|_| mapping.access != MapAccess::Read),
-            Command::Launch(launch) => {
-                let buffers = launch.bindings.pointers.iter().filter(|it| self.holds_buffer(&it.buffer));
-                let images = launch.images.iter().filter(|it| self.holds_image(&it.image));
-                // A kernel that follows stored pointers may write through any of its buffers.
-                buffers.map(|it| it.writes || launch.is_unbounded).chain(images.map(|it| it.writes)).max()
-            }
-            Command::Replay(recorded) => recorded.commands.iter().filter_map(|it| self.use_by(it)).max(),
-            _ => None,
+        let mut writes = None;
+        for part in command.parts().iter().filter(|it| !matches!(it, Command::Acquire(_) | Command::Release(_))) {
+            // A kernel that follows stored pointers may write through any of its buffers.
+            let use_of = |access: Access| holds(access.memory).then(|| access.writes || part.is_unbounded());
+            part.for_each_access(|access| writes = writes.max(use_of(access)));
         }
+        writes
     }
 }
 

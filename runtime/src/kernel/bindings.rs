@@ -20,7 +20,7 @@ const LARGEST_STAND_IN: u64 = 1 << 30;
 pub(crate) struct Pointer {
     pub buffer: Arc<Buffer>,
     pub writes: bool,
-    source: BufferSource,
+    pub(super) source: BufferSource,
     offset: usize,
     group: usize,
     /// Where the buffer starts in its group's block.

@@ -10,6 +10,7 @@ use clvk_compiler_bridge::{Resource, Shader, Variant};
 use super::background;
 use super::executable::{KernelCode, cannot_compile};
 use crate::cache::{self, Key};
+use crate::stream::Slowness;
 use crate::vulkan::{Gpu, Pipeline};
 use crate::{Capabilities, ErrorKind, Result, settings, trace};
 
@@ -18,6 +19,7 @@ pub(crate) struct Compiled {
     pub pipeline: Arc<Pipeline>,
     pub shader: Shader,
     pub is_rehearsed: AtomicBool,
+    pub slowness: Slowness,
     pub(super) variant: Variant,
     pub(super) driver_data: DriverData,
 }
@@ -66,7 +68,14 @@ impl KernelCode<'_> {
             Some(twin) => (twin.pipeline.clone(), twin.driver_data.clone()),
             None => self.pipeline(gpu, &shader, data)?,
         };
-        Ok(Arc::new(Compiled { pipeline, shader, is_rehearsed: false.into(), variant: variant.clone(), driver_data }))
+        Ok(Arc::new(Compiled {
+            pipeline,
+            shader,
+            is_rehearsed: false.into(),
+            slowness: Slowness::default(),
+            variant: variant.clone(),
+            driver_data,
+        }))
     }
 
     fn pipeline(

@@ -5,6 +5,7 @@ use std::ops::{Deref, DerefMut, Range};
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::accesses::PureOutputs;
 use super::bindings::Bindings;
 use super::{Compiled, Report};
 use crate::vulkan::Descriptor;
@@ -30,6 +31,7 @@ pub struct Parts {
     /// It reads and writes through one binding, or its dispatches take turns with the overflow buffer.
     pub(crate) updates_a_binding: bool,
     pub(crate) work_items: u64,
+    pub(super) pure_outputs: PureOutputs,
     /// A guess from the kernel's code, which may be wrong many times over.
     pub estimated_time: Duration,
 }
@@ -70,11 +72,24 @@ impl Launch {
                 is_unbounded: false,
                 updates_a_binding: false,
                 work_items: 0,
+                pure_outputs: PureOutputs::default(),
                 estimated_time: Duration::ZERO,
             })
         });
         parts.bindings.start(device);
         Self(Some(parts))
+    }
+
+    /// Some of its dispatches, as a launch of their own.
+    pub(crate) fn part(&self, dispatches: Range<usize>, estimated_time: Duration) -> Self {
+        let mut part = self.clone();
+        if dispatches.start > 0 {
+            // It adds to what the earlier parts wrote, and is no better than they were.
+            part.pure_outputs = PureOutputs::default();
+        }
+        part.dispatches = self.dispatches[dispatches].to_vec();
+        part.estimated_time = estimated_time;
+        part
     }
 
     /// It needs more than a fixed sequence of device commands.

@@ -1,5 +1,6 @@
 //! Kernels, their arguments, and the launches made from them.
 
+mod accesses;
 mod ahead;
 mod background;
 mod bindings;
@@ -33,6 +34,7 @@ use folding::Folding;
 use geometry::Geometry;
 pub use geometry::NdRange;
 pub use launch::Launch;
+pub(crate) use launch::{Dispatch, Inputs};
 use parking_lot::Mutex;
 pub use program::LoadedProgram;
 pub(crate) use report::Report;

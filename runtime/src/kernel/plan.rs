@@ -7,6 +7,7 @@ use clvk_compiler_bridge::{
     ArgumentKind, ArgumentVariant, BufferSource, ImageAccess, KernelUsage, Optimisations, Variant,
 };
 
+use super::accesses::PureOutputs;
 use super::bindings::Bindings;
 use super::general::Placement;
 use super::geometry::{Geometry, Segment};
@@ -138,6 +139,7 @@ impl Kernel {
         launch.updates_a_binding = variant.overflow.is_some()
             || is_bound && (is_pooled || usage.arguments.iter().any(|it| it.reads && it.writes));
         launch.work_items = range.work_items();
+        launch.pure_outputs = PureOutputs::of(usage);
         Ok(launch)
     }
 

@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::flat::FlatAddress;
 use super::{Allocation, History, Pool, Tracked};
+use crate::batch_id::BatchId;
 use crate::callbacks::{Callback, Destructors};
 use crate::host_memory::HostRect;
 use crate::vulkan::{Block, Gpu, MemoryClass, Span};
@@ -45,6 +46,8 @@ pub struct Buffer {
     /// The history's version once the buffer had its first contents.
     pub(super) first_version: AtomicU64,
     is_internal_part: bool,
+    /// It is host memory that the application reads and writes with no command.
+    pub(crate) is_mirror: bool,
 }
 
 impl Buffer {
@@ -146,6 +149,7 @@ impl Buffer {
             history: History::default(),
             first_version: AtomicU64::new(0),
             is_internal_part: false,
+            is_mirror: false,
             allocation: Some(allocation),
         }
     }
@@ -188,6 +192,7 @@ impl Buffer {
             history: History::default(),
             first_version: AtomicU64::new(0),
             is_internal_part: false,
+            is_mirror: false,
         }
     }
 
@@ -260,8 +265,8 @@ impl Tracked for Buffer {
     }
 
     /// The runtime's own part of a buffer has no callbacks, so it is enough that its root is held.
-    fn is_held_by(&self, serial: u64) -> bool {
-        if self.is_internal_part { self.root_history() } else { &self.history }.is_used_by(serial)
+    fn is_held_by(&self, batch: BatchId) -> bool {
+        if self.is_internal_part { self.root_history() } else { &self.history }.is_used_by(batch)
     }
 
     fn root_history(&self) -> &History {

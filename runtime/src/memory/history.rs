@@ -1,20 +1,24 @@
-//! Which batches last used a buffer or an image.
+//! Which batches last used a buffer or an image, and which of its bytes are bad.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::Poison;
+use crate::batch_id::{BatchId, Frontier, SharedFrontier};
 
 /// It changes only under the stream's lock.
 #[derive(Default)]
 pub(crate) struct History {
-    last_use: AtomicU64,
-    last_write: AtomicU64,
+    last_use: SharedFrontier,
+    last_write: SharedFrontier,
     version: AtomicU64,
+    pub poison: Poison,
 }
 
 impl History {
-    pub fn note(&self, serial: u64, writes: bool) {
-        self.last_use.store(serial, Relaxed);
+    pub fn note(&self, batch: BatchId, writes: bool) {
+        self.last_use.include(batch);
         if writes {
-            self.last_write.store(serial, Relaxed);
+            self.last_write.include(batch);
             self.note_change();
         }
     }
@@ -23,18 +27,23 @@ impl History {
         self.version.store(self.version() + 1, Relaxed);
     }
 
-    /// The batch that must be done before the host makes this access.
-    pub fn blocker(&self, writes: bool) -> u64 {
-        if writes { &self.last_use } else { &self.last_write }.load(Relaxed)
+    /// The batches that this access must come after.
+    pub fn blockers(&self, writes: bool) -> Frontier {
+        if writes { &self.last_use } else { &self.last_write }.get()
     }
 
-    pub fn is_used_by(&self, serial: u64) -> bool {
-        self.last_use.load(Relaxed) == serial
+    pub fn is_used_by(&self, batch: BatchId) -> bool {
+        self.last_use.ends_with(batch)
     }
 
     /// Grows with every write.
     pub fn version(&self) -> u64 {
         self.version.load(Relaxed)
+    }
+
+    /// Names the allocation for as long as it lives.
+    pub fn key(&self) -> usize {
+        std::ptr::from_ref(self).addr()
     }
 }
 
@@ -42,8 +51,8 @@ impl History {
 pub(crate) trait Tracked: Send + Sync {
     fn history(&self) -> &History;
 
-    fn is_held_by(&self, serial: u64) -> bool {
-        self.history().is_used_by(serial)
+    fn is_held_by(&self, batch: BatchId) -> bool {
+        self.history().is_used_by(batch)
     }
 
     /// That of the whole allocation, which is also its identity.

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Pool, Tracked};
+use super::{Allocation, Pool, Tracked};
 use crate::boxes::reach;
 use crate::host_memory::HostRect;
 use crate::vulkan::{Block, MemoryClass};
@@ -46,6 +46,11 @@ impl Mapping {
         Self { addresses, pitches, access, extent, pinned: None, source, copy }
     }
 
+    /// The other end of the device's copy, if there is one.
+    pub(crate) fn device_copy(&self) -> Option<&Place> {
+        self.pinned.as_ref().or(self.copy.as_ref())
+    }
+
     pub fn pointer(&self) -> *mut u8 {
         std::ptr::with_exposed_provenance_mut(self.addresses.start)
     }
@@ -59,7 +64,7 @@ impl Mapping {
 impl Pool {
     /// Pinned host memory for the application to see.
     pub(crate) fn new_mirror(self: &Arc<Self>, bytes: usize) -> Result<Arc<Buffer>> {
-        let mirror = Buffer::internal(self, MemoryClass::Staging, bytes)?;
+        let mirror = Buffer::mirroring(self, self.allocate(MemoryClass::Staging, bytes)?, bytes);
         let mut mirrors = self.mirrors.lock();
         let addresses = mirror.mapped().expect("staging memory is mapped").addresses();
         // Earlier mirrors at these addresses are gone.
@@ -81,6 +86,12 @@ impl Pool {
 }
 
 impl Buffer {
+    fn mirroring(pool: &Arc<Pool>, allocation: Allocation, size: usize) -> Arc<Self> {
+        let mut mirror = Self::owning(pool, allocation, size);
+        mirror.is_mirror = true;
+        Arc::new(mirror)
+    }
+
     /// Chooses the address; `Command::Map` makes the contents appear there.
     pub fn map(self: &Arc<Self>, range: Range<usize>, access: MapAccess) -> Result<Mapping> {
         let mapping = self.map_box(range.start, [range.len(); 2], [range.len(), 1, 1], access)?;
@@ -119,8 +130,7 @@ impl Buffer {
         {
             let (block, _) = Block::over_host(self.pool.gpu().ok()?, self.user_memory.as_ref()?)?;
             let size = block.size;
-            self.mirror
-                .get_or_init(|| Arc::new(Self::owning(&self.pool, self.pool.adopt(block, 0..size), size as usize)));
+            self.mirror.get_or_init(|| Self::mirroring(&self.pool, self.pool.adopt(block, 0..size), size as usize));
         }
         let pages = self.mirror.get()?;
         Some(Place::linear(pages, addresses.start - pages.mapped()?.addresses().start, [addresses.len(), 1, 1]))

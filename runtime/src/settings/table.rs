@@ -68,6 +68,8 @@ settings! {
     unified_memory: bool = "1",
     /// Whether the host may write straight to a discrete GPU's memory.
     mapped_device_memory: bool = "1",
+    /// How many Vulkan queues to use, up to 4. 0 takes one for each OpenCL queue that exists when the device is opened.
+    device_queues: Ranged<0, 4> = "0",
     /// The newest OpenCL version to report, as `1.2` or packed (`0x00402000`). Empty means 3.1, or 3.0 on a phone.
     opencl_version: Option<OpenClVersion> = "",
     /// Makes the device pass for `adreno`, `intel`, `mali`, `powervr` or `generic`. Empty means its own identity.

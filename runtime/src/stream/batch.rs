@@ -3,39 +3,61 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::bulk::BULK_BYTES;
+use super::ledger::Ledger;
+use super::pacing::Timetable;
+use crate::batch_id::BatchId;
+use crate::boxes::volume;
 use crate::kernel::Report;
+use crate::memory::Tracked;
 use crate::vulkan::{CommandList, Fence, Gpu, Semaphore, Timestamps};
-use crate::{Buffer, Error, Event, Place, Result};
+use crate::{Command, Error, Event, Place, Result};
 
 pub(super) type Held = Arc<dyn Send + Sync>;
 
+/// What the host does for a command when its batch retires. `entry` is the command's place in the batch's ledger.
 pub(super) enum Completion {
-    Download {
-        from: Place,
-        to: Place,
-        extent: [usize; 3],
-    },
-    /// Its failure is that of the next event, if the launch has one.
     Report {
         report: Arc<Report>,
         copy: Place,
+        entry: usize,
     },
+    /// With no index, the device has no timer and the host's clock is read.
     Timestamp {
         event: Arc<Event>,
-        index: usize,
+        index: Option<usize>,
         is_end: bool,
     },
-    /// The event fails if one of `after` has. `covers` counts the completions before it that are its command's.
+    /// The event fails if one of `after` has.
     Event {
         event: Arc<Event>,
         after: Vec<Arc<Event>>,
-        covers: usize,
+        entry: usize,
+        is_marker: bool,
     },
+    /// One of the pieces of a transfer before its last. It can only make the event fail.
+    Piece {
+        event: Arc<Event>,
+        entry: usize,
+    },
+}
+
+/// Staged data on its way to the application's memory.
+pub(super) struct Download {
+    pub from: Place,
+    pub to: Place,
+    pub extent: [usize; 3],
+}
+
+impl Download {
+    pub fn deliver(&self) -> Result<()> {
+        self.from.downloaded().map(|from| self.to.host().copy_from(from, self.extent))
+    }
 }
 
 pub(super) struct Batch {
     pub gpu: &'static Gpu,
-    pub serial: u64,
+    pub id: BatchId,
     pub list: CommandList,
     /// Shared with threads that wait for it.
     pub fence: Arc<Fence>,
@@ -47,7 +69,11 @@ pub(super) struct Batch {
     /// The list has been begun, and the fence reset.
     is_prepared: bool,
     pub held: Vec<Held>,
-    pub staging: Vec<Arc<Buffer>>,
+    pub memories: Vec<Arc<dyn Tracked>>,
+    pub ledger: Ledger,
+    pub downloads: Vec<Download>,
+    /// A thread is copying the downloads, without the lock.
+    pub is_delivering: bool,
     pub staged_bytes: usize,
     pub completions: Vec<Completion>,
     /// Host memory that does not have its contents until the batch is done.
@@ -55,8 +81,13 @@ pub(super) struct Batch {
     pub host_reads_results: bool,
     /// Roughly how long it runs, in small launches.
     pub weight: u64,
+    pub timetable: Timetable,
+    /// When it was flushed or became heavy, if it is still open all the same.
+    pub due_since: Option<u64>,
+    /// How many commands it had when the worker last looked.
+    pub commands_seen: usize,
     pub submitted_at: u64,
-    /// Why the batch never reached the device.
+    /// Why the batch never reached the device, or its data the host.
     pub error: Option<Error>,
 }
 
@@ -64,7 +95,7 @@ impl Batch {
     pub fn new(gpu: &'static Gpu, is_reusable: bool) -> Result<Box<Self>> {
         Ok(Box::new(Self {
             gpu,
-            serial: 0,
+            id: BatchId::NONE,
             list: CommandList::new(gpu, is_reusable)?,
             fence: Arc::new(Fence::new(gpu)?),
             other_fence: None,
@@ -73,12 +104,18 @@ impl Batch {
             timestamps: None,
             is_prepared: false,
             held: Vec::new(),
-            staging: Vec::new(),
+            memories: Vec::new(),
+            ledger: Ledger::default(),
+            downloads: Vec::new(),
+            is_delivering: false,
             staged_bytes: 0,
             completions: Vec::new(),
             unwritten: AddressSet::default(),
             host_reads_results: false,
             weight: 0,
+            timetable: Timetable::default(),
+            due_since: None,
+            commands_seen: 0,
             submitted_at: 0,
             error: None,
         }))
@@ -98,13 +135,43 @@ impl Batch {
         Ok(())
     }
 
-    /// Readies a retired batch to be prepared again. Its owner has taken what it held.
-    pub fn clear(&mut self) {
+    /// Of a batch in flight.
+    pub fn has_finished(&self) -> bool {
+        self.error.is_some() || self.fence.is_signalled()
+    }
+
+    /// The application can tell when it retires.
+    pub fn is_watched(&self) -> bool {
+        !self.completions.is_empty() || !self.downloads.is_empty()
+    }
+
+    pub fn has_bulk_downloads(&self) -> bool {
+        self.downloads.iter().map(|download| volume(download.extent)).sum::<usize>() > BULK_BYTES
+    }
+
+    /// Keeps the memory of a command that only ends with the batch. If it has failed, whatever reads what it should
+    /// have written must come after the batch, which poisons that.
+    pub fn hold_unrecorded(&mut self, command: &Command, has_failed: bool) {
+        for part in command.parts() {
+            part.for_each_access(|access| {
+                self.memories.push(access.memory.to_owned());
+                if has_failed && access.writes {
+                    access.memory.root_history().note(self.id, true);
+                }
+            });
+        }
+    }
+
+    /// Readies a retired batch to be prepared again, and gives up what it held.
+    pub fn clear(&mut self, released: &mut Vec<Held>) {
+        self.downloads.clear();
+        released.extend(self.memories.drain(..).map(|memory| memory as _));
+        released.append(&mut self.held);
+        self.ledger.clear(released);
+        (self.is_delivering, self.due_since, self.commands_seen) = (false, None, 0);
         self.is_prepared = false;
         self.waits.clear();
         self.signals.clear();
-        self.staging.clear();
-        self.staged_bytes = 0;
         self.unwritten.clear();
         self.host_reads_results = false;
         self.weight = 0;

@@ -93,19 +93,22 @@ impl Recorder {
         for (origin, size) in pieces(extent, self.helpers.max_reach() / 4) {
             let [from, to] =
                 [from, to].map(|rows| Rows { offset: rows.offset + offset_at(rows.pitches, origin), ..rows });
-            if let Some(launch) = self.helpers.copy(from, to, size)? {
+            self.direction = self.helpers.crossing(from.buffer, to.buffer, size).filter(|_| self.reorders);
+            let overlapping = self.direction.map_or(Ok(None), |_| self.helpers.copy_over_bus(from, to, size[0]))?;
+            if let Some(launch) = overlapping.map_or_else(|| self.helpers.copy(from, to, size), |it| Ok(Some(it)))? {
                 self.launch(&launch)?;
                 [from, to].into_iter().try_for_each(|rows| self.note_use(rows.buffer, false))?;
                 continue;
             }
             let (from_start, to_start) = (self.touch_rows(from, size, false)?, self.touch_rows(to, size, true)?);
-            let rows = (0..size[2]).flat_map(|z| (0..size[1]).map(move |y| [0, y, z]));
-            let regions = rows.map(|at| Region {
-                from: offset_at(from.pitches, at) as u64,
-                to: offset_at(to.pitches, at) as u64,
+            let (from_pitches, to_pitches) = (from.pitches, to.pitches);
+            let rows = (0..size[2]).flat_map(move |z| (0..size[1]).map(move |y| [0, y, z]));
+            let regions = rows.map(move |at| Region {
+                from: offset_at(from_pitches, at) as u64,
+                to: offset_at(to_pitches, at) as u64,
                 bytes: size[0] as u64,
             });
-            self.begin_transfer(volume(size))?.copy(from_start, to_start, regions);
+            self.transfer(volume(size), move |list| list.copy(from_start, to_start, regions))?;
         }
         Ok(())
     }

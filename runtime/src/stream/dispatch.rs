@@ -5,13 +5,35 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::Recorder;
 use super::batch::Completion;
-use crate::kernel::Report;
+use crate::kernel::{Dispatch, Inputs, Report};
 use crate::memory::Tracked;
-use crate::vulkan::Stages;
-use crate::{Buffer, Image, Launch, Place, Result};
+use crate::vulkan::{CommandList, Descriptor, Stages};
+use crate::{Image, Launch, Place, Result};
 
 /// So many work-items take about as long as launching does.
 const WORK_ITEMS_OF_UNIT_WEIGHT: u64 = 8192;
+
+#[inline]
+fn record_dispatches(
+    list: &mut CommandList,
+    dispatches: &[Dispatch],
+    pushed: &[u32],
+    descriptors: &[Descriptor],
+    is_serial: bool,
+) -> Result<()> {
+    dispatches.iter().enumerate().try_for_each(|(index, it)| {
+        // Parts of a launch may run together, but validation sees only whole bindings and would report a race.
+        if index > 0 && is_serial {
+            list.barrier(Stages::COMPUTE, Stages::COMPUTE);
+        }
+        list.dispatch(
+            &it.compiled.pipeline,
+            &descriptors[it.descriptors.clone()],
+            &pushed[it.pushed.clone()],
+            it.groups,
+        )
+    })
+}
 
 impl Recorder {
     pub(super) fn launch(&mut self, launch: &Launch) -> Result<()> {
@@ -64,27 +86,23 @@ impl Recorder {
         if launch.is_unbounded {
             self.touch_anything()?;
         }
-        self.begin_with(Stages::COMPUTE, launch.is_unbounded)?;
         let batch = self.batch()?;
         batch.weight = batch.weight.saturating_add(1 + launch.work_items / WORK_ITEMS_OF_UNIT_WEIGHT);
         batch.held.extend_from_slice(&launch.inputs.held);
-        for (index, dispatch) in launch.dispatches.iter().enumerate() {
-            // Parts of a launch may run together, but validation sees only whole bindings and would report a race.
-            if index > 0 && launch.updates_a_binding {
-                batch.list.barrier(Stages::COMPUTE, Stages::COMPUTE);
+        for Dispatch { compiled, .. } in &launch.dispatches {
+            if batch.held.last().is_none_or(|last| !std::ptr::addr_eq(Arc::as_ptr(last), Arc::as_ptr(compiled))) {
+                batch.held.push(compiled.clone());
             }
-            let pipeline = &dispatch.compiled.pipeline;
-            if !batch.list.has_bound(pipeline) {
-                batch.held.push(dispatch.compiled.clone());
-            }
-            let descriptors = &launch.inputs.descriptors[dispatch.descriptors.clone()];
-            batch.list.dispatch(
-                pipeline,
-                descriptors,
-                &launch.inputs.pushed[dispatch.pushed.clone()],
-                dispatch.groups,
-            )?;
         }
+        let (Inputs { pushed, descriptors, .. }, is_serial) = (&launch.inputs, launch.updates_a_binding);
+        if !self.reorders || launch.is_unbounded {
+            let list = self.begin_with(Stages::COMPUTE, launch.is_unbounded)?;
+            return record_dispatches(list, &launch.dispatches, pushed, descriptors, is_serial);
+        }
+        let (dispatches, pushed, descriptors) = (launch.dispatches.clone(), pushed.clone(), descriptors.clone());
+        let record =
+            move |list: &mut CommandList| record_dispatches(list, &dispatches, &pushed, &descriptors, is_serial);
+        self.reorder(Stages::COMPUTE, Box::new(record));
         Ok(())
     }
 
@@ -99,8 +117,8 @@ impl Recorder {
 
     /// Changes whenever the image's true contents may have.
     fn true_version(&self, image: &Image) -> u64 {
-        let of_buffer = |buffer: &Arc<Buffer>| self.anything.version() + buffer.root_history().version();
-        image.buffer.as_ref().map_or(0, of_buffer) + image.original.as_ref().map_or(0, |it| it.history().version())
+        let of_buffer = image.buffer.as_ref().map_or(0, |it| it.root_history().version());
+        self.anything.version() + of_buffer + image.original.as_ref().map_or(0, |it| it.history().version())
     }
 
     fn copy_shadow(&mut self, image: &Arc<Image>, inwards: bool) -> Result<()> {
@@ -116,7 +134,8 @@ impl Recorder {
         let extent = [report.bytes(), 1, 1];
         let copy = self.stage_download(extent)?;
         self.copy(&Place::linear(&report.buffer, 0, extent), &copy, extent)?;
-        self.batch()?.completions.push(Completion::Report { report: report.clone(), copy });
+        let batch = self.batch()?;
+        batch.completions.push(Completion::Report { report: report.clone(), copy, entry: batch.ledger.len() });
         Ok(())
     }
 }

@@ -69,8 +69,7 @@ impl Recorder {
         word: [u8; 4],
     ) -> Result<()> {
         let span = self.touch_buffer(buffer, offset, bytes, true)?;
-        self.begin_transfer(bytes)?.fill(span, bytes as u64, u32::from_le_bytes(word));
-        Ok(())
+        self.transfer(bytes, move |list| list.fill(span, bytes as u64, u32::from_le_bytes(word)))
     }
 
     fn fill_by_copying(&mut self, buffer: &Arc<Buffer>, offset: usize, bytes: usize, pattern: &[u8]) -> Result<()> {

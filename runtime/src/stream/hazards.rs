@@ -17,6 +17,13 @@ pub(super) struct Touch {
     pub writes: bool,
 }
 
+impl Touch {
+    /// For two touches of one allocation.
+    pub fn conflicts_with(&self, other: &Self) -> bool {
+        (self.writes || other.writes) && self.range.start < other.range.end && other.range.start < self.range.end
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Hazards {
     touched: Vec<Touch>,
@@ -63,9 +70,12 @@ impl Hazards {
     }
 
     fn conflicts_with(&self, touch: &Touch) -> bool {
-        self.touches_of(touch.memory).any(|Touch { range, writes, .. }| {
-            (*writes || touch.writes) && range.start < touch.range.end && touch.range.start < range.end
-        })
+        self.touches_of(touch.memory).any(|earlier| earlier.conflicts_with(touch))
+    }
+
+    /// Puts a barrier before the next command, whatever it touches.
+    pub fn end_level(&mut self) {
+        self.is_unbounded = true;
     }
 
     /// Between two kernels the barrier names only their stage, which is the cheapest kind.

@@ -10,6 +10,19 @@ COPY(copy_bytes, uchar)
 COPY(copy_words, uint)
 COPY(copy_vectors, uint4)
 
+// Each work-item strides over the vectors, with four loads on their way at a time. `at` is the two first places.
+kernel void copy_narrowly(global uint4 *to, global const uint4 *from, uint2 at, uint count) {
+    uint index = get_global_id(0), step = get_global_size(0);
+    to += at.x, from += at.y;
+#pragma unroll 1
+    for (; index + 3 * step < count; index += 4 * step) {
+        uint4 a = from[index], b = from[index + step], c = from[index + 2 * step], d = from[index + 3 * step];
+        to[index] = a, to[index + step] = b, to[index + 2 * step] = c, to[index + 3 * step] = d;
+    }
+#pragma unroll 1
+    for (; index < count; index += step) to[index] = from[index];
+}
+
 // Places are counted in bytes. Each work-item has one aligned vector of the destination, which may reach past its row.
 kernel void copy_shifted(global uint4 *to, global const uint *from, uint4 to_at, uint4 from_at, uint2 size) {
     uint x = get_global_id(0), y = get_global_id(1), z = get_global_id(2);

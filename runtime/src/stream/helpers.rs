@@ -6,11 +6,12 @@ use std::sync::Arc;
 use clvk_compiler_bridge::Input;
 use parking_lot::Mutex;
 
+use super::levels::Direction;
 use crate::boxes::{reach, volume};
 use crate::memory::Pool;
-
 use crate::{
-    ArgumentValue, Buffer, DeviceKind, ErrorKind, Image, Kernel, Launch, LoadedProgram, NdRange, Result, compiler,
+    ArgumentValue, Buffer, Command, DeviceKind, ErrorKind, Image, Kernel, Launch, LoadedProgram, NdRange, Place,
+    Result, compiler,
 };
 
 /// The least that Vulkan allows.
@@ -21,8 +22,12 @@ const MICROSECONDS_A_ROW: usize = 2;
 const BYTES_A_MICROSECOND: usize = 64 << 10;
 /// Compiling takes milliseconds, so it waits until kernels would have saved this much.
 const BREAK_EVEN_MICROSECONDS: usize = 100;
+const COMPILE_MICROSECONDS: usize = 5000;
 /// In a shorter row, most vectors would be partial.
 const SHORTEST_SHIFTED_ROW: usize = 128;
+/// A smaller transfer over the bus is not worth a level of its own.
+const LEAST_OVERLAPPED_BYTES: usize = 1 << 20;
+const BUS_GROUP_SIZE: u64 = 256;
 const LONGEST_ROW_FOR_A_CPU: usize = 8;
 const FEWEST_ROWS_FOR_A_CPU: usize = 4096;
 
@@ -136,7 +141,46 @@ impl Helpers {
             }
             set_words(kernel, 4, &[width / unit, height]);
             let items = if name == "copy_shifted" { width.div_ceil(16) + 1 } else { width / unit };
-            kernel.launch(&covering([items, height, depth]))
+            (covering([items, height, depth]), ends)
+        })
+    }
+
+    /// Which way a copy crosses the bus, if it is one that [`Self::copy_over_bus`] can overlap with other work.
+    pub(super) fn crossing(&self, from: &Buffer, to: &Buffer, extent: [usize; 3]) -> Option<Direction> {
+        let is_large = extent[0] >= LEAST_OVERLAPPED_BYTES && extent[0] == volume(extent);
+        match [from, to].map(Buffer::is_shared_with_host) {
+            _ if !is_large || self.pool.device.tuning().bus_copy_groups == 0 => None,
+            [true, false] => Some(Direction::Upload),
+            [false, true] => Some(Direction::Download),
+            _ => None,
+        }
+    }
+
+    pub(super) fn bus_direction(&self, command: &Command) -> Option<Direction> {
+        let (Place::Buffer { buffer: from, .. }, Place::Buffer { buffer: to, .. }, extent) = command.as_copy()? else {
+            return None;
+        };
+        self.crossing(from, to, extent)
+    }
+
+    /// A copy by just enough work-items to fill the bus. The copy engine runs alone, but this leaves the other
+    /// direction and most of the cores to other commands.
+    pub(super) fn copy_over_bus(&self, from: Rows, to: Rows, bytes: usize) -> Result<Option<Launch>> {
+        let extent = [bytes, 1, 1];
+        if !(from.offset | to.offset | bytes).is_multiple_of(16)
+            || !self.can_bind(from, extent)
+            || !self.can_bind(to, extent)
+        {
+            return Ok(None);
+        }
+        self.launch("copy_narrowly", bytes / BYTES_A_MICROSECOND, |kernel| {
+            let [(to, to_offset), (from, from_offset)] = [to, from].map(|rows| rows.narrowed(extent));
+            kernel.set_argument(0, ArgumentValue::Buffer(&to, 0));
+            kernel.set_argument(1, ArgumentValue::Buffer(&from, 0));
+            set_words(kernel, 2, &[to_offset / 16, from_offset / 16]);
+            set_words(kernel, 3, &[bytes / 16]);
+            let global = [u64::from(self.pool.device.tuning().bus_copy_groups) * BUS_GROUP_SIZE, 1, 1];
+            (NdRange { dimensions: 1, offset: [0; 3], global, local: Some([BUS_GROUP_SIZE, 1, 1]) }, [to, from])
         })
     }
 
@@ -160,7 +204,7 @@ impl Helpers {
             kernel.set_argument(1, ArgumentValue::Buffer(&buffer, 0));
             set_words(kernel, 2, &[offset / unit, rows.pitches[0] / unit]);
             set_words(kernel, 3, &[origin[0], origin[1], width / unit, height]);
-            kernel.launch(&covering([width / unit, height, 1]))
+            (covering([width / unit, height, 1]), buffer)
         })
     }
 
@@ -181,15 +225,16 @@ impl Helpers {
             kernel.set_argument(1, ArgumentValue::Bytes(&pattern));
             set_words(kernel, 2, &[start]);
             set_words(kernel, 3, &[start + bytes]);
-            kernel.launch(&covering([(start % 16 + bytes).div_ceil(16), 1, 1]))
+            (covering([(start % 16 + bytes).div_ceil(16), 1, 1]), part)
         })
     }
 
-    fn launch(
+    /// `set_up` gives the range, and the buffers that it made, since a kernel does not keep its arguments alive.
+    fn launch<T>(
         &self,
         name: &str,
         saving: usize,
-        make: impl FnOnce(&Kernel) -> Result<Launch>,
+        set_up: impl FnOnce(&Kernel) -> (NdRange, T),
     ) -> Result<Option<Launch>> {
         let mut state = self.state.lock();
         if state.kernels.is_empty() {
@@ -199,7 +244,10 @@ impl Helpers {
             }
             state.kernels = self.build()?;
         }
-        state.kernels.iter().find(|kernel| kernel.signature().name == name).map(make).transpose()
+        let Some(kernel) = state.kernels.iter().find(|kernel| kernel.signature().name == name) else { return Ok(None) };
+        let (range, _arguments) = set_up(kernel);
+        // The stream is locked, so a compile is waited for only where Vulkan's own command would keep it longer.
+        if saving > COMPILE_MICROSECONDS { kernel.launch(&range).map(Some) } else { kernel.launch_if_ready(&range) }
     }
 
     fn build(&self) -> Result<Vec<Kernel>> {

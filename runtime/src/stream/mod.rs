@@ -1,78 +1,96 @@
-//! A context's one stream of work. Commands are recorded as they are enqueued, and run in batches.
+//! A context's stream of work. Commands are recorded as they are enqueued, and run in batches on one or more lanes.
 //!
-//! Since every queue feeds the same Vulkan queue, a command only has to come after those it depends on; hazard
-//! tracking then adds a barrier where their memory conflicts. A command that cannot be recorded yet is deferred.
+//! A command goes to the lane that has the unfinished work that it depends on, where order and a barrier are enough.
+//! One that cannot be recorded yet, or that depends on two lanes, is deferred. The lock is let go for every wait and
+//! every large copy.
 
 mod backlog;
 mod batch;
+mod bulk;
 mod copy;
 mod dispatch;
-mod exit;
 mod fill;
 mod hazards;
 mod helpers;
+mod lane;
+mod ledger;
+mod levels;
+mod pacing;
+mod placement;
 mod profiling;
 mod recorder;
 mod retire;
+mod route;
 mod schedule;
 mod semaphores;
-mod transfer;
+mod shutdown;
+mod staging;
+mod submit;
 mod wait;
 mod worker;
 
-use std::collections::VecDeque;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use backlog::Backlog;
 pub(crate) use backlog::Ticket;
 use batch::{Batch, Held};
 pub(crate) use helpers::Helpers;
+use lane::Lane;
+pub(crate) use ledger::Unreported;
+pub(crate) use pacing::Slowness;
 use parking_lot::{Condvar, Mutex, MutexGuard};
-use profiling::DeviceClock;
+use placement::Placement;
 pub(crate) use recorder::{Recorder, Recording};
 use worker::Worker;
 
-use crate::memory::Pool;
-use crate::{Callback, Capabilities, Error, callbacks};
+use crate::batch_id::{BatchId, Frontier};
+use crate::memory::{History, PoisonCount, Pool};
+use crate::{Callback, Capabilities, DeviceKind, ErrorKind, Result, callbacks};
+
+/// The lock is held for less than this, and a thread that sleeps on it takes longer to wake.
+const LOCK_SPIN: Duration = Duration::from_micros(20);
 
 pub(crate) struct Stream {
     state: Mutex<State>,
-    /// Tells threads that wait for a deferred command or a user event to look again.
+    /// Not on a CPU, which needs the core.
+    spins: bool,
+    /// Tells threads that wait for a deferred command, a user event or another thread's copy to look again.
     changed: Condvar,
     wake_worker: Condvar,
 }
 
 pub(crate) struct State {
-    pub recorder: Recorder,
-    in_flight: VecDeque<Box<Batch>>,
-    /// Batches up to this one have retired.
-    completed: u64,
-    /// The weight at which the open batch is submitted.
-    batch_weight: u64,
+    pool: Arc<Pool>,
+    helpers: Arc<Helpers>,
+    /// There is one until the device has been opened.
+    lanes: Vec<Lane>,
+    /// Stands for every buffer, in launches that follow unknown pointers.
+    anything: Arc<History>,
+    placement: Placement,
     /// Commands that wait for a user event, a semaphore or the device.
     pub backlog: Backlog,
     /// Something happened that a deferred command or a sleeping thread may wait for.
     has_changed: bool,
-    /// The last failure, and its number. Each queue reports it once, since wrong data may have reached any of them.
-    failure: Option<(u64, Error)>,
-    clock: DeviceClock,
-    /// Threads that are waiting for the device, and so retire batches themselves.
-    waiters: usize,
+    poisoned: PoisonCount,
     last_long_wait: Duration,
     worker: Worker,
-    aftermath: Aftermath,
+    /// The worker is to end, so callers must move all work along themselves.
+    is_closing: bool,
+    /// A panic has left the state in doubt.
+    is_broken: bool,
+    after_unlock: AfterUnlock,
 }
 
 /// What must not happen under the lock, because it may call back in.
 #[derive(Default)]
-struct Aftermath {
+struct AfterUnlock {
     released: Vec<Held>,
     callbacks: Vec<Callback>,
 }
 
-impl Drop for Aftermath {
+impl Drop for AfterUnlock {
     fn drop(&mut self) {
         if !self.callbacks.is_empty() {
             callbacks::run_callbacks(std::mem::take(&mut self.callbacks));
@@ -83,80 +101,99 @@ impl Drop for Aftermath {
 /// The stream's lock. Whatever became possible while it was held is set going when it is let go.
 pub(crate) struct Locked<'a> {
     stream: &'a Arc<Stream>,
-    state: MutexGuard<'a, State>,
-    /// Dropped after the guard.
-    afterwards: Option<Aftermath>,
+    /// Empty only inside [`Locked::unlocked`].
+    state: Option<MutexGuard<'a, State>>,
 }
 
 impl Stream {
     pub fn new(pool: &Arc<Pool>, helpers: &Arc<Helpers>) -> Arc<Self> {
+        let anything = Arc::default();
         let state = State {
-            recorder: Recorder::new(pool, helpers),
-            in_flight: VecDeque::new(),
-            completed: 0,
-            batch_weight: retire::FIRST_BATCH_WEIGHT,
+            pool: pool.clone(),
+            helpers: helpers.clone(),
+            lanes: vec![Lane::new(Recorder::new(pool, helpers, &anything, 0))],
+            anything,
+            placement: Placement::default(),
             backlog: Backlog::default(),
             has_changed: false,
-            failure: None,
-            clock: DeviceClock::default(),
-            waiters: 0,
+            poisoned: PoisonCount::default(),
             last_long_wait: Duration::ZERO,
-            worker: Worker::Unstarted,
-            aftermath: Aftermath::default(),
+            worker: Worker::Absent,
+            is_closing: false,
+            is_broken: false,
+            after_unlock: AfterUnlock::default(),
         };
-        Arc::new(Self { state: state.into(), changed: Condvar::new(), wake_worker: Condvar::new() })
+        let spins = pool.capabilities().identity.kind != DeviceKind::Cpu;
+        Arc::new(Self { state: state.into(), spins, changed: Condvar::new(), wake_worker: Condvar::new() })
     }
 
+    #[inline]
     pub fn lock<'a>(self: &'a Arc<Self>) -> Locked<'a> {
-        Locked { stream: self, state: self.state.lock(), afterwards: None }
+        Locked { stream: self, state: Some(self.acquire()) }
+    }
+
+    #[inline]
+    fn acquire(&self) -> MutexGuard<'_, State> {
+        self.state.try_lock().unwrap_or_else(|| self.acquire_contended())
+    }
+
+    #[cold]
+    fn acquire_contended(&self) -> MutexGuard<'_, State> {
+        let start = Instant::now();
+        while self.spins && start.elapsed() < LOCK_SPIN {
+            if let Some(state) = self.state.try_lock() {
+                return state;
+            }
+            std::hint::spin_loop();
+        }
+        self.state.lock()
     }
 
     /// Moves a batch along, without waiting for it or for the lock.
-    pub fn poll(self: &Arc<Self>, serial: u64) {
+    pub fn poll(self: &Arc<Self>, batch: BatchId) {
         if let Some(state) = self.state.try_lock() {
-            let mut locked = Locked { stream: self, state, afterwards: None };
-            locked.submit_through(serial);
+            let mut locked = Locked { stream: self, state: Some(state) };
+            locked.submit_through(batch);
             locked.retire_finished();
         }
-    }
-
-    /// Finishes the work, and frees the driver's objects on this thread: the process may be about to exit.
-    pub fn close(self: &Arc<Self>) {
-        let mut locked = self.lock();
-        locked.drain();
-        locked.recorder.spare.clear();
-        locked.recorder.helpers.close();
-        locked.recorder.pool.close();
-        locked.worker = Worker::Dismissed;
-        self.wake_worker.notify_one();
     }
 }
 
 impl State {
     fn capabilities(&self) -> &'static Capabilities {
-        self.recorder.pool.capabilities()
+        self.pool.capabilities()
     }
 
-    pub fn failure_count(&self) -> u64 {
-        self.failure.as_ref().map_or(0, |failure| failure.0)
+    fn check_health(&self) -> Result<()> {
+        let cause = match (self.pool.is_lost(), self.is_broken) {
+            (true, _) => "the Vulkan device was lost",
+            (_, true) => "an internal error stopped the context's commands",
+            _ => return Ok(()),
+        };
+        Err(ErrorKind::OutOfResources.because(format!("{cause}; release the context and make a new one")))
     }
 
-    pub fn is_done(&self, serial: u64) -> bool {
-        serial <= self.completed
+    pub fn is_done(&self, batch: BatchId) -> bool {
+        batch.serial() <= self.lanes[batch.lane()].completed
     }
 
-    /// The last batch that exists.
-    fn tail(&self) -> u64 {
-        self.recorder.serial - u64::from(self.recorder.open.is_none())
+    /// The batches of a frontier that are not done.
+    fn pending(&self, frontier: Frontier) -> impl Iterator<Item = BatchId> {
+        (0..self.lanes.len()).map(move |lane| frontier.on(lane)).filter(|&batch| !self.is_done(batch))
+    }
+
+    /// The last batch that exists on each lane.
+    fn tails(&self) -> Frontier {
+        self.lanes.iter().map(Lane::tail).collect()
     }
 
     pub fn note_change(&mut self) {
         self.has_changed = true;
     }
 
-    fn batch_numbered(&mut self, serial: u64) -> Option<&mut Batch> {
-        let index = serial.checked_sub(self.completed + 1)?;
-        self.in_flight.get_mut(index as usize).or(self.recorder.open.as_mut()).map(|batch| &mut **batch)
+    /// `None` if it is done.
+    fn batch_mut(&mut self, batch: BatchId) -> Option<&mut Batch> {
+        self.lanes[batch.lane()].batch_mut(batch.serial())
     }
 }
 
@@ -164,7 +201,7 @@ impl Locked<'_> {
     /// Runs the deferred commands that can now run, and tells the threads that have something to do.
     fn settle(&mut self) {
         if self.has_changed {
-            while std::mem::take(&mut self.has_changed) {
+            while std::mem::take(&mut self.has_changed) && !self.is_broken {
                 self.run_deferred();
             }
             self.stream.changed.notify_all();
@@ -172,34 +209,62 @@ impl Locked<'_> {
         self.call_worker_if_needed();
     }
 
-    fn take_aftermath(&mut self) -> Option<Aftermath> {
-        let pending = &mut self.state.aftermath;
-        (!pending.released.is_empty() || !pending.callbacks.is_empty()).then(|| std::mem::take(pending))
+    fn has_work_after_unlock(&self) -> bool {
+        !self.after_unlock.released.is_empty() || !self.after_unlock.callbacks.is_empty()
+    }
+
+    fn unlock(&mut self) {
+        let work = self.has_work_after_unlock().then(|| std::mem::take(&mut self.after_unlock));
+        self.state = None;
+        drop(work);
     }
 
     fn unlocked<T>(&mut self, work: impl FnOnce() -> T) -> T {
         self.settle();
-        let aftermath = self.take_aftermath();
-        MutexGuard::unlocked(&mut self.state, || {
-            drop(aftermath);
-            work()
-        })
+        self.unlock();
+        let result = work();
+        self.state = Some(self.stream.acquire());
+        result
     }
 
     /// Says whether the lock was held throughout, so that what the caller saw before still holds.
     fn settle_before_sleep(&mut self) -> bool {
         let was_quiet = !self.has_changed;
         self.settle();
-        let Some(aftermath) = self.take_aftermath() else { return was_quiet };
-        MutexGuard::unlocked(&mut self.state, || drop(aftermath));
-        false
+        if self.has_work_after_unlock() {
+            self.unlocked(|| ());
+            return false;
+        }
+        was_quiet
+    }
+
+    /// Returns early if the state may have changed, so the caller must look again.
+    fn sleep_until_changed(&mut self) {
+        if self.settle_before_sleep() {
+            self.sleep_on(&self.stream.changed, None);
+        }
+    }
+
+    /// Says whether the time ran out.
+    fn sleep_on(&mut self, signal: &Condvar, longest: Option<Duration>) -> bool {
+        let state = self.state.as_mut().expect("the lock is held");
+        match longest {
+            Some(longest) => signal.wait_for(state, longest).timed_out(),
+            None => {
+                signal.wait(state);
+                false
+            }
+        }
     }
 }
 
 impl Drop for Locked<'_> {
     fn drop(&mut self) {
+        if std::thread::panicking() {
+            self.state.get_or_insert_with(|| self.stream.acquire()).break_down();
+        }
         self.settle();
-        self.afterwards = self.take_aftermath();
+        self.unlock();
     }
 }
 
@@ -207,12 +272,12 @@ impl Deref for Locked<'_> {
     type Target = State;
 
     fn deref(&self) -> &State {
-        &self.state
+        self.state.as_ref().expect("the lock is held")
     }
 }
 
 impl DerefMut for Locked<'_> {
     fn deref_mut(&mut self) -> &mut State {
-        &mut self.state
+        self.state.as_mut().expect("the lock is held")
     }
 }

@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use super::State;
 use super::batch::{Batch, Completion};
+use super::schedule::Job;
+use crate::batch_id::BatchId;
 use crate::vulkan::Timestamps;
-use crate::{Event, Result, now};
+use crate::{Command, Event, Result, Times, now};
 
 /// A batch runs between its submission and the moment that it is seen to be done. That bounds the distance between
 /// the clocks, with no need of an extension, and follows their drift.
@@ -35,27 +37,54 @@ impl DeviceClock {
 }
 
 impl State {
-    /// Without a timer, the command is run alone and the host's clock times it.
-    pub(super) fn time(&mut self, event: &Arc<Event>, is_end: bool) -> Result<()> {
-        if self.capabilities().timestamp_period.is_none() {
-            while !self.is_done(self.tail()) {
-                self.retire_oldest();
+    /// Without a timer, a command runs alone and the host's clock times it. It then waits for this batch.
+    #[inline]
+    pub(super) fn timing_blocker(&mut self, lane: usize, job: Job) -> Option<BatchId> {
+        job.timed().filter(|_| job.is_first_piece && self.capabilities().timestamp_period.is_none())?;
+        self.submit(lane);
+        self.retire_finished();
+        Some(self.lanes[lane].tail()).filter(|&batch| !self.is_done(batch))
+    }
+
+    /// For a command of a profiling queue, which overlaps no other of its lane.
+    pub(super) fn start_timing(&mut self, lane: usize, job: Job) -> Result<()> {
+        let recorder = &mut self.lanes[lane].recorder;
+        if let (Command::Launch(launch), Some(_)) = (job.command, job.timed())
+            && self.pool.device.workarounds().compiles_at_first_dispatch
+        {
+            recorder.rehearse(launch)?;
+        }
+        recorder.separate()?;
+        job.timed().filter(|_| job.is_first_piece).map_or(Ok(()), |event| self.time(lane, event, false))
+    }
+
+    pub(super) fn time(&mut self, lane: usize, event: &Arc<Event>, is_end: bool) -> Result<()> {
+        let index = match self.capabilities().timestamp_period {
+            Some(_) => Some(self.read_timer(lane, is_end)?),
+            None if is_end => None,
+            None => {
+                event.set_times(Times::start_now);
+                return Ok(());
             }
-            event.set_times(|times| if is_end { times.ended = now() } else { times.start_now() });
-            return Ok(());
+        };
+        let batch = self.lanes[lane].recorder.batch()?;
+        batch.completions.push(Completion::Timestamp { event: event.clone(), index, is_end });
+        Ok(())
+    }
+
+    fn read_timer(&mut self, lane: usize, is_end: bool) -> Result<usize> {
+        // A start leaves room for its own end, and for that of a transfer whose earlier pieces are in other batches.
+        let is_full = |it: &Timestamps| it.used() + if is_end { 1 } else { 3 } > Timestamps::CAPACITY;
+        if self.lanes[lane].recorder.batch()?.timestamps.as_ref().is_some_and(is_full) {
+            self.submit(lane);
         }
-        // The end of a command is timed in the batch of its start, unless the command is itself in several.
-        let room = if is_end { 1 } else { 2 };
-        if self.recorder.batch()?.timestamps.as_ref().is_some_and(|it| it.used() + room > Timestamps::CAPACITY) {
-            self.submit();
-        }
-        let batch = self.recorder.batch()?;
+        let recorder = &mut self.lanes[lane].recorder;
+        recorder.list()?;
+        let batch = recorder.batch()?;
         let timestamps = match &mut batch.timestamps {
             Some(timestamps) => timestamps,
             empty => empty.insert(Timestamps::new(batch.gpu)?),
         };
-        let index = timestamps.record(&mut batch.list);
-        batch.completions.push(Completion::Timestamp { event: event.clone(), index, is_end });
-        Ok(())
+        Ok(timestamps.record(&mut batch.list))
     }
 }

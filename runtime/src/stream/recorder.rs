@@ -8,30 +8,42 @@ use rustc_hash::FxHashMap;
 use super::batch::{Batch, Held};
 use super::hazards::{Hazards, Touch};
 use super::helpers::Helpers;
-use crate::boxes::volume;
+use super::levels::{Direction, Levels, Record};
+use crate::batch_id::BatchId;
 use crate::interop::MemoryObject;
 use crate::memory::{History, Pool, Tracked};
-use crate::vulkan::{CommandList, MemoryClass, Span, Stages};
-use crate::{Buffer, Command, CommandBuffer, Context, Image, Place, Result};
+use crate::vulkan::{CommandList, Span, Stages};
+use crate::{Buffer, Command, CommandBuffer, Context, Image, Result};
 
 /// A transfer of this size takes about as long as a small launch.
 const BYTES_OF_UNIT_WEIGHT: usize = 64 << 10;
+
+fn transfer_weight(bytes: usize) -> u64 {
+    1 + (bytes / BYTES_OF_UNIT_WEIGHT) as u64
+}
 
 type Footprint = FxHashMap<usize, (Arc<dyn Tracked>, bool)>;
 
 pub(crate) struct Recorder {
     pub(super) pool: Arc<Pool>,
     pub(super) helpers: Arc<Helpers>,
-    /// That of the open batch, or of the next to be opened. Serials start at 1.
-    pub(super) serial: u64,
+    /// That of the open batch, or of the next to be opened.
+    pub(super) id: BatchId,
     pub(super) open: Option<Box<Batch>>,
     #[expect(clippy::vec_box, reason = "batches move between lists")]
     pub(super) spare: Vec<Box<Batch>>,
     pub(super) hazards: Hazards,
+    /// Whether launches and buffer transfers wait in `levels`, to be recorded in a better order.
+    pub(super) reorders: bool,
+    levels: Levels,
+    /// Set if the next operation is a large transfer over the bus.
+    pub(super) direction: Option<Direction>,
+    /// The open batch's list has been given something.
+    has_recorded: bool,
     /// What the next command touches.
     touches: Vec<Touch>,
     /// Stands for every buffer, in launches that follow unknown pointers.
-    pub(super) anything: History,
+    pub(super) anything: Arc<History>,
     /// Of all batches that have not retired.
     pub(super) staged_bytes: usize,
     /// Of a command buffer: what it touches, which is noted when it runs and not now.
@@ -46,23 +58,27 @@ pub(crate) struct Recording {
 }
 
 impl Recorder {
-    pub(super) fn new(pool: &Arc<Pool>, helpers: &Arc<Helpers>) -> Self {
+    pub(super) fn new(pool: &Arc<Pool>, helpers: &Arc<Helpers>, anything: &Arc<History>, lane: usize) -> Self {
         Self {
             pool: pool.clone(),
             helpers: helpers.clone(),
-            serial: 1,
+            id: BatchId::new(lane, 1),
             open: None,
             spare: Vec::new(),
             hazards: Hazards::default(),
+            reorders: false,
+            levels: Levels::default(),
+            direction: None,
+            has_recorded: false,
             touches: Vec::new(),
-            anything: History::default(),
+            anything: anything.clone(),
             staged_bytes: 0,
             footprint: None,
         }
     }
 
     pub fn reusable(context: &Context) -> Self {
-        Self { footprint: Some(Footprint::default()), ..Self::new(&context.pool, &context.helpers) }
+        Self { footprint: Some(Footprint::default()), ..Self::new(&context.pool, &context.helpers, &Arc::default(), 0) }
     }
 
     pub fn into_recording(mut self) -> Result<Recording> {
@@ -87,8 +103,55 @@ impl Recorder {
         let gpu = self.pool.gpu()?;
         let mut batch = self.spare.pop().map_or_else(|| Batch::new(gpu, self.footprint.is_some()), Ok)?;
         batch.prepare()?;
-        batch.serial = self.serial;
+        batch.id = self.id;
         Ok(self.open.insert(batch))
+    }
+
+    /// Takes the open batch, with all its commands recorded.
+    pub(super) fn close(&mut self) -> Option<Box<Batch>> {
+        self.record_levels();
+        self.has_recorded = false;
+        self.open.take().inspect(|_| self.id = BatchId::new(self.id.lane(), self.id.serial() + 1))
+    }
+
+    pub(super) fn has_recorded(&self) -> bool {
+        self.has_recorded
+    }
+
+    /// Whether commands of the open batch wait to be reordered, and have a barrier between them.
+    pub(super) fn has_chain(&self) -> bool {
+        self.levels.depth() > 1
+    }
+
+    /// The open batch's list, for an operation that follows all earlier ones.
+    #[inline]
+    pub(super) fn list(&mut self) -> Result<&mut CommandList> {
+        if !self.levels.is_empty() {
+            self.record_levels();
+        }
+        self.has_recorded = true;
+        Ok(&mut self.batch()?.list)
+    }
+
+    /// An operation that cannot be recorded fails the batch, since its command has been accepted.
+    fn record_levels(&mut self) {
+        let Some(batch) = &mut self.open else { return };
+        let mut level = 0;
+        for operation in self.levels.drain() {
+            if std::mem::replace(&mut level, operation.level) != operation.level {
+                self.hazards.end_level();
+            }
+            if let Some((earlier, later)) = self.hazards.add(operation.stage, &operation.touches, false) {
+                batch.list.barrier(earlier, later);
+            }
+            batch.error = batch.error.take().or((operation.record)(&mut batch.list).err());
+        }
+    }
+
+    /// Keeps an operation that makes the accesses that were just noted, to be recorded at its level.
+    pub(super) fn reorder(&mut self, stage: Stages, record: Record) {
+        self.levels.add(stage, &self.touches, self.direction.take(), record);
+        self.touches.clear();
     }
 
     /// Any command that needs nothing of the host.
@@ -110,10 +173,10 @@ impl Recorder {
         self.hold(commands.clone())?;
         for (memory, writes) in &recording.footprint {
             // The command buffer holds the memory for this batch.
-            memory.root_history().note(self.serial, *writes);
+            memory.root_history().note(self.id, *writes);
         }
         if recording.is_unbounded {
-            self.anything.note(self.serial, true);
+            self.anything.note(self.id, true);
         }
         let batch = self.batch()?;
         batch.host_reads_results |= recording.batch.host_reads_results;
@@ -126,20 +189,20 @@ impl Recorder {
         imported.iter().try_for_each(|memory| match memory {
             MemoryObject::Buffer(buffer) => {
                 self.note_use(buffer, acquires)?;
-                self.batch().map(|batch| batch.list.hand_over(buffer.span, acquires))
+                self.list().map(|list| list.hand_over(buffer.span, acquires))
             }
             MemoryObject::Image(image) => {
                 self.note_use(image, acquires)?;
                 let texture = image.texture().expect("an imported image is a texture");
-                self.batch().map(|batch| batch.list.hand_over_texture(texture, acquires))
+                self.list().map(|list| list.hand_over_texture(texture, acquires))
             }
         })
     }
 
-    pub fn initialise(&mut self, image: &Arc<Image>) -> Result<()> {
+    pub(super) fn initialise(&mut self, image: &Arc<Image>) -> Result<()> {
         if let Some(texture) = image.texture() {
             self.note_use(image, false)?;
-            self.batch()?.list.initialise(texture);
+            self.list()?.initialise(texture);
         }
         Ok(())
     }
@@ -155,17 +218,17 @@ impl Recorder {
             footprint.entry(Arc::as_ptr(memory) as usize).or_insert_with(|| (memory.clone(), false)).1 |= writes;
             return Ok(());
         }
-        if !memory.is_held_by(self.serial) {
-            self.hold(memory.clone())?;
-            memory.history().note(self.serial, false);
+        if !memory.is_held_by(self.id) {
+            self.batch()?.memories.push(memory.clone());
+            memory.history().note(self.id, false);
         }
-        memory.root_history().note(self.serial, writes);
+        memory.root_history().note(self.id, writes);
         Ok(())
     }
 
     fn touch<T: Tracked + 'static>(&mut self, memory: &Arc<T>, range: Range<usize>, writes: bool) -> Result<()> {
         self.note_use(memory, writes)?;
-        self.touches.push(Touch { memory: std::ptr::from_ref(memory.root_history()) as usize, range, writes });
+        self.touches.push(Touch { memory: memory.root_history().key(), range, writes });
         Ok(())
     }
 
@@ -190,19 +253,38 @@ impl Recorder {
     }
 
     pub(super) fn touch_anything(&mut self) -> Result<()> {
-        self.anything.note(self.serial, true);
+        self.anything.note(self.id, true);
         self.batch()?.host_reads_results |= self.pool.capabilities().unified_memory;
         Ok(())
     }
 
     /// Starts a transfer that makes the accesses that were just noted.
     pub(super) fn begin_transfer(&mut self, bytes: usize) -> Result<&mut CommandList> {
-        self.batch()?.weight += 1 + (bytes / BYTES_OF_UNIT_WEIGHT) as u64;
+        self.batch()?.weight += transfer_weight(bytes);
         self.begin_with(Stages::TRANSFER, false)
     }
 
+    /// Records a transfer among buffers that makes the accesses that were just noted, now or at its level.
+    pub(super) fn transfer(
+        &mut self,
+        bytes: usize,
+        record: impl FnOnce(&mut CommandList) + Send + Sync + 'static,
+    ) -> Result<()> {
+        if !self.reorders {
+            return self.begin_transfer(bytes).map(record);
+        }
+        self.batch()?.weight += transfer_weight(bytes);
+        let record = move |list: &mut CommandList| {
+            record(list);
+            Ok(())
+        };
+        self.reorder(Stages::TRANSFER, Box::new(record));
+        Ok(())
+    }
+
+    #[inline]
     pub(super) fn begin_with(&mut self, stage: Stages, is_unbounded: bool) -> Result<&mut CommandList> {
-        self.batch()?;
+        self.list()?;
         let barrier = self.hazards.add(stage, &self.touches, is_unbounded);
         self.touches.clear();
         let list = &mut self.batch()?.list;
@@ -214,33 +296,11 @@ impl Recorder {
 
     /// Makes everything after this wait for everything before.
     pub(super) fn separate(&mut self) -> Result<()> {
+        self.list()?;
         if let Some(earlier) = self.hazards.unsettled() {
             self.batch()?.list.barrier(earlier, Stages::DEVICE);
             self.hazards.clear();
         }
         Ok(())
-    }
-
-    /// Host memory for a box, which the host fills and the device can read until the batch retires.
-    pub(super) fn stage_upload(&mut self, extent: [usize; 3]) -> Result<Place> {
-        self.stage(MemoryClass::Staging, extent)
-    }
-
-    /// Host memory for a box, which the device fills and the host can read as the batch retires.
-    pub(super) fn stage_download(&mut self, extent: [usize; 3]) -> Result<Place> {
-        self.stage(self.pool.download_class, extent)
-    }
-
-    fn stage(&mut self, class: MemoryClass, extent: [usize; 3]) -> Result<Place> {
-        let bytes = volume(extent);
-        let buffer = Buffer::internal(&self.pool, class, bytes)?;
-        let staged = Place::linear(&buffer, 0, extent);
-        // It is held apart from the rest, which would keep it until the lock is let go.
-        buffer.history().note(self.serial, false);
-        let batch = self.batch()?;
-        batch.staging.push(buffer);
-        batch.staged_bytes += bytes;
-        self.staged_bytes += bytes;
-        Ok(staged)
     }
 }

@@ -1,179 +1,124 @@
-//! Submits batches, and finishes their commands once the device has run them.
+//! Finishes the commands of a batch once the device has run it.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
-use super::State;
-use super::batch::{Batch, Completion};
-use crate::event::{COMPLETE, SUBMITTED};
-use crate::vulkan::Stages;
-use crate::{Error, ErrorKind, Event, Result, exit, now, trace};
+use super::batch::{Batch, Completion, Download};
+use super::{Locked, State};
+use crate::event::COMPLETE;
+use crate::{Error, ErrorKind, Event, Result, exit, now};
 
-/// An idle device gets work early. Batches then double, to spread the cost of submitting, up to a size that keeps a
-/// phone's display and watchdog happy.
-pub(super) const FIRST_BATCH_WEIGHT: u64 = 32;
-const LAST_BATCH_WEIGHT: u64 = 256;
 const SPARE_BATCHES: usize = 16;
 
+impl Locked<'_> {
+    /// Retires the oldest batch, which the device is done with. Large downloads are copied without the lock.
+    pub(super) fn deliver_and_retire(&mut self, lane: usize) {
+        let is_healthy = self.check_health().is_ok();
+        let Some(batch) = self.lanes[lane].in_flight.front_mut().filter(|batch| !batch.is_delivering) else { return };
+        if batch.has_bulk_downloads() && batch.error.is_none() && is_healthy {
+            batch.is_delivering = true;
+            let (downloads, is_gone) = (std::mem::take(&mut batch.downloads), batch.gpu.is_gone());
+            let outcome = self.unlocked(move || deliver(&downloads, is_gone));
+            let Some(batch) = self.lanes[lane].in_flight.front_mut() else { return };
+            batch.error = outcome.err();
+        }
+        self.retire_first(lane);
+    }
+}
+
+fn deliver(downloads: &[Download], is_gone: bool) -> Result<()> {
+    downloads.iter().try_for_each(|download| if is_gone { Err(exit::too_late()) } else { download.deliver() })
+}
+
 impl State {
-    pub fn flush(&mut self) -> Result<()> {
-        self.submit();
-        self.retire_finished();
-        self.check_device()
-    }
-
-    pub(super) fn check_device(&self) -> Result<()> {
-        if self.recorder.pool.is_lost() { Err(device_lost()) } else { Ok(()) }
-    }
-
-    pub(super) fn submit_if_heavy(&mut self) {
-        if self.recorder.open.as_ref().is_some_and(|batch| batch.weight >= self.batch_weight) {
-            self.submit();
-            self.batch_weight = (2 * self.batch_weight).min(LAST_BATCH_WEIGHT);
-            self.retire_finished();
-        }
-    }
-
-    pub(super) fn submit_through(&mut self, serial: u64) {
-        if serial >= self.recorder.serial {
-            self.submit();
-        }
-    }
-
-    /// A failure is reported when the batch retires, in its turn.
-    pub(super) fn submit(&mut self) {
-        let Some(mut batch) = self.recorder.open.take() else { return };
-        let _span = trace::span("submit");
-        if batch.host_reads_results {
-            batch.list.barrier(Stages::DEVICE, Stages::HOST);
-        }
-        for completion in &batch.completions {
-            if let Completion::Event { event, .. } | Completion::Timestamp { event, .. } = completion {
-                event.advance(SUBMITTED, &mut self.aftermath.callbacks);
+    /// Leaves a batch with large downloads to a thread that has time for them.
+    pub fn retire_finished(&mut self) {
+        let is_closing = self.is_closing;
+        let is_quick = |batch: &Batch| !batch.is_delivering && (is_closing || !batch.has_bulk_downloads());
+        for lane in 0..self.lanes.len() {
+            while self.lanes[lane].in_flight.front().is_some_and(|batch| is_quick(batch) && batch.has_finished()) {
+                self.retire_first(lane);
             }
         }
-        if batch.timestamps.is_some() {
-            batch.submitted_at = now();
-        }
-        batch.error = self.check_device().and_then(|()| self.send(&mut batch)).err();
-        if batch.error.is_some() {
-            // Barriers that earlier batches need were lost with this one.
-            self.recorder.hazards.add(Stages::DEVICE, &[], true);
-        }
-        self.recorder.serial += 1;
-        self.in_flight.push_back(batch);
     }
 
-    fn send(&self, batch: &mut Batch) -> Result<()> {
-        batch.list.end()?;
-        let submit = || batch.gpu.submit(&batch.waits, &batch.list, &batch.signals, &batch.fence);
-        // A submission that runs out of memory changes nothing, so it can be tried again.
-        submit().or_else(|error| {
-            self.check_device().map_err(|_| error)?;
-            self.recorder.pool.trim(0);
-            submit()
-        })
-    }
-
-    pub fn retire_finished(&mut self) {
-        while self.retire_if_finished() {}
-    }
-
-    pub(super) fn retire_if_finished(&mut self) -> bool {
-        let Some(batch) = self.in_flight.front() else { return false };
-        let has_finished = batch.error.is_some() || batch.fence.is_signalled();
-        if has_finished {
-            self.retire_first();
-        }
-        has_finished
-    }
-
-    /// The device is done with it.
-    pub(super) fn retire_first(&mut self) {
-        let Some(mut batch) = self.in_flight.pop_front() else { return };
-        let mut error = batch.error.take().or_else(|| self.check_device().err());
-        let is_gone = batch.gpu.is_gone();
-        if is_gone
-            && batch.completions.iter().any(|it| matches!(it, Completion::Download { .. } | Completion::Report { .. }))
-        {
-            error = Some(exit::too_late());
-        }
-        let mut collect_results = || {
-            batch.staging.iter().try_for_each(|buffer| buffer.show_to_host())?;
-            self.clock.read(&batch)
-        };
-        let results = if error.is_none() && !is_gone { collect_results() } else { Ok(Vec::new()) };
-        let times = results.unwrap_or_else(|why| {
-            error = Some(why);
-            Vec::new()
-        });
-        if let Some(error) = &error {
-            self.note_failure(error);
-        }
-        let mut failed_report: Option<(usize, Error)> = None;
-        for (position, completion) in batch.completions.drain(..).enumerate() {
+    fn retire_first(&mut self, lane: usize) {
+        let Some(mut batch) = self.lanes[lane].in_flight.pop_front() else { return };
+        batch.gpu.note_load(lane, -1);
+        self.note_time_taken(&mut batch);
+        let error = batch.error.take().or_else(|| self.collect_results(&mut batch).err());
+        error.iter().for_each(|error| log::error!("{error}"));
+        let mut verdicts = batch.ledger.judge(error.as_ref(), &batch.memories, &self.poisoned);
+        for completion in batch.completions.drain(..) {
             match completion {
-                Completion::Download { from, to, extent } if error.is_none() => {
-                    to.host().copy_from(from.host(), extent);
+                Completion::Event { event, after, entry, is_marker } => {
+                    self.end_event(event, after, verdicts.advance_to(entry), is_marker);
                 }
-                Completion::Download { .. } => {}
-                Completion::Report { report, copy } => {
-                    if let Some(why) = error.is_none().then(|| report.deliver(copy.host().memory).err()).flatten() {
-                        self.note_failure(&why);
-                        failed_report = Some((position, why));
+                Completion::Piece { event, entry } => {
+                    verdicts.advance_to(entry).inspect(|error| event.note_failure(error));
+                    self.after_unlock.released.push(event);
+                }
+                Completion::Report { report, .. } => self.after_unlock.released.push(report),
+                Completion::Timestamp { event, .. } => self.after_unlock.released.push(event),
+            }
+        }
+        verdicts.advance_to(usize::MAX);
+        batch.clear(&mut self.after_unlock.released);
+        self.has_changed = true;
+        let lane = &mut self.lanes[lane];
+        lane.completed = batch.id.serial();
+        lane.recorder.staged_bytes -= std::mem::take(&mut batch.staged_bytes);
+        if lane.in_flight.is_empty() && !lane.recorder.has_recorded() {
+            // A fence's signal, then a submission, order all memory.
+            lane.recorder.hazards.clear();
+        }
+        if lane.recorder.spare.len() < SPARE_BATCHES && error.is_none() {
+            // The last of the spares may have been prepared, and is used first.
+            lane.recorder.spare.insert(0, batch);
+        }
+    }
+
+    /// Gives the host what the batch has for it: data, times and launches' reports.
+    fn collect_results(&mut self, batch: &mut Batch) -> Result<()> {
+        self.check_health()?;
+        let is_gone = batch.gpu.is_gone();
+        deliver(&batch.downloads, is_gone)?;
+        let times = if is_gone { Vec::new() } else { self.lanes[batch.id.lane()].clock.read(batch)? };
+        for completion in &batch.completions {
+            match completion {
+                Completion::Report { .. } if is_gone => return Err(exit::too_late()),
+                Completion::Report { report, copy, entry } => {
+                    if let Err(why) = report.deliver(copy.downloaded()?.memory) {
+                        log::error!("{why}");
+                        batch.ledger.fail(*entry, why);
                     }
-                    self.aftermath.released.push(report);
                 }
                 Completion::Timestamp { event, index, is_end } => {
-                    let time = times.get(index).copied().unwrap_or(0);
-                    event.set_times(|times| *(if is_end { &mut times.ended } else { &mut times.started }) = time);
-                    self.aftermath.released.push(event);
+                    let time = index.and_then(|index| times.get(index).copied()).unwrap_or_else(now);
+                    event.set_times(|times| *(if *is_end { &mut times.ended } else { &mut times.started }) = time);
                 }
-                Completion::Event { event, after, covers } => {
-                    let own = failed_report.as_ref().filter(|(at, _)| at + covers >= position).map(|(_, why)| why);
-                    self.end_event(event, after, error.as_ref().or(own));
-                }
+                Completion::Event { .. } | Completion::Piece { .. } => {}
             }
         }
-        self.aftermath.released.append(&mut batch.held);
-        self.completed = batch.serial;
-        self.recorder.staged_bytes -= batch.staged_bytes;
-        self.has_changed = true;
-        if self.is_done(self.tail()) {
-            // A fence's signal, then a submission, order all memory.
-            self.recorder.hazards.clear();
-        }
-        batch.clear();
-        if self.recorder.spare.len() < SPARE_BATCHES && error.is_none() {
-            // The last of the spares may have been prepared, and is used first.
-            self.recorder.spare.insert(0, batch);
-        }
+        Ok(())
     }
 
-    pub(super) fn end_event(&mut self, event: Arc<Event>, after: Vec<Arc<Event>>, error: Option<&Error>) {
-        let due = &mut self.aftermath.callbacks;
-        // This command may pass on what a failed one left, and its event may be all that the application looks at.
-        let is_unreported = |count| event.queue().is_some_and(|queue| queue.reported_failures.load(Relaxed) < count);
-        let unreported = self.failure.as_ref().filter(|(count, _)| is_unreported(*count)).map(|(_, why)| why);
-        match error.or(unreported) {
-            Some(error) => event.fail(error, due),
-            None if after.iter().any(|event| event.has_failed()) => event.fail(&wait_list_failed(), due),
+    /// `after` holds the events of its wait list that had not completed when it was recorded.
+    pub(super) fn end_event(&mut self, event: Arc<Event>, after: Vec<Arc<Event>>, own: Option<Error>, is_marker: bool) {
+        let due = &mut self.after_unlock.callbacks;
+        // Its event may be all that the application looks at.
+        let earlier = || event.queue().and_then(|queue| queue.unreported.peek(is_marker));
+        match own.or_else(|| event.failure()).or_else(earlier).or_else(|| inherited_failure(&after)) {
+            Some(error) => event.fail(&error, due),
+            None if after.iter().any(|event| event.has_failed()) => event.cancel(due),
             None => event.advance(COMPLETE, due),
         }
-        self.aftermath.released.push(event);
-        self.aftermath.released.extend(after.into_iter().map(|event| event as _));
-    }
-
-    pub(super) fn note_failure(&mut self, error: &Error) {
-        log::error!("{error}");
-        self.failure = Some((self.failure_count() + 1, error.clone()));
+        self.after_unlock.released.push(event);
+        self.after_unlock.released.extend(after.into_iter().map(|event| event as _));
     }
 }
 
-fn device_lost() -> Error {
-    ErrorKind::OutOfResources.because("the Vulkan device was lost; release the context and make a new one")
-}
-
-pub(super) fn wait_list_failed() -> Error {
-    ErrorKind::WaitListFailed.because("an event in the command's wait list failed")
+/// What a command gets from a wait list in which another command has failed, and was not just cancelled.
+pub(super) fn inherited_failure(wait_list: &[Arc<Event>]) -> Option<Error> {
+    let cause = wait_list.iter().filter(|event| event.has_failed()).find_map(|event| event.failure())?;
+    Some(ErrorKind::WaitListFailed.because(cause.message))
 }

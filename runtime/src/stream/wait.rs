@@ -4,18 +4,18 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use super::retire::FIRST_BATCH_WEIGHT;
-use super::worker::Worker;
+use super::submit::FIRST_BATCH_WEIGHT;
 use super::{Locked, State};
+use crate::batch_id::BatchId;
 use crate::vulkan::Fence;
-use crate::{DeviceKind, Event, trace};
+use crate::{DeviceKind, Event, Hint, trace};
 
 /// A wait as long as this gains too little from anything but one sleep.
 const LONG_IN_MARGINS: u32 = 64;
 
 /// When a wait polls, counted from its start.
 #[derive(Clone, Copy)]
-struct Patience {
+struct PollingPlan {
     start: Instant,
     first: Duration,
     /// Within `margin` of this too.
@@ -23,10 +23,10 @@ struct Patience {
     margin: Duration,
 }
 
-impl Patience {
+impl PollingPlan {
     /// Says whether the fence is signalled.
     fn wait_for(self, fence: &Fence) -> bool {
-        while !fence.is_signalled() {
+        while !fence.poll() {
             let passed = self.start.elapsed();
             if passed >= self.first && passed.max(self.expected) >= LONG_IN_MARGINS * self.margin {
                 fence.wait();
@@ -44,77 +44,100 @@ impl Patience {
 
 impl State {
     /// A long wait is often like the last. If that was very long, polling at first would only be burnt.
-    fn patience(&self) -> Patience {
+    fn polling_plan(&self, polls: bool) -> PollingPlan {
         let usual = Duration::from_micros(match self.capabilities().identity.kind {
-            DeviceKind::DiscreteGpu => 1000,
-            DeviceKind::IntegratedGpu | DeviceKind::OtherGpu => 200,
-            // The device needs the core.
-            DeviceKind::Cpu => 0,
+            DeviceKind::DiscreteGpu if polls => 1000,
+            DeviceKind::IntegratedGpu | DeviceKind::OtherGpu if polls => 200,
+            // A CPU needs the core.
+            _ => 0,
         });
         let (expected, margin) = (self.last_long_wait, usual / 4);
-        Patience { start: Instant::now(), first: if expected > 2 * usual { margin } else { usual }, expected, margin }
-    }
-
-    /// Waits without letting go of the lock, for a command that is half recorded.
-    pub(super) fn retire_oldest(&mut self) {
-        if self.in_flight.is_empty() {
-            self.submit();
-        }
-        while !self.retire_if_finished() {
-            let Some(batch) = self.in_flight.front() else { return };
-            self.patience().wait_for(&batch.fence);
-        }
+        let first = if expected > 2 * usual { margin } else { usual };
+        PollingPlan { start: Instant::now(), first, expected, margin }
     }
 }
 
 impl Locked<'_> {
     /// Waits for all that has been recorded.
     pub fn drain(&mut self) {
-        self.wait_for_batch(self.tail());
+        let tails = self.tails();
+        (0..self.lanes.len()).for_each(|lane| self.wait_for_batch(tails.on(lane), true));
     }
 
-    pub(super) fn wait_for_batch(&mut self, serial: u64) {
-        if self.is_done(serial) {
+    pub(super) fn wait_for_batch(&mut self, batch: BatchId, polls: bool) {
+        if self.is_done(batch) {
             return;
         }
-        self.submit_through(serial);
-        let _span = trace::span("wait");
-        // The next batch is readied in time that would be lost anyway. A failure shows when it is opened.
-        self.recorder.spare.last_mut().filter(|batch| !batch.gpu.is_gone()).map(|batch| batch.prepare());
-
-        let patience = self.patience();
-        self.waiters += 1;
-        while !self.is_done(serial) {
-            let Some(oldest) = self.in_flight.front() else { break };
-            let (oldest, never_ran, fence) = (oldest.serial, oldest.error.is_some(), oldest.fence.clone());
-            let wait = move || patience.wait_for(&fence);
-            // Another thread may retire it in the meantime.
-            if (never_ran || self.unlocked(wait)) && !self.is_done(oldest) {
-                self.retire_first();
+        let lane = batch.lane();
+        for other in (0..self.lanes.len()).filter(|&other| other != lane) {
+            if self.lanes[other].is_lingering() {
+                self.submit(other);
             }
         }
-        self.waiters -= 1;
-        let waited = patience.start.elapsed();
-        if waited > patience.margin {
+        self.lanes[lane].waiters += 1;
+        self.submit_for_waiter(batch);
+        let (_span, plan) = (trace::span("wait"), self.polling_plan(polls));
+        while let Some(oldest) = self.lanes[lane].in_flight.front().filter(|_| !self.is_done(batch)) {
+            let (id, never_ran, fence) = (oldest.id, oldest.error.is_some(), oldest.fence.clone());
+            if oldest.is_delivering {
+                drop(fence);
+                self.sleep_until_changed();
+            } else if (never_ran || self.unlocked(move || plan.wait_for(&fence))) && !self.is_done(id) {
+                // Another thread may have retired it in the meantime.
+                self.deliver_and_retire(lane);
+            }
+            self.submit_for_waiter(batch);
+        }
+        self.lanes[lane].waiters -= 1;
+        let waited = plan.start.elapsed();
+        if polls && waited > plan.margin {
             self.last_long_wait = waited;
         }
-        if self.in_flight.is_empty() {
-            self.batch_weight = FIRST_BATCH_WEIGHT;
+        if self.lanes[lane].in_flight.is_empty() {
+            self.lanes[lane].batch_weight = FIRST_BATCH_WEIGHT;
+        }
+    }
+
+    /// While another thread waits for an earlier batch, ours stays open: threads that each make short round trips
+    /// then share submissions.
+    fn submit_for_waiter(&mut self, batch: BatchId) {
+        let lane = &self.lanes[batch.lane()];
+        if self.is_open(batch) && (lane.waiters == 1 || lane.in_flight.is_empty()) {
+            self.submit(batch.lane());
+            // The next batch is readied in time that would be lost anyway. A failure shows when it is opened.
+            let spare = self.lanes[batch.lane()].recorder.spare.last_mut();
+            spare.filter(|batch| !batch.gpu.is_gone()).map(|batch| batch.prepare());
         }
     }
 
     pub fn wait_for_event(&mut self, event: &Event) {
+        let queue = event.queue();
+        let polls = queue.is_none_or(|queue| queue.hints.throttle != Hint::Low);
+        queue.inspect(|queue| _ = queue.waiters.fetch_add(1, Relaxed));
         while !event.has_ended() {
-            match event.serial().unwrap_or(event.blocker.load(Relaxed)) {
-                serial if !self.is_done(serial) => self.wait_for_batch(serial),
-                _ if self.worker == Worker::Dismissed && !self.is_done(self.tail()) => self.drain(),
-                _ => {
-                    self.submit();
-                    if self.settle_before_sleep() {
-                        self.stream.changed.wait(&mut self.state);
+            if let Err(error) = self.check_health()
+                && self.is_broken
+            {
+                event.fail(&error, &mut self.after_unlock.callbacks);
+            } else if !self.help_with_bulk(event) {
+                let in_front = || queue.map_or(BatchId::NONE, |queue| self.backlog.first_blocker(queue));
+                let own = Some(event.blocker()).filter(|&batch| !self.is_done(batch));
+                match event.batch().or(own).unwrap_or_else(in_front) {
+                    batch if !self.is_done(batch) => self.wait_for_batch(batch, polls),
+                    _ if self.is_closing && self.pending(self.tails()).next().is_some() => self.drain(),
+                    _ => {
+                        self.submit_all();
+                        self.sleep_until_changed();
                     }
                 }
             }
         }
+        queue.inspect(|queue| _ = queue.waiters.fetch_sub(1, Relaxed));
+    }
+
+    /// Runs a bulk transfer of the event's queue, or of any if the worker has gone.
+    fn help_with_bulk(&mut self, event: &Event) -> bool {
+        let takes_any = self.is_closing;
+        self.run_bulk(|_, it| takes_any || event.queue().is_some_and(|queue| std::ptr::eq(queue, &*it.queue)))
     }
 }

@@ -1,8 +1,8 @@
-//! The logical device and its one queue.
+//! The logical device and its queues.
 
 use std::ffi::CStr;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicIsize, Ordering};
 
 use ash::prelude::VkResult;
 use ash::{ext, khr, vk};
@@ -24,18 +24,28 @@ pub struct Gpu {
     pub(super) semaphore_fd: khr::external_semaphore_fd::DeviceFn,
     pub(super) hardware_buffers: ash::android::external_memory_android_hardware_buffer::DeviceFn,
     pub(super) host_memory: ext::external_memory_host::DeviceFn,
-    pub(super) queue: Mutex<vk::Queue>,
+    pub(super) queues: Vec<DeviceQueue>,
+    /// How many lanes a stream has. They share queues if there are more than those.
+    pub lanes: usize,
     pub(super) pipeline_gate: PipelineGate,
     pub(super) samplers: Mutex<FxHashMap<SamplerState, vk::Sampler>>,
     lost: AtomicBool,
     exiting: AtomicBool,
 }
 
+pub(super) struct DeviceQueue {
+    pub raw: Mutex<vk::Queue>,
+    /// The batches in flight, of all contexts.
+    load: AtomicIsize,
+}
+
 impl Gpu {
-    pub fn new(adapter: &'static Adapter) -> Result<Self> {
+    pub fn new(adapter: &'static Adapter, lanes: usize) -> Result<Self> {
         let instance = adapter.instance.raw.fp_v1_0();
-        let queues =
-            [vk::DeviceQueueCreateInfo::default().queue_family_index(adapter.queue_family).queue_priorities(&[1.0])];
+        let priorities = vec![1.0; lanes.min(adapter.queue_count as usize)];
+        let queues = [vk::DeviceQueueCreateInfo::default()
+            .queue_family_index(adapter.queue_family)
+            .queue_priorities(&priorities)];
         let extensions = adapter.offer.names_to_enable();
         let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_extension_names(&extensions);
         let mut features = adapter.features;
@@ -60,8 +70,10 @@ impl Gpu {
             ash::DeviceFnV1_2::load(loader_if(has_addresses, look_up)),
             ash::DeviceFnV1_3::load(loader_if(false, look_up)),
         );
-        // SAFETY: the device was made with this queue.
-        let queue = Mutex::new(unsafe { raw.get_device_queue(adapter.queue_family, 0) });
+        // SAFETY: the device was made with these queues.
+        let queue = |index| unsafe { raw.get_device_queue(adapter.queue_family, index) };
+        let queues = (0..priorities.len() as u32).map(|index| DeviceQueue { raw: queue(index).into(), load: 0.into() });
+        let queues = queues.collect();
         let loader_of = |extension| loader_if(adapter.offer.has(extension), look_up);
         Ok(Self {
             adapter,
@@ -72,7 +84,8 @@ impl Gpu {
                 HARDWARE_BUFFER,
             )),
             host_memory: ext::external_memory_host::DeviceFn::load(loader_of(HOST_MEMORY)),
-            queue,
+            queues,
+            lanes,
             pipeline_gate: PipelineGate::new(adapter.capabilities.target.faults.races_pipelines),
             samplers: Mutex::default(),
             lost: AtomicBool::new(false),
@@ -105,9 +118,24 @@ impl Gpu {
         }
     }
 
+    fn queue(&self, lane: usize) -> &DeviceQueue {
+        &self.queues[lane % self.queues.len()]
+    }
+
+    /// Counts a batch that is submitted to a lane, or that retires.
+    pub fn note_load(&self, lane: usize, change: isize) {
+        self.queue(lane).load.fetch_add(change, Ordering::Relaxed);
+    }
+
+    /// Whether any context has work on the lane's queue.
+    pub fn is_busy(&self, lane: usize) -> bool {
+        self.queue(lane).load.load(Ordering::Relaxed) > 0
+    }
+
     /// Runs a finished list, then signals a fence that has been reset.
     pub fn submit(
         &self,
+        lane: usize,
         waits: &[Arc<Semaphore>],
         list: &CommandList,
         signals: &[Arc<Semaphore>],
@@ -121,7 +149,7 @@ impl Gpu {
             .wait_dst_stage_mask(&stages)
             .command_buffers(&buffers)
             .signal_semaphores(&signals);
-        let (queue, _pass) = (self.queue.lock(), self.pipeline_gate.submitting());
+        let (queue, _pass) = (self.queue(lane).raw.lock(), self.pipeline_gate.submitting());
         // SAFETY: the lock gives us the queue, and the caller keeps the list until the fence is signalled.
         self.noting_loss(unsafe { self.raw.queue_submit(*queue, &[info], fence.raw) }).check("vkQueueSubmit")
     }

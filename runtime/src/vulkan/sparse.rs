@@ -40,7 +40,7 @@ impl Block {
 fn bind_and_wait(gpu: &'static Gpu, info: vk::BindSparseInfo) -> Result<()> {
     let fence = Fence::new(gpu)?;
     let bound = {
-        let (queue, _pass) = (gpu.queue.lock(), gpu.pipeline_gate.submitting());
+        let (queue, _pass) = (gpu.queues[0].raw.lock(), gpu.pipeline_gate.submitting());
         // SAFETY: the lock gives us the queue, which can bind; the pieces cover the resource in multiples of its alignment.
         unsafe { gpu.raw.queue_bind_sparse(*queue, &[info], fence.raw) }
     };

@@ -76,6 +76,7 @@ impl Stage {
             .env("CLVK_CACHE_DIR", folder.join("cache"))
             .env("CLVK_PHYSICAL_ADDRESSING", if profile == Profile::Bound { "0" } else { "1" })
             .envs((profile == Profile::OldLoader).then_some(("CLVK_DISABLE", "specialise")))
+            .envs((profile == Profile::Discrete).then_some(("CLVK_DEVICE_QUEUES", "3")))
             .env("CLVK_LOG", env::var_os("CLVK_LOG").unwrap_or("2".into()))
     }
 }

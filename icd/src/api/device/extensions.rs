@@ -15,6 +15,8 @@ const HOST_EXTENSIONS: &[(&str, [u32; 3], Condition)] = &[
     ("cl_khr_icd", [2, 0, 0], ALWAYS),
     ("cl_khr_extended_versioning", [1, 0, 0], ALWAYS),
     ("cl_khr_create_command_queue", [1, 0, 0], ALWAYS),
+    ("cl_khr_priority_hints", [1, 0, 0], ALWAYS),
+    ("cl_khr_throttle_hints", [1, 0, 0], ALWAYS),
     ("cl_khr_suggested_local_work_size", [1, 0, 0], ALWAYS),
     ("cl_khr_il_program", [1, 0, 0], ALWAYS),
     ("cl_khr_spirv_queries", [1, 0, 0], ALWAYS),

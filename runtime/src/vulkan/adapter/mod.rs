@@ -27,6 +27,8 @@ pub struct Adapter {
     pub(super) features: Features,
     pub(super) memory: vk::PhysicalDeviceMemoryProperties,
     pub(super) queue_family: u32,
+    /// In that family.
+    pub queue_count: u32,
     pub(super) timestamp_bits: u32,
     /// The size to ask for, where the driver would otherwise choose among several.
     pub(super) required_subgroup_size: Option<u32>,
@@ -82,6 +84,7 @@ impl Adapter {
             features,
             memory,
             queue_family: queue_family as u32,
+            queue_count: families[queue_family].queue_count,
             timestamp_bits,
             required_subgroup_size,
             sparse_beyond,

@@ -35,7 +35,7 @@ impl DriverReport<'_> {
         let named = self.properties.driver.driver_id;
         match self.family() {
             _ if named != vk::DriverId::default() => named,
-            GpuFamily::Cpu if self.name().starts_with("llvmpipe") => vk::DriverId::MESA_LLVMPIPE,
+            _ if self.name().starts_with("llvmpipe") => vk::DriverId::MESA_LLVMPIPE,
             GpuFamily::Adreno => vk::DriverId::QUALCOMM_PROPRIETARY,
             GpuFamily::Mali => vk::DriverId::ARM_PROPRIETARY,
             GpuFamily::Nvidia => vk::DriverId::NVIDIA_PROPRIETARY,

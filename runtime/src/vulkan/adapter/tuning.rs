@@ -40,6 +40,10 @@ fn for_family(family: GpuFamily) -> Tuning {
             private_bytes: 256 << 10,
             // The driver compiles this much in seconds, and the GPU has the registers to gain by it.
             inlined_size: 120_000,
+            // Each adds 20 ms to opening the device.
+            queues: 3,
+            // Fewer leave the bus idle when both directions are in use; more take cores from kernels.
+            bus_copy_groups: 64,
             ..desktop
         },
         GpuFamily::Cpu => Tuning {

@@ -15,7 +15,8 @@ static COUNTS: Mutex<BTreeMap<String, u64>> = Mutex::new(BTreeMap::new());
 static ARMED: Mutex<Option<(String, u32)>> = Mutex::new(None);
 static LOST: AtomicBool = AtomicBool::new(false);
 
-/// Arms one fault: the name of a function that runs out of memory, or "lose at submit" or "lose after submit".
+/// Arms one fault: the name of a function that runs out of memory, "lose at submit", "lose after submit", or "stall",
+/// under which no fence is signalled until it is disarmed.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn clvkTestArm(fault: *const c_char, occasions_to_spare: u32) {
     // SAFETY: the caller passes a C string.
@@ -62,6 +63,38 @@ fn unless_lost(_name: &str, call: impl FnOnce() -> vk::Result) -> vk::Result {
     if LOST.load(SeqCst) { vk::Result::ERROR_DEVICE_LOST } else { result }
 }
 
+fn unless_stalled(name: &str, call: impl FnOnce() -> vk::Result) -> vk::Result {
+    let is_stalled = ARMED.lock().as_ref().is_some_and(|(fault, _)| fault == "stall");
+    match name {
+        "vkGetFenceStatus" if is_stalled => vk::Result::NOT_READY,
+        _ if is_stalled => {
+            std::thread::sleep(std::time::Duration::from_millis(1));
+            vk::Result::TIMEOUT
+        }
+        _ => unless_lost(name, call),
+    }
+}
+
+unsafe extern "system" fn pipeline_barrier(
+    commands: vk::CommandBuffer,
+    from: vk::PipelineStageFlags,
+    to: vk::PipelineStageFlags,
+    flags: vk::DependencyFlags,
+    memory_count: u32,
+    memory: *const vk::MemoryBarrier,
+    buffer_count: u32,
+    buffers: *const vk::BufferMemoryBarrier,
+    image_count: u32,
+    images: *const vk::ImageMemoryBarrier,
+) {
+    count("vkCmdPipelineBarrier");
+    // SAFETY: the caller's arguments, passed on.
+    unsafe {
+        let barrier = real::<vk::PFN_vkCmdPipelineBarrier>("vkCmdPipelineBarrier");
+        barrier(commands, from, to, flags, memory_count, memory, buffer_count, buffers, image_count, images);
+    }
+}
+
 /// The real device is drained before it is lost, since its user may then free what the work was using.
 fn submit(queue: vk::Queue, call: impl FnOnce() -> vk::Result) -> vk::Result {
     let lose = || {
@@ -97,7 +130,11 @@ macro_rules! stand_ins {
             unsafe { real::<vk::$destroy_pfn>($destroy_name)(device, object, allocator) }
         })*
         pub fn find(name: &str) -> vk::PFN_vkVoidFunction {
-            find_function!(name, { $($name => $function as $pfn,)* $($destroy_name => $destroy as $destroy_pfn,)* })
+            find_function!(name, {
+                "vkCmdPipelineBarrier" => pipeline_barrier as PFN_vkCmdPipelineBarrier,
+                $($name => $function as $pfn,)*
+                $($destroy_name => $destroy as $destroy_pfn,)*
+            })
         }
     };
 }
@@ -149,8 +186,10 @@ stand_ins! {
         ) by |_, call| submit(queue, call);
         "vkWaitForFences" PFN_vkWaitForFences wait_for_fences(
             device: vk::Device, count: u32, fences: *const vk::Fence, all: vk::Bool32, timeout: u64
-        ) by unless_lost;
-        "vkGetFenceStatus" PFN_vkGetFenceStatus get_fence_status(device: vk::Device, fence: vk::Fence) by unless_lost;
+        ) by unless_stalled;
+        "vkGetFenceStatus" PFN_vkGetFenceStatus get_fence_status(
+            device: vk::Device, fence: vk::Fence
+        ) by unless_stalled;
         "vkInvalidateMappedMemoryRanges" PFN_vkInvalidateMappedMemoryRanges invalidate(
             device: vk::Device, count: u32, ranges: *const vk::MappedMemoryRange
         ) by unless_failing;

@@ -1,0 +1,139 @@
+//! What a failed command should have written is never read as good, and nothing else is affected.
+
+use std::ffi::c_void;
+use std::ptr::null_mut;
+use std::sync::Mutex;
+
+use clvk_tests::cl::enqueue;
+use clvk_tests::sys::*;
+use clvk_tests::{Arg, Buffer, Cl, Event, Kernel, Queue, call, eventually, tests, vulkan};
+
+tests!(
+    [Physical, Discrete, Android7]:
+    bad_data_stays_bad_until_it_is_written,
+    bad_data_spreads_only_where_it_is_read,
+    a_failure_is_told_once_and_only_to_its_queue,
+    a_failed_read_fails_what_follows_until_it_is_seen,
+    a_cancelled_command_spoils_nothing,
+);
+
+const COUNT: usize = 1 << 17;
+
+/// A read that does not block, and does not name the commands before it.
+pub fn start_read(queue: &Queue, buffer: &Buffer, into: &mut u32) -> Event {
+    let (queue, buffer, into) = (queue.raw(), buffer.raw(), std::ptr::from_mut(into).cast());
+    let read = |count, list, event| call!(clEnqueueReadBuffer(queue, buffer, CL_FALSE, 0, 4, into, count, list, event));
+    enqueue(&[], read).unwrap()
+}
+
+/// A context in which a launch has failed to write `bad`, and has not been asked about.
+struct Scene {
+    double: Kernel,
+    good: Buffer,
+    bad: Buffer,
+    cl: Cl,
+}
+
+impl Scene {
+    fn new() -> Self {
+        let cl = Cl::open();
+        let source = "kernel void twice(global uint *to, global const uint *from) {
+            to[get_global_id(0)] = 2 * from[get_global_id(0)];
+        }";
+        let (good, bad) = (cl.buffer(&[3u32; COUNT]), cl.buffer(&[0u32; COUNT]));
+        let mut double = cl.build(source, "").kernel("twice");
+        double.set_args(&[Arg::Buffer(&bad), Arg::Buffer(&good)]);
+        cl.queue.finish();
+        // A launch that was held back fails with no call to return the error from.
+        let gate = cl.user_event();
+        cl.queue.try_launch(&double, COUNT, &[&gate]).unwrap();
+        assert!(vulkan::with_fault("vkEndCommandBuffer", 0, || gate.set_status(CL_COMPLETE)).1);
+        Self { double, good, bad, cl }
+    }
+
+    fn launch(&mut self, to: &Buffer, from: &Buffer, count: usize) -> Event {
+        self.double.set_args(&[Arg::Buffer(to), Arg::Buffer(from)]);
+        self.cl.queue.try_launch(&self.double, count, &[]).unwrap()
+    }
+
+    fn word(&self, buffer: &Buffer, index: usize) -> Result<u32, cl_int> {
+        self.cl.queue.try_read(buffer, 4 * index, 1).map(|words| words[0])
+    }
+}
+
+fn bad_data_stays_bad_until_it_is_written() {
+    let mut scene = Scene::new();
+    let (good, bad) = (scene.good.sub_buffer(0, 4 * COUNT), scene.bad.sub_buffer(0, 4 * COUNT));
+    for queue in [&scene.cl.queue, &scene.cl.queue, &scene.cl.new_queue(0)] {
+        assert_eq!(queue.try_read::<u32>(&bad, 0, 1), Err(CL_OUT_OF_RESOURCES));
+        assert_eq!(queue.try_read::<u32>(&bad, 0, COUNT), Err(CL_OUT_OF_RESOURCES));
+        assert_eq!(queue.try_map((&bad, 64), 4, |_| panic!("it was mapped")).err(), Some(CL_OUT_OF_RESOURCES));
+    }
+    scene.cl.queue.try_write(&bad, 0, &[7u32; 2]).unwrap();
+    scene.cl.queue.try_fill((&bad, 8), 8u32, 4, &[]).unwrap();
+    scene.cl.queue.try_copy((&good, 0), (&bad, 12), 4, &[]).unwrap();
+    assert_eq!([1, 2, 3, 4].map(|index| scene.word(&bad, index)), [Ok(7), Ok(8), Ok(3), Err(CL_OUT_OF_RESOURCES)]);
+
+    scene.launch(&bad, &good, COUNT / 2);
+    assert_eq!(scene.word(&bad, COUNT - 1), Err(CL_OUT_OF_RESOURCES));
+    scene.launch(&bad, &good, COUNT);
+    assert_eq!(scene.cl.read::<u32>(&bad), [6; COUNT]);
+}
+
+fn bad_data_spreads_only_where_it_is_read() {
+    let mut scene = Scene::new();
+    let (good, bad) = (scene.good.sub_buffer(0, 4 * COUNT), scene.bad.sub_buffer(0, 4 * COUNT));
+    let [computed, copied, unrelated] = [0; 3].map(|_| scene.cl.buffer(&[1u32; 64]));
+    let spoiled = scene.launch(&computed, &bad, 64);
+    scene.cl.queue.try_copy((&computed, 0), (&copied, 4), 4, &[]).unwrap();
+    let unspoiled = scene.launch(&unrelated, &good, 64);
+    assert_eq!((unspoiled.try_wait(), scene.word(&unrelated, 63), scene.word(&copied, 0)), (Ok(()), Ok(6), Ok(1)));
+    assert_eq!(spoiled.status(), CL_OUT_OF_RESOURCES);
+    assert_eq!([scene.word(&computed, 0), scene.word(&copied, 1)], [Err(CL_OUT_OF_RESOURCES); 2]);
+
+    // A command whose wait list has failed does not run, so its output is bad too.
+    let refused = scene.cl.queue.try_fill((&unrelated, 0), 5u32, 4, &[&spoiled]).unwrap();
+    assert!(refused.try_wait().is_err());
+    assert_eq!([scene.word(&unrelated, 0), scene.word(&unrelated, 1)], [Err(CL_OUT_OF_RESOURCES), Ok(6)]);
+}
+
+fn a_failure_is_told_once_and_only_to_its_queue() {
+    let scene = Scene::new();
+    let other = scene.cl.new_queue(0);
+    assert_eq!((other.try_read::<u32>(&scene.good, 0, 1), other.try_finish()), (Ok(vec![3]), Ok(())));
+    assert_eq!(scene.word(&scene.good, 0), Ok(3));
+    assert_eq!([(); 2].map(|()| scene.cl.queue.try_finish()), [Err(CL_OUT_OF_RESOURCES), Ok(())]);
+}
+
+/// The application may take any later success to mean that the read has its data.
+fn a_failed_read_fails_what_follows_until_it_is_seen() {
+    static HEARD: Mutex<Option<cl_int>> = Mutex::new(None);
+    extern "C" fn hear(_: cl_event, status: cl_int, _: *mut c_void) {
+        *HEARD.lock().unwrap() = Some(status);
+    }
+    let sees_failure: [fn(&Event) -> bool; 3] = [
+        |event| event.try_wait().is_err(),
+        |event| eventually(|| event.status() <= CL_COMPLETE) && event.status() < CL_COMPLETE,
+        |event| {
+            assert_eq!(call!(clSetEventCallback(event.raw(), CL_COMPLETE, Some(hear), null_mut())), CL_SUCCESS);
+            eventually(|| HEARD.lock().unwrap().is_some()) && HEARD.lock().unwrap().take() < Some(CL_COMPLETE)
+        },
+    ];
+    let (scene, mut lost, mut found) = (Scene::new(), 0, 0);
+    let queue = &scene.cl.queue;
+    for sees_failure in sees_failure {
+        start_read(queue, &scene.bad, &mut lost);
+        let later = queue.try_fill((&scene.good, 4), 3u32, 4, &[]).unwrap();
+        assert!(sees_failure(&later));
+        assert_eq!((start_read(queue, &scene.good, &mut found).try_wait(), found), (Ok(()), 3));
+    }
+}
+
+fn a_cancelled_command_spoils_nothing() {
+    let cl = Cl::open();
+    let (buffer, gate) = (cl.buffer(&[1u32]), cl.user_event());
+    let fill = cl.queue.try_fill((&buffer, 0), 2u32, 4, &[&gate]).unwrap();
+    gate.set_status(-1);
+    assert!(fill.try_wait().is_err());
+    assert_eq!((cl.queue.try_read::<u32>(&buffer, 0, 1), cl.queue.try_finish()), (Ok(vec![1]), Ok(())));
+}
