@@ -44,6 +44,7 @@ fn target(number: u64) -> Target {
         memory_model: spirv_minor_version >= 3 && has(),
         float16: has().then_some(float16),
         float32,
+        lists_emulated_halves: has(),
         ties_float_controls: has(),
         float64: has().then_some(float64),
         hardware_maths: HardwareMaths { tight_roots32: has(), tight_exp2: has(), ..HardwareMaths::default() },

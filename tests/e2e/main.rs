@@ -47,6 +47,7 @@ mod stored_binaries;
 mod transfers;
 mod uncached_memory;
 mod unlaunchable;
+mod vendor_extensions;
 
 fn main() -> std::process::ExitCode {
     clvk_tests::harness::main()

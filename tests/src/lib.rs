@@ -3,7 +3,7 @@
 
 pub mod cl;
 pub mod harness;
-mod kernel_file;
+pub mod kernel_file;
 pub mod random;
 pub mod usage;
 pub mod vulkan;

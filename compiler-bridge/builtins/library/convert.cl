@@ -124,6 +124,13 @@ uint __nearest_half_bits(float x) {
 #endif
 }
 
+// The nearest half, as a float. Floats near `coarse` are as far apart as halves near x, so the addition rounds.
+float __nearest_half_value(float x) {
+    float coarse = as_float(clamp(as_uint(x) & 0x7f800000u, as_uint(0x1p-14f), as_uint(0x1p15f)) + (13 << 23));
+    // What is too large for a half overflows on the way.
+    return copysign(((fabs(x) + coarse) - coarse) * 0x1p112f * 0x1p-112f, x);
+}
+
 float __from_half_bits(ushort bits) {
 #if __CLVK_FLOAT16 && __CLVK_DENORMALS16 && __CLVK_SPECIAL_VALUES16
     return as_half(bits);

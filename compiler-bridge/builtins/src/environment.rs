@@ -1,6 +1,6 @@
 //! What the library's contents depend on.
 
-use clvk_interface::Target;
+use clvk_interface::{GpuFamily, Target};
 
 use crate::{Base, Scalar, Type};
 
@@ -47,6 +47,9 @@ impl Environment {
             ("__CLVK_ATOMIC_ADD32", float.atomic_add.into()),
             ("__CLVK_ATOMIC_ADD64", double.atomic_add.into()),
             ("__CLVK_INTEGER_DOT_PRODUCT", target.integer_dot_product.into()),
+            ("__CLVK_ADRENO", (target.presented_family == GpuFamily::Adreno).into()),
+            ("__CLVK_INTEL", (target.presented_family == GpuFamily::Intel).into()),
+            ("__CLVK_MALI", (target.presented_family == GpuFamily::Mali).into()),
             ("__CLVK_SUBGROUP_CLOCK", target.subgroup_clock.into()),
             ("__CLVK_DEVICE_CLOCK", target.device_clock.into()),
             ("__CLVK_SAMPLES_TEXELS", target.tuning.samples_texels.into()),
@@ -74,11 +77,8 @@ impl Environment {
         })
     }
 
-    /// A pointer to scalar halves is legal everywhere, for `vload_half`.
     pub(crate) fn has_type(&self, ty: Type) -> bool {
         match ty.base {
-            Base::Number(Scalar::Half, 1) if ty.pointer.is_some() => true,
-            Base::Number(Scalar::Half, _) | Base::Atomic(Scalar::Half) => self.target.float16.is_some(),
             Base::Number(Scalar::Double, _) | Base::Atomic(Scalar::Double) => self.target.float64.is_some(),
             _ => true,
         }

@@ -35,6 +35,8 @@ pub struct Target {
     pub float16: Option<FloatSupport>,
     pub float32: FloatSupport,
     pub float64: Option<FloatSupport>,
+    /// Whether `cl_khr_fp16` is listed where halves are held in floats. A program may use them regardless.
+    pub lists_emulated_halves: bool,
     /// A float control that is set for one width must be set for others, even in a shader that does not use them.
     pub ties_float_controls: bool,
     /// Settles `Target::fuses_fma` for the widths that are not known to fuse.
@@ -42,7 +44,7 @@ pub struct Target {
     pub hardware_maths: HardwareMaths,
     /// `None` gives sub-groups of one work-item.
     pub subgroups: Option<Subgroups>,
-    /// A sub-group that waits for another of its work-group does not keep that one from running.
+    /// A hardware sub-group that waits for another of its work-group does not keep that one from running.
     pub independent_subgroups: bool,
     /// The four `shaderIntegerDotProduct` forms on packed bytes.
     pub integer_dot_product: bool,
@@ -123,6 +125,7 @@ impl Default for Target {
             float16: None,
             float32: FloatSupport::default(),
             float64: None,
+            lists_emulated_halves: false,
             ties_float_controls: false,
             fma_probe: None,
             hardware_maths: HardwareMaths::default(),
@@ -181,8 +184,28 @@ impl Target {
         self.spirv_minor_version >= 3 || self.storage8 || self.storage16
     }
 
+    /// Whether `cl_khr_fp16` is listed.
+    pub fn lists_halves(&self) -> bool {
+        self.float16.is_some() || self.lists_emulated_halves
+    }
+
+    /// For a kernel that requires none: the hardware's, unless the presented family never has such sub-groups.
     pub fn subgroup_size(&self) -> u32 {
+        match self.presented_family {
+            GpuFamily::Adreno => self.hardware_subgroup_size().max(64),
+            GpuFamily::Intel => self.hardware_subgroup_size().clamp(8, 32),
+            _ => self.hardware_subgroup_size(),
+        }
+    }
+
+    fn hardware_subgroup_size(&self) -> u32 {
         self.subgroups.map_or(1, |subgroups| subgroups.size)
+    }
+
+    /// Whether sub-groups make progress independently. Those that are wider than the hardware's do, by taking turns.
+    pub fn has_independent_subgroups(&self) -> bool {
+        let (size, hardware) = (self.subgroup_size(), self.hardware_subgroup_size());
+        size > hardware || size == hardware && self.independent_subgroups
     }
 
     pub fn subgroup_size_of(&self, kernel: &KernelSignature) -> u32 {

@@ -128,7 +128,7 @@ impl<'f> Builder<'f> {
     }
 
     pub fn splat(&mut self, scalar: Value, lanes: u8) -> Value {
-        self.build(&[scalar; 16][..lanes as usize])
+        self.build(&[scalar; 32][..lanes as usize])
     }
 
     /// A scalar is its own lane 0.

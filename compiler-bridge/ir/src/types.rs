@@ -30,7 +30,7 @@ pub enum Scalar {
     Image,
 }
 
-/// A scalar, or a vector of 2 to 16 booleans, integers or floats.
+/// A scalar, or a vector of 2 to 32 booleans, integers or floats.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Type {
     pub scalar: Scalar,

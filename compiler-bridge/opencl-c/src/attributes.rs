@@ -18,7 +18,8 @@ const HONOURED: &str = "address_space aligned ext_vector_type intel_reqd_sub_gro
 
 const HINTS: &str = "align_value alloc_align alloc_size always_inline annotate artificial assume_aligned cold const \
     convergent deprecated endian fallthrough flag_enum flatten format gnu_inline hot leaf loader_uninitialized malloc \
-    may_alias minsize nodebug noduplicate noescape noinline nomerge nonnull noreturn nosvm nothrow optnone pure retain \
+    may_alias minsize nodebug noduplicate noescape noinline nomerge nonnull noreturn nosvm nothrow optnone pure retain max_constant_size \
+    qcom_max_concurrent_subgroups qcom_wave_pair_mode sub_group_uniform \
     returns_nonnull section uninitialized unused used visibility warn_unused_result";
 
 const REFUSED: &str = "alias arm_sve_vector_bits autorun blocks cleanup constructor destructor enable_if ifunc \

@@ -1,6 +1,6 @@
 //! The one table of what the language offers on a device. It gives both the predefined macros and the device's answers.
 
-use clvk_interface::Target;
+use clvk_interface::{GpuFamily, Target};
 
 use crate::options::Version;
 
@@ -14,10 +14,13 @@ pub struct Named {
 type Condition = fn(&Target) -> bool;
 
 const ALWAYS: Condition = |_| true;
-const HALF: Condition = |target| target.float16.is_some();
+const HALF: Condition = Target::lists_halves;
 const DOUBLE: Condition = |target| target.float64.is_some();
 const LONG_ATOMICS: Condition = |target| target.int64_atomics;
 const DOUBLE_ATOMICS: Condition = |target| DOUBLE(target) && LONG_ATOMICS(target);
+const ADRENO: Condition = |target| target.presented_family == GpuFamily::Adreno;
+const INTEL: Condition = |target| target.presented_family == GpuFamily::Intel;
+const MALI: Condition = |target| target.presented_family == GpuFamily::Mali;
 
 const EXTENSIONS: &[(&str, [u32; 3], Condition)] = &[
     ("cl_khr_byte_addressable_store", [1, 0, 0], ALWAYS),
@@ -30,7 +33,7 @@ const EXTENSIONS: &[(&str, [u32; 3], Condition)] = &[
     ("cl_khr_fp16", [1, 0, 0], HALF),
     ("cl_khr_fp64", [1, 0, 0], DOUBLE),
     ("cl_khr_3d_image_writes", [1, 0, 0], ALWAYS),
-    ("cl_khr_subgroups", [1, 0, 0], |target| target.independent_subgroups),
+    ("cl_khr_subgroups", [1, 0, 0], Target::has_independent_subgroups),
     ("cl_khr_subgroup_extended_types", [1, 0, 0], ALWAYS),
     ("cl_khr_subgroup_non_uniform_vote", [1, 0, 0], ALWAYS),
     ("cl_khr_subgroup_ballot", [1, 0, 0], ALWAYS),
@@ -45,6 +48,14 @@ const EXTENSIONS: &[(&str, [u32; 3], Condition)] = &[
     ("cl_khr_expect_assume", [1, 0, 0], ALWAYS),
     ("cl_ext_float_atomics", [1, 0, 0], ALWAYS),
     ("cl_khr_kernel_clock", [1, 0, 0], |target| target.subgroup_clock || target.device_clock),
+    ("cl_arm_integer_dot_product_int8", [1, 0, 0], MALI),
+    ("cl_arm_integer_dot_product_accumulate_int8", [1, 0, 0], MALI),
+    ("cl_arm_integer_dot_product_accumulate_int16", [1, 0, 0], MALI),
+    ("cl_arm_integer_dot_product_accumulate_saturate_int8", [1, 0, 0], MALI),
+    ("cl_intel_required_subgroup_size", [1, 0, 0], INTEL),
+    ("cl_intel_subgroups", [1, 0, 0], INTEL),
+    ("cl_qcom_extra_vector_types", [1, 0, 0], ADRENO),
+    ("cl_qcom_reqd_sub_group_size", [1, 0, 0], ADRENO),
 ];
 
 const FEATURES: &[(&str, Condition)] = &[
@@ -98,6 +109,18 @@ pub fn offers(target: &Target, name: &str) -> bool {
     extensions(target).chain(optional_features(target)).any(|offered| offered.name == name)
 }
 
+/// Whether a program may enable the extension. Some are not listed because they are slow, promise more than the device
+/// can, or have only the functions that programs are known to use.
+pub(crate) fn can_enable(target: &Target, name: &str) -> bool {
+    match name {
+        "all" | "cl_khr_subgroups" | "cl_khr_fp16" => true,
+        "cl_qcom_subgroup_shuffle" | "cl_qcom_subgroup_constant_load" | "cl_qcom_subgroup_uniform_load" => {
+            ADRENO(target)
+        }
+        _ => offers(target, name),
+    }
+}
+
 /// Before OpenCL C 2.0 a program sees only the macros of features that extensions give there too.
 pub(crate) fn has_feature_macro(target: &Target, version: Version, name: &str) -> bool {
     const IN_EVERY_VERSION: [&str; 6] =
@@ -109,7 +132,6 @@ pub(crate) fn has_feature_macro(target: &Target, version: Version, name: &str) -
 /// What changes the meaning of a program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Features {
-    pub half: bool,
     pub double: bool,
     pub generic_address_space: bool,
     pub program_scope_variables: bool,
@@ -120,7 +142,6 @@ impl Features {
     pub fn new(target: &Target, version: Version) -> Self {
         let since_2_0 = |name| version >= Version::V2_0 && offers(target, name);
         Self {
-            half: HALF(target),
             double: DOUBLE(target),
             generic_address_space: since_2_0("__opencl_c_generic_address_space"),
             program_scope_variables: since_2_0("__opencl_c_program_scope_global_variables"),

@@ -132,9 +132,9 @@ pub enum Comparison {
     GreaterEqual,
 }
 
-/// Four bits for each selected lane. `.hi` and `.odd` of three lanes select a fourth, which is undefined.
+/// Five bits for each of up to 16 selected lanes. `.hi` and `.odd` of three lanes select a fourth, which is undefined.
 #[derive(Clone, Copy)]
-pub struct Lanes(u64);
+pub struct Lanes([u8; 10]);
 
 /// An IR operation applied to values as they are.
 #[derive(Clone, Copy)]
@@ -230,15 +230,13 @@ pub struct Program {
 
 impl Lanes {
     pub fn new(lanes: &[u8]) -> Self {
-        Self(lanes.iter().rev().fold(0, |packed, &lane| packed << 4 | u64::from(lane)))
-    }
-
-    pub fn bits(self) -> u64 {
-        self.0
+        let packed = lanes.iter().rev().fold(0, |packed, &lane| packed << 5 | u128::from(lane));
+        Self(std::array::from_fn(|byte| (packed >> (8 * byte)) as u8))
     }
 
     pub fn get(self, position: u8) -> u8 {
-        (self.0 >> (4 * position) & 15) as u8
+        let packed = self.0.iter().rev().fold(0, |packed, &byte| packed << 8 | u128::from(byte));
+        (packed >> (5 * position) & 31) as u8
     }
 
     pub fn first(self, count: u8) -> impl Iterator<Item = u8> {

@@ -28,7 +28,7 @@ pub fn extensions(target: &Target) -> impl Iterator<Item = &'static str> + use<>
         "SPV_KHR_no_integer_wrap_decoration",
         "SPV_KHR_subgroup_rotate",
     ];
-    let half = target.float16.map(|_| "SPV_EXT_shader_atomic_float16_add");
+    let half = target.lists_halves().then_some("SPV_EXT_shader_atomic_float16_add");
     always.into_iter().chain(half).chain(has_clock(target).then_some("SPV_KHR_shader_clock"))
 }
 
@@ -73,7 +73,7 @@ pub fn capabilities(target: &Target) -> impl Iterator<Item = u32> + use<> {
     ];
     let groups: [(bool, &[Capability]); 6] = [
         (true, always),
-        (target.float16.is_some(), &[Float16, AtomicFloat16AddEXT, AtomicFloat16MinMaxEXT]),
+        (target.lists_halves(), &[Float16, AtomicFloat16AddEXT, AtomicFloat16MinMaxEXT]),
         (target.float64.is_some(), &[Float64]),
         (target.int64_atomics, &[Int64Atomics]),
         (target.int64_atomics && target.float64.is_some(), &[AtomicFloat64AddEXT, AtomicFloat64MinMaxEXT]),

@@ -13,7 +13,8 @@ mod workarounds;
 use std::sync::Arc;
 
 use clvk_interface::{
-    Addressing, Coarsening, KernelSignature, KernelUsage, Optimisations, ProgramData, Shader, Target, Variant,
+    Addressing, Coarsening, GpuFamily, KernelSignature, KernelUsage, Optimisations, ProgramData, Shader, Target,
+    Variant,
 };
 use clvk_ir::{Function, FunctionId, Module, Type};
 
@@ -106,6 +107,9 @@ impl Backend {
         let mut signature = source.kernel.clone().ok_or_else(|| Error(format!("'{}' is not a kernel", source.name)))?;
         let mut function = clvk_passes::inline_all(&self.module, kernel, &self.target.tuning)
             .map_err(|error| Error(error.to_string()))?;
+        if self.target.presented_family == GpuFamily::Adreno && lower::written_constants::privatise(&mut function)? {
+            clvk_passes::optimise(&mut function, &self.module, &self.target.tuning);
+        }
         image_choice::run(&mut function, &signature, &self.module);
         same_bits::fix_roundings(&mut function);
         specialise::ask_launch_for_nulls(&mut function, &signature);

@@ -141,7 +141,7 @@ fn get_work_group_info(
         }
         CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => info.size(device.capabilities().simd_width as usize),
         CL_KERNEL_LOCAL_MEM_SIZE => info.ulong(kernel.local_bytes()?),
-        CL_KERNEL_PRIVATE_MEM_SIZE => info.ulong(kernel.usage()?.private_bytes.into()),
+        CL_KERNEL_PRIVATE_MEM_SIZE | CL_KERNEL_SPILL_MEM_SIZE_INTEL => info.ulong(kernel.usage()?.private_bytes.into()),
         _ => info.unknown(name),
     }
 }

@@ -74,6 +74,8 @@ settings! {
     opencl_version: Option<OpenClVersion> = "",
     /// Makes the device pass for `adreno`, `intel`, `mali`, `powervr` or `generic`. Empty means its own identity.
     present_as: Option<GpuFamily> = "",
+    /// `cl_khr_fp16` or `cl_khr_fp64`, to list them although the device [emulates them](maths.md#types-that-the-gpu-lacks).
+    emulated_extensions: Vec<String> = "",
     /// Extensions to hide from applications, separated by commas.
     device_extensions_masked: Vec<String> = "",
     /// The number of compute units to report. 0 asks the driver, or estimates it from the model.

@@ -144,9 +144,7 @@ fn floats_keep_special_values() {
 }
 
 fn halves_keep_special_values() {
-    let cl = Cl::open();
-    cl.require("cl_khr_fp16");
-    check::<f16>(&cl);
+    check::<f16>(&Cl::open());
 }
 
 fn doubles_keep_special_values() {

@@ -13,7 +13,7 @@ use functions::{CORRECTLY_ROUNDED, FUNCTIONS, Function, REDUCED_PRECISION};
 use half::f16;
 
 tests!([Physical, Android7]: single_precision, reduced_precision, correctly_rounded_division_and_root);
-tests!([Physical, Android14]: half_precision);
+tests!([Physical, Android11, Android14]: half_precision);
 tests!([Physical]: double_precision);
 
 fn single_precision() {
@@ -33,9 +33,7 @@ fn correctly_rounded_division_and_root() {
 }
 
 fn half_precision() {
-    let cl = Cl::open();
-    cl.require("cl_khr_fp16");
-    check::<f16>(&cl, FUNCTIONS, "");
+    check::<f16>(&Cl::open(), FUNCTIONS, "");
 }
 
 fn double_precision() {

@@ -1,4 +1,3 @@
-//! requires cl_khr_fp16
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 
 kernel void conversions_round_and_saturate(CHECKS) {

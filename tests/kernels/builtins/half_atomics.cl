@@ -1,5 +1,4 @@
 //! options -cl-std=CL3.0
-//! requires cl_khr_fp16
 //! requires cl_ext_float_atomics
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 

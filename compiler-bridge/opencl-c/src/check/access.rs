@@ -55,7 +55,7 @@ impl Checker<'_> {
         }
         let repeats_lane = match self.program[target].kind {
             ExprKind::Swizzle(_, lanes) => {
-                lanes.first(ty.lanes()).fold(0_u16, |seen, lane| seen | 1 << lane).count_ones() != ty.lanes().into()
+                lanes.first(ty.lanes()).fold(0_u32, |seen, lane| seen | 1 << lane).count_ones() != ty.lanes().into()
             }
             _ => false,
         };
@@ -73,9 +73,6 @@ impl Checker<'_> {
                 format!("incomplete type {} is not assignable", self.quote(ty))
             }
             _ if repeats_lane => "vector is not assignable (contains duplicate components)".into(),
-            _ if self.is_storage_only(ty) => {
-                "assigning directly to a pointer to 'half' requires cl_khr_fp16; use vstore_half".into()
-            }
             _ => {
                 if self.program.types.holds_const(ty) {
                     let ty = self.quote(ty.unqualified());
@@ -180,9 +177,21 @@ impl Checker<'_> {
 
     /// The lane of a whole vector that a swizzle has at a position known only when the program runs.
     fn picked_lane(&mut self, picks: Lanes, count: u8, position: ExprId, span: Span) -> ExprId {
-        let table_type = if count <= 8 { Scalar::UInt } else { Scalar::ULong };
-        let table = self.constant(table_type, picks.bits(), span);
-        let [width, mask] = [4, 15].map(|bits| self.constant(Type::INT, bits, span));
+        let low = self.look_up(picks.first(count).map(|lane| lane % 16), 4, position, span);
+        if picks.first(count).all(|lane| lane < 16) {
+            return low;
+        }
+        let high = self.look_up(picks.first(count).map(|lane| lane / 16), 1, position, span);
+        let sixteen = self.constant(Type::INT, 16, span);
+        let high = self.binary(Binary::Arithmetic(Arithmetic::Multiply), high, sixteen, span);
+        self.binary(Binary::Arithmetic(Arithmetic::Add), high, low, span)
+    }
+
+    /// The entry at `position` of a table that is packed into one integer.
+    fn look_up(&mut self, entries: impl Iterator<Item = u8>, bits: u64, position: ExprId, span: Span) -> ExprId {
+        let (packed, end) = entries.fold((0, 0), |(packed, end), entry| (packed | u64::from(entry) << end, end + bits));
+        let table = self.constant(if end <= 32 { Scalar::UInt } else { Scalar::ULong }, packed, span);
+        let [width, mask] = [bits, (1 << bits) - 1].map(|bits| self.constant(Type::INT, bits, span));
         let shift = self.binary(Binary::Arithmetic(Arithmetic::Multiply), position, width, span);
         let shifted = self.binary(Binary::Arithmetic(Arithmetic::ShiftRight), table, shift, span);
         self.binary(Binary::Arithmetic(Arithmetic::And), shifted, mask, span)
@@ -258,7 +267,9 @@ fn components(name: &str, count: u8) -> Result<LaneList, &'static str> {
         "even" => return Ok((0..2 * half).step_by(2).collect()),
         "odd" => return Ok((1..2 * half).step_by(2).collect()),
         _ => match name.strip_prefix(['s', 'S']) {
-            Some(digits) => digits.chars().map(|digit| digit.to_digit(16).map(|lane| lane as u8)).collect(),
+            Some(digits) => {
+                digits.chars().map(|digit| digit.to_digit(count.max(16).into()).map(|lane| lane as u8)).collect()
+            }
             None => from_set("xyzw").or_else(|| from_set("rgba")),
         },
     };

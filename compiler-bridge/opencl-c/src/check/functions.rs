@@ -39,7 +39,6 @@ impl Checker<'_> {
             _ if declared.space.is_some_and(|space| space != Space::Private) => {
                 "parameter may not be qualified with an address space"
             }
-            _ if self.is_storage_only(declared) => "declaring function parameter of type 'half' requires cl_khr_fp16",
             _ => return declared,
         };
         self.error(span, message);
@@ -52,7 +51,6 @@ impl Checker<'_> {
                 Some(format!("function cannot return type {}", self.quote(result)))
             }
             _ if result.space.is_some() => Some("return value cannot be qualified with address space".into()),
-            _ if self.is_storage_only(result) => Some("returning type 'half' requires cl_khr_fp16".into()),
             _ => None,
         };
         let result = problem.map_or(result.unqualified(), |problem| {

@@ -188,10 +188,6 @@ impl<'s> Checker<'s> {
             return self.poison(span);
         }
         let expr = self.program.exprs.push(Expr { kind, ty, span, depth });
-        if self.is_storage_only(ty) && !self.program.is_lvalue(expr) {
-            return self
-                .invalid(span, format!("a value of type {} requires cl_khr_fp16; use vload_half", self.quote(ty)));
-        }
         // Operators on literals become literals, so a device without doubles never meets those of `(float)(M_PI / 2)`.
         if depth == 2
             && ty.as_scalar().is_some()
@@ -269,11 +265,6 @@ impl<'s> Checker<'s> {
         let is_generic = self.session.features.generic_address_space && !self.in_library;
         let default = if is_generic { Space::Generic } else { Space::Private };
         self.program.types.pointer_to(pointee.in_space(pointee.space.unwrap_or(default)))
-    }
-
-    /// Whether this is `half` on a device where it only describes storage.
-    fn is_storage_only(&self, ty: Type) -> bool {
-        matches!(ty.as_number(), Some((Scalar::Half, _))) && !self.session.features.half && !self.in_library
     }
 
     /// Reports the naming of a type that the device lacks.

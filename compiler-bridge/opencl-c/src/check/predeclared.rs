@@ -28,6 +28,11 @@ impl Checker<'_> {
         if let Some((scalar, lanes)) = Scalar::parse(name) {
             return Some(Type::number(scalar, lanes));
         }
+        if let Some((scalar, 1)) = name.strip_suffix("32").and_then(Scalar::parse)
+            && crate::features::offers(&self.session.target, "cl_qcom_extra_vector_types")
+        {
+            return Some(Type::number(scalar, 32));
+        }
         Some(match name {
             "size_t" | "uintptr_t" => self.program.types.size_t().into(),
             "ptrdiff_t" | "intptr_t" => self.program.types.ptrdiff_t().into(),

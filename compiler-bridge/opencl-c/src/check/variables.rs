@@ -117,9 +117,6 @@ impl Checker<'_> {
             (_, Kind::Event) if space != Space::Private => {
                 "the event_t type can only be used with __private address space qualifier".into()
             }
-            _ if self.is_storage_only(element) => {
-                format!("declaring variable of type {} requires cl_khr_fp16", self.quote(ty))
-            }
             _ if types.layout(ty).is_none() && !is_extern && !(ty.is_array() && has_initialiser) => {
                 format!("variable has incomplete type {}", self.quote(ty))
             }

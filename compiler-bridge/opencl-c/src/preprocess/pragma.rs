@@ -147,8 +147,7 @@ impl Preprocessor<'_> {
         let [name, ":", behaviour @ ("enable" | "disable" | "require" | "begin" | "end")] = words[..] else {
             return self.ignore(span, "expected 'name : enable' or 'name : disable' in pragma".into());
         };
-        // Sub-groups are always there; the extension is not reported only for its promise of forward progress.
-        if !matches!(name, "all" | "cl_khr_subgroups") && !features::offers(&self.session.target, name) {
+        if !features::can_enable(&self.session.target, name) {
             return self.ignore(line[0].span, format!("unsupported OpenCL extension '{name}'"));
         }
         Some(Pragma::Extension { name: line[0].symbol, enable: !matches!(behaviour, "disable" | "end") })

@@ -2,7 +2,7 @@
 
 use std::f64::consts;
 
-use clvk_interface::{SamplerState, Target};
+use clvk_interface::{GpuFamily, SamplerState, Target};
 use clvk_ir::memory;
 
 use crate::features;
@@ -63,7 +63,6 @@ const CHANNEL_TYPES: (u32, [&str; 17]) = (
 pub(super) fn definition(name: &str, session: &Session, for_library: bool) -> Option<String> {
     let Session { target, options, .. } = session;
     let version = if for_library { Version::V3_1 } else { options.version };
-    let half = for_library || session.features.half;
     let double = for_library || session.features.double;
     let body = match name.split_once('_').unwrap_or((name, "")) {
         ("kernel", "exec") | ("", "_kernel_exec") => {
@@ -82,14 +81,17 @@ pub(super) fn definition(name: &str, session: &Session, for_library: bool) -> Op
             let named = |version: &Version| rest == format!("VERSION_{}_{}", version.major(), version.minor());
             (Version::ALL.into_iter().find(named)? as u32).to_string()
         }
+        ("CLK" | "QCOM", _) if target.presented_family == GpuFamily::Adreno && name.contains("QCOM") => {
+            qualcomm_enumerator(name)?.to_string()
+        }
         ("CLK", rest) => enumerator(rest)?.to_string(),
         // Programs use `M_PI` on devices without doubles, where it is a float like any unsuffixed literal.
         ("M", rest) => match (rest.strip_suffix("_F"), rest.strip_suffix("_H")) {
             (Some(constant), _) => format!("{:?}f", mathematical(constant)?),
-            (_, Some(constant)) if half => format!("{:?}h", mathematical(constant)?),
+            (_, Some(constant)) => format!("{:?}h", mathematical(constant)?),
             _ => format!("{:?}", mathematical(rest)?),
         },
-        ("HALF", limit) if half => float_limit(limit)?[0].into(),
+        ("HALF", limit) => float_limit(limit)?[0].into(),
         ("FLT", limit) => float_limit(limit)?[1].into(),
         ("DBL", limit) if double => float_limit(limit)?[2].into(),
         ("HUGE", "VAL") if double => "__builtin_inf()".into(),
@@ -203,6 +205,16 @@ fn mathematical(name: &str) -> Option<f64> {
         "2_SQRTPI" => consts::FRAC_2_SQRT_PI,
         "SQRT2" => consts::SQRT_2,
         "SQRT1_2" => consts::FRAC_1_SQRT_2,
+        _ => return None,
+    })
+}
+
+fn qualcomm_enumerator(name: &str) -> Option<u32> {
+    Some(match name {
+        "CLK_SUB_GROUP_SHUFFLE_WIDTH_W4_QCOM" => 4,
+        "CLK_SUB_GROUP_SHUFFLE_WIDTH_W8_QCOM" => 8,
+        "CLK_SUB_GROUP_SHUFFLE_WIDTH_WAVE_SIZE_QCOM" => 128,
+        "QCOM_CLK_CONST_LOAD_SYNC" => 1,
         _ => return None,
     })
 }

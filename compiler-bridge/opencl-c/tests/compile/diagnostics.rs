@@ -135,17 +135,7 @@ fn types() {
 
 #[test]
 fn missing_features() {
-    expect(
-        "error",
-        "",
-        &Target::default(),
-        &[
-            ("void f() { @double d; }", "cl_khr_fp64"),
-            ("void f() { half @h; }", "cl_khr_fp16"),
-            ("float f(global half *p) { return @*p; }", "vload_half"),
-            ("void f(short s) { @as_half(s); }", "cl_khr_fp16"),
-        ],
-    );
+    expect("error", "", &Target::default(), &[("void f() { @double d; }", "cl_khr_fp64")]);
     expect("warning", "", &Target::default(), &[("float f(float x) { return x * @0.5; }", "casting to single")]);
 }
 

@@ -9,6 +9,7 @@ use crate::{Error, Job};
 
 pub fn call_support(function: &mut Function, job: Job) -> Result<(), Error> {
     convert_halves_through_floats(function);
+    super::soft_halves::lower(function, job)?;
     hide_constant_divisors(function, job.target);
     // A routine may itself hold such operations, as signed division holds unsigned.
     loop {

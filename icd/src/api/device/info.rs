@@ -66,7 +66,8 @@ fn execution(device: &Device, name: cl_device_info, info: Info) -> Result {
         CL_DEVICE_MAX_NUM_SUB_GROUPS => {
             info.uint(capabilities.max_work_group_size.div_ceil(device.target().subgroup_size()))
         }
-        CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => info.bool(device.target().independent_subgroups),
+        CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => info.bool(device.target().has_independent_subgroups()),
+        CL_DEVICE_SUB_GROUP_SIZES_INTEL => info.list(&[8usize, 16, 32]),
         CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => info.bool(true),
         CL_DEVICE_MAX_PARAMETER_SIZE => info.size(MAX_PARAMETER_BYTES),
         CL_DEVICE_EXECUTION_CAPABILITIES => info.ulong(CL_EXEC_KERNEL),
@@ -159,9 +160,12 @@ fn arithmetic(device: &Device, name: cl_device_info, info: Info) -> Result {
             info.uint(target.float64.is_some().into())
         }
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF | CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF => {
-            info.uint(target.float16.is_some().into())
+            info.uint(target.lists_halves().into())
         }
-        CL_DEVICE_HALF_FP_CONFIG => info.ulong(target.float16.map_or(0, float_configuration)),
+        CL_DEVICE_HALF_FP_CONFIG => {
+            let emulated = FloatSupport { preserves_denormals: true, ..FloatSupport::default() };
+            info.ulong(when(target.lists_halves(), float_configuration(target.float16.unwrap_or(emulated))))
+        }
         CL_DEVICE_SINGLE_FP_CONFIG => {
             info.ulong(float_configuration(target.float32) | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
         }

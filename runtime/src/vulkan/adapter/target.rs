@@ -1,7 +1,7 @@
 //! What the compiler may assume of a device.
 
 use ash::vk;
-use clvk_compiler_bridge::{Addressing, FloatSupport, HardwareMaths, Subgroups, Target};
+use clvk_compiler_bridge::{Addressing, FloatSupport, GpuFamily, HardwareMaths, Subgroups, Target};
 
 use super::report::{AMD, ARM, DriverReport, NVIDIA, QUALCOMM, on};
 use crate::probe::fma_probe;
@@ -40,6 +40,9 @@ impl DriverReport<'_> {
             float16: on(features.float16_int8.shader_float16).then(|| self.float_support(16)),
             float32: self.float_support(32),
             float64: on(features.core.shader_float64).then(|| self.float_support(64)),
+            // Every OpenCL driver of the families that a device can pass for has halves.
+            lists_emulated_halves: self.lists_emulated("cl_khr_fp16")
+                || self.settings.present_as.is_some_and(|family| family != GpuFamily::Unknown),
             ties_float_controls: [controls.denorm_behavior_independence, controls.rounding_mode_independence]
                 != [vk::ShaderFloatControlsIndependence::ALL; 2],
             fma_probe: self.may_use(DriverFeatures::FUSED_FMA).then(|| fma_probe(&self.identity())),
@@ -59,6 +62,10 @@ impl DriverReport<'_> {
             faults: self.workarounds(),
             tuning: self.tuning(),
         }
+    }
+
+    fn lists_emulated(&self, extension: &str) -> bool {
+        self.settings.emulated_extensions.iter().any(|listed| listed == extension)
     }
 
     pub(super) fn float_support(&self, bits: u32) -> FloatSupport {

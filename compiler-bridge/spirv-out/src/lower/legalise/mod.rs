@@ -25,7 +25,7 @@ pub fn run(function: &mut Function, job: Job) {
 }
 
 /// The type of each instruction's first operand, before a pass retypes it.
-fn operand_types(function: &Function) -> SecondaryMap<Value, Type> {
+pub fn operand_types(function: &Function) -> SecondaryMap<Value, Type> {
     let mut types = SecondaryMap::with_default(Type::VOID);
     for value in function.instructions() {
         types[value] = function[value].args.first().map_or(Type::VOID, |&operand| function.ty(operand));

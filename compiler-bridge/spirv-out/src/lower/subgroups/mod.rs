@@ -23,7 +23,8 @@ pub fn lower(function: &mut Function, job: Job) -> Result<u32, Error> {
         return Ok(0);
     }
     let is_wide = job.subgroup_size() > job.hardware_subgroup_size();
-    let is_in_step = is_wide && uniformity::whole_group_reaches_each_operation(function, job);
+    let is_in_step =
+        is_wide && !rounds::must_yield(function, job) && uniformity::whole_group_reaches_each_operation(function, job);
     let place = primitives::lower(function, job)?;
     if is_wide {
         return wide::lower(function, place, is_in_step, job);

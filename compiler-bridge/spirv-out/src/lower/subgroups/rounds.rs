@@ -14,7 +14,7 @@ use clvk_ir::{
 
 use super::is_collective;
 use super::wide::{Exchange, group_barrier, scratch};
-use crate::Error;
+use crate::{Error, Job};
 
 /// Stops are numbered from 1 in the kernel's order, but work-group barriers from here on: they wait for all others.
 const FIRST_BARRIER: u32 = 1 << 31;
@@ -45,6 +45,19 @@ pub(super) fn lower(function: &mut Function, exchange: Exchange) -> Result<u32, 
     Ok(schedule(function, start, &cuts, fences, exchange))
 }
 
+/// Whether a sub-group may wait in a loop for another, on a device that promises that the other then runs.
+pub(super) fn must_yield(function: &Function, job: Job) -> bool {
+    let cfg = Cfg::new(function);
+    let loops = Loops::new(&cfg, &Dominators::new(&cfg));
+    let polls =
+        |&block: &Block| loops.depth(block) > 0 && function[block].insts.iter().any(|&it| may_poll(&function[it]));
+    job.target.has_independent_subgroups() && job.work_items() > job.subgroup_size() && cfg.order.iter().any(polls)
+}
+
+fn may_poll(inst: &Inst) -> bool {
+    matches!(inst.op, Op::Atomic(_) | Op::Load(MemoryAccess { volatile: true, .. }))
+}
+
 /// Leaves in the entry block only what the work-item's position is made from, which every round needs.
 fn part_from_entry(function: &mut Function, exchange: Exchange) -> Block {
     let (entry, start) = (function.entry(), function.add_block());
@@ -70,8 +83,7 @@ fn number_stops(function: &mut Function) -> BTreeMap<Value, u32> {
             if is_collective || inst.op == Op::Barrier {
                 stops.insert(value, stops.len() as u32 + if is_collective { 1 } else { FIRST_BARRIER });
             }
-            if is_collective || matches!(inst.op, Op::Atomic(Atomic::Load | Atomic::Exchange | Atomic::CompareExchange))
-            {
+            if is_collective || may_poll(inst) {
                 needs_stop.extend(around());
             }
         }

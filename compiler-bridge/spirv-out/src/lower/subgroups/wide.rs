@@ -35,7 +35,7 @@ pub(super) fn lower(function: &mut Function, position: Position, is_in_step: boo
         function[value].args[2] = function.constant(Type::I32, memory::WORK_GROUP);
     }
     let exchange = Exchange { job, position, entry };
-    if !function.instructions().any(|value| is_collective(function, &function[value])) {
+    if is_in_step && !function.instructions().any(|value| is_collective(function, &function[value])) {
         return Ok(0);
     }
     let end = if is_in_step { exchange.lower_in_step(function)? } else { rounds::lower(function, exchange)? };
