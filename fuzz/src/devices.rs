@@ -45,6 +45,7 @@ fn target(number: u64) -> Target {
         float16: has().then_some(float16),
         float32,
         lists_emulated_halves: has(),
+        lists_emulated_doubles: has(),
         ties_float_controls: has(),
         float64: has().then_some(float64),
         hardware_maths: HardwareMaths { tight_roots32: has(), tight_exp2: has(), ..HardwareMaths::default() },

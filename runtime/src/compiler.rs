@@ -13,7 +13,7 @@ pub fn compiler(target: &Target) -> Compiler {
     for extension in &settings::get().device_extensions_masked {
         match extension.as_str() {
             "cl_khr_fp16" => (target.float16, target.lists_emulated_halves) = (None, false),
-            "cl_khr_fp64" => target.float64 = None,
+            "cl_khr_fp64" => (target.float64, target.lists_emulated_doubles) = (None, false),
             "cl_khr_int64_base_atomics" | "cl_khr_int64_extended_atomics" => target.int64_atomics = false,
             _ => {}
         }

@@ -89,8 +89,6 @@ fn a_launch_that_cannot_fit_says_why() {
 fn a_missing_feature_is_named() {
     let cl = open_and_listen();
     for (statement, feature) in [
-        ("double d = *p; *p = d * d", "cl_khr_fp64"),
-        ("half h = *p; *p = h * h", "cl_khr_fp16"),
         ("atom_add((global long *)p, 1L)", "cl_khr_int64_base_atomics"),
         ("*p = clock_read_device()", "cl_khr_kernel_clock"),
     ] {

@@ -2,8 +2,6 @@
 
 use clvk_interface::{GpuFamily, Target};
 
-use crate::{Base, Scalar, Type};
-
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Environment {
     pub target: Target,
@@ -42,6 +40,7 @@ impl Environment {
             ("__CLVK_ROUNDED_DIVIDE_SQRT32", target.hardware_maths.rounded_divide_sqrt32.into()),
             ("__CLVK_ROUNDED_DIVIDE_SQRT64", target.hardware_maths.rounded_divide_sqrt64.into()),
             ("__CLVK_TIGHT_ROOTS32", target.hardware_maths.tight_roots32.into()),
+            ("__CLVK_BOUNDED_ROOTS32", target.hardware_maths.bounded_roots32.into()),
             ("__CLVK_TIGHT_EXP2", target.hardware_maths.tight_exp2.into()),
             ("__CLVK_ATOMIC_ADD16", half.atomic_add.into()),
             ("__CLVK_ATOMIC_ADD32", float.atomic_add.into()),
@@ -75,12 +74,5 @@ impl Environment {
             let is_set = name == "1" || self.macros().iter().any(|&(each, value)| each == name && value != 0);
             is_set != term.starts_with('!')
         })
-    }
-
-    pub(crate) fn has_type(&self, ty: Type) -> bool {
-        match ty.base {
-            Base::Number(Scalar::Double, _) | Base::Atomic(Scalar::Double) => self.target.float64.is_some(),
-            _ => true,
-        }
     }
 }

@@ -78,11 +78,9 @@ impl Library {
                 let parse = |text| Type::parse(&bindings.expand(item, text), self.environment.target.address_bits());
                 let result = parse(item.result);
                 let parameters: Vec<_> = item.parameters.iter().map(|parameter| parse(parameter.spelling)).collect();
-                if parameters.iter().chain([&result]).all(|&ty| self.environment.has_type(ty)) {
-                    let written = Overload { result, parameters, item, bindings, form: Form::WRITTEN };
-                    overloads.extend(lanewise::derive(&written));
-                    overloads.push(written);
-                }
+                let written = Overload { result, parameters, item, bindings, form: Form::WRITTEN };
+                overloads.extend(lanewise::derive(&written));
+                overloads.push(written);
             }
         }
         overloads

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use clvk_builtins::{Environment, Library, Overload};
-use clvk_interface::{FloatSupport, Target};
+use clvk_interface::{FloatSupport, GpuFamily, Target};
 
 fn full_target() -> Target {
     let floats = Some(FloatSupport::default());
@@ -32,8 +32,11 @@ fn has(name: &str, signature: &str) -> bool {
 
 #[test]
 fn every_overload_is_distinct_and_fully_expanded() {
-    let library = Library::new(Environment::new(full_target()));
+    let families = [GpuFamily::Adreno, GpuFamily::Intel, GpuFamily::Mali];
+    let libraries =
+        families.map(|presented_family| Library::new(Environment::new(Target { presented_family, ..full_target() })));
     for name in Library::names() {
+        let library = libraries.iter().find(|library| !library.overloads(&name).is_empty()).unwrap_or(&libraries[0]);
         let mut seen = HashSet::new();
         let overloads = library.overloads(&name);
         assert!(!overloads.is_empty() || name.contains("_sat"), "{name} is not found");
@@ -67,7 +70,7 @@ fn families_match_only_their_own_names() {
 #[test]
 fn the_environment_hides_what_it_lacks() {
     let bare = || Environment::new(Target::default());
-    assert_eq!(signatures(bare(), "cross"), ["float3(float3, float3)", "float4(float4, float4)"]);
+    assert!(signatures(bare(), "arm_dot").is_empty());
     assert!(signatures(bare(), "vload_half").contains(&"float(uint, const global half *)".into()));
     assert!(signatures(bare(), "atom_add").iter().all(|signature| !signature.contains("long")));
     assert!(signatures(bare(), "clock_read_device").is_empty());

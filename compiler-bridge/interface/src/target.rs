@@ -37,6 +37,8 @@ pub struct Target {
     pub float64: Option<FloatSupport>,
     /// Whether `cl_khr_fp16` is listed where halves are held in floats. A program may use them regardless.
     pub lists_emulated_halves: bool,
+    /// The same for `cl_khr_fp64`, where doubles are computed on integers.
+    pub lists_emulated_doubles: bool,
     /// A float control that is set for one width must be set for others, even in a shader that does not use them.
     pub ties_float_controls: bool,
     /// Settles `Target::fuses_fma` for the widths that are not known to fuse.
@@ -84,6 +86,8 @@ pub struct HardwareMaths {
     pub rounded_divide_sqrt64: bool,
     /// Single-precision square root and its inverse have a relative error of about 2^-23.
     pub tight_roots32: bool,
+    /// Those two are within OpenCL's bounds.
+    pub bounded_roots32: bool,
     /// Single-precision `exp2` is within 2 ULP over the whole range, and `log2` has the right special values.
     pub tight_exp2: bool,
 }
@@ -126,6 +130,7 @@ impl Default for Target {
             float32: FloatSupport::default(),
             float64: None,
             lists_emulated_halves: false,
+            lists_emulated_doubles: false,
             ties_float_controls: false,
             fma_probe: None,
             hardware_maths: HardwareMaths::default(),
@@ -176,7 +181,8 @@ impl Target {
     /// Whether `Fma` rounds once at this width. The first call may run a shader on the device.
     pub fn fuses_fma(&self, bits: u32) -> bool {
         let probe = || self.fma_probe.as_ref().is_some_and(|probe| (probe.ask)(bits));
-        self.float_support(bits).is_some_and(|support| support.fused_fma || probe())
+        // Of the emulated types, only doubles have such a routine.
+        self.float_support(bits).map_or(bits == 64, |support| support.fused_fma || probe())
     }
 
     /// Whether buffers are in SPIR-V's `StorageBuffer` class. Before 1.3 it comes with the extensions for narrow storage.
@@ -187,6 +193,11 @@ impl Target {
     /// Whether `cl_khr_fp16` is listed.
     pub fn lists_halves(&self) -> bool {
         self.float16.is_some() || self.lists_emulated_halves
+    }
+
+    /// Whether `cl_khr_fp64` is listed.
+    pub fn lists_doubles(&self) -> bool {
+        self.float64.is_some() || self.lists_emulated_doubles
     }
 
     /// For a kernel that requires none: the hardware's, unless the presented family never has such sub-groups.

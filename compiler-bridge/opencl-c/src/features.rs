@@ -3,6 +3,7 @@
 use clvk_interface::{GpuFamily, Target};
 
 use crate::options::Version;
+use crate::types::Scalar;
 
 /// An extension or an optional feature, with its version.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,7 +16,7 @@ type Condition = fn(&Target) -> bool;
 
 const ALWAYS: Condition = |_| true;
 const HALF: Condition = Target::lists_halves;
-const DOUBLE: Condition = |target| target.float64.is_some();
+const DOUBLE: Condition = Target::lists_doubles;
 const LONG_ATOMICS: Condition = |target| target.int64_atomics;
 const DOUBLE_ATOMICS: Condition = |target| DOUBLE(target) && LONG_ATOMICS(target);
 const ADRENO: Condition = |target| target.presented_family == GpuFamily::Adreno;
@@ -113,7 +114,7 @@ pub fn offers(target: &Target, name: &str) -> bool {
 /// can, or have only the functions that programs are known to use.
 pub(crate) fn can_enable(target: &Target, name: &str) -> bool {
     match name {
-        "all" | "cl_khr_subgroups" | "cl_khr_fp16" => true,
+        "all" | "cl_khr_subgroups" | "cl_khr_fp16" | "cl_khr_fp64" => true,
         "cl_qcom_subgroup_shuffle" | "cl_qcom_subgroup_constant_load" | "cl_qcom_subgroup_uniform_load" => {
             ADRENO(target)
         }
@@ -129,9 +130,17 @@ pub(crate) fn has_feature_macro(target: &Target, version: Version, name: &str) -
     offers(target, name) && (version >= Version::V2_0 || IN_EVERY_VERSION.iter().any(|old| feature.starts_with(old)))
 }
 
+/// Whether the identifier is a type of doubles, or a function that makes them.
+pub(crate) fn names_doubles(identifier: &str) -> bool {
+    let ty = ["as_", "atomic_", "convert_"].iter().find_map(|prefix| identifier.strip_prefix(prefix));
+    let ty = ty.map_or(identifier, |ty| ty.split('_').next().unwrap_or(ty));
+    ty.starts_with("double") && Scalar::parse(ty).is_some()
+}
+
 /// What changes the meaning of a program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Features {
+    /// The device lists doubles, or the program names them. Otherwise a literal with no suffix is a float.
     pub double: bool,
     pub generic_address_space: bool,
     pub program_scope_variables: bool,

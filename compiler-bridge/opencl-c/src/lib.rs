@@ -27,12 +27,17 @@ use clvk_ir::Module;
 
 use check::Checker;
 use session::Session;
+use token::{Token, TokenKind};
 
 /// Gives `None` if the session's diagnostics have an error. A `whole_program` keeps only what its kernels reach; any
 /// other unit keeps all that another may link to.
 pub fn compile(session: &mut Session, input: preprocess::Input, whole_program: bool) -> Option<Module> {
     parse::intern_keywords(&mut session.symbols);
     let tokens = session.preprocess(input);
+    let names_doubles = |token: &Token| {
+        token.kind == TokenKind::Identifier && features::names_doubles(session.symbols.text(token.symbol))
+    };
+    session.features.double = session.features.double || tokens.iter().any(names_doubles);
     // The parser meets the pragmas about warnings afresh.
     session.diagnostics.policy = session.options.warnings;
     let mut checker = Checker::new(session);

@@ -104,7 +104,7 @@ fn conditions_follow_c() {
         ("(1 ? -1 : 0u) > 0 && -8 >> 1u == -4", true),
         ("0 && 1 / 0", false),
         ("1 ? 2 : 1 % 0", true),
-        ("defined FLT_MAX && defined(NULL) && !defined(DBL_MAX) && !unknown", true),
+        ("defined FLT_MAX && defined(NULL) && !defined(FP_FAST_FMA) && !unknown", true),
         ("'a' == 97 && '\\377' < 0 && 0xffffffffffffffff > 0 && true", true),
         ("__OPENCL_C_VERSION__ == CL_VERSION_1_2 && cl_khr_3d_image_writes && !cl_khr_fp64", true),
         ("__has_attribute(__packed__) && !__has_builtin(nothing) && !__has_include(<no/such.h>)", true),
@@ -195,7 +195,10 @@ fn pragmas_become_tokens() {
     );
     gives("#define A 1\n#pragma push_macro(\"A\")\n#undef A\nA\n#pragma pop_macro(\"A\")\nA", "A 1");
     gives("#pragma OPENCL EXTENSION cl_khr_subgroups : enable", "Extension(cl_khr_subgroups=true)");
-    reports("#pragma OPENCL EXTENSION cl_khr_fp64 : enable", "warning: unsupported OpenCL extension 'cl_khr_fp64'");
+    reports(
+        "#pragma OPENCL EXTENSION cl_intel_subgroups : enable",
+        "warning: unsupported OpenCL extension 'cl_intel_subgroups'",
+    );
 }
 
 #[test]

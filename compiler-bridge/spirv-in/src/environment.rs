@@ -74,9 +74,9 @@ pub fn capabilities(target: &Target) -> impl Iterator<Item = u32> + use<> {
     let groups: [(bool, &[Capability]); 6] = [
         (true, always),
         (target.lists_halves(), &[Float16, AtomicFloat16AddEXT, AtomicFloat16MinMaxEXT]),
-        (target.float64.is_some(), &[Float64]),
+        (target.lists_doubles(), &[Float64]),
         (target.int64_atomics, &[Int64Atomics]),
-        (target.int64_atomics && target.float64.is_some(), &[AtomicFloat64AddEXT, AtomicFloat64MinMaxEXT]),
+        (target.int64_atomics && target.lists_doubles(), &[AtomicFloat64AddEXT, AtomicFloat64MinMaxEXT]),
         (has_clock(target), &[ShaderClockKHR]),
     ];
     groups.into_iter().filter(|&(offered, _)| offered).flat_map(|(_, group)| group).map(|&capability| capability as u32)

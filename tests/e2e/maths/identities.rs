@@ -7,7 +7,9 @@ use half::f16;
 
 use super::arguments::Float;
 
-tests!(floats_keep_special_values, halves_keep_special_values, doubles_keep_special_values);
+tests!(floats_keep_special_values, halves_keep_special_values);
+// Emulated doubles are integers to a driver, and `operations` checks them.
+tests!([Physical, Bound]: doubles_keep_special_values);
 tests!(a_constant_divisor_gives_what_the_same_argument_does);
 
 const ZERO: f64 = 0.0;
@@ -148,9 +150,7 @@ fn halves_keep_special_values() {
 }
 
 fn doubles_keep_special_values() {
-    let cl = Cl::open();
-    cl.require("cl_khr_fp64");
-    check::<f64>(&cl);
+    check::<f64>(&Cl::open());
 }
 
 fn check<T: Float>(cl: &Cl) {

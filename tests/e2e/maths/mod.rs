@@ -3,6 +3,7 @@
 mod arguments;
 mod functions;
 mod identities;
+mod operations;
 
 use std::fmt::Write;
 
@@ -15,6 +16,7 @@ use half::f16;
 tests!([Physical, Android7]: single_precision, reduced_precision, correctly_rounded_division_and_root);
 tests!([Physical, Android11, Android14]: half_precision);
 tests!([Physical]: double_precision);
+tests!([Android11]: emulated_double_precision);
 
 fn single_precision() {
     check::<f32>(&Cl::open(), FUNCTIONS, "");
@@ -37,14 +39,20 @@ fn half_precision() {
 }
 
 fn double_precision() {
-    let cl = Cl::open();
-    cl.require("cl_khr_fp64");
-    check::<f64>(&cl, FUNCTIONS, "");
+    check::<f64>(&Cl::open(), FUNCTIONS, "");
 }
 
-fn check<T: Float>(cl: &Cl, functions: &[Function], options: &str) {
-    let flushes = cl.device_info::<cl_device_fp_config>(T::CONFIGURATION) & CL_FP_DENORM == 0;
-    let program = cl.build(source::<T>(functions), options);
+/// A sample, since each takes long to compile, and all are made of the operations that `operations` checks.
+fn emulated_double_precision() {
+    check::<f64>(&Cl::open(), FUNCTIONS.iter().step_by(12), "");
+}
+
+fn check<'a, T: Float>(cl: &Cl, functions: impl IntoIterator<Item = &'a Function>, options: &str) {
+    let functions: Vec<_> = functions.into_iter().collect();
+    // A type that is emulated, and so not listed, has no configuration and keeps its denormals.
+    let configuration = cl.device_info::<cl_device_fp_config>(T::CONFIGURATION);
+    let flushes = configuration != 0 && configuration & CL_FP_DENORM == 0;
+    let program = cl.build(source::<T>(&functions), options);
     let cases = arguments::cases::<T>();
     let floats: Vec<T> = cases.iter().flat_map(|case| [case.x, case.y, case.z]).map(T::nearest).collect();
     let integers: Vec<i32> = cases.iter().map(|case| case.n).collect();
@@ -70,7 +78,7 @@ fn check<T: Float>(cl: &Cl, functions: &[Function], options: &str) {
     assert!(failures.is_empty(), "{failures}");
 }
 
-fn source<T: Float>(functions: &[Function]) -> String {
+fn source<T: Float>(functions: &[&Function]) -> String {
     let mut source = format!("{}\ntypedef {} T;\n", T::PRAGMA, T::NAME);
     for (index, Function { expression, .. }) in functions.iter().enumerate() {
         writeln!(

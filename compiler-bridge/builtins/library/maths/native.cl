@@ -21,7 +21,7 @@ float half_rsqrt(float x) { return rsqrt(x); }
 float half_powr(float x, float y) { return powr(x, y); }
 
 float half_sqrt(float x) {
-#if __CLVK_TIGHT_ROOTS32
+#if __CLVK_BOUNDED_ROOTS32
     return __ir(float, "sqrt", x);
 #else
     return __is_positive(x) ? __ir(float, "sqrt", x) : __special_sqrt(x);

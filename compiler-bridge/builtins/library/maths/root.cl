@@ -65,7 +65,7 @@ $T hypot($T x, $T y) {
 float sqrt(float x) {
 #if __CLVK_ROUND_DIVIDE_SQRT && !__CLVK_ROUNDED_DIVIDE_SQRT32
     return __sqrt_rounded(x);
-#elif __CLVK_RELAXED_MATH || __CLVK_ROUNDED_DIVIDE_SQRT32 || (__CLVK_TIGHT_ROOTS32 && !__CLVK_DENORMALS32)
+#elif __CLVK_RELAXED_MATH || __CLVK_ROUNDED_DIVIDE_SQRT32 || (__CLVK_BOUNDED_ROOTS32 && !__CLVK_DENORMALS32)
     return __ir(float, "sqrt", x);
 #else
     // The correction of a small root would underflow.
@@ -100,7 +100,7 @@ double sqrt(double x) {
 float rsqrt(float x) {
     float inverse = __moderate_rsqrt(__normal(x));
     if (__denormal_shift(x)) inverse *= 0x1p12f;
-#if __CLVK_RELAXED_MATH || __CLVK_TIGHT_ROOTS32
+#if __CLVK_RELAXED_MATH || __CLVK_BOUNDED_ROOTS32
     return inverse;
 #else
     return __is_positive(x) ? inverse : __special_rsqrt(x);

@@ -17,7 +17,6 @@ impl Checker<'_> {
             return self.clang_builtin(&builtin, arguments, span);
         }
         if let Some(ty) = text.strip_prefix("as_").and_then(|ty| self.predeclared_type(ty)) {
-            self.require_type(ty, span);
             return self.with_arguments(arguments, span, |checker, [value]| checker.reinterpret(value, ty, span));
         }
         let space = match text {

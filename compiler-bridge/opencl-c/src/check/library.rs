@@ -80,7 +80,6 @@ impl Checker<'_> {
     pub(super) fn extension_lacked_by(&mut self, name: Symbol, arguments: &[ExprId]) -> Option<&'static str> {
         let own = self.session.target.clone();
         let extended = [
-            ("cl_khr_fp64", Target { float64: Some(own.float32), ..own.clone() }),
             ("cl_khr_int64_base_atomics", Target { int64_atomics: true, ..own.clone() }),
             ("cl_khr_kernel_clock", Target { subgroup_clock: true, device_clock: true, ..own }),
         ];

@@ -266,11 +266,4 @@ impl<'s> Checker<'s> {
         let default = if is_generic { Space::Generic } else { Space::Private };
         self.program.types.pointer_to(pointee.in_space(pointee.space.unwrap_or(default)))
     }
-
-    /// Reports the naming of a type that the device lacks.
-    pub fn require_type(&mut self, ty: Type, span: Span) {
-        if matches!(ty.as_number(), Some((Scalar::Double, _))) && !self.session.features.double && !self.in_library {
-            self.error(span, format!("use of type {} requires cl_khr_fp64 support", self.quote(ty.unqualified())));
-        }
-    }
 }

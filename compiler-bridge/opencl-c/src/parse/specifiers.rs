@@ -158,7 +158,6 @@ impl Parser<'_, '_> {
         if let Some(access) = access {
             self.add_access(&mut result.ty, access, span);
         }
-        self.check.require_type(result.ty, result.span);
         Ok(result)
     }
 

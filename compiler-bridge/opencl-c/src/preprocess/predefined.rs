@@ -59,11 +59,10 @@ const CHANNEL_TYPES: (u32, [&str; 17]) = (
     ],
 );
 
-/// What follows the name in the macro's `#define`. The library sees the newest language and every type's limits.
+/// What follows the name in the macro's `#define`. The library sees the newest language.
 pub(super) fn definition(name: &str, session: &Session, for_library: bool) -> Option<String> {
     let Session { target, options, .. } = session;
     let version = if for_library { Version::V3_1 } else { options.version };
-    let double = for_library || session.features.double;
     let body = match name.split_once('_').unwrap_or((name, "")) {
         ("kernel", "exec") | ("", "_kernel_exec") => {
             let attributes = "__attribute__((work_group_size_hint(X, 1, 1))) __attribute__((vec_type_hint(typen)))";
@@ -93,8 +92,8 @@ pub(super) fn definition(name: &str, session: &Session, for_library: bool) -> Op
         },
         ("HALF", limit) => float_limit(limit)?[0].into(),
         ("FLT", limit) => float_limit(limit)?[1].into(),
-        ("DBL", limit) if double => float_limit(limit)?[2].into(),
-        ("HUGE", "VAL") if double => "__builtin_inf()".into(),
+        ("DBL", limit) => float_limit(limit)?[2].into(),
+        ("HUGE", "VAL") => "__builtin_inf()".into(),
         ("FP", rest) if rest.starts_with("FAST_") => flag(has_fast_fma(rest, target))?,
         _ => unconditional(name).map(String::from).or_else(|| description_of_type(name, session))?,
     };

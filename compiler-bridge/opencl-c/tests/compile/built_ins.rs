@@ -1,7 +1,7 @@
 //! The library is parsed only on demand, so nothing but this test reads all of it.
 
 use clvk_builtins::{Base, Environment, Library, Overload, Space};
-use clvk_interface::Target;
+use clvk_interface::{GpuFamily, Target};
 
 use crate::{compile, desktop};
 
@@ -16,18 +16,17 @@ fn caller(name: &str, index: usize, overload: &Overload) -> String {
     format!("void call{index}({}) {{ {name}({}); }}\n", declared.join(", "), passed.join(", "))
 }
 
-fn every_built_in_compiles(environment: Environment, options: &str) {
+fn built_ins_compile(prefix: &str, environment: Environment, options: &str) {
     let has_generic = environment.language_version >= 200;
     let (target, library) = (environment.target.clone(), Library::new(environment));
     let mut failures = String::new();
-    for name in Library::names().iter().filter(|name| !Library::is_private(name)) {
+    for name in Library::names().iter().filter(|name| name.starts_with(prefix) && !Library::is_private(name)) {
         let mut overloads = library.overloads(name);
         overloads.retain(|overload| {
-            overload.parameters.iter().all(|ty| {
-                let is_absent =
-                    matches!(ty.base, Base::Number(clvk_builtins::Scalar::Double, _)) && target.float64.is_none();
-                !is_absent && ty.pointer.is_none_or(|pointer| has_generic || pointer.space != Space::Generic)
-            })
+            overload
+                .parameters
+                .iter()
+                .all(|ty| ty.pointer.is_none_or(|pointer| has_generic || pointer.space != Space::Generic))
         });
         if overloads.len() > 24 && overloads.iter().any(is_sampled) && !name.contains("image") {
             overloads.retain(is_sampled);
@@ -44,11 +43,20 @@ fn every_built_in_compiles(environment: Environment, options: &str) {
 
 #[test]
 fn every_built_in_compiles_for_a_desktop() {
-    every_built_in_compiles(Environment::new(desktop()), "-cl-std=CL3.1");
+    built_ins_compile("", Environment::new(desktop()), "-cl-std=CL3.1");
+}
+
+#[test]
+fn every_vendors_built_in_compiles() {
+    for (presented_family, prefix) in
+        [(GpuFamily::Adreno, "qcom_"), (GpuFamily::Intel, "intel_"), (GpuFamily::Mali, "arm_")]
+    {
+        built_ins_compile(prefix, Environment::new(Target { presented_family, ..desktop() }), "-cl-std=CL3.1");
+    }
 }
 
 #[test]
 fn every_built_in_compiles_for_the_least_device() {
     let environment = Environment { relaxed_math: true, ..Environment::new(Target::default()) };
-    every_built_in_compiles(environment, "-cl-std=CL3.1 -cl-fast-relaxed-math");
+    built_ins_compile("", environment, "-cl-std=CL3.1 -cl-fast-relaxed-math");
 }

@@ -135,7 +135,6 @@ fn types() {
 
 #[test]
 fn missing_features() {
-    expect("error", "", &Target::default(), &[("void f() { @double d; }", "cl_khr_fp64")]);
     expect("warning", "", &Target::default(), &[("float f(float x) { return x * @0.5; }", "casting to single")]);
 }
 

@@ -89,7 +89,8 @@ pub fn find(
     usage.instructions = function.instructions().count() as u32;
     usage.cost = super::cost::of_a_work_item(function);
     usage.spare_invocations = crate::lower::spare_invocations::allowed(function, &usage, &origins);
-    usage.reports |= target.faults.caps_loop_iterations && has_loop(function);
+    usage.reports |= target.faults.caps_loop_iterations
+        && (has_loop(function) || crate::lower::soft_doubles::is_needed(function, target));
     usage
 }
 

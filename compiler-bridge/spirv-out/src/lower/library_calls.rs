@@ -4,12 +4,17 @@ use clvk_interface::{HardwareMaths, Target};
 use clvk_ir::{Alu, Builder, Cast, Compare, FloatFlags, Function, Inst, Op, Type, Value};
 use smallvec::SmallVec;
 
+use super::{soft_doubles, soft_halves};
 use crate::workarounds::opt_barriers::opaque;
 use crate::{Error, Job};
 
 pub fn call_support(function: &mut Function, job: Job) -> Result<(), Error> {
     convert_halves_through_floats(function);
-    super::soft_halves::lower(function, job)?;
+    soft_halves::lower(function, job)?;
+    let has_soft_doubles = soft_doubles::is_needed(function, job.target);
+    if has_soft_doubles {
+        soft_doubles::call_routines(function, job)?;
+    }
     hide_constant_divisors(function, job.target);
     // A routine may itself hold such operations, as signed division holds unsigned.
     loop {
@@ -29,10 +34,14 @@ pub fn call_support(function: &mut Function, job: Job) -> Result<(), Error> {
             Some(builder.cast(Cast::Bits, ty, result))
         });
         if !outcome? {
-            return Ok(());
+            break;
         }
         clvk_passes::tidy(function, job.module);
     }
+    if has_soft_doubles {
+        soft_doubles::retype(function);
+    }
+    Ok(())
 }
 
 /// Puts the body of the library's function in place, and gives its result.

@@ -8,6 +8,7 @@ pub mod printf;
 pub mod same_bits;
 pub mod samplers;
 pub mod sequential_fences;
+pub mod soft_doubles;
 pub mod soft_halves;
 pub mod spare_invocations;
 pub mod specialise;

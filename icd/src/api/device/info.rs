@@ -157,7 +157,7 @@ fn arithmetic(device: &Device, name: cl_device_info, info: Info) -> Result {
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR..=CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT
         | CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR..=CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT => info.uint(1),
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE | CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => {
-            info.uint(target.float64.is_some().into())
+            info.uint(target.lists_doubles().into())
         }
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF | CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF => {
             info.uint(target.lists_halves().into())
@@ -169,7 +169,7 @@ fn arithmetic(device: &Device, name: cl_device_info, info: Info) -> Result {
         CL_DEVICE_SINGLE_FP_CONFIG => {
             info.ulong(float_configuration(target.float32) | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
         }
-        CL_DEVICE_DOUBLE_FP_CONFIG => info.ulong(when(target.float64.is_some(), DOUBLE_CONFIGURATION)),
+        CL_DEVICE_DOUBLE_FP_CONFIG => info.ulong(when(target.lists_doubles(), DOUBLE_CONFIGURATION)),
         CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => info.ulong(atomic_capabilities(device)),
         CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => {
             info.ulong(atomic_capabilities(device) | CL_DEVICE_ATOMIC_ORDER_ACQ_REL | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM)

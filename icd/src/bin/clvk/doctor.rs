@@ -143,13 +143,13 @@ fn describe(index: usize, device: &Device) {
         (!target.int8, "8-bit integers"),
         (!target.storage16, "16-bit stores"),
         (!target.storage8, "8-bit stores"),
+        (target.float16.is_none(), "halves"),
+        (target.float64.is_none(), "doubles"),
         (!target.float32.fused_fma, "fma"),
-        (target.subgroups.is_none(), "sub-groups, of one work-item"),
+        (target.subgroups.is_none(), "sub-groups"),
     ];
-    let lacking = [(target.float16.is_none(), "half arithmetic"), (target.float64.is_none(), "doubles")];
-    let chosen = |items: &[(bool, &'static str)]| items.iter().filter(|item| item.0).map(|item| item.1).collect();
-    println!("        emulated     {}", or_none(chosen(&emulated)));
-    println!("        lacking      {}", or_none(chosen(&lacking)));
+    let emulated = emulated.iter().filter(|item| item.0).map(|item| item.1).collect();
+    println!("        emulated     {}", or_none(emulated));
     println!("        workarounds  {}", or_none(device.workarounds().faults()));
 }
 

@@ -43,6 +43,7 @@ impl DriverReport<'_> {
             // Every OpenCL driver of the families that a device can pass for has halves.
             lists_emulated_halves: self.lists_emulated("cl_khr_fp16")
                 || self.settings.present_as.is_some_and(|family| family != GpuFamily::Unknown),
+            lists_emulated_doubles: self.lists_emulated("cl_khr_fp64"),
             ties_float_controls: [controls.denorm_behavior_independence, controls.rounding_mode_independence]
                 != [vk::ShaderFloatControlsIndependence::ALL; 2],
             fma_probe: self.may_use(DriverFeatures::FUSED_FMA).then(|| fma_probe(&self.identity())),
@@ -122,17 +123,26 @@ impl DriverReport<'_> {
         }
     }
 
-    /// Vulkan cannot be asked. Name only drivers on which the maths conformance tests have been run.
+    /// Vulkan cannot be asked. Name only drivers on which the maths conformance tests have been run, or
+    /// whose compiler gives the same instruction, unguarded, for the function in Mesa's own OpenCL.
     fn hardware_maths(&self) -> HardwareMaths {
         if !self.may_use(DriverFeatures::HARDWARE_MATHS) {
             return HardwareMaths::default();
         }
         let is_nvidia = self.driver() == vk::DriverId::NVIDIA_PROPRIETARY;
         let is_lavapipe = self.driver() == vk::DriverId::MESA_LLVMPIPE;
+        let shares_compiler_with_rusticl = matches!(
+            self.driver(),
+            vk::DriverId::MESA_TURNIP
+                | vk::DriverId::MESA_PANVK
+                | vk::DriverId::MESA_RADV
+                | vk::DriverId::INTEL_OPEN_SOURCE_MESA
+        );
         HardwareMaths {
             rounded_divide_sqrt32: is_lavapipe,
             rounded_divide_sqrt64: is_nvidia || is_lavapipe,
             tight_roots32: is_nvidia || is_lavapipe,
+            bounded_roots32: is_nvidia || is_lavapipe || shares_compiler_with_rusticl,
             tight_exp2: is_nvidia,
         }
     }
