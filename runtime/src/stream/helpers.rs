@@ -20,8 +20,8 @@ const GROUP_SIZE: u64 = 128;
 const MICROSECONDS_A_JOB: usize = 2;
 const MICROSECONDS_A_ROW: usize = 2;
 const BYTES_A_MICROSECOND: usize = 64 << 10;
-/// Compiling takes milliseconds, so it waits until kernels would have saved this much.
-const BREAK_EVEN_MICROSECONDS: usize = 100;
+/// Compiling takes milliseconds of another core, so it waits until kernels would have saved this much.
+const BREAK_EVEN_MICROSECONDS: usize = 8;
 const COMPILE_MICROSECONDS: usize = 5000;
 /// In a shorter row, most vectors would be partial.
 const SHORTEST_SHIFTED_ROW: usize = 128;

@@ -49,8 +49,8 @@ use crate::batch_id::{BatchId, Frontier};
 use crate::memory::{History, PoisonCount, Pool};
 use crate::{Callback, Capabilities, DeviceKind, ErrorKind, Result, callbacks};
 
-/// The lock is held for less than this, and a thread that sleeps on it takes longer to wake.
-const LOCK_SPIN: Duration = Duration::from_micros(20);
+/// A few turns with the lock take less than this. A thread that sleeps on it is slow to wake, and slows its waker.
+const LOCK_SPIN: Duration = Duration::from_micros(200);
 
 pub(crate) struct Stream {
     state: Mutex<State>,
