@@ -61,8 +61,8 @@ pub(super) struct Batch {
     pub list: CommandList,
     /// Shared with threads that wait for it.
     pub fence: Arc<Fence>,
-    /// Takes turns with `fence` when a sleeping thread still holds that. NVIDIA's driver needs 0.5 ms to make one.
-    other_fence: Option<Arc<Fence>>,
+    /// They take turns with `fence` when a waiting thread still holds that. NVIDIA's driver needs 0.5 ms to make one.
+    other_fences: Vec<Arc<Fence>>,
     pub waits: Vec<Arc<Semaphore>>,
     pub signals: Vec<Arc<Semaphore>>,
     pub timestamps: Option<Timestamps>,
@@ -98,7 +98,7 @@ impl Batch {
             id: BatchId::NONE,
             list: CommandList::new(gpu, is_reusable)?,
             fence: Arc::new(Fence::new(gpu)?),
-            other_fence: None,
+            other_fences: Vec::new(),
             waits: Vec::new(),
             signals: Vec::new(),
             timestamps: None,
@@ -124,9 +124,9 @@ impl Batch {
     pub fn prepare(&mut self) -> Result<()> {
         if !self.is_prepared {
             if Arc::strong_count(&self.fence) > 1 {
-                let idle = self.other_fence.take().filter(|other| Arc::strong_count(other) == 1);
+                let idle = self.other_fences.extract_if(.., |other| Arc::strong_count(other) == 1).next();
                 let idle = idle.map_or_else(|| Fence::new(self.gpu).map(Arc::new), Ok)?;
-                self.other_fence = Some(std::mem::replace(&mut self.fence, idle));
+                self.other_fences.push(std::mem::replace(&mut self.fence, idle));
             }
             Arc::get_mut(&mut self.fence).expect("only a batch in flight lends its fence").reset()?;
             self.list.begin()?;
