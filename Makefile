@@ -15,10 +15,10 @@ TEST_PACKAGES := $(RUN_PACKAGES) mesa-vulkan-drivers vulkan-validationlayers spi
 APP_PACKAGES := $(RUN_PACKAGES) mesa-vulkan-drivers clblast-tests clfft-client clpeak darktable ffmpeg g++ hashcat \
 	libboost-dev ocl-icd-opencl-dev pocl-opencl-icd python3-venv
 APP_TOOLS := $(abspath target/apps/bin)
-RUFF_FILES := --config pyproject.toml . ../../examples/python
+RUFF_FILES := --config pyproject.toml . ../benches ../../examples/python
 APPS ?= -m 'not long'
 
-.PHONY: bench-shaders rig test-devices test-drivers
+.PHONY: bench-shaders habits rig test-devices test-drivers yardstick
 .PHONY: app-tools bench bench-apps build demo test test-32-bit test-apps test-sanitizers piglit lint lint-project lavapipe
 
 build:
@@ -62,7 +62,7 @@ app-tools:
 # APPS holds pytest's arguments. For instance: make test-apps APPS=test_hashcat.py
 test-apps: build app-tools
 	cd tests/apps && $(APP_TOOLS)/ruff format --check $(RUFF_FILES) && $(APP_TOOLS)/ruff check $(RUFF_FILES) && \
-		$(APP_TOOLS)/mypy . ../../examples/python
+		$(APP_TOOLS)/mypy . ../benches ../../examples/python
 	cd tests/drivers && $(APP_TOOLS)/ruff format --check && $(APP_TOOLS)/ruff check && $(APP_TOOLS)/mypy .
 	export $(ON_LAVAPIPE) && cd tests/apps && $(APP_TOOLS)/pytest $(APPS)
 	$(ON_LAVAPIPE) $(CARGO) test --package clvk-tests --test e2e -- --run-on discrete \
@@ -85,6 +85,11 @@ bench-shaders: rig
 # For instance: make bench-apps AGAINST=nvidia=libnvidia-opencl.so.1 ONLY=clblast,hashcat/1400
 bench-apps: build app-tools
 	$(APP_TOOLS)/python tests/apps/bench.py --only=$(ONLY) clvk-rs=$(abspath $(LIBRARY)) $(AGAINST)
+
+# For instance: make yardstick habits AGAINST=nvidia=libnvidia-opencl.so.1
+yardstick habits: build
+	@$(NEED) $(RUN_PACKAGES) ocl-icd-opencl-dev python3
+	tests/benches/compare.py $@ $(ONLY:%=--only=%) clvk-rs=$(LIBRARY) $(AGAINST)
 
 # For instance: make bench AGAINST=nvidia=libnvidia-opencl.so.1 ONLY=image/
 bench: build

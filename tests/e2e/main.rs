@@ -35,6 +35,7 @@ mod loud_failures;
 mod maths;
 mod memory_limits;
 mod opengl;
+mod optimised_build;
 mod overflow;
 mod queues;
 mod random_kernels;

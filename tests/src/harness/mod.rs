@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use libtest_mimic::{Arguments, Trial};
 pub use profile::Profile;
-pub use stage::{Stage, library_path};
+pub use stage::{Stage, build_library, library_path};
 pub use worker::skip;
 
 use crate::kernel_file;

@@ -89,7 +89,7 @@ fn prepend(folder: &Path, variable: &str, default: Option<&str>) -> OsString {
 }
 
 /// Cargo does not build a `cdylib` for the tests that need it, so they ask for it.
-fn build_library(package: &str, profile: &str) -> PathBuf {
+pub fn build_library(package: &str, profile: &str) -> PathBuf {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args(["build", "--message-format=json-render-diagnostics", "--package", package, "--profile", profile]);
     // What Cargo set for this test would make build scripts that watch those variables run again.
