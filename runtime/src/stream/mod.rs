@@ -31,6 +31,7 @@ mod worker;
 
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use backlog::Backlog;
@@ -56,11 +57,15 @@ pub(crate) struct Stream {
     state: Mutex<State>,
     /// Not on a CPU, which needs the core.
     spins: bool,
+    /// How many threads are spinning on the lock.
+    contenders: AtomicUsize,
     /// Tells threads that wait for a deferred command, a user event or another thread's copy to look again.
     changed: Condvar,
     wake_worker: Condvar,
 }
 
+/// It shares no cache line with its lock, on which other threads spin.
+#[repr(align(128))]
 pub(crate) struct State {
     pool: Arc<Pool>,
     helpers: Arc<Helpers>,
@@ -124,7 +129,13 @@ impl Stream {
             after_unlock: AfterUnlock::default(),
         };
         let spins = pool.capabilities().identity.kind != DeviceKind::Cpu;
-        Arc::new(Self { state: state.into(), spins, changed: Condvar::new(), wake_worker: Condvar::new() })
+        Arc::new(Self {
+            state: state.into(),
+            spins,
+            contenders: 0.into(),
+            changed: Condvar::new(),
+            wake_worker: Condvar::new(),
+        })
     }
 
     #[inline]
@@ -139,14 +150,15 @@ impl Stream {
 
     #[cold]
     fn acquire_contended(&self) -> MutexGuard<'_, State> {
-        let start = Instant::now();
-        while self.spins && start.elapsed() < LOCK_SPIN {
-            if let Some(state) = self.state.try_lock() {
-                return state;
-            }
-            std::hint::spin_loop();
-        }
-        self.state.lock()
+        let spin = || {
+            let start = Instant::now();
+            self.contenders.fetch_add(1, Relaxed);
+            let mut turns = std::iter::repeat_with(std::hint::spin_loop).take_while(|()| start.elapsed() < LOCK_SPIN);
+            let state = turns.find_map(|()| self.state.try_lock());
+            self.contenders.fetch_sub(1, Relaxed);
+            state
+        };
+        self.spins.then(spin).flatten().unwrap_or_else(|| self.state.lock())
     }
 
     /// Moves a batch along, without waiting for it or for the lock.

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::State;
-use super::schedule::Job;
+use super::schedule::{Attempt, Job, run_on_host};
+use super::{Locked, State};
 use crate::batch_id::{BatchId, Frontier};
 use crate::boxes::{reach, volume};
 use crate::memory::Tracked;
@@ -15,6 +15,8 @@ const STAGING_BYTES: usize = 32 << 20;
 const SMALL_BYTES: usize = 64 << 10;
 /// Past this size, a discrete GPU fetches staged pieces faster than the host writes through its window.
 const WINDOW_WRITE_BYTES: usize = 8 << 20;
+/// Up to this size, the host reads through the window sooner than the device copies to staging memory.
+const WINDOW_READ_BYTES: usize = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Route {
@@ -26,6 +28,33 @@ pub(super) enum Route {
 }
 
 const HOST: Route = Route::Host(BatchId::NONE);
+
+impl Locked<'_> {
+    /// A blocking read of a word or two that an open batch writes, such as a kernel's sum, waits for that batch and
+    /// then reads in place. `None` if the command is no such read, or other threads' commands got in between.
+    pub(super) fn read_when_written(&mut self, job: Job, polls: bool) -> Option<Attempt> {
+        let Command::Copy { from: Place::Buffer { buffer, .. }, to: to @ Place::Host { .. }, extent } = job.command
+        else {
+            return None;
+        };
+        let is_plain = job.wait_for.is_empty() && job.timed().is_none() && self.backlog.is_empty();
+        buffer.mapped().filter(|_| is_plain && volume(*extent) <= WINDOW_READ_BYTES && !self.pool.is_gone())?;
+        let queue = job.queue?;
+        let blockers = |state: &State| {
+            let writers = buffer.root_history().blockers(false).union(state.anything.blockers(false));
+            Some(writers.union(state.host_blockers(to, *extent, true)?).union(queue.placed.get()))
+        };
+        let before = blockers(self)?;
+        let writer = self.pending(buffer.root_history().blockers(false)).next().filter(|&it| self.is_open(it))?;
+        self.pending(before).all(|batch| batch == writer).then_some(())?;
+        self.batch_mut(writer)?.host_reads_results = true;
+        self.wait_for_batch(writer, polls);
+        (blockers(self)? == before && self.backlog.is_empty() && self.check_health().is_ok()).then_some(())?;
+        let progress = self.judge_host_work(job.command);
+        run_on_host(job, &progress);
+        Some(self.place(job, BatchId::NONE, progress))
+    }
+}
 
 impl State {
     /// For a command that comes after these batches.

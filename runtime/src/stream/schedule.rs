@@ -77,9 +77,15 @@ impl Stream {
         }
         let blocking_on = (blocking && !is_marker).then_some(queue);
         let job = Job { wait_for, blocking_on, ..Job::new(Some(queue), &command, &event) };
-        let is_held = is_bulk || stream.backlog.holds(queue, &command, wait_for, NEWEST);
         let polls = queue.hints.throttle != Hint::Low;
-        match if is_held { Ok(Attempt::NotYet(BatchId::NONE)) } else { stream.attempt(job) } {
+        let attempt = match blocking.then(|| stream.read_when_written(job, polls)).flatten() {
+            Some(done) => Ok(done),
+            None if is_bulk || stream.backlog.holds(queue, &command, wait_for, NEWEST) => {
+                Ok(Attempt::NotYet(BatchId::NONE))
+            }
+            None => stream.attempt(job),
+        };
+        match attempt {
             Ok(Attempt::Placed(batch)) if blocking => stream.wait_for_batch(batch, polls),
             Ok(Attempt::Placed(batch)) => stream.keep_pace(batch, polls),
             Ok(Attempt::NotYet(blocker)) => {

@@ -13,6 +13,9 @@ use crate::{DeviceKind, Event, Hint, trace};
 /// A wait as long as this gains too little from anything but one sleep.
 const LONG_IN_MARGINS: u32 = 64;
 
+/// About what a round trip takes.
+const LONGEST_COURTESY: Duration = Duration::from_micros(20);
+
 /// When a wait polls, counted from its start.
 #[derive(Clone, Copy)]
 struct PollingPlan {
@@ -98,11 +101,23 @@ impl Locked<'_> {
         }
     }
 
-    /// While another thread waits for an earlier batch, ours stays open: threads that each make short round trips
-    /// then share submissions.
+    /// Threads that each make short round trips share submissions: the batch stays open while another thread waits
+    /// for an earlier one, and for a moment while others are at the lock.
     fn submit_for_waiter(&mut self, batch: BatchId) {
-        let lane = &self.lanes[batch.lane()];
-        if self.is_open(batch) && (lane.waiters == 1 || lane.in_flight.is_empty()) {
+        let is_ready = |state: &State| {
+            let lane = &state.lanes[batch.lane()];
+            state.is_open(batch) && (lane.waiters == 1 || lane.in_flight.is_empty())
+        };
+        let contenders = &self.stream.contenders;
+        if is_ready(self) && contenders.load(Relaxed) > 0 {
+            let start = Instant::now();
+            self.unlocked(|| {
+                while contenders.load(Relaxed) > 0 && start.elapsed() < LONGEST_COURTESY {
+                    std::hint::spin_loop();
+                }
+            });
+        }
+        if is_ready(self) {
             self.submit(batch.lane());
             // The next batch is readied in time that would be lost anyway. A failure shows when it is opened.
             let spare = self.lanes[batch.lane()].recorder.spare.last_mut();
