@@ -8,7 +8,7 @@ use std::ptr::null_mut;
 
 use clvk_tests::cl::{create, enqueue};
 use clvk_tests::sys::*;
-use clvk_tests::{Arg, Buffer, Cl, Event, Kernel, Program, Queue, cl, output_of, process, processes, tests};
+use clvk_tests::{Arg, Buffer, Cl, Event, Kernel, Program, Queue, cl, output_of, process, processes, tests, vulkan};
 use fastrand::Rng;
 
 tests!(random_commands_match_a_sequential_model);
@@ -18,6 +18,7 @@ processes!(run_worlds_in_threads);
 const SEEDS: u64 = 12;
 const THREADS: u64 = 4;
 const STEPS: usize = 250;
+const ROUND_STEPS: usize = 10;
 /// In words. The last is past the sizes that are staged on unified memory, or copied under the stream's lock.
 const ROOT_SIZES: [usize; 4] = [512, 512, 2048, 160_000];
 /// A multiple of every device's sub-buffer alignment, in words.
@@ -141,7 +142,8 @@ impl<'a> World<'a> {
         self.gates.drain(..).for_each(|gate| gate.set_status(CL_COMPLETE));
     }
 
-    fn step(&mut self) {
+    /// A map waits for the device, so it needs `may_wait`.
+    fn step(&mut self, may_wait: bool) {
         let queue = self.random.usize(0..QUEUES.len());
         let [view, other] = [0; 2].map(|_| self.random.usize(0..self.views.len()));
         let size_of = |view: usize| self.views[view].words.range.len();
@@ -153,10 +155,17 @@ impl<'a> World<'a> {
             6..9 => self.copy(queue, view, other, both),
             9..11 => self.fill(queue, view, alone),
             11..17 => self.launch(queue, view, other, both.min(2048)),
-            17 => self.map(queue, view, alone),
-            18 => self.queues[queue].try_flush().unwrap(),
+            17 if may_wait => self.map(queue, view, alone),
+            17 | 18 => self.queues[queue].try_flush().unwrap(),
             _ => self.open_gates(),
         }
+    }
+
+    fn step_and_flush(&mut self) {
+        self.step(false);
+        self.issued.last().inspect(|last| _ = last.event.status());
+        // Longer than the work that the library would rather queue behind than get past.
+        std::thread::sleep(std::time::Duration::from_micros(600));
     }
 
     fn transfer(&mut self, queue: usize, view: usize, count: usize, is_write: bool) {
@@ -294,19 +303,28 @@ impl<'a> World<'a> {
     }
 }
 
-fn run_worlds(cl: &Cl, program: &Program, seeds: Range<u64>) {
+fn run_worlds(cl: &Cl, program: &Program, seeds: Range<u64>, stalls: bool) {
     let mut kernel = program.kernel("mix_into");
     for seed in seeds {
         println!("seed {seed}");
         let mut world = World::new(cl, &mut kernel, seed);
-        (0..STEPS).for_each(|_| world.step());
+        for round in 0..STEPS / ROUND_STEPS {
+            // While the device seems to finish nothing, work spreads over the lanes, and commands come to need two.
+            if stalls && round % 2 == 1 {
+                world.open_gates();
+                world.queues.iter().for_each(Queue::finish);
+                vulkan::with_fault("stall", 0, || (0..ROUND_STEPS).for_each(|_| world.step_and_flush()));
+            } else {
+                (0..ROUND_STEPS).for_each(|_| world.step(true));
+            }
+        }
         world.check();
     }
 }
 
 fn random_commands_match_a_sequential_model() {
     let cl = Cl::open();
-    run_worlds(&cl, &cl.build(SOURCE, ""), 0..SEEDS);
+    run_worlds(&cl, &cl.build(SOURCE, ""), 0..SEEDS, true);
 }
 
 /// The threads share one context, and one program whose pipelines change tier as they run.
@@ -317,7 +335,7 @@ fn run_worlds_in_threads() {
     std::thread::scope(|scope| {
         for thread in 1..=THREADS {
             let (cl, program) = (&cl, &program);
-            scope.spawn(move || run_worlds(cl, program, 1000 * thread..1000 * thread + seeds));
+            scope.spawn(move || run_worlds(cl, program, 1000 * thread..1000 * thread + seeds, false));
         }
     });
 }
