@@ -108,7 +108,7 @@ impl Bench {
         let seconds = self.time(|| self.session.run(&kernel, &ITEMS.into(), &arguments))?;
         let is_right = (0..).zip(self.session.read::<u32>(&out)?).all(|(id, sum)| sum == 8 * (id % 256 + 256) + 28);
         ensure!(is_right, "the sums are wrong");
-        Ok((ITEMS * 8 * 256 * 2) as f64 / seconds / 1e9)
+        Ok(ITEMS as f64 * f64::from(8 * 256 * 2) / seconds / 1e9)
     }
 
     fn launches(&self, waits: bool) -> Result<f64> {

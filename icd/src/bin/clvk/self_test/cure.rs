@@ -11,6 +11,12 @@ pub struct Change {
     name: String,
 }
 
+impl std::fmt::Display for Change {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "{} = {}", self.setting, self.name)
+    }
+}
+
 const SETTINGS: [&str; 2] = ["workarounds", "disable"];
 
 /// The settings that the changes touch. Each value starts with what the user has set already.

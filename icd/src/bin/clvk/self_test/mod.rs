@@ -110,7 +110,10 @@ impl Test {
                 let cure = cure::find(&findings.cures, |changes| Ok(self.attempt(check, changes)?.answer.is_ok()))?;
                 findings.say(match cure.as_deref() {
                     Some([]) => "      It passed when it ran again, so the fault comes and goes.".into(),
-                    Some(cure) => format!("      cured by {}", cure::lines(cure).join(" with ")),
+                    Some(cure) => format!(
+                        "      cured by {}",
+                        cure.iter().map(Change::to_string).collect::<Vec<_>>().join(" and ")
+                    ),
                     None => "      No setting cures it.".into(),
                 });
                 let new: Vec<_> = cure.into_iter().flatten().filter(|it| !findings.cures.contains(it)).collect();
