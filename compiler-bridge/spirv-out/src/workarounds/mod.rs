@@ -38,6 +38,9 @@ pub fn after_legalising(function: &mut Function, arrays: &[Array], job: Job) {
     if job.target.faults.mishandles_float_signs {
         substitutes::sign_bits(function);
     }
+    if job.target.faults.crashes_unpacking_halves {
+        substitutes::half_fields(function);
+    }
     if job.target.faults.miscompiles_wide_switches {
         substitutes::numbered_cases(function);
     }

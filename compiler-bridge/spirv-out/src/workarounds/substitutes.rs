@@ -23,6 +23,28 @@ pub fn sign_bits(function: &mut Function) {
     });
 }
 
+/// Unpacks a half by moving its fields to a float's.
+pub fn half_fields(function: &mut Function) {
+    const EXPONENT_BIASES: u64 = (127 - 15) << 23;
+    const LEAST_HALF: f32 = 1.0 / (1 << 24) as f32;
+    Builder::rewrite(function, |builder, value| {
+        let Inst { op: Op::Cast(Cast::UnpackHalf), ty, ref args, .. } = builder.function[value] else { return None };
+        let half = args[0];
+        let [sign, magnitude] = [0x8000, 0x7fff].map(|mask| builder.alu_with(Alu::And, half, mask));
+        let moved = builder.alu_with(Alu::Shl, magnitude, 13);
+        let normal = builder.alu_with(Alu::Add, moved, EXPONENT_BIASES);
+        let special = builder.alu_with(Alu::Or, moved, 0x7f80_0000);
+        let steps = builder.cast(Cast::UnsignedToFloat, ty, magnitude);
+        let denormal = builder.alu_with(Alu::FMul, steps, LEAST_HALF.to_bits().into());
+        let denormal = builder.cast(Cast::Bits, builder.ty(half), denormal);
+        let [is_denormal, is_finite] = [0x400, 0x7c00].map(|end| builder.compare_with(Compare::ULt, magnitude, end));
+        let finite = builder.select(is_denormal, denormal, normal);
+        let (unsigned, sign) = (builder.select(is_finite, finite, special), builder.alu_with(Alu::Shl, sign, 16));
+        let bits = builder.alu(Alu::Or, &[unsigned, sign]);
+        Some(builder.cast(Cast::Bits, ty, bits))
+    });
+}
+
 /// Makes `x == 0` into `x < 1`, and `x != 0` into `1 <= x`.
 pub fn orderings_with_one(function: &mut Function) {
     Builder::rewrite(function, |builder, value| {

@@ -34,6 +34,8 @@ impl DriverReport<'_> {
             caps_loop_iterations: is_old_lavapipe,
             pads_rows: is_old_lavapipe,
             waits_at_fences: is_old_lavapipe,
+            // They show this on lavapipe 22.3 for arm64, and for an x86 CPU without F16C.
+            crashes_unpacking_halves: is_old_lavapipe && !on(self.features.float16_int8.shader_float16),
             // Our tests show these on lavapipe 22.3 and 26.
             loads_for_no_one: is_lavapipe && on(self.features.address.buffer_device_address),
             misorders_denormals: is_lavapipe,
