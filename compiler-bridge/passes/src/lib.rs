@@ -6,6 +6,7 @@ mod alias;
 mod compact;
 mod contract;
 mod copies;
+mod copy_forward;
 mod dead_code;
 mod demand;
 mod duplicate;

@@ -4,8 +4,8 @@ use clvk_interface::Tuning;
 use clvk_ir::{Function, Module, verify};
 
 use crate::{
-    compact, contract, copies, dead_code, if_convert, infer_address_spaces, jump_thread, load_store_elim, mem2reg,
-    narrow, params, scalar_promotion, scalarise, simplify, simplify_cfg, switch_hoist, unroll,
+    compact, contract, copies, copy_forward, dead_code, if_convert, infer_address_spaces, jump_thread, load_store_elim,
+    mem2reg, narrow, params, scalar_promotion, scalarise, simplify, simplify_cfg, switch_hoist, unroll,
 };
 
 /// Bounds every repetition, so that compile time stays linear.
@@ -18,6 +18,7 @@ struct Pass(&'static str, fn(&mut Function, &Module, &Tuning) -> bool);
 const SWITCH_HOIST: Pass = Pass("switch_hoist", |function, _, _| switch_hoist::run(function));
 const COMPACT: Pass = Pass("compact", |function, _, _| compact::run(function));
 const CONTRACT: Pass = Pass("contract", |function, _, _| contract::run(function));
+const COPY_FORWARD: Pass = Pass("copy_forward", |function, _, _| copy_forward::run(function));
 const SIMPLIFY_CFG: Pass = Pass("simplify_cfg", |function, _, _| simplify_cfg::run(function));
 const DEAD_CODE: Pass = Pass("dead_code", |function, _, _| dead_code::run(function));
 const EXPAND_COPIES: Pass = Pass("expand_copies", |function, module, _| copies::run(function, module));
@@ -42,7 +43,7 @@ pub fn optimise(function: &mut Function, module: &Module, tuning: &Tuning) {
     pipeline.enter_ssa();
     // A forwarded load or a selection may in turn make an index or a loop's length constant, but seldom twice.
     for _ in 0..2 {
-        pipeline.repeat(&[&[INFER_ADDRESS_SPACES, MEM2REG], &[EXPAND_COPIES], &[UNROLL]]);
+        pipeline.repeat(&[&[INFER_ADDRESS_SPACES, MEM2REG], &[COPY_FORWARD], &[EXPAND_COPIES], &[UNROLL]]);
         if !pipeline.step(&[NARROW, LOAD_STORE_ELIM, IF_CONVERT, JUMP_THREAD, SWITCH_HOIST]) {
             break;
         }

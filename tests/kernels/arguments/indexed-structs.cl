@@ -20,3 +20,25 @@ kernel void changes_a_large_table(global uint *values, Tables tables) {
     tables.table[at] = 0;
     values[get_global_id(0)] = tables.table[3] + tables.table[4] + 2 * get_global_id(0);
 }
+
+uint look_up(Tables tables, uint at) { return tables.table[at]; }
+uint pass_on(Tables tables, uint at) { return look_up(tables, at); }
+uint look_up_after_clearing(Tables tables, uint at) { tables.table[at] = 0; return tables.table[1] + tables.table[2]; }
+
+//! run passes_a_large_table_on global=1
+//!   uint[] 1 2 => 5 7
+//!   uint 0 1..41 0
+kernel void passes_a_large_table_on(global uint *values, Tables tables) {
+    uint first = values[0], second = values[1];
+    values[0] = look_up_after_clearing(tables, first) + look_up(tables, first);
+    values[1] = pass_on(tables, second) + pass_on(tables, second + 1);
+}
+
+//! run copies_before_a_change global=1
+//!   uint[] 1 => 2
+//!   uint 0 1..41 0
+kernel void copies_before_a_change(global uint *value, Tables tables) {
+    Tables before = tables;
+    tables.table[*value] = 100;
+    *value = before.table[*value] + tables.table[*value] - 100;
+}
