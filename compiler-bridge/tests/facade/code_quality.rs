@@ -40,6 +40,33 @@ fn aligned_vload_and_vstore_are_one_access_each() {
 }
 
 #[test]
+fn only_an_address_that_may_be_misaligned_is_tested() {
+    let tests = |offset: &str, aligned_offsets| {
+        let text = format!(
+            "kernel void k(global float4 *out, global uchar *in, int pitch, int start) {{
+                 int x = get_global_id(0), y = get_global_id(1);
+                 *out = *(global float4 *)(in + {offset});
+             }}"
+        );
+        let kernel = &compiler().build(source(&text), "").unwrap().kernels()[0].clone();
+        let shader = kernel.shader(&Variant { aligned_offsets, ..variant(kernel) }).unwrap();
+        Code(rspirv::dr::load_words(shader.spirv).unwrap()).count(Op::BranchConditional)
+    };
+    assert_eq!([tests("16 * x", 0), tests("(x & ~15)", 0), tests("x", 0)], [0, 0, 1]);
+    let row = "y * pitch + 16 * x + start";
+    assert_eq!([tests(row, 0b1100), tests(row, 0b0100)], [0, 1]);
+}
+
+#[test]
+fn an_indexed_struct_argument_is_not_copied() {
+    let text = "typedef struct { float at[1024]; } Table;
+                float get(Table table, int i) { return table.at[i]; }
+                kernel void k(global float *out, Table table) { *out = get(table, out[1]); }";
+    let shader = compiler().build(source(text), "").unwrap().kernels()[0].typical_shader().unwrap();
+    assert_eq!(Code(rspirv::dr::load_words(shader.spirv).unwrap()).count(Op::Store), 1);
+}
+
+#[test]
 fn shared_work_items_store_bytes_as_a_word() {
     let text =
         "kernel void k(global uchar *out, global uchar *in) { out[get_global_id(0)] = in[get_global_id(0)] / 2; }";
@@ -150,10 +177,9 @@ fn a_load_that_is_moved_out_of_a_loop_leaves_nothing_undefined() {
 }
 
 #[test]
-fn a_sum_kept_in_a_buffer_is_stored_once_for_several_terms() {
+fn a_sum_kept_in_a_buffer_is_stored_once_after_its_loop() {
     let text = "kernel void k(global int *out, global int *in, int n) {
         for (int i = 0; i < n; i++) out[get_global_id(0)] += in[i * n];
     }";
-    // One store is in the unrolled loop, and one in the loop that does what is left.
-    assert_eq!(Code::of(text, [64, 1, 1], Coarsening::None).count(Op::Store), 2);
+    assert_eq!(Code::of(text, [64, 1, 1], Coarsening::None).count(Op::Store), 1);
 }

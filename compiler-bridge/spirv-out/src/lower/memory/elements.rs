@@ -39,7 +39,7 @@ impl Location {
         builder.alu_with(Alu::UShr, whole, (size / unit).ilog2().into())
     }
 
-    fn plus(self, bytes: u32) -> Self {
+    pub fn plus(self, bytes: u32) -> Self {
         Self { constant: self.constant + i64::from(bytes), ..self }
     }
 }

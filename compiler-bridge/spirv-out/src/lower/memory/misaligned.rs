@@ -6,6 +6,7 @@
 use clvk_ir::{Alu, ArrayAccess, Builder, Compare, Edge, Function, Inst, Op, Type, Value};
 use smallvec::SmallVec;
 
+use super::elements::Location;
 use super::layout::Layout;
 use super::{Base, MemoryOperand, Table, WIDEST};
 use crate::branches::choose;
@@ -40,26 +41,23 @@ impl Doubtful<'_> {
         if proven >= 4 && (bytes == 2 * proven || matches!(base, Base::Arena(_))) {
             return self.in_pieces(builder);
         }
-        let address = self.low_address(builder);
+        // Neighbouring accesses share all of this, since their constants stay apart.
+        let apart = self.operand.constant & -i64::from(bytes.max(4));
+        let scaled = builder.alu_with(Alu::Mul, self.inst.args[0], self.operand.unit.into());
+        let offset = builder.alu_with(Alu::Add, scaled, (self.operand.constant - apart) as u64);
+        let address = self.low_address(builder, offset);
         let excess = builder.alu_with(Alu::And, address, (bytes - 1).into());
         let is_aligned = |builder: &mut Builder, _| builder.compare_with(Compare::Eq, excess, 0);
         choose(builder, self.inst.ty, 2, is_aligned, |builder, alternative| match self.inst.op {
             _ if alternative == 0 => builder.push(self.inst.clone()),
-            Op::ArrayLoad(_) if proven < 4 => self.load_shifted(builder, address),
-            Op::ArrayStore(_) if bytes / proven > MOST_PIECES_IN_A_ROW => self.store_in_a_loop(builder),
+            Op::ArrayLoad(_) if proven < 4 => self.load_shifted(builder, offset, apart, address),
+            Op::ArrayStore(_) if bytes / proven > MOST_PIECES_IN_A_ROW => self.store_in_a_loop(builder, offset, apart),
             _ => self.in_pieces(builder),
         })
     }
 
-    /// The distance from the base in bytes, with the type of the index.
-    fn offset(&self, builder: &mut Builder) -> Value {
-        let scaled = builder.alu_with(Alu::Mul, self.inst.args[0], self.operand.unit.into());
-        builder.alu_with(Alu::Add, scaled, self.operand.constant as u64)
-    }
-
-    /// A word whose low bits are the address's.
-    fn low_address(&self, builder: &mut Builder) -> Value {
-        let offset = self.offset(builder);
+    /// A word whose low bits are those of the address at `offset` bytes from the base.
+    fn low_address(&self, builder: &mut Builder, offset: Value) -> Value {
         let offset = builder.resize(offset, Type::I32, false);
         if self.layout.alignment(self.operand.base) == WIDEST {
             return offset;
@@ -69,16 +67,11 @@ impl Doubtful<'_> {
         builder.alu(Alu::Add, &[start, offset])
     }
 
-    /// Loads an aligned piece, or stores `value` there, at a distance from the access's first byte.
-    fn piece(&mut self, builder: &mut Builder, distance: Value, bytes: u32, value: Option<Value>) -> Value {
-        let mut operand = MemoryOperand { bytes, align: bytes, misalign: 0, proven: WIDEST, ..self.operand };
-        let mut index = self.inst.args[0];
-        if let Some(distance) = builder.function.as_constant(distance) {
-            operand.constant += distance as i64;
-        } else {
-            let (offset, distance) = (self.offset(builder), builder.resize(distance, builder.ty(index), true));
-            (index, operand.unit, operand.constant) = (builder.alu(Alu::Add, &[offset, distance]), 1, 0);
-        }
+    /// Loads an aligned piece, or stores `value` there.
+    fn piece(&mut self, builder: &mut Builder, location: Location, bytes: u32, value: Option<Value>) -> Value {
+        let Location { index, unit, constant } = location;
+        let operand =
+            MemoryOperand { unit, constant, bytes, align: bytes, misalign: 0, proven: WIDEST, ..self.operand };
         let access = ArrayAccess { array: self.operands.number(operand), ..self.access };
         match value {
             Some(value) => builder.emit(Op::ArrayStore(access), Type::VOID, &[index, value]),
@@ -97,8 +90,9 @@ impl Doubtful<'_> {
                 let part = builder.build(&lanes);
                 if size < 4 { builder.alu_with(Alu::UShr, part, (8 * (start % 4)).into()) } else { part }
             });
-            let distance = builder.word(start);
-            let loaded = self.piece(builder, distance, size, part);
+            let location =
+                Location { index: self.inst.args[0], unit: self.operand.unit, constant: self.operand.constant };
+            let loaded = self.piece(builder, location.plus(start), size, part);
             let lanes = if stored.is_some() { 0 } else { size as u8 / 4 };
             words.extend((0..lanes).map(|lane| builder.extract(loaded, lane)));
         }
@@ -106,21 +100,26 @@ impl Doubtful<'_> {
     }
 
     /// Loads the aligned words that hold the bytes, and shifts each pair together.
-    fn load_shifted(&mut self, builder: &mut Builder, address: Value) -> Value {
+    fn load_shifted(&mut self, builder: &mut Builder, offset: Value, constant: i64, address: Value) -> Value {
         let bytes = self.operand.bytes;
-        let mut held = SmallVec::<[Value; 5]>::new();
+        let word_with = |builder: &mut Builder, byte: u32| {
+            let [offset, address] = [offset, address].map(|start| builder.alu_with(Alu::Add, start, byte.into()));
+            let excess = builder.alu_with(Alu::And, address, 3);
+            let excess = builder.resize(excess, builder.ty(offset), false);
+            Location { index: builder.alu(Alu::Sub, &[offset, excess]), unit: 1, constant }
+        };
+        let first = word_with(builder, 0);
         // The last word is the one with the last byte, so that nothing past the end is touched.
-        for byte in (0..bytes).step_by(4).chain([bytes - 1]) {
-            let wanted = builder.alu_with(Alu::Add, address, byte.into());
-            let word = builder.alu_with(Alu::And, wanted, !3);
-            let distance = builder.alu(Alu::Sub, &[word, address]);
-            held.push(self.piece(builder, distance, 4, None));
-        }
-        let down = builder.alu_with(Alu::Shl, address, 3);
-        let up = builder.alu(Alu::Not, &[down]);
+        let last = if bytes == 4 { first.plus(4) } else { word_with(builder, bytes - 1) };
+        let locations = (0..bytes).step_by(4).map(|byte| first.plus(byte)).chain([last]);
+        let held: SmallVec<[Value; 5]> = locations.map(|location| self.piece(builder, location, 4, None)).collect();
+        // A shift by all 32 bits would be one by none, so it takes two steps unless the excess cannot be zero.
+        let first_step = if bytes == 4 { 0 } else { 8 };
+        let (bits, rest) = (builder.alu_with(Alu::Shl, address, 3), builder.word(32 - first_step));
+        let rest = builder.alu(Alu::Sub, &[rest, bits]);
+        let [down, up] = [bits, rest].map(|count| builder.alu_with(Alu::And, count, 24));
         let join = |pair: &[Value]| {
-            // Two steps, because a shift by all 32 bits would be one by none.
-            let high = builder.alu_with(Alu::Shl, pair[1], 1);
+            let high = builder.alu_with(Alu::Shl, pair[1], first_step.into());
             let parts = [builder.alu(Alu::UShr, &[pair[0], down]), builder.alu(Alu::Shl, &[high, up])];
             builder.alu(Alu::Or, &parts)
         };
@@ -129,7 +128,7 @@ impl Doubtful<'_> {
         if bytes < 4 { builder.alu_with(Alu::And, value, (1 << (8 * bytes)) - 1) } else { value }
     }
 
-    fn store_in_a_loop(&mut self, builder: &mut Builder) -> Value {
+    fn store_in_a_loop(&mut self, builder: &mut Builder, offset: Value, constant: i64) -> Value {
         let (size, stored) = (self.operand.proven, self.inst.args[1]);
         let [body, done] = [(); 2].map(|()| builder.function.add_block());
         let (distance, zero) = (builder.function.add_block_param(body, Type::I32), builder.word(0));
@@ -143,7 +142,9 @@ impl Doubtful<'_> {
         }
         let shift = builder.alu_with(Alu::Shl, distance, 3);
         let part = builder.alu(Alu::UShr, &[word, shift]);
-        self.piece(builder, distance, size, Some(part));
+        let wide = builder.resize(distance, builder.ty(offset), false);
+        let index = builder.alu(Alu::Add, &[offset, wide]);
+        self.piece(builder, Location { index, unit: 1, constant }, size, Some(part));
         let next = builder.alu_with(Alu::Add, distance, size.into());
         let goes_on = builder.compare_with(Compare::ULt, next, self.operand.bytes.into());
         builder.branch(goes_on, Edge::new(body, &[next]), done);
