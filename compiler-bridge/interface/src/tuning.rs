@@ -46,6 +46,8 @@ pub struct Tuning {
     pub binds_buffers: bool,
     /// An index is scaled in 32 bits and added to an address as an unsigned offset, and not sign-extended first.
     pub adds_unsigned_offsets: bool,
+    /// A local array that is mostly read in wide pieces has wide elements even if some accesses are single words.
+    pub widens_local_arrays: bool,
     /// The most private memory in arrays that a work-item leaves to the driver. More goes in a buffer.
     pub private_bytes: u32,
     pub hoisting: Hoisting,
@@ -128,6 +130,7 @@ impl Default for Tuning {
             queues: 2,
             bus_copy_groups: 0,
             binds_buffers: false,
+            widens_local_arrays: false,
             adds_unsigned_offsets: false,
             private_bytes: 64 << 10,
             hoisting: Hoisting { loaded_words: 16, computed_values: None },

@@ -1,6 +1,6 @@
 //! The SPIR-V must not lean on what Vulkan leaves open. The drivers that run the other tests would forgive it.
 
-use clvk_compiler_bridge::{Compiler, Error, FloatSupport, HostServices, Subgroups, Target, Variant};
+use clvk_compiler_bridge::{Compiler, Error, FloatSupport, HostServices, Subgroups, Target, Tuning, Variant};
 use rspirv::dr::{Instruction, Module};
 use rspirv::spirv::{BuiltIn, Op};
 
@@ -22,6 +22,22 @@ fn operand<'m>(module: &'m Module, inst: &Instruction, position: usize) -> &'m I
 
 fn with_all_types(support: FloatSupport) -> Target {
     Target { int64: true, float16: Some(support), float32: support, float64: Some(support), ..Target::default() }
+}
+
+#[test]
+fn a_local_array_is_widened_only_for_a_driver_that_joins_no_loads() {
+    let text = "kernel void k(global uint *p) {
+        local uint tile[16];
+        tile[p[0]] = p[1];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        uint16 all = vload16(0, tile);
+        vstore16(all, 1, p);
+    }";
+    let accesses = |widens_local_arrays| {
+        let target = Target { tuning: Tuning { widens_local_arrays, ..Tuning::default() }, ..Target::default() };
+        instructions(&compile(text, target).unwrap(), &[Op::Load]).len()
+    };
+    assert_eq!(accesses(false) - accesses(true), 16 - 4);
 }
 
 #[test]

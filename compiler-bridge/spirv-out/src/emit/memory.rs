@@ -97,13 +97,22 @@ impl Emitter<'_> {
                 }
                 variable
             }
-            Storage::Local { bytes, .. } | Storage::Private { bytes, .. } => {
-                self.shader.local_bytes += if class == StorageClass::Workgroup { bytes } else { 0 };
-                let length = self.out.word(bytes.div_ceil(array.element.bytes(0)));
-                let elements = self.out.intern(Op::TypeArray, None, ids(&[element, length]));
-                self.out.variable(class, elements)
+            Storage::Local { bytes, lanes, .. } => {
+                let mut views = self.memory.arrays.iter().zip(&self.memory.declared);
+                if let Some((_, &variable)) = views.find(|&(view, &id)| view.storage == array.storage && id != 0) {
+                    return variable;
+                }
+                self.shader.local_bytes += bytes;
+                self.array_variable(class, array.element.with_lanes(lanes), bytes)
             }
+            Storage::Private { bytes, .. } => self.array_variable(class, array.element, bytes),
         }
+    }
+
+    fn array_variable(&mut self, class: StorageClass, element: Type, bytes: u32) -> Word {
+        let operands = [self.out.ty(element), self.out.word(bytes.div_ceil(element.bytes(0)))];
+        let elements = self.out.intern(Op::TypeArray, None, ids(&operands));
+        self.out.variable(class, elements)
     }
 
     pub(super) fn element_pointer(&mut self, access: ArrayAccess, index: Value) -> (Array, Word) {
@@ -120,6 +129,10 @@ impl Emitter<'_> {
                 ids(&[self.out.typed(convert, declared, ids(&[index])), self.out.word(0)])
             }
             Storage::Binding { .. } => ids(&[declared, self.out.word(0), index]),
+            _ if is_pair => {
+                let [element, lane] = [0, 1].map(|part| self.out.extract(Type::I32, index, part));
+                ids(&[declared, element, lane])
+            }
             _ => ids(&[declared, index]),
         };
         let element = self.out.ty(array.element);

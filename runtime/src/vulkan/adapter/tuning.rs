@@ -36,6 +36,8 @@ fn for_family(family: GpuFamily) -> Tuning {
             divides_in_library: true,
             // Only then does the driver use large pages, which halve the time of scattered reads.
             dedicates_allocations: true,
+            // The driver does not join loads of neighbouring words.
+            widens_local_arrays: true,
             // The hardware's limit is twice this.
             private_bytes: 256 << 10,
             // The driver compiles this much in seconds, and the GPU has the registers to gain by it.

@@ -21,6 +21,8 @@ struct ArenaUse {
     widest_atomic: u32,
     /// The type of all atomics, if they are additions of floats.
     float_sums: Option<Type>,
+    /// How many loads and stores have 4, 8 and 16 bytes.
+    counts: [u32; 3],
 }
 
 struct Assignment<'l, 'a> {
@@ -32,7 +34,13 @@ struct Assignment<'l, 'a> {
 }
 
 pub fn assign(function: &mut Function, layout: &Layout, operands: &Table<MemoryOperand>) -> Vec<Array> {
-    let unused = ArenaUse { narrowest_load: WIDEST, narrowest_store: WIDEST, widest_atomic: 0, float_sums: None };
+    let unused = ArenaUse {
+        narrowest_load: WIDEST,
+        narrowest_store: WIDEST,
+        widest_atomic: 0,
+        float_sums: None,
+        counts: [0; 3],
+    };
     let mut uses = vec![unused; layout.arenas.len()];
     let mut assignment =
         Assignment { layout, arena_elements: vec![], patched: FxHashSet::default(), arrays: Table::default() };
@@ -73,6 +81,7 @@ fn element_of(bytes: u32) -> Type {
 
 impl ArenaUse {
     fn add(&mut self, inst: &Inst, bytes: u32) {
+        self.counts[bytes.max(4).ilog2() as usize - 2] += 1;
         match inst.op {
             Op::ArrayLoad(_) => self.narrowest_load = self.narrowest_load.min(bytes),
             Op::ArrayStore(_) => self.narrowest_store = self.narrowest_store.min(bytes),
@@ -96,8 +105,18 @@ impl ArenaUse {
         match (space, self.narrowest_store) {
             (Space::Local, 1) if target.int8 => Type::I8,
             (Space::Local, 2) if target.int16 => Type::I16,
+            (Space::Local, _) if narrowest >= 4 && target.tuning.widens_local_arrays => {
+                let sizes = [4, 8, WIDEST].into_iter().filter(|&size| size >= narrowest);
+                element_of(sizes.min_by_key(|&size| self.cost(size)).unwrap_or(narrowest))
+            }
             _ => element_of(narrowest.max(4)),
         }
+    }
+
+    /// Of all accesses, with elements of this size. Finding a word within a wider element costs half as much again.
+    fn cost(self, size: u32) -> u32 {
+        let each = |bytes: u32| if bytes >= size { 2 * bytes / size } else { 3 * bytes / 4 };
+        [4, 8, WIDEST].into_iter().zip(self.counts).map(|(bytes, count)| count * each(bytes)).sum()
     }
 }
 
@@ -128,11 +147,13 @@ impl Assignment<'_, '_> {
                     let index = builder.alu(Alu::Add, &[start, location.index]);
                     return self.access(builder, inst, OVERFLOW, Location { index, ..location }, bytes);
                 }
+                let whole = self.arena_elements[number as usize];
                 let storage = match arena.space {
-                    Space::Local => Storage::Local { arena: number, bytes: arena.bytes },
+                    Space::Local => Storage::Local { arena: number, bytes: arena.bytes, lanes: whole.lanes },
                     _ => Storage::Private { arena: number, bytes: arena.bytes },
                 };
-                let array = Array { storage, element: self.arena_elements[number as usize], written: true };
+                let element = if bytes < whole.bytes(0) { whole.lane() } else { whole };
+                let array = Array { storage, element, written: true };
                 let view = View {
                     array,
                     number: self.arrays.number(array),

@@ -39,6 +39,19 @@ impl Location {
         builder.alu_with(Alu::UShr, whole, (size / unit).ilog2().into())
     }
 
+    /// The pair of indices of this word, in an array of vectors.
+    fn element_and_lane(self, builder: &mut Builder, lanes: u8) -> Value {
+        // Words that are whole elements apart share their arithmetic.
+        let size = 4 * i64::from(lanes);
+        let near = Self { constant: self.constant.rem_euclid(size), ..self };
+        let offset = near.element(builder, 1);
+        let element = builder.alu_with(Alu::SShr, offset, size.ilog2().into());
+        let element = builder.alu_with(Alu::Add, element, self.constant.div_euclid(size) as u64);
+        let word = builder.alu_with(Alu::UShr, offset, 2);
+        let lane = builder.alu_with(Alu::And, word, (lanes - 1).into());
+        builder.build(&[element, lane])
+    }
+
     pub fn plus(self, bytes: u32) -> Self {
         Self { constant: self.constant + i64::from(bytes), ..self }
     }
@@ -90,6 +103,11 @@ impl View {
     }
 
     fn index(self, builder: &mut Builder, location: Location) -> Value {
+        if let Storage::Local { lanes, .. } = self.array.storage
+            && lanes > self.array.element.lanes
+        {
+            return location.element_and_lane(builder, lanes);
+        }
         let Some(start) = self.start else { return location.element(builder, self.size()) };
         let (start, offset) = if self.is_unsigned {
             // Without a positive constant, what is left of an offset may be negative.

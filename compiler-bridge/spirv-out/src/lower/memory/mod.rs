@@ -59,9 +59,12 @@ pub enum Storage {
         group: u32,
         part: u8,
     },
+    /// The variable's elements have `lanes` lanes. An array of single lanes of those is indexed by a pair: the element,
+    /// then the lane.
     Local {
         arena: u32,
         bytes: u32,
+        lanes: u8,
     },
     Private {
         arena: u32,
