@@ -87,6 +87,7 @@ fn a_stray_pointer_fails_its_launch() {
         assert!(bump(&cl, &program, &slot.unwrap(), &decoy).is_err());
     }
     assert_eq!((cl.read::<u32>(&absent), cl.read::<u32>(&present)), (vec![1; 4], vec![2; 4]));
+    // Neither the buffers that were not arguments nor the program's variables are spoiled.
     assert_eq!(bump(&cl, &program, &point(&cl, &program, &present, 3).unwrap(), &present), Ok(3));
 }
 

@@ -138,6 +138,8 @@ pub struct KernelUsage {
     /// One for each argument; set for buffers, local pointers, images, and values that must be passed in a buffer.
     pub arguments: Vec<Access>,
     pub program_data: Access,
+    /// It writes the program's variables through a pointer that is known to lead there.
+    pub assigns_variables: bool,
     /// The kernel calls `printf`, has a sequentially consistent fence, or must say whether it hit the driver's loop cap
     /// or followed a stray pointer.
     pub reports: bool,

@@ -32,7 +32,10 @@ impl Launch {
                 BufferSource::Argument(index) => {
                     Access::of_kernel(memory, !self.pure_outputs.contains(index), writes, self.work_items)
                 }
-                BufferSource::ProgramData => Access::of_kernel(memory, true, writes, self.work_items),
+                // The host cannot write variables afresh, so a pointer that only might lead there does not spoil them.
+                BufferSource::ProgramData => {
+                    Access { writes, ..Access::of_kernel(memory, true, self.assigns_variables, self.work_items) }
+                }
                 _ => Access { memory, writes, flow: None },
             });
         }

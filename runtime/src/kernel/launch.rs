@@ -32,6 +32,8 @@ pub struct Parts {
     pub(crate) updates_a_binding: bool,
     pub(crate) work_items: u64,
     pub(super) pure_outputs: PureOutputs,
+    /// As in the kernel's usage.
+    pub(super) assigns_variables: bool,
     /// A guess from the kernel's code, which may be wrong many times over.
     pub estimated_time: Duration,
 }
@@ -73,6 +75,7 @@ impl Launch {
                 updates_a_binding: false,
                 work_items: 0,
                 pure_outputs: PureOutputs::default(),
+                assigns_variables: false,
                 estimated_time: Duration::ZERO,
             })
         });

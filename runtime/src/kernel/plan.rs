@@ -139,6 +139,7 @@ impl Kernel {
         launch.updates_a_binding = variant.overflow.is_some()
             || is_bound && (is_pooled || usage.arguments.iter().any(|it| it.reads && it.writes));
         launch.work_items = range.work_items();
+        launch.assigns_variables = usage.assigns_variables;
         launch.pure_outputs = PureOutputs::of(usage);
         Ok(launch)
     }
@@ -241,10 +242,8 @@ impl Plan<'_> {
                 }
                 Argument::Null if access.is_used() => ArgumentVariant::Null,
                 Argument::Buffer(buffer, offset) if access.is_used() => {
-                    let is_global = kernel.signature().arguments[index].kind == ArgumentKind::Global;
-                    let writes = access.writes || (is_global && access.escapes && usage.follows_unknown_pointers);
                     let source = BufferSource::Argument(index as u32);
-                    self.bindings.add(source, buffer.upgrade().ok_or_else(released)?, *offset, writes);
+                    self.bindings.add(source, buffer.upgrade().ok_or_else(released)?, *offset, access.writes);
                     ArgumentVariant::Plain
                 }
                 Argument::Address(address) if access.is_used() => {
@@ -288,8 +287,7 @@ impl Plan<'_> {
         let program = &self.kernel.program;
         let data = usage.program_data;
         if data.is_used() {
-            let writes = data.writes || (data.escapes && usage.follows_unknown_pointers);
-            self.bindings.add(BufferSource::ProgramData, program.data()?.clone(), 0, writes);
+            self.bindings.add(BufferSource::ProgramData, program.data()?.clone(), 0, data.writes);
         }
         if usage.reports {
             self.bindings.add(BufferSource::Report, program.report()?.clone(), 0, true);

@@ -43,6 +43,8 @@ pub fn find(
                 usage.observes_work_groups |= matches!(inst.op, Op::Atomic(_)) && !spans_device(function, inst.args[2]);
                 usage.follows_unknown_pointers |= origins.is_unknown(pointer)
                     && !matches!(function.ty(pointer).space(), Some(Space::Local | Space::Private));
+                usage.assigns_variables |= writes
+                    && origins.regions(pointer).any(|region| region == Region::Buffer(BufferSource::ProgramData));
                 let access = Access { reads, writes, escapes: false };
                 touched.extend(origins.candidates(function, pointer).into_iter().map(|region| (region, access)));
             }
