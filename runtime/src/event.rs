@@ -97,8 +97,8 @@ impl Event {
 
     /// Also flushes, so that a loop that polls an event ends.
     pub fn status(&self) -> Status {
-        if let Some(batch) = self.batch().filter(|_| !self.has_ended()) {
-            self.context.stream.poll(batch);
+        if !self.has_ended() {
+            self.context.stream.poll(self);
         }
         let status = self.last_status();
         if status < COMPLETE {

@@ -39,6 +39,9 @@ impl Launch {
                 _ => Access { memory, writes, flow: None },
             });
         }
+        for buffer in self.pointees.iter().filter(|_| self.is_unbounded) {
+            visit(Access::of_kernel(Memory::Buffer(buffer), true, true, self.work_items));
+        }
         for used in &self.images {
             let own = Memory::Image(&used.image);
             let under = used.image.original.as_ref().map(Memory::Image);

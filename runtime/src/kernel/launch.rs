@@ -9,7 +9,7 @@ use super::accesses::PureOutputs;
 use super::bindings::Bindings;
 use super::{Compiled, Report};
 use crate::vulkan::Descriptor;
-use crate::{Capabilities, Image};
+use crate::{Buffer, Capabilities, Image};
 
 /// Each thread reuses the lists of its last launch, so that launching allocates nothing.
 #[derive(Clone)]
@@ -22,6 +22,8 @@ thread_local! {
 #[derive(Clone)]
 pub struct Parts {
     pub(crate) bindings: Bindings,
+    /// The buffers that the application says stored pointers lead to.
+    pub(crate) pointees: Vec<Arc<Buffer>>,
     pub(crate) images: Vec<ImageUse>,
     pub(crate) dispatches: Vec<Dispatch>,
     pub(crate) inputs: Inputs,
@@ -43,7 +45,7 @@ pub struct Parts {
 pub(crate) struct Inputs {
     pub pushed: Vec<u32>,
     pub descriptors: Vec<Descriptor>,
-    /// Spilled arguments, and the buffers that stored pointers lead to.
+    /// Spilled arguments.
     pub held: Vec<Arc<dyn Send + Sync>>,
 }
 
@@ -67,6 +69,7 @@ impl Launch {
         let mut parts = SPARE.try_with(Cell::take).ok().flatten().unwrap_or_else(|| {
             Box::new(Parts {
                 bindings: Bindings::new(device),
+                pointees: Vec::new(),
                 images: Vec::new(),
                 dispatches: Vec::new(),
                 inputs: Inputs::default(),
@@ -105,6 +108,7 @@ impl Drop for Launch {
     fn drop(&mut self) {
         let Some(mut parts) = self.0.take() else { return };
         parts.bindings.clear();
+        parts.pointees.clear();
         parts.images.clear();
         parts.dispatches.clear();
         parts.inputs.pushed.clear();

@@ -1,7 +1,7 @@
 //! Turns a kernel's arguments and a range into a launch.
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Weak};
 
 use clvk_compiler_bridge::{
     ArgumentKind, ArgumentVariant, BufferSource, ImageAccess, KernelUsage, Optimisations, Variant,
@@ -86,10 +86,10 @@ impl Kernel {
         let usage = self.usage()?;
         let device = self.capabilities();
         let mut launch = Launch::empty(device);
-        let Parts { bindings, images, dispatches, inputs, estimated_time, .. } = &mut *launch;
+        let Parts { bindings, pointees, images, dispatches, inputs, estimated_time, .. } = &mut *launch;
         let mut state = self.state.lock();
         let State { arguments, reachable, variant, latest, folding, geometry } = &mut *state;
-        inputs.held.extend(reachable.iter().filter_map(|buffer| Some(buffer.upgrade()? as _)));
+        pointees.extend(reachable.iter().filter_map(Weak::upgrade));
         let (round_local, overflows_local) = self.local_rounding(usage, arguments)?;
         let geometry = match geometry {
             Some(geometry) if geometry.range == *range && geometry.overflows_local == overflows_local => geometry,

@@ -83,6 +83,7 @@ impl Recorder {
                 self.touch_buffer(buffer, 0, buffer.size(), used.writes)?;
             }
         }
+        launch.pointees.iter().try_for_each(|buffer| self.note_use(buffer, false))?;
         if launch.is_unbounded {
             self.touch_anything()?;
         }

@@ -71,11 +71,11 @@ impl Levels {
     }
 
     /// Takes the operations, in the order to record them. Transfers lead their level: a large kernel that came first
-    /// would leave them no core.
+    /// would leave them no core, and a barrier that is made for a kernel does not cover them.
     pub fn drain(&mut self) -> impl Iterator<Item = Operation> {
         self.touched.clear();
         (self.bus_free_at, self.depth) = ([0; 2], 0);
-        self.operations.sort_by_key(|it| (it.level, it.direction.is_none(), it.direction, it.stage.bits()));
+        self.operations.sort_by_key(|it| (it.level, it.direction.is_none(), it.direction, it.stage == Stages::COMPUTE));
         self.operations.drain(..)
     }
 }

@@ -48,7 +48,7 @@ use worker::Worker;
 
 use crate::batch_id::{BatchId, Frontier};
 use crate::memory::{History, PoisonCount, Pool};
-use crate::{Callback, Capabilities, DeviceKind, ErrorKind, Result, callbacks};
+use crate::{Callback, Capabilities, DeviceKind, ErrorKind, Event, Result, callbacks};
 
 /// A few turns with the lock take less than this. A thread that sleeps on it is slow to wake, and slows its waker.
 const LOCK_SPIN: Duration = Duration::from_micros(200);
@@ -161,10 +161,13 @@ impl Stream {
         self.spins.then(spin).flatten().unwrap_or_else(|| self.state.lock())
     }
 
-    /// Moves a batch along, without waiting for it or for the lock.
-    pub fn poll(self: &Arc<Self>, batch: BatchId) {
-        if let Some(state) = self.state.try_lock() {
+    /// Moves an event's batch along, without waiting for it or for the lock.
+    pub fn poll(self: &Arc<Self>, event: &Event) {
+        if let Some(batch) = event.batch()
+            && let Some(state) = self.state.try_lock()
+        {
             let mut locked = Locked { stream: self, state: Some(state) };
+            locked.fail_if_broken(event);
             locked.submit_through(batch);
             locked.retire_finished();
         }

@@ -6,7 +6,7 @@ use std::time::Instant;
 use super::batch::Completion;
 use super::worker::Worker;
 use super::{State, Stream};
-use crate::callbacks;
+use crate::{Event, callbacks};
 
 impl Stream {
     /// Finishes the work, and frees the driver's objects on this thread: the process may be about to exit.
@@ -37,6 +37,14 @@ impl Stream {
 }
 
 impl State {
+    /// For an event that [`Self::break_down`] could not find, because its batch was being retired.
+    pub(super) fn fail_if_broken(&mut self, event: &Event) -> bool {
+        if let Some(error) = self.is_broken.then(|| self.check_health().err()).flatten() {
+            event.fail(&error, &mut self.after_unlock.callbacks);
+        }
+        self.is_broken
+    }
+
     /// Fails every event, so that no thread waits for ever. Batches are leaked, since the device may still use them.
     pub(super) fn break_down(&mut self) {
         (self.is_broken, self.is_closing, self.has_changed) = (true, true, true);

@@ -130,11 +130,7 @@ impl Locked<'_> {
         let polls = queue.is_none_or(|queue| queue.hints.throttle != Hint::Low);
         queue.inspect(|queue| _ = queue.waiters.fetch_add(1, Relaxed));
         while !event.has_ended() {
-            if let Err(error) = self.check_health()
-                && self.is_broken
-            {
-                event.fail(&error, &mut self.after_unlock.callbacks);
-            } else if !self.help_with_bulk(event) {
+            if !self.fail_if_broken(event) && !self.help_with_bulk(event) {
                 let in_front = || queue.map_or(BatchId::NONE, |queue| self.backlog.first_blocker(queue));
                 let own = Some(event.blocker()).filter(|&batch| !self.is_done(batch));
                 match event.batch().or(own).unwrap_or_else(in_front) {
