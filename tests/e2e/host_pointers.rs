@@ -54,7 +54,10 @@ fn a_buffer_anywhere_in_shared_memory_is_that_memory() {
     let cl = Cl::open();
     let shared = call!(clSVMAlloc(cl.context.raw(), 0, BYTES, 0));
     let whole = buffer_over(&cl, 0, shared, BYTES);
-    let program = cl.build("kernel void add(global uchar *bytes) { bytes[get_global_id(0)] += 1; }", "");
+    // Its accesses are merged into wide ones, as far as the pointer's alignment allows.
+    let source =
+        "kernel void add(global uchar *bytes) { for (int i = 0; i < 16; i++) bytes[16 * get_global_id(0) + i]++; }";
+    let program = cl.build(source, "");
     let pattern: [u8; 16] = std::array::from_fn(|index| index as u8 + 1);
     for offset in [1, 4, 16, 200] {
         let (size, mut expected) = (BYTES / 2, vec![0u8; BYTES]);
@@ -65,7 +68,7 @@ fn a_buffer_anywhere_in_shared_memory_is_that_memory() {
         bytes[..size / 2].copy_from_slice(&pattern.repeat(size / 32));
         cl.queue.try_copy((&part, 16), (&part, size / 2), size / 4, &[]).unwrap();
         bytes.copy_within(16..16 + size / 4, size / 2);
-        cl.run(&program, "add", 256, &[Arg::Buffer(&part)]);
+        cl.run(&program, "add", 16, &[Arg::Buffer(&part)]);
         bytes[..256].iter_mut().for_each(|byte| *byte += 1);
         cl.queue.try_map((&part, 3), 1, |bytes| bytes[0] *= 3).unwrap();
         bytes[3] *= 3;

@@ -5,21 +5,34 @@ use clvk_compiler_bridge::{BufferSource, KernelUsage};
 use super::Launch;
 use crate::access::{Access, Memory};
 
-/// The arguments, among the first 64, that a kernel writes and never reads.
+/// What a kernel's code shows of its reads and writes, beyond what its bindings need.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct PureOutputs(u64);
+pub(crate) struct DataFlow {
+    /// A bit for each of the first 64 arguments that it writes and never reads.
+    pure_outputs: u64,
+    reads_variables: bool,
+    /// By name. A pointer of unknown origin is not taken to lead to them, since nothing could mend them afterwards.
+    writes_variables: bool,
+}
 
-impl PureOutputs {
+impl DataFlow {
     pub(super) fn of(usage: &KernelUsage) -> Self {
+        let may_read = |it: &clvk_compiler_bridge::Access| it.reads || (it.escapes && usage.follows_unknown_pointers);
         let arguments = usage.arguments.iter().take(64).enumerate();
-        let is_read_elsewhere = usage.follows_unknown_pointers;
-        Self(arguments.fold(0, |bits, (index, it)| {
-            bits | u64::from(it.writes && !it.reads && !(it.escapes && is_read_elsewhere)) << index
-        }))
+        Self {
+            pure_outputs: arguments.fold(0, |bits, (index, it)| bits | u64::from(it.writes && !may_read(it)) << index),
+            reads_variables: may_read(&usage.program_data),
+            writes_variables: usage.assigns_variables,
+        }
     }
 
-    fn contains(self, argument: u32) -> bool {
-        self.0.checked_shr(argument).is_some_and(|bits| bits & 1 == 1)
+    /// For a later part of a launch, which adds to what the earlier parts wrote and is no better than they were.
+    pub(super) fn continued(self) -> Self {
+        Self { pure_outputs: 0, reads_variables: true, ..self }
+    }
+
+    fn reads(self, argument: u32) -> bool {
+        self.pure_outputs.checked_shr(argument).is_none_or(|bits| bits & 1 == 0)
     }
 }
 
@@ -30,11 +43,11 @@ impl Launch {
             let (memory, writes) = (Memory::Buffer(&pointer.buffer), pointer.writes);
             visit(match pointer.source {
                 BufferSource::Argument(index) => {
-                    Access::of_kernel(memory, !self.pure_outputs.contains(index), writes, self.work_items)
+                    Access::of_kernel(memory, self.flow.reads(index), writes, self.work_items)
                 }
-                // The host cannot write variables afresh, so a pointer that only might lead there does not spoil them.
                 BufferSource::ProgramData => {
-                    Access { writes, ..Access::of_kernel(memory, true, self.assigns_variables, self.work_items) }
+                    let DataFlow { reads_variables, writes_variables, .. } = self.flow;
+                    Access { writes, ..Access::of_kernel(memory, reads_variables, writes_variables, self.work_items) }
                 }
                 _ => Access { memory, writes, flow: None },
             });
@@ -49,7 +62,7 @@ impl Launch {
             if under.is_some() {
                 visit(Access { memory: own, writes: used.writes, flow: None });
             }
-            let reads = !self.pure_outputs.contains(used.argument);
+            let reads = self.flow.reads(used.argument);
             visit(Access::of_kernel(under.unwrap_or(own), reads, used.writes, self.work_items));
         }
     }

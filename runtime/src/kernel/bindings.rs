@@ -143,10 +143,9 @@ impl Bindings {
         self.is_bound = self.addresses.is_empty()
             && self.groups.len() == self.pointers.len()
             && self.groups.len() + spare <= self.device.max_storage_buffers as usize
-            && self
-                .pointers
-                .iter()
-                .all(|it| it.offset == 0 && it.buffer.size() as u64 <= self.device.max_storage_range);
+            && self.pointers.iter().all(|it| {
+                it.offset == 0 && it.buffer.is_aligned() && it.buffer.size() as u64 <= self.device.max_storage_range
+            });
         self.is_bound
     }
 
@@ -257,7 +256,7 @@ impl Bindings {
             };
             let variant = BufferVariant {
                 group: pointer.group as u32,
-                align: 1 << pointer.offset.trailing_zeros().min(4),
+                align: 1 << (pointer.buffer.span.offset + pointer.offset as u64).trailing_zeros().min(4),
                 has_offset: if self.is_bound { self.offset_in_group(pointer) != 0 } else { pointer.offset != 0 },
                 extent,
             };

@@ -5,7 +5,7 @@ use std::ops::{Deref, DerefMut, Range};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::accesses::PureOutputs;
+use super::accesses::DataFlow;
 use super::bindings::Bindings;
 use super::{Compiled, Report};
 use crate::vulkan::Descriptor;
@@ -33,9 +33,7 @@ pub struct Parts {
     /// It reads and writes through one binding, or its dispatches take turns with the overflow buffer.
     pub(crate) updates_a_binding: bool,
     pub(crate) work_items: u64,
-    pub(super) pure_outputs: PureOutputs,
-    /// As in the kernel's usage.
-    pub(super) assigns_variables: bool,
+    pub(super) flow: DataFlow,
     /// A guess from the kernel's code, which may be wrong many times over.
     pub estimated_time: Duration,
 }
@@ -77,8 +75,7 @@ impl Launch {
                 is_unbounded: false,
                 updates_a_binding: false,
                 work_items: 0,
-                pure_outputs: PureOutputs::default(),
-                assigns_variables: false,
+                flow: DataFlow::default(),
                 estimated_time: Duration::ZERO,
             })
         });
@@ -90,8 +87,7 @@ impl Launch {
     pub(crate) fn part(&self, dispatches: Range<usize>, estimated_time: Duration) -> Self {
         let mut part = self.clone();
         if dispatches.start > 0 {
-            // It adds to what the earlier parts wrote, and is no better than they were.
-            part.pure_outputs = PureOutputs::default();
+            part.flow = self.flow.continued();
         }
         part.dispatches = self.dispatches[dispatches].to_vec();
         part.estimated_time = estimated_time;

@@ -7,7 +7,7 @@ use clvk_compiler_bridge::{
     ArgumentKind, ArgumentVariant, BufferSource, ImageAccess, KernelUsage, Optimisations, Variant,
 };
 
-use super::accesses::PureOutputs;
+use super::accesses::DataFlow;
 use super::bindings::Bindings;
 use super::general::Placement;
 use super::geometry::{Geometry, Segment};
@@ -139,8 +139,7 @@ impl Kernel {
         launch.updates_a_binding = variant.overflow.is_some()
             || is_bound && (is_pooled || usage.arguments.iter().any(|it| it.reads && it.writes));
         launch.work_items = range.work_items();
-        launch.assigns_variables = usage.assigns_variables;
-        launch.pure_outputs = PureOutputs::of(usage);
+        launch.flow = DataFlow::of(usage);
         Ok(launch)
     }
 

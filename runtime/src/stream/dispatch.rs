@@ -72,7 +72,8 @@ impl Recorder {
 
     pub(super) fn dispatch(&mut self, launch: &Launch) -> Result<()> {
         for pointer in &launch.bindings.pointers {
-            self.touch_buffer(&pointer.buffer, 0, pointer.buffer.size(), pointer.writes)?;
+            // A binding's range is rounded up, and validation takes a shader to use all of it.
+            self.touch_buffer(&pointer.buffer, 0, pointer.buffer.size().next_multiple_of(16), pointer.writes)?;
         }
         for staged in &launch.bindings.staged {
             self.touch_buffer(&staged.stand_in, 0, staged.stand_in.size(), true)?;
