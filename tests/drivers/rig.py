@@ -69,7 +69,8 @@ def kernel_names(output: str) -> list[str]:
 
 
 def last_words(output: str) -> str:
-    return " | ".join(line.removeprefix("@cause ") for line in output.strip().splitlines()[-2:])[:400]
+    lines = re.findall(r".*error: .*", output)[:1] or output.strip().splitlines()[-2:]
+    return " | ".join(line.removeprefix("@cause ") for line in lines)[:400]
 
 
 def ending(status: int) -> str:
