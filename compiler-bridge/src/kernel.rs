@@ -44,12 +44,12 @@ impl Kernel {
     }
 
     pub fn usage(&self) -> Result<&KernelUsage, Error> {
-        let find = || self.cached(&"usage", |_, kernel| Ok(kernel.usage.clone()));
+        let find = || self.cached(None, |_, kernel| Ok(kernel.usage.clone()));
         self.0.usage.get_or_init(find).as_ref().map_err(Error::clone)
     }
 
     pub fn shader(&self, variant: &Variant) -> Result<Shader, Error> {
-        self.cached(&("shader", variant), |backend, kernel| Ok(backend.shader(kernel, variant)?))
+        self.cached(Some(variant), |backend, kernel| Ok(backend.shader(kernel, variant)?))
     }
 
     /// The shader of [`Variant::typical`], for tools that have a kernel but no launch.
@@ -57,18 +57,13 @@ impl Kernel {
         self.shader(&Variant::typical(self.signature(), self.usage()?))
     }
 
-    /// A less optimised shader with the same results, for a driver that cannot compile the usual one.
-    pub fn plain_shader(&self, variant: &Variant) -> Result<Shader, Error> {
-        self.cached(&("plain shader", variant), |backend, kernel| Ok(backend.plain_shader(kernel, variant)?))
-    }
-
     fn cached<T: Serialize + DeserializeOwned + Send>(
         &self,
-        name: &impl Serialize,
+        variant: Option<&Variant>,
         make: impl FnOnce(&Backend, &PreparedKernel) -> Result<T, Error> + Send,
     ) -> Result<T, Error> {
         let Parts { compiler, executable, index, fingerprint, prepared, .. } = &*self.0;
-        let cache = compiler.host.cache.as_deref().map(|cache| (cache, cache::key(fingerprint, name)));
+        let cache = compiler.host.cache.as_deref().map(|cache| (cache, cache::key(fingerprint, &variant)));
         if let Some(found) = cache.and_then(|(cache, key)| cache::load(cache, &key)) {
             return Ok(found);
         }

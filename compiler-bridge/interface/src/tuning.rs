@@ -39,6 +39,8 @@ pub struct Tuning {
     pub dedicates_allocations: bool,
     /// The work-items of a group whose size the application leaves open: a power of two.
     pub group_size: u32,
+    /// A kernel that cannot observe its groups gets that size even where the application gives another.
+    pub regroups: bool,
     /// A short kernel is coarsened over at least this many work-items. A smaller range needs them all to fill the GPU.
     pub fewest_to_coarsen: u64,
     /// Although pointers are device addresses, a launch binds its buffers where it can. An index then needs no 64-bit
@@ -87,6 +89,7 @@ bitflags! {
         const FOLD_ARGUMENTS = 1 << 26;
         const COMPILE_AHEAD = 1 << 27;
         const INLINE = 1 << 22;
+        const AUTOTUNE = 1 << 28;
     }
 }
 
@@ -135,6 +138,7 @@ impl Default for Tuning {
             private_bytes: 64 << 10,
             hoisting: Hoisting { loaded_words: 16, computed_values: None },
             group_size: 128,
+            regroups: false,
             fewest_to_coarsen: 1 << 20,
             samples_texels: false,
             unrolling: Unrolling {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Addressing, ArgumentKind, BufferSource, KernelSignature, KernelUsage, LaunchWord, Target};
+use crate::{Addressing, ArgumentKind, BufferSource, KernelSignature, KernelUsage, LaunchWord, Target, Tuning};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Variant {
@@ -26,6 +26,8 @@ pub struct Variant {
     pub is_general: bool,
     /// Words of [`Shader::foldable`](crate::Shader::foldable), with the values that they must have.
     pub constants: Vec<(LaunchWord, u32)>,
+    /// In place of the target's, for the steps that each variant goes through. It changes no result.
+    pub tuning: Option<Tuning>,
 }
 
 /// `CL_RGBA` and `CL_FLOAT`, stored as SPIR-V's `Rgba32f`.

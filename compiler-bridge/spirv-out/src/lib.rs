@@ -121,17 +121,7 @@ impl Backend {
     }
 
     pub fn shader(&self, kernel: &PreparedKernel, variant: &Variant) -> Result<Shader, Error> {
-        self.shader_for(&self.target, kernel, variant)
-    }
-
-    /// A shader that takes none of a variant's optional steps, for a driver that cannot compile the usual one.
-    pub fn plain_shader(&self, kernel: &PreparedKernel, variant: &Variant) -> Result<Shader, Error> {
-        let mut target = self.target.clone();
-        target.tuning.skipped = Optimisations::all();
-        self.shader_for(&target, kernel, variant)
-    }
-
-    fn shader_for(&self, target: &Target, kernel: &PreparedKernel, variant: &Variant) -> Result<Shader, Error> {
+        let target = &Target { tuning: variant.tuning.unwrap_or(self.target.tuning), ..self.target.clone() };
         let job = Job {
             module: &self.module,
             target,
@@ -182,7 +172,7 @@ impl Backend {
         if shader.spilled.len() * 4 > SPILL_BYTES {
             return Err(Error(format!("the arguments exceed the limit of {SPILL_BYTES} bytes in whole words")));
         }
-        Ok(Shader { printf_sites, foldable: specialise::foldable_words(&shader, &kernel.function.params), ..shader })
+        Ok(Shader { printf_sites, foldable: specialise::foldable_words(&shader, &kernel.function), ..shader })
     }
 }
 

@@ -10,11 +10,11 @@ use std::sync::{Arc, Weak};
 use clvk_compiler_bridge::{ArgumentKind, ArgumentVariant, ImageAccess, ImageVariant, Optimisations, Variant};
 use parking_lot::Mutex;
 
-use super::NdRange;
 use super::background::{self, Need};
 use super::executable::{Executable, KernelCode};
 use super::general::Room;
 use super::geometry::Geometry;
+use super::{NdRange, estimate};
 use crate::Result;
 use crate::vulkan::Gpu;
 
@@ -22,8 +22,6 @@ const GUESSES_A_FIRST_LAUNCH: usize = 2;
 /// Once so many of a program's kernels have run, those that have no kernel object yet are expected too.
 const SIBLINGS_TO_EXPECT_ALL: usize = 3;
 const MOST_WAITING: usize = 1024;
-/// A driver may need seconds and hundreds of megabytes for more, which is too much to spend on a guess.
-const MOST_INSTRUCTIONS: u32 = 10_000;
 
 /// A context's kernels that are expected to be launched.
 #[derive(Default)]
@@ -115,7 +113,7 @@ impl Example {
         let (usage, variants) = (code.usage()?, code.variants());
         // A binary has brought the variants that the application needed before.
         let mut entries = variants.entries();
-        if entries.is_empty() && usage.instructions <= MOST_INSTRUCTIONS && !variants.was_launched.load(Relaxed) {
+        if entries.is_empty() && estimate::is_worth_a_guess(usage) && !variants.was_launched.load(Relaxed) {
             entries.extend(self.guess(code)?.map(|variant| variants.entry(&variant, None)));
         }
         entries.iter().try_for_each(|entry| code.complete(gpu, entry).map(drop))
@@ -141,7 +139,14 @@ impl Example {
             }
         }
         if signature.required_work_group_size.is_none() {
-            let geometry = Geometry::new(classes.device, signature, classes.usage, &self.range, false)?;
+            let geometry = Geometry::new(
+                classes.device,
+                &classes.device.target.tuning,
+                signature,
+                classes.usage,
+                &self.range,
+                false,
+            )?;
             (variant.local_size, variant.grid) = (geometry.local, geometry.grid());
         }
         Ok(if is_likely && fits { Some(variant) } else { classes.general(&variant, 0, Room::Ample) })

@@ -5,7 +5,7 @@ use std::process::Command;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, LazyLock};
 
-use clvk_compiler_bridge::{Resource, Shader, Variant};
+use clvk_compiler_bridge::{Optimisations, Resource, Shader, Tuning, Variant};
 
 use super::background;
 use super::executable::{KernelCode, cannot_compile};
@@ -41,18 +41,19 @@ pub(super) fn driver_key(device: &Capabilities) -> Key {
 impl KernelCode<'_> {
     /// If the driver refuses the shader, it is given a plainer one.
     pub fn compile(self, gpu: &'static Gpu, variant: &Variant, saved: Option<&Saved>) -> Result<Arc<Compiled>> {
-        let emit = |shader: fn(_, _) -> _| {
+        let emit = |variant| {
             let _span = trace::span("emit SPIR-V");
-            Result::map_err(shader(self.kernel(), variant), cannot_compile)
+            self.kernel().shader(variant).map_err(cannot_compile)
         };
-        let shader =
-            saved.map_or_else(|| emit(clvk_compiler_bridge::Kernel::shader), |saved| Ok(saved.shader.clone()))?;
+        let shader = saved.map_or_else(|| emit(variant), |saved| Ok(saved.shader.clone()))?;
+        let tuning = Some(Tuning { skipped: Optimisations::all(), ..self.device().target.tuning });
+        let plain = Variant { tuning, ..variant.clone() };
         self.check_image_limits(&shader)?;
         self.validate(&shader)?;
         let data = saved.map(|saved| saved.driver_data.clone()).filter(|data| !data.is_empty());
         self.with_pipeline(gpu, variant, shader, data).or_else(|error| {
             log::warn!("kernel {} is compiled again with fewer optimisations: {error}", self.signature().name);
-            self.with_pipeline(gpu, variant, emit(clvk_compiler_bridge::Kernel::plain_shader)?, None)
+            self.with_pipeline(gpu, variant, emit(&plain)?, None)
         })
     }
 

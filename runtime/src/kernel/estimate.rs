@@ -25,3 +25,9 @@ pub(super) fn running(device: &Capabilities, usage: &KernelUsage, invocations: u
 pub(super) fn compiling(usage: &KernelUsage) -> Duration {
     Duration::from_millis(5) + Duration::from_micros(40) * usage.instructions
 }
+
+/// Whether a kernel may be compiled for what could turn out useless. For a longer one, a driver may need seconds and
+/// hundreds of megabytes.
+pub(super) fn is_worth_a_guess(usage: &KernelUsage) -> bool {
+    usage.instructions <= 10_000
+}

@@ -1,61 +1,66 @@
-//! Watches a hot kernel's integer arguments and sizes, and has those that stay the same compiled in as constants.
-//! Loops then have known lengths, divisions become multiplications, and tests of bounds may go.
+//! Watches a hot kernel's integer arguments and sizes, for those that stay the same. As constants, they give loops
+//! known lengths, turn divisions into multiplications, and may remove tests of bounds.
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use clvk_compiler_bridge::{LaunchWord, Variant};
+use clvk_compiler_bridge::LaunchWord;
 
-use super::compiled::Compiled;
-use super::estimate;
-use super::executable::KernelCode;
 use super::tiers::FEWEST_HOT_LAUNCHES;
-use super::variants::{Entry, Heat};
-use crate::Result;
-use crate::vulkan::Gpu;
+use super::variants::Heat;
 
-/// The recent launches of one kernel object with one exact variant.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct Folding {
-    /// For each foldable word, its last value and the launches that have had it in a row.
-    words: Vec<(u32, Heat)>,
-    folded: Option<Arc<Entry>>,
-    /// How many variants have been asked for. Each needs twice as long a run, so changing values cost little.
+    /// Each word with its last value, and the launches that have had that in a row.
+    runs: Vec<((LaunchWord, u32), Heat)>,
+    constants: Vec<(LaunchWord, u32)>,
+    /// How many sets of constants have been chosen. Each needs twice as long a run, so changing values cost little.
     attempts: u32,
 }
 
 impl Folding {
-    /// Notes a launch of `exact` that takes `time`, and gives a faster variant for its words if one is ready.
+    /// Notes a launch that has these words and takes `time`. Gives the constants that it should be compiled with.
     pub fn observe(
         &mut self,
-        code: KernelCode,
-        gpu: &'static Gpu,
-        exact: &Compiled,
+        words: &[(LaunchWord, u32)],
         time: Duration,
-        value_of: impl Fn(LaunchWord) -> Result<u32>,
-    ) -> Result<Option<Arc<Compiled>>> {
-        let foldable = &exact.shader.foldable;
-        self.words.resize(foldable.len(), Default::default());
-        for (&word, (last, run)) in foldable.iter().zip(&mut self.words) {
-            let value = value_of(word)?;
-            if std::mem::replace(last, value) != value {
+        compiling: Duration,
+    ) -> &[(LaunchWord, u32)] {
+        self.runs.resize(words.len(), ((LaunchWord::Zero, 0), Heat::default()));
+        for (&word, (last, run)) in words.iter().zip(&mut self.runs) {
+            if std::mem::replace(last, word) != word {
                 *run = Heat::default();
             }
             run.add(time);
         }
-        let words = || foldable.iter().copied().zip(&self.words);
-        let holds =
-            |&(folded, bits): &(LaunchWord, u32)| words().any(|(word, &(last, _))| (word, last) == (folded, bits));
-        if let Some(entry) = self.folded.as_ref().filter(|entry| entry.variant.constants.iter().all(holds)) {
-            return Ok(entry.ready().cloned());
+        if !self.constants.is_empty() && self.constants.iter().all(|constant| words.contains(constant)) {
+            return &self.constants;
         }
-        let enough = estimate::compiling(code.usage()?).saturating_mul(1 << self.attempts.min(30));
-        let steady = words().filter(|(_, (_, run))| run.launches >= FEWEST_HOT_LAUNCHES && run.time >= enough);
-        let constants: Vec<_> = steady.map(|(word, &(last, _))| (word, last)).collect();
-        if !constants.is_empty() {
-            self.attempts += 1;
-            self.folded = Some(code.compile_later(gpu, &Variant { constants, ..exact.variant.clone() }));
+        let enough = compiling.saturating_mul(1 << self.attempts.min(30));
+        let steady = self.runs.iter().filter(|(_, run)| run.launches >= FEWEST_HOT_LAUNCHES && run.time >= enough);
+        let steady: Vec<_> = steady.map(|&(word, _)| word).collect();
+        if steady.is_empty() {
+            return &[];
         }
-        Ok(None)
+        (self.constants, self.attempts) = (steady, self.attempts + 1);
+        &self.constants
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_word_that_changes_now_and_then_is_given_up() {
+        let (mut folding, mut sets) = (Folding::default(), Vec::new());
+        let [size, step] = [0, 1].map(|index| LaunchWord::Argument { index, word: 0 });
+        for launch in 0..10_000 {
+            let words = [(size, 640), (step, launch / 100)];
+            let constants = folding.observe(&words, Duration::from_millis(1), Duration::from_millis(10));
+            assert!(constants.iter().all(|constant| words.contains(constant)));
+            sets.extend((!constants.is_empty()).then(|| constants.to_vec()));
+        }
+        sets.dedup();
+        assert_eq!(sets, [vec![(size, 640), (step, 0)], vec![(size, 640)]]);
     }
 }

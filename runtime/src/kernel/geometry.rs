@@ -2,18 +2,13 @@
 
 use std::time::Duration;
 
-use clvk_compiler_bridge::{Coarsening, Grid, KernelSignature, KernelUsage};
+use clvk_compiler_bridge::{Coarsening, Grid, KernelSignature, KernelUsage, Tuning};
 
 use super::{estimate, local_size, overflow};
 use crate::{Capabilities, DeviceKind, ErrorKind, Result};
 
 /// Far more than any range that finishes in a day needs.
 const MAX_DISPATCHES: u64 = 1 << 20;
-
-/// A device starts groups of any usual size faster than they can run this many instructions.
-const LONG_KERNEL: u32 = 512;
-/// The one group of a long kernel that cannot observe its groups. Every device allows it.
-const LONG_KERNELS_GROUP: [u32; 3] = [128, 1, 1];
 
 /// A GPU that also draws the screen gets a long range in pieces of about this time, so that a submission can end
 /// between them. Each piece still fills the GPU.
@@ -35,7 +30,7 @@ impl NdRange {
         self.global.into_iter().fold(1, u64::saturating_mul)
     }
 
-    fn is_huge(&self) -> bool {
+    pub(super) fn is_huge(&self) -> bool {
         (0..3).any(|axis| self.offset[axis].saturating_add(self.global[axis]) > i32::MAX as u64)
     }
 }
@@ -46,7 +41,7 @@ pub(super) struct Geometry {
     pub local: [u32; 3],
     /// Of the whole launch.
     pub estimated_time: Duration,
-    /// It may run long enough to gain from constants in place of its arguments.
+    /// It may run long enough to gain from constants and tuning, and has only one variant.
     pub is_worth_watching: bool,
     /// The local memory may be more than the device holds.
     pub overflows_local: bool,
@@ -61,7 +56,7 @@ pub(super) struct Geometry {
 }
 
 /// What one dispatch covers of one axis.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Segment {
     pub first_group: u64,
     pub groups: u32,
@@ -69,47 +64,18 @@ pub(super) struct Segment {
 }
 
 impl Geometry {
-    /// A kernel that cannot observe its work-groups may be cut up in any way.
     pub fn new(
         device: &Capabilities,
+        tuning: &Tuning,
         kernel: &KernelSignature,
         usage: &KernelUsage,
         range: &NdRange,
         overflows_local: bool,
     ) -> Result<Self> {
-        let (tuning, limits, items) = (&device.target.tuning, device.max_work_item_sizes, range.work_items());
-        let required = kernel.required_work_group_size.map(|sizes| sizes.map(u64::from));
-        let is_free = !usage.observes_work_groups && required.is_none() && !range.is_huge();
-        let is_large = items >= tuning.fewest_to_coarsen;
-        let most_items = overflow::most_work_items(device, usage);
-        let budget = tuning.group_size.min(device.target.max_invocations).min(most_items);
-        let (local, is_padded) = match range.local.or(required) {
-            Some(local) => {
-                local_size::check(device, kernel, range, local)?;
-                if local.iter().product::<u64>() > most_items.into() {
-                    let message =
-                        format!("{}: its private memory allows groups of {most_items} work-items", kernel.name);
-                    return Err(ErrorKind::InvalidWorkGroupSize.because(message));
-                }
-                // Work-items that wait for each other ask for groups of one, so as not to run in lockstep.
-                let stays_apart = local == [1; 3] && items > 1;
-                let is_long_line = usage.instructions >= LONG_KERNEL && range.global[0] == items;
-                match is_free && is_long_line && !stays_apart && most_items == u32::MAX {
-                    true => (LONG_KERNELS_GROUP, true),
-                    false => (local.map(|size| size as u32), false),
-                }
-            }
-            None if items == 0 => ([1; 3], false),
-            // A small range does not notice the guard, and all its sizes then share a variant.
-            None if is_free => {
-                let local = local_size::covering(range.global, budget, limits);
-                (local, !is_large || (0..3).any(|axis| !range.global[axis].is_multiple_of(local[axis].into())))
-            }
-            None if usage.observes_work_groups => (local_size::dividing(range.global, budget, limits), false),
-            None => (local_size::covering(range.global, budget, limits), false),
-        };
+        let (items, (local, is_padded)) =
+            (range.work_items(), local_size::choose(device, tuning, kernel, usage, range)?);
         let coarsened_axis = usage.coarsened_axis.map(usize::from).filter(|&axis| {
-            is_large
+            items >= tuning.fewest_to_coarsen
                 && range.global[axis] >= u64::from(4 * Coarsening::WORK_ITEMS * local[axis])
                 && local.iter().product::<u32>() <= device.target.max_invocations
                 && range.offset == [0; 3]
@@ -138,6 +104,7 @@ impl Geometry {
             geometry.limit_groups(overflow::most_groups(device, geometry.overflow_bytes));
         }
         geometry.whole = geometry.as_one_dispatch();
+        geometry.is_worth_watching &= items > 0 && geometry.overflow_bytes == 0 && !geometry.has_edges();
         if geometry.whole.is_none() && geometry.dispatch_count() > MAX_DISPATCHES {
             let message = format!("the global size {:?} needs more than {MAX_DISPATCHES} dispatches", range.global);
             return Err(ErrorKind::OutOfResources.because(message));

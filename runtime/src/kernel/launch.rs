@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::accesses::DataFlow;
 use super::bindings::Bindings;
-use super::{Compiled, Report};
+use super::{Compiled, Report, Stopwatch};
 use crate::vulkan::Descriptor;
 use crate::{Buffer, Capabilities, Image};
 
@@ -36,6 +36,7 @@ pub struct Parts {
     pub(super) flow: DataFlow,
     /// A guess from the kernel's code, which may be wrong many times over.
     pub estimated_time: Duration,
+    pub(crate) stopwatch: Option<Stopwatch>,
 }
 
 /// What the dispatches are given, one after another.
@@ -77,6 +78,7 @@ impl Launch {
                 work_items: 0,
                 flow: DataFlow::default(),
                 estimated_time: Duration::ZERO,
+                stopwatch: None,
             })
         });
         parts.bindings.start(device);
@@ -111,6 +113,7 @@ impl Drop for Launch {
         parts.inputs.descriptors.clear();
         parts.inputs.held.clear();
         parts.report = None;
+        parts.stopwatch = None;
         SPARE.try_with(|spare| spare.set(Some(parts))).ok();
     }
 }

@@ -1,15 +1,53 @@
 //! Checks the local size that an application gives, and chooses one where it gives none.
 
-use clvk_compiler_bridge::KernelSignature;
+use clvk_compiler_bridge::{KernelSignature, KernelUsage, Tuning};
 
-use super::NdRange;
+use super::{NdRange, overflow};
 use crate::{Capabilities, ErrorKind, Result};
 
 /// A row of this many work-items makes whole memory transactions.
 const WIDE: u32 = 32;
 
+/// A device starts groups of any usual size faster than they can run this many instructions.
+const LONG_KERNEL: u32 = 512;
+/// The one group of a long kernel that cannot observe its groups. Every device allows it.
+const LONG_KERNELS_GROUP: [u32; 3] = [128, 1, 1];
+
+/// The size of a launch's groups, and whether they are padded. A kernel that cannot observe its groups may be given any.
+pub(super) fn choose(
+    device: &Capabilities,
+    tuning: &Tuning,
+    kernel: &KernelSignature,
+    usage: &KernelUsage,
+    range: &NdRange,
+) -> Result<([u32; 3], bool)> {
+    let (limits, items, most_items) =
+        (device.max_work_item_sizes, range.work_items(), overflow::most_work_items(device, usage));
+    let required = kernel.required_work_group_size.map(|sizes| sizes.map(u64::from));
+    let given = range.local.or(required);
+    given.map_or(Ok(()), |local| check(device, kernel, range, local, most_items))?;
+    // Work-items that wait for each other ask for groups of one, so as not to run in lockstep.
+    let stays_apart = given == Some([1; 3]) && items > 1;
+    let is_free = !usage.observes_work_groups && required.is_none() && !range.is_huge() && !stays_apart;
+    let is_long_line = usage.instructions >= LONG_KERNEL && range.global[0] == items && most_items == u32::MAX;
+    let budget = |tuning: &Tuning| tuning.group_size.min(device.target.max_invocations).min(most_items);
+    Ok(match given.filter(|_| !(is_free && tuning.regroups)) {
+        Some(_) if is_free && is_long_line => (LONG_KERNELS_GROUP, true),
+        Some(local) => (local.map(|size| size as u32), false),
+        None if items == 0 => ([1; 3], false),
+        // Results may depend on a size that the kernel observes, so that one is never tuned.
+        None if usage.observes_work_groups => (dividing(range.global, budget(&device.target.tuning), limits), false),
+        None => {
+            let local = covering(range.global, budget(tuning), limits);
+            let is_ragged = (0..3).any(|axis| !range.global[axis].is_multiple_of(local[axis].into()));
+            // A small range does not notice the guard, and all its sizes then share a variant.
+            (local, is_free && (is_ragged || items < tuning.fewest_to_coarsen))
+        }
+    })
+}
+
 /// A size of at most `budget` work-items that divides the range. Powers of two come first.
-pub(super) fn dividing(global: [u64; 3], mut budget: u32, limits: [u32; 3]) -> [u32; 3] {
+fn dividing(global: [u64; 3], mut budget: u32, limits: [u32; 3]) -> [u32; 3] {
     let power_dividing = |size: u64, most: u32| 1 << size.trailing_zeros().min(most.ilog2());
     let mut local = [1; 3];
     for axis in 0..3 {
@@ -27,17 +65,17 @@ pub(super) fn dividing(global: [u64; 3], mut budget: u32, limits: [u32; 3]) -> [
 }
 
 /// One of a few shapes of `budget` work-items, whose groups reach little past the range's ends.
-pub(super) fn covering(global: [u64; 3], budget: u32, limits: [u32; 3]) -> [u32; 3] {
+fn covering(global: [u64; 3], budget: u32, limits: [u32; 3]) -> [u32; 3] {
     let shapes = [
         [WIDE, budget / WIDE, 1],
         [budget, 1, 1],
         [8, budget / 8, 1],
-        [8, 4, budget / 32],
+        [8, 4.min(budget / 8), budget / 32],
         [1, budget, 1],
-        [2, 2, budget / 4],
+        [2, 2.min(budget / 2), budget / 4],
         [1, 1, budget],
     ];
-    let shapes = shapes.map(|shape| std::array::from_fn(|axis| shape[axis].clamp(1, limits[axis])));
+    let shapes = shapes.map(|shape| std::array::from_fn(|axis| shape[axis].clamp(1, limits[axis].min(budget))));
     let groups =
         |shape: &[u32; 3]| (0..3).map(|axis| global[axis].div_ceil(shape[axis].into()) as f64).product::<f64>();
     let fewest = shapes.iter().map(groups).fold(f64::MAX, f64::min);
@@ -45,7 +83,13 @@ pub(super) fn covering(global: [u64; 3], budget: u32, limits: [u32; 3]) -> [u32;
     shapes.into_iter().skip(is_line.into()).find(|shape| groups(shape) <= 1.25 * fewest).unwrap_or(shapes[1])
 }
 
-pub(super) fn check(device: &Capabilities, kernel: &KernelSignature, range: &NdRange, local: [u64; 3]) -> Result<()> {
+fn check(
+    device: &Capabilities,
+    kernel: &KernelSignature,
+    range: &NdRange,
+    local: [u64; 3],
+    most_items: u32,
+) -> Result<()> {
     let refuse =
         |kind: ErrorKind, why: String| Err(kind.because(format!("{}: the local size {local:?} {why}", kernel.name)));
     let wrong_size = |why| refuse(ErrorKind::InvalidWorkGroupSize, why);
@@ -61,6 +105,11 @@ pub(super) fn check(device: &Capabilities, kernel: &KernelSignature, range: &NdR
     }
     if local.iter().product::<u64>() > device.max_work_group_size.into() {
         return wrong_size(format!("has more than the device's {} work-items", device.max_work_group_size));
+    }
+    if local.iter().product::<u64>() > most_items.into() {
+        return wrong_size(format!(
+            "has more than the {most_items} work-items that the kernel's private memory allows"
+        ));
     }
     if kernel.uniform_work_groups && (0..3).any(|axis| !range.global[axis].is_multiple_of(local[axis])) {
         return wrong_size(format!("does not divide the global size {:?}", range.global));
@@ -89,8 +138,9 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..2000 {
             let global = [0; 3].map(|_| random.u32(0..17)).map(|bits| random.u64(1..=1 << bits));
-            let sizes = [dividing, covering].map(|choose| choose(global, 256, LIMITS));
-            assert!(sizes.iter().all(|local| local.iter().product::<u32>() <= 256 && local[2] <= 64));
+            let budget = 1 << random.u32(0..=9);
+            let sizes = [dividing, covering].map(|choose| choose(global, budget, LIMITS));
+            assert!(sizes.iter().all(|local| local.iter().product::<u32>() <= budget && local[2] <= 64));
             assert!((0..3).all(|axis| global[axis].is_multiple_of(sizes[0][axis].into())));
         }
     }

@@ -18,8 +18,11 @@ mod local_size;
 mod overflow;
 mod plan;
 mod program;
+mod refinement;
 mod report;
 mod saved;
+mod search;
+mod stopwatch;
 mod tiers;
 mod variants;
 
@@ -30,15 +33,16 @@ use clvk_compiler_bridge::{ArgumentKind, KernelSignature, KernelUsage, SamplerSt
 pub(crate) use compiled::Compiled;
 use executable::KernelCode;
 pub(crate) use executable::RecentKernels;
-use folding::Folding;
 use geometry::Geometry;
 pub use geometry::NdRange;
 pub use launch::Launch;
 pub(crate) use launch::{Dispatch, Inputs};
 use parking_lot::Mutex;
 pub use program::LoadedProgram;
+use refinement::Watch;
 pub(crate) use report::Report;
 use smallvec::SmallVec;
+pub(crate) use stopwatch::Stopwatch;
 
 use crate::{Buffer, Capabilities, Image, Result};
 
@@ -87,7 +91,7 @@ pub struct Kernel {
     state: Mutex<State>,
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 struct State {
     arguments: Vec<Argument>,
     reachable: Vec<Weak<Buffer>>,
@@ -95,17 +99,18 @@ struct State {
     variant: Variant,
     /// The last exact variant that was launched, which the next launch usually needs too.
     latest: Option<Arc<Compiled>>,
-    folding: Folding,
+    watch: Watch,
     geometry: Option<Geometry>,
 }
 
 impl Clone for Kernel {
     fn clone(&self) -> Self {
+        let State { arguments, reachable, .. } = &*self.state.lock();
         Self {
             program: self.program.clone(),
             index: self.index,
             signature: self.signature.clone(),
-            state: self.state.lock().clone().into(),
+            state: State { arguments: arguments.clone(), reachable: reachable.clone(), ..State::default() }.into(),
         }
     }
 }
@@ -189,7 +194,14 @@ impl Kernel {
         // The caller will pass it as a local size, which must then divide the range.
         let private_bytes = self.usage()?.private_bytes;
         let usage = KernelUsage { observes_work_groups: true, private_bytes, ..KernelUsage::default() };
-        Geometry::new(self.capabilities(), self.signature(), &usage, &NdRange { local: None, global, ..*range }, false)
-            .map(|geometry| geometry.local)
+        Geometry::new(
+            self.capabilities(),
+            &self.capabilities().target.tuning,
+            self.signature(),
+            &usage,
+            &NdRange { local: None, global, ..*range },
+            false,
+        )
+        .map(|geometry| geometry.local)
     }
 }

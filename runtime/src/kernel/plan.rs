@@ -3,17 +3,17 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
 
-use clvk_compiler_bridge::{
-    ArgumentKind, ArgumentVariant, BufferSource, ImageAccess, KernelUsage, Optimisations, Variant,
-};
+use clvk_compiler_bridge::{ArgumentKind, ArgumentVariant, BufferSource, ImageAccess, KernelUsage, Variant};
+use smallvec::SmallVec;
 
 use super::accesses::DataFlow;
 use super::bindings::Bindings;
 use super::general::Placement;
 use super::geometry::{Geometry, Segment};
 use super::launch::{Dispatch, ImageUse, Parts};
+use super::refinement::HotLaunch;
 use super::tiers::{Demand, Request};
-use super::{Argument, Compiled, Folding, Kernel, Launch, NdRange, Report, State, image_passes};
+use super::{Argument, Compiled, Kernel, Launch, NdRange, Report, State, image_passes};
 use crate::vulkan::MemoryClass;
 use crate::{Buffer, Error, ErrorKind, Image, Result};
 
@@ -86,15 +86,15 @@ impl Kernel {
         let usage = self.usage()?;
         let device = self.capabilities();
         let mut launch = Launch::empty(device);
-        let Parts { bindings, pointees, images, dispatches, inputs, estimated_time, .. } = &mut *launch;
+        let Parts { bindings, pointees, images, dispatches, inputs, estimated_time, stopwatch, .. } = &mut *launch;
         let mut state = self.state.lock();
-        let State { arguments, reachable, variant, latest, folding, geometry } = &mut *state;
+        let State { arguments, reachable, variant, latest, watch, geometry } = &mut *state;
         pointees.extend(reachable.iter().filter_map(Weak::upgrade));
         let (round_local, overflows_local) = self.local_rounding(usage, arguments)?;
         let geometry = match geometry {
             Some(geometry) if geometry.range == *range && geometry.overflows_local == overflows_local => geometry,
             _ => {
-                let new = Geometry::new(device, &self.signature, usage, range, overflows_local)?;
+                let new = Geometry::new(device, &device.target.tuning, &self.signature, usage, range, overflows_local)?;
                 variant.overflow_bytes = new.overflow_bytes;
                 variant.grid = new.grid();
                 geometry.insert(new)
@@ -111,12 +111,28 @@ impl Kernel {
             image_passes::select(pass, variant, usage, device);
         }
         plan.place_buffers(usage, variant)?;
+        let (mut chosen, mut refined) = (None, None);
+        if geometry.is_worth_watching && demand == Demand::Soonest && image_pass.is_none() {
+            variant.local_size = geometry.local;
+            let compiled = chosen.insert(plan.pipeline(variant, &Default::default(), demand, latest)?);
+            if !compiled.variant.is_general {
+                let value = |&word| plan.word(word, variant, variant, &Default::default()).map(|value| (word, value));
+                let words: SmallVec<[_; 16]> = compiled.shader.foldable.iter().map(value).collect::<Result<_>>()?;
+                let (code, gpu) = (self.code(), self.program.pool.gpu()?);
+                (refined, *stopwatch) =
+                    watch.refine(&HotLaunch { code, gpu, exact: compiled, geometry, words: &words })?;
+            }
+        }
+        if let Some(refined) = &refined {
+            (plan.geometry, chosen) = (&refined.geometry, Some(refined.compiled.clone()));
+        }
         let (mut last_size, mut is_pooled) = ([0; 3], false);
-        geometry.for_each_dispatch(|segments| {
+        plan.geometry.for_each_dispatch(|segments| {
             variant.local_size = segments.map(|segment| segment.local);
-            let compiled = match dispatches.last().filter(|_| last_size == variant.local_size) {
-                Some(last) => last.compiled.clone(),
-                None => plan.pipeline(variant, segments, demand, latest, folding)?,
+            let compiled = match (chosen.take(), dispatches.last()) {
+                (Some(chosen), _) => chosen,
+                (_, Some(last)) if last_size == variant.local_size => last.compiled.clone(),
+                _ => plan.pipeline(variant, segments, demand, latest)?,
             };
             last_size = variant.local_size;
             if compiled.variant.is_general {
@@ -186,29 +202,15 @@ impl Plan<'_> {
         segments: &[Segment; 3],
         demand: Demand,
         latest: &mut Option<Arc<Compiled>>,
-        folding: &mut Folding,
     ) -> Result<Arc<Compiled>, Stop> {
-        let compiled = match latest {
-            Some(compiled) if compiled.variant == *exact => compiled,
-            _ => {
-                let chosen = self.choose(exact, segments, demand)?;
-                if chosen.variant.is_general {
-                    return Ok(chosen);
-                }
-                *folding = Folding::default();
-                latest.insert(chosen)
-            }
-        };
-        let tuning = &self.bindings.device.target.tuning;
-        if self.geometry.is_worth_watching && demand == Demand::Soonest && tuning.allows(Optimisations::FOLD_ARGUMENTS)
-        {
-            let (code, gpu) = (self.kernel.code(), self.kernel.program.pool.gpu()?);
-            let value_of = |word| self.word(word, exact, exact, segments);
-            if let Some(folded) = folding.observe(code, gpu, compiled, self.geometry.estimated_time, value_of)? {
-                return Ok(folded);
-            }
+        if let Some(compiled) = latest.as_ref().filter(|compiled| compiled.variant == *exact) {
+            return Ok(compiled.clone());
         }
-        Ok(compiled.clone())
+        let chosen = self.choose(exact, segments, demand)?;
+        if !chosen.variant.is_general {
+            *latest = Some(chosen.clone());
+        }
+        Ok(chosen)
     }
 
     #[cold]

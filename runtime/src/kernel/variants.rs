@@ -12,6 +12,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::background::{self, Need};
 use super::compiled::{Compiled, Saved};
 use super::executable::KernelCode;
+use super::refinement::Findings;
 use crate::Result;
 use crate::vulkan::Gpu;
 
@@ -24,6 +25,7 @@ pub(super) struct Variants {
     pub was_launched: AtomicBool,
     /// It has been put forward to be compiled ahead of its launches.
     pub was_offered: AtomicBool,
+    pub findings: Findings,
     table: Mutex<Table>,
 }
 
@@ -68,6 +70,10 @@ impl Entry {
         self.outcome.get().map_or(self.saved.is_some(), Result::is_ok)
     }
 
+    pub fn has_failed(&self) -> bool {
+        self.outcome.get().is_some_and(Result::is_err)
+    }
+
     pub fn is_in_progress(&self) -> bool {
         self.is_begun.load(Relaxed) && self.outcome.get().is_none()
     }
@@ -104,6 +110,11 @@ impl Variants {
         // Destroying a pipeline calls the driver, which is not done under the lock.
         drop(table);
         entry
+    }
+
+    /// Drops a variant that was only tried.
+    pub fn forget(&self, variant: &Variant) {
+        let _dropped: Vec<_> = self.table.lock().entries.extract_if(.., |entry| entry.variant == *variant).collect();
     }
 
     /// Notes one more launch without `variant`. Its time counts for less the more that has been evicted, so that a
@@ -155,7 +166,7 @@ impl KernelCode<'_> {
     /// Has `variant` compiled in the background, once. Nothing is done if its program or its entry goes first.
     pub fn compile_later(self, gpu: &'static Gpu, variant: &Variant) -> Arc<Entry> {
         let entry = self.variants().entry(variant, None);
-        if !entry.is_queued.swap(true, Relaxed) {
+        if entry.outcome.get().is_none() && !entry.is_queued.swap(true, Relaxed) {
             let (executable, index, entry) = (Arc::downgrade(self.executable), self.index, Arc::downgrade(&entry));
             background::run(background::most_threads(self.device()), Need::Now, move || {
                 if let Some((executable, entry)) = executable.upgrade().zip(entry.upgrade()) {

@@ -8,7 +8,7 @@ use super::ledger::Ledger;
 use super::pacing::Timetable;
 use crate::batch_id::BatchId;
 use crate::boxes::volume;
-use crate::kernel::Report;
+use crate::kernel::{Report, Stopwatch};
 use crate::memory::Tracked;
 use crate::vulkan::{CommandList, Fence, Gpu, Semaphore, Timestamps};
 use crate::{Command, Error, Event, Place, Result};
@@ -27,6 +27,12 @@ pub(super) enum Completion {
         event: Arc<Event>,
         index: Option<usize>,
         is_end: bool,
+    },
+    /// The readings of the timer around a launch.
+    Lap {
+        stopwatch: Stopwatch,
+        start: usize,
+        end: usize,
     },
     /// The event fails if one of `after` has.
     Event {

@@ -6,6 +6,7 @@ use super::State;
 use super::batch::{Batch, Completion};
 use super::schedule::Job;
 use crate::batch_id::BatchId;
+use crate::kernel::Stopwatch;
 use crate::vulkan::Timestamps;
 use crate::{Command, Event, Result, Times, now};
 
@@ -70,6 +71,18 @@ impl State {
         let batch = self.lanes[lane].recorder.batch()?;
         batch.completions.push(Completion::Timestamp { event: event.clone(), index, is_end });
         Ok(())
+    }
+
+    /// Runs a launch apart from the lane's other commands, for the search for its kernel's best tuning.
+    #[cold]
+    pub(super) fn record_timed(&mut self, lane: usize, launch: &Command, stopwatch: &Stopwatch) -> Result<()> {
+        self.lanes[lane].recorder.separate()?;
+        let start = self.read_timer(lane, false)?;
+        self.lanes[lane].recorder.record_with_host(launch)?;
+        let end = self.read_timer(lane, true)?;
+        let recorder = &mut self.lanes[lane].recorder;
+        recorder.batch()?.completions.push(Completion::Lap { stopwatch: stopwatch.clone(), start, end });
+        recorder.separate()
     }
 
     fn read_timer(&mut self, lane: usize, is_end: bool) -> Result<usize> {

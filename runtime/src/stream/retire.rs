@@ -59,6 +59,7 @@ impl State {
                 }
                 Completion::Report { report, .. } => self.after_unlock.released.push(report),
                 Completion::Timestamp { event, .. } => self.after_unlock.released.push(event),
+                Completion::Lap { .. } => {}
             }
         }
         verdicts.advance_to(usize::MAX);
@@ -95,6 +96,9 @@ impl State {
                 Completion::Timestamp { event, index, is_end } => {
                     let time = index.and_then(|index| times.get(index).copied()).unwrap_or_else(now);
                     event.set_times(|times| *(if *is_end { &mut times.ended } else { &mut times.started }) = time);
+                }
+                Completion::Lap { stopwatch, start, end } => {
+                    stopwatch.add(times.get(*end).map_or(0, |end| end.saturating_sub(times[*start])));
                 }
                 Completion::Event { .. } | Completion::Piece { .. } => {}
             }

@@ -260,7 +260,10 @@ impl State {
         if job.queue.is_some_and(|queue| queue.properties().profiling) {
             self.start_timing(lane, job)?;
         }
-        self.lanes[lane].recorder.record_with_host(job.command)?;
+        match job.command.as_launch().and_then(|launch| launch.stopwatch.as_ref()) {
+            Some(stopwatch) => self.record_timed(lane, job.command, stopwatch)?,
+            None => self.lanes[lane].recorder.record_with_host(job.command)?,
+        }
         job.timed().filter(|_| job.is_last_piece).map_or(Ok(()), |event| self.time(lane, event, true))
     }
 

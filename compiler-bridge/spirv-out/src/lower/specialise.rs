@@ -29,11 +29,13 @@ pub fn ask_launch_for_nulls(function: &mut Function, signature: &KernelSignature
     });
 }
 
-/// The words of `shader` that `same_bits` can keep from reaching a float as constants. `params` are the kernel's.
-pub fn foldable_words(shader: &Shader, params: &[Type]) -> Vec<LaunchWord> {
+/// The words of `shader` that `kernel` itself asks for, and that `same_bits` can keep from reaching a float as constants.
+pub fn foldable_words(shader: &Shader, kernel: &Function) -> Vec<LaunchWord> {
+    let asks = |query| kernel.instructions().any(|value| kernel[value].op == Op::WorkItem(query));
     let is_foldable = |word: &LaunchWord| match *word {
-        LaunchWord::Argument { index, .. } => params[index as usize].is_int(),
-        LaunchWord::GlobalSize { .. } | LaunchWord::GroupCount { .. } => true,
+        LaunchWord::Argument { index, .. } => kernel.params[index as usize].is_int(),
+        LaunchWord::GlobalSize { .. } => asks(WorkItem::GlobalSize),
+        LaunchWord::GroupCount { .. } => asks(WorkItem::GroupCount),
         _ => false,
     };
     shader.pushed.iter().chain(&shader.spilled).copied().filter(is_foldable).collect()

@@ -1,0 +1,46 @@
+//! Rival shaders take turns on a hot kernel's launches, and none changes a result.
+
+use clvk_tests::{Arg, Cl, Range, output_of, process, processes, tests, vulkan};
+use tempfile::TempDir;
+
+tests!([Physical, Android11]: rivals_give_the_same_bits_and_leave_few_pipelines);
+processes!(launch_until_rivals_are_tried);
+
+const SIDE: usize = 64;
+
+fn launch_until_rivals_are_tried() {
+    let cl = Cl::open();
+    let program = cl.build(
+        "kernel void k(global float *out, global uint *runs, global const float *in, int side) {
+             int x = get_global_id(0), y = get_global_id(1);
+             float sum = 0;
+             for (int i = 0; i < side; i++) sum += in[y * side + i] * in[i * side + x] / side;
+             out[y * side + x] = sum;
+             runs[y * side + x]++;
+         }",
+        "",
+    );
+    let input = cl.buffer(&Vec::from_iter((0..SIDE * SIDE).map(|index| (index as f32).sin())));
+    let [out, runs] = [(); 2].map(|()| cl.buffer(&[0_u32; SIDE * SIDE]));
+    let mut kernel = program.kernel("k");
+    kernel.set_args(&[Arg::Buffer(&out), Arg::Buffer(&runs), Arg::Buffer(&input), Arg::value(SIDE as i32)]);
+    let mut launches = 0;
+    let mut launch = || {
+        // The groups are as poor as they can be, so a rival has something to win.
+        cl.queue.try_launch(&kernel, Range::grouped([SIDE, SIDE], [1, 2]), &[]).unwrap();
+        launches += 1;
+        cl.read::<u32>(&out)
+    };
+    let first = launch();
+    assert!(clvk_tests::eventually(|| {
+        assert!(launch() == first);
+        vulkan::count("vkCreateComputePipelines") >= 5
+    }));
+    assert_eq!(cl.read::<u32>(&runs), [launches; SIDE * SIDE]);
+    assert!(vulkan::count("vkDestroyPipeline") > 0, "beaten pipelines are kept");
+}
+
+fn rivals_give_the_same_bits_and_leave_few_pipelines() {
+    let cache = TempDir::new().unwrap();
+    output_of(process(launch_until_rivals_are_tried).env("CLVK_CACHE_DIR", cache.path()));
+}
