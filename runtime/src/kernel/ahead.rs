@@ -93,6 +93,11 @@ impl ExpectedKernels {
     }
 }
 
+/// Compiles a kernel that has no images for a launch over `range`. That launch reports any error.
+pub(super) fn compile_for(code: KernelCode, gpu: &'static Gpu, range: NdRange) {
+    let _ = Example { range, is_repeated: true, read_image: None, written_image: None }.compile(code, gpu);
+}
+
 impl Example {
     fn new(code: KernelCode, range: &NdRange, variant: &Variant, last: Option<Self>) -> Self {
         let image = |is_read: bool| {

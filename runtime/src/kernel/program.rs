@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use clvk_compiler_bridge::{Program, report};
 use parking_lot::Mutex;
 
-use super::executable::{Executable, RecentKernels};
+use super::executable::Executable;
 use crate::memory::Pool;
 use crate::vulkan::MemoryClass;
 use crate::{Buffer, Context, HostView, Result, settings};
@@ -32,17 +32,11 @@ fn get_or_try<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result
 
 impl LoadedProgram {
     pub fn new(context: &Arc<Context>, compiled: Program) -> Arc<Self> {
-        Self::load(&context.pool, Some(context.clone()), compiled)
+        let executable = Executable::new(compiled, context.pool.capabilities(), &context.recent_kernels);
+        Self::load(&context.pool, Some(context.clone()), executable)
     }
 
-    pub(crate) fn internal(pool: &Arc<Pool>, compiled: Program) -> Arc<Self> {
-        Self::load(pool, None, compiled)
-    }
-
-    fn load(pool: &Arc<Pool>, context: Option<Arc<Context>>, compiled: Program) -> Arc<Self> {
-        let none = RecentKernels::default();
-        let executable =
-            Executable::new(compiled, pool.capabilities(), context.as_ref().map_or(&none, |it| &it.recent_kernels));
+    pub(super) fn load(pool: &Arc<Pool>, context: Option<Arc<Context>>, executable: Arc<Executable>) -> Arc<Self> {
         Arc::new(Self {
             pool: pool.clone(),
             context,

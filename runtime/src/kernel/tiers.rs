@@ -7,13 +7,13 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use clvk_compiler_bridge::{Optimisations, Variant};
+use clvk_compiler_bridge::{ArgumentVariant, Optimisations, Variant};
 
 use super::compiled::Compiled;
-use super::estimate;
 use super::executable::KernelCode;
 use super::general::{self, Room};
 use super::variants::{Entry, Heat};
+use super::{background, estimate};
 use crate::Result;
 use crate::vulkan::Gpu;
 
@@ -79,6 +79,9 @@ impl Request<'_> {
             !variants.was_launched.load(Relaxed)
                 || !variants.entries().iter().any(|entry| general::is_same_family(&entry.variant, exact))
         };
+        if stand_in.is_none() && !variants.was_launched.load(Relaxed) && self.expects_other_groups(tight)? {
+            code.compile_later(gpu, &self.ample(tight)?);
+        }
         if is_worth_waiting || stand_in.is_none() && is_first_of_family() {
             return self.either(exact.clone(), tight);
         }
@@ -89,6 +92,17 @@ impl Request<'_> {
             code.compile_later(gpu, tight);
         }
         self.either(stand_in.variant.clone(), exact)
+    }
+
+    /// A kernel takes its local memory as an argument so as to run in groups of any size. Where cores are idle, its
+    /// general variant is compiled beside its first exact one.
+    fn expects_other_groups(&self, tight: &Variant) -> Result<bool> {
+        let device = self.code.device();
+        Ok(tight.grid.has_spares
+            && tight.arguments.iter().any(|argument| matches!(argument, ArgumentVariant::Local { .. }))
+            && device.target.tuning.allows(Optimisations::COMPILE_AHEAD)
+            && estimate::is_worth_a_guess(self.code.usage()?)
+            && background::most_threads(device) > 2)
     }
 
     /// The second is for a driver that cannot compile the first.

@@ -1,18 +1,17 @@
 //! Kernels of our own for copies and fills. A GPU's copy engine moves a tenth as much as its cores do, and takes
 //! microseconds for each row of a rectangle.
 
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 
-use clvk_compiler_bridge::Input;
+use clvk_compiler_bridge::Optimisations;
 use parking_lot::Mutex;
 
 use super::levels::Direction;
 use crate::boxes::{reach, volume};
+use crate::kernel::OwnProgram;
 use crate::memory::Pool;
-use crate::{
-    ArgumentValue, Buffer, Command, DeviceKind, ErrorKind, Image, Kernel, Launch, LoadedProgram, NdRange, Place,
-    Result, compiler,
-};
+use crate::vulkan::Gpu;
+use crate::{ArgumentValue, Buffer, Command, DeviceKind, Image, Kernel, Launch, NdRange, Place, Result};
 
 /// The least that Vulkan allows.
 const GROUP_SIZE: u64 = 128;
@@ -33,6 +32,8 @@ const FEWEST_ROWS_FOR_A_CPU: usize = 4096;
 
 pub(crate) struct Helpers {
     pool: Arc<Pool>,
+    program: Arc<OwnProgram>,
+    expects_reads: Once,
     state: Mutex<State>,
 }
 
@@ -86,7 +87,18 @@ fn covering(size: [usize; 3]) -> NdRange {
 
 impl Helpers {
     pub fn new(pool: &Arc<Pool>) -> Arc<Self> {
-        Arc::new(Self { pool: pool.clone(), state: Mutex::default() })
+        let program = OwnProgram::new(include_bytes!("helpers.cl"), pool.capabilities());
+        Arc::new(Self { pool: pool.clone(), program, expects_reads: Once::new(), state: Mutex::default() })
+    }
+
+    /// A discrete GPU's results come back through copies, so their kernels are compiled beside the application's first.
+    pub fn expect_reads(&self, gpu: &'static Gpu) {
+        let device = self.pool.capabilities();
+        if device.identity.kind == DeviceKind::DiscreteGpu && device.target.tuning.allows(Optimisations::COMPILE_AHEAD)
+        {
+            let compile = |name| self.program.compile_ahead(gpu, name, covering([1; 3]));
+            self.expects_reads.call_once(|| ["copy_vectors", "copy_words"].into_iter().for_each(compile));
+        }
     }
 
     pub(super) fn close(&self) {
@@ -239,24 +251,14 @@ impl Helpers {
         let mut state = self.state.lock();
         if state.kernels.is_empty() {
             state.missed_microseconds += MICROSECONDS_A_JOB + saving;
-            if state.missed_microseconds < BREAK_EVEN_MICROSECONDS {
+            if state.missed_microseconds < BREAK_EVEN_MICROSECONDS && !self.program.is_built() {
                 return Ok(None);
             }
-            state.kernels = self.build()?;
+            state.kernels = self.program.kernels(&self.pool)?;
         }
         let Some(kernel) = state.kernels.iter().find(|kernel| kernel.signature().name == name) else { return Ok(None) };
         let (range, _arguments) = set_up(kernel);
         // The stream is locked, so a compile is waited for only where Vulkan's own command would keep it longer.
         if saving > COMPILE_MICROSECONDS { kernel.launch(&range).map(Some) } else { kernel.launch_if_ready(&range) }
-    }
-
-    fn build(&self) -> Result<Vec<Kernel>> {
-        let source = Input::Source { text: include_bytes!("helpers.cl"), headers: &[] };
-        let built = compiler(&self.pool.capabilities().target).build(source, "-cl-std=CL3.0");
-        let built =
-            built.map_err(|why| ErrorKind::OutOfResources.because(format!("cannot build our own kernels: {why}")))?;
-        let count = built.kernels().len();
-        let program = LoadedProgram::internal(&self.pool, built);
-        Ok((0..count).map(|index| Kernel::new(&program, index)).collect())
     }
 }
