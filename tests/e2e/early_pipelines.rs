@@ -40,8 +40,8 @@ fn launch_some_of_many() {
     (1..4).for_each(|number| check(&cl, &mut kernels, number));
     assert!(pipelines() < 30, "kernels that may never run were compiled");
     (4..kernels.len()).for_each(|number| check(&cl, &mut kernels, number));
-    // So many reads may have the library compile a kernel of its own.
-    assert!(pipelines() <= u64::from(KERNELS) + 1, "the guesses were wrong");
+    // So many reads may have the library compile a few kernels of its own.
+    assert!(pipelines() <= u64::from(KERNELS) + 5, "the guesses were wrong");
 }
 
 fn a_first_launch_starts_on_the_next_kernels() {

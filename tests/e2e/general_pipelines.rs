@@ -1,5 +1,7 @@
 //! Launches of many shapes share a few pipelines, and no result depends on which one a launch is given.
 
+use std::process::Command;
+
 use clvk_tests::{Arg, Buffer, Cl, Range, output_of, process, processes, tests, vulkan};
 
 tests!(launches_of_any_shape_share_a_few_pipelines, any_choice_of_buffers_shares_a_few_pipelines);
@@ -15,6 +17,12 @@ processes!(launch_many_shapes, launch_on_many_buffers, launch_on_pictures, launc
 
 fn pipelines() -> u64 {
     vulkan::count("vkCreateComputePipelines")
+}
+
+/// How many pipelines a process makes for one kernel. The library's own kernels come and go as they please.
+fn pipelines_of(kernel: &str, command: &mut Command) -> usize {
+    let log = output_of(command.envs([("CLVK_LOG", "3"), ("CLVK_LOG_DEST", "stdout")]));
+    log.lines().filter(|line| line.ends_with(&format!("made a pipeline for kernel {kernel}"))).count()
 }
 
 /// Each work-item gets the sum of the linear global ids before it in its group, and its neighbour's group id.
@@ -53,11 +61,10 @@ fn launch_many_shapes() {
         });
         assert_eq!(cl.read::<u32>(&out), expected.collect::<Vec<_>>(), "{global:?} in groups of {local:?}");
     }
-    assert!(pipelines() < 8, "{} pipelines", pipelines());
 }
 
 fn launches_of_any_shape_share_a_few_pipelines() {
-    output_of(&mut process(launch_many_shapes));
+    assert!((2..8).contains(&pipelines_of("scan", &mut process(launch_many_shapes))));
 }
 
 fn launch_on_many_buffers() {
@@ -83,11 +90,10 @@ fn launch_on_many_buffers() {
         model[b] = model[b] & !0xff | sum(&model, [(1, f), (1, g), (5, h)]) & 0xff;
     }
     assert_eq!(buffers.iter().map(|buffer| cl.read::<u32>(buffer)[1]).collect::<Vec<_>>(), model);
-    assert!(pipelines() < 8, "{} pipelines", pipelines());
 }
 
 fn any_choice_of_buffers_shares_a_few_pipelines() {
-    output_of(&mut process(launch_on_many_buffers));
+    assert!((1..8).contains(&pipelines_of("mix", &mut process(launch_on_many_buffers))));
 }
 
 const COUNT_CELLS: &str = "
@@ -109,11 +115,10 @@ fn launch_on_pictures() {
     for picture in 0..40 {
         assert_each_cell_is_counted(&cl, &program, [120 + picture * 37 % 50, 64 + picture * 53 % 40].into());
     }
-    assert_eq!(pipelines(), 1);
 }
 
 fn pictures_of_any_size_share_a_pipeline() {
-    output_of(process(launch_on_pictures).env("CLVK_DISABLE", "fold_arguments"));
+    assert_eq!(pipelines_of("count", process(launch_on_pictures).env("CLVK_DISABLE", "fold_arguments")), 1);
 }
 
 /// The phones report an integrated GPU, on which this kernel's loop makes the range look long.

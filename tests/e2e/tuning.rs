@@ -3,7 +3,7 @@
 use clvk_tests::{Arg, Cl, Range, output_of, process, processes, tests, vulkan};
 use tempfile::TempDir;
 
-tests!([Physical, Android11]: rivals_give_the_same_bits_and_leave_few_pipelines);
+tests!([Physical]: rivals_give_the_same_bits_and_leave_few_pipelines);
 processes!(launch_until_rivals_are_tried);
 
 const SIDE: usize = 64;

@@ -90,6 +90,7 @@ impl KernelCode<'_> {
         let known = data.or_else(|| cache::load(&key)).unwrap_or_default();
         let _in_driver = background::enter_driver()?;
         let (pipeline, fresh) = Pipeline::new(gpu, shader, self.signature(), &known)?;
+        log::info!("made a pipeline for kernel {}", self.signature().name);
         let is_fresh = fresh.is_some();
         let data: DriverData = Arc::new(LazyLock::new(Box::new(move || fresh.map_or(known, |cache| cache.data()))));
         if is_fresh {
