@@ -27,8 +27,26 @@ pub(crate) struct Access<'a> {
 pub(crate) struct Flow {
     /// In the root buffer, or in the image as if it were packed.
     pub range: Range<usize>,
+    /// The pitches and the extent of a box that has gaps.
+    rows: Option<Box<([usize; 2], [usize; 3])>>,
     pub reads: bool,
     pub writes: Option<Coverage>,
+}
+
+impl Flow {
+    /// The range without its gaps.
+    pub fn runs(&self) -> impl Iterator<Item = Range<usize>> {
+        let (pitches, [width, height, depth]) =
+            self.rows.as_deref().copied().unwrap_or(([0; 2], [self.range.len(), 1, 1]));
+        let starts =
+            (0..depth).flat_map(move |z| (0..height).map(move |y| offset_at(pitches, [self.range.start, y, z])));
+        starts.map(move |start| start..start + width)
+    }
+
+    /// A kernel writes it in unknown places, and never reads it.
+    pub fn is_pure_output(&self) -> bool {
+        !self.reads && self.writes == Some(Coverage::Unknown)
+    }
 }
 
 impl<'a> Memory<'a> {
@@ -55,10 +73,10 @@ impl<'a> Memory<'a> {
 }
 
 impl<'a> Access<'a> {
-    /// By a kernel of so many work-items.
+    /// By a kernel, which may reach any of it.
     #[inline]
-    pub fn of_kernel(memory: Memory<'a>, reads: bool, writes: bool, work_items: u64) -> Self {
-        let flow = Flow { range: memory.whole(), reads, writes: writes.then_some(Coverage::Partial(work_items)) };
+    pub fn of_kernel(memory: Memory<'a>, reads: bool, writes: bool, coverage: Coverage) -> Self {
+        let flow = Flow { range: memory.whole(), rows: None, reads, writes: writes.then_some(coverage) };
         Self { memory, writes, flow: Some(flow) }
     }
 
@@ -76,9 +94,9 @@ impl<'a> Access<'a> {
                 (Memory::Image(image), offset_at(pitches, image.in_bytes(*origin)), pitches)
             }
         };
-        let (bytes, len) = (volume(extent), reach(pitches, extent));
-        let coverage = if bytes == len { Coverage::Whole } else { Coverage::Partial(bytes.div_ceil(4) as u64) };
-        let flow = Flow { range: start..start + len, reads: !writes, writes: writes.then_some(coverage) };
+        let range = start..start + reach(pitches, extent);
+        let rows = (range.len() != volume(extent)).then(|| Box::new((pitches, extent)));
+        let flow = Flow { range, rows, reads: !writes, writes: writes.then_some(Coverage::Whole) };
         Some(Self { memory, writes, flow: Some(flow) })
     }
 }

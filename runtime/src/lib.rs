@@ -48,7 +48,7 @@ pub use host_memory::HostMemory;
 use host_memory::HostView;
 pub use image::{Image, ImageDescription};
 pub use image_format::ImageFormat;
-pub use kernel::{ArgumentValue, Kernel, Launch, LoadedProgram, NdRange};
+pub use kernel::{ArgumentValue, Kernel, Launch, LoadedProgram, NdRange, PointerList};
 pub use memory::{Buffer, Contents, MapAccess, Mapping};
 pub use place::Place;
 pub use queue::{Hint, Queue, QueueHints, QueueProperties, Submission};

@@ -15,6 +15,7 @@ tests!(
     a_failure_is_told_once_and_only_to_its_queue,
     a_failed_read_fails_what_follows_until_it_is_seen,
     a_cancelled_command_spoils_nothing,
+    only_the_bytes_that_are_written_become_good,
 );
 
 const COUNT: usize = 1 << 17;
@@ -75,9 +76,38 @@ fn bad_data_stays_bad_until_it_is_written() {
     assert_eq!([1, 2, 3, 4].map(|index| scene.word(&bad, index)), [Ok(7), Ok(8), Ok(3), Err(CL_OUT_OF_RESOURCES)]);
 
     scene.launch(&bad, &good, COUNT / 2);
-    assert_eq!(scene.word(&bad, COUNT - 1), Err(CL_OUT_OF_RESOURCES));
-    scene.launch(&bad, &good, COUNT);
+    assert_eq!([COUNT / 2 - 1, COUNT / 2].map(|index| scene.word(&bad, index)), [Ok(6), Err(CL_OUT_OF_RESOURCES)]);
+    let second_half = scene.bad.sub_buffer(2 * COUNT, 2 * COUNT);
+    scene.launch(&second_half, &good, COUNT / 2);
     assert_eq!(scene.cl.read::<u32>(&bad), [6; COUNT]);
+}
+
+fn only_the_bytes_that_are_written_become_good() {
+    let Scene { cl, bad, .. } = &Scene::new();
+    let source = "kernel void odd(global uint *to) { if (get_global_id(0) % 1024 == 1) to[get_global_id(0)] = 5; }";
+    cl.run(&cl.build(source, ""), "odd", COUNT, &[Arg::Buffer(bad)]);
+    let (queue, origin, zero, region, rows) = (cl.queue.raw(), [16, 0, 0], [0; 3], [4, 2, 1], [9u32; 2]);
+    let [origin, zero, region] = [&origin, &zero, &region].map(|triple| triple.as_ptr());
+    let (rows, none) = (rows.as_ptr().cast(), std::ptr::null());
+    let status = call!(clEnqueueWriteBufferRect(
+        queue,
+        bad.raw(),
+        CL_TRUE,
+        origin,
+        zero,
+        region,
+        8,
+        0,
+        4,
+        0,
+        rows,
+        0,
+        none,
+        null_mut()
+    ));
+    assert_eq!(status, CL_SUCCESS);
+    let words = [0, 1, 2, 4, 5, 6, 1025].map(|index| cl.queue.try_read::<u32>(bad, 4 * index, 1).ok().map(|it| it[0]));
+    assert_eq!(words, [None, Some(5), None, Some(9), None, Some(9), Some(5)]);
 }
 
 fn bad_data_spreads_only_where_it_is_read() {

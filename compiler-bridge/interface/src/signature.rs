@@ -140,6 +140,10 @@ pub struct KernelUsage {
     pub program_data: Access,
     /// It writes the program's variables through a pointer that is known to lead there.
     pub assigns_variables: bool,
+    /// It may read those variables, and not only the program's constants.
+    pub reads_variables: bool,
+    /// Some store may reach any buffer.
+    pub stores_through_unknown_pointers: bool,
     /// The kernel calls `printf`, has a sequentially consistent fence, or must say whether it hit the driver's loop cap
     /// or followed a stray pointer.
     pub reports: bool,

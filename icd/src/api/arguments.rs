@@ -2,7 +2,7 @@
 
 use clvk_compiler_bridge::{Argument, ArgumentKind, ImageAccess};
 use runtime::settings::OpenClVersion;
-use runtime::{ArgumentValue, Buffer};
+use runtime::{ArgumentValue, Buffer, PointerList};
 
 use super::prelude::*;
 use super::{Kernel, Sampler};
@@ -123,15 +123,17 @@ impl<'a> Arguments<'a> {
         match name {
             CL_KERNEL_EXEC_INFO_SVM_PTRS => {
                 self.context.require_svm()?;
-                if value.size != 0 {
-                    value.integers::<{ size_of::<usize>() }>()?;
-                }
+                let addresses = if value.size == 0 { &[] } else { value.integers()? };
+                let find = |&address| self.context.runtime.find_shared(usize::from_ne_bytes(address));
+                let found = addresses.iter().filter_map(find).map(|it| Arc::downgrade(&it.0));
+                self.kernel.set_reachable(PointerList::Shared, found.collect());
             }
             CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT => {
                 self.context.device.require("cl_ext_buffer_device_address")?;
                 let addresses = if value.size == 0 { &[] } else { value.integers()? };
                 let find = |&address| self.context.addressed.find(cl_mem_device_address_ext::from_ne_bytes(address));
-                self.kernel.set_reachable(addresses.iter().filter_map(find).map(|it| Arc::downgrade(&it.0)).collect());
+                let found = addresses.iter().filter_map(find).map(|it| Arc::downgrade(&it.0));
+                self.kernel.set_reachable(PointerList::Device, found.collect());
             }
             CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
                 let &[is_on] = value.integers()? else { bail!(CL_INVALID_VALUE, "param_value is not one cl_bool") };

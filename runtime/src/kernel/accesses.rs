@@ -4,6 +4,7 @@ use clvk_compiler_bridge::{BufferSource, KernelUsage};
 
 use super::Launch;
 use crate::access::{Access, Memory};
+use crate::memory::Coverage;
 
 /// What a kernel's code shows of its reads and writes, beyond what its bindings need.
 #[derive(Clone, Copy, Default)]
@@ -13,6 +14,8 @@ pub(crate) struct DataFlow {
     reads_variables: bool,
     /// By name. A pointer of unknown origin is not taken to lead to them, since nothing could mend them afterwards.
     writes_variables: bool,
+    follows_pointers: bool,
+    stores_through_pointers: bool,
 }
 
 impl DataFlow {
@@ -21,7 +24,9 @@ impl DataFlow {
         let arguments = usage.arguments.iter().take(64).enumerate();
         Self {
             pure_outputs: arguments.fold(0, |bits, (index, it)| bits | u64::from(it.writes && !may_read(it)) << index),
-            reads_variables: may_read(&usage.program_data),
+            reads_variables: usage.reads_variables,
+            follows_pointers: usage.follows_unknown_pointers,
+            stores_through_pointers: usage.stores_through_unknown_pointers,
             writes_variables: usage.assigns_variables,
         }
     }
@@ -39,21 +44,27 @@ impl DataFlow {
 impl Launch {
     #[inline]
     pub(crate) fn for_each_access<'a>(&'a self, mut visit: impl FnMut(Access<'a>)) {
+        let by_work_items = Coverage::WorkItems(self.work_items);
         for pointer in &self.bindings.pointers {
             let (memory, writes) = (Memory::Buffer(&pointer.buffer), pointer.writes);
             visit(match pointer.source {
                 BufferSource::Argument(index) => {
-                    Access::of_kernel(memory, self.flow.reads(index), writes, self.work_items)
+                    Access::of_kernel(memory, self.flow.reads(index), writes, Coverage::Unknown)
                 }
                 BufferSource::ProgramData => {
                     let DataFlow { reads_variables, writes_variables, .. } = self.flow;
-                    Access { writes, ..Access::of_kernel(memory, reads_variables, writes_variables, self.work_items) }
+                    Access { writes, ..Access::of_kernel(memory, reads_variables, writes_variables, by_work_items) }
                 }
                 _ => Access { memory, writes, flow: None },
             });
         }
-        for buffer in self.pointees.iter().filter(|_| self.is_unbounded) {
-            visit(Access::of_kernel(Memory::Buffer(buffer), true, true, self.work_items));
+        for buffer in self.pointees.iter().filter(|_| self.flow.follows_pointers) {
+            visit(Access::of_kernel(
+                Memory::Buffer(buffer),
+                true,
+                self.flow.stores_through_pointers,
+                Coverage::Unknown,
+            ));
         }
         for used in &self.images {
             let own = Memory::Image(&used.image);
@@ -63,7 +74,7 @@ impl Launch {
                 visit(Access { memory: own, writes: used.writes, flow: None });
             }
             let reads = self.flow.reads(used.argument);
-            visit(Access::of_kernel(under.unwrap_or(own), reads, used.writes, self.work_items));
+            visit(Access::of_kernel(under.unwrap_or(own), reads, used.writes, by_work_items));
         }
     }
 }

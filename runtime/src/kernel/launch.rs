@@ -22,7 +22,7 @@ thread_local! {
 #[derive(Clone)]
 pub struct Parts {
     pub(crate) bindings: Bindings,
-    /// The buffers that the application says stored pointers lead to.
+    /// The buffers that stored pointers may lead to: those that the application names, and the arguments.
     pub(crate) pointees: Vec<Arc<Buffer>>,
     pub(crate) images: Vec<ImageUse>,
     pub(crate) dispatches: Vec<Dispatch>,

@@ -86,6 +86,13 @@ impl Argument {
     }
 }
 
+/// The two lists of `clSetKernelExecInfo`. Setting one leaves the other.
+#[derive(Clone, Copy)]
+pub enum PointerList {
+    Shared,
+    Device,
+}
+
 pub struct Kernel {
     program: Arc<LoadedProgram>,
     index: usize,
@@ -96,7 +103,7 @@ pub struct Kernel {
 #[derive(Default)]
 struct State {
     arguments: Vec<Argument>,
-    reachable: Vec<Weak<Buffer>>,
+    reachable: [Vec<Weak<Buffer>>; 2],
     /// Filled in anew by each launch, which so allocates nothing.
     variant: Variant,
     /// The last exact variant that was launched, which the next launch usually needs too.
@@ -157,8 +164,8 @@ impl Kernel {
     }
 
     /// Names the buffers that stored pointers lead to, which launches keep alive as they do their arguments.
-    pub fn set_reachable(&self, buffers: Vec<Weak<Buffer>>) {
-        self.state.lock().reachable = buffers;
+    pub fn set_reachable(&self, list: PointerList, buffers: Vec<Weak<Buffer>>) {
+        self.state.lock().reachable[list as usize] = buffers;
     }
 
     /// Of variables and of the arguments set so far.

@@ -3,7 +3,9 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
 
-use clvk_compiler_bridge::{ArgumentKind, ArgumentVariant, BufferSource, ImageAccess, KernelUsage, Variant};
+use clvk_compiler_bridge::{
+    Addressing, ArgumentKind, ArgumentVariant, BufferSource, ImageAccess, KernelUsage, Variant,
+};
 use smallvec::SmallVec;
 
 use super::accesses::DataFlow;
@@ -89,7 +91,11 @@ impl Kernel {
         let Parts { bindings, pointees, images, dispatches, inputs, estimated_time, stopwatch, .. } = &mut *launch;
         let mut state = self.state.lock();
         let State { arguments, reachable, variant, latest, watch, geometry } = &mut *state;
-        pointees.extend(reachable.iter().filter_map(Weak::upgrade));
+        pointees.extend(reachable.iter().flatten().filter_map(Weak::upgrade));
+        if usage.follows_unknown_pointers && device.target.addressing == Addressing::Physical {
+            let buffer_of = |it: &Argument| if let Argument::Buffer(buffer, _) = it { buffer.upgrade() } else { None };
+            pointees.extend(arguments.iter().filter_map(buffer_of));
+        }
         let (round_local, overflows_local) = self.local_rounding(usage, arguments)?;
         let geometry = match geometry {
             Some(geometry) if geometry.range == *range && geometry.overflows_local == overflows_local => geometry,

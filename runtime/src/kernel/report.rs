@@ -14,6 +14,7 @@ pub(crate) struct Report {
     kernel: usize,
     compiled: Arc<Compiled>,
     data_address: u64,
+    can_fail: bool,
 }
 
 impl Report {
@@ -26,8 +27,14 @@ impl Report {
             executable: program.executable.clone(),
             kernel: kernel.index,
             compiled: compiled.clone(),
+            can_fail: kernel.usage()?.imports_addresses || kernel.capabilities().target.faults.caps_loop_iterations,
             data_address: if compiled.shader.printf_sites.is_empty() { 0 } else { program.data_address()? },
         }))
+    }
+
+    /// Whether the launch may turn out to have failed, and does not only print.
+    pub fn can_fail(&self) -> bool {
+        self.can_fail
     }
 
     /// How much of the buffer the host needs.

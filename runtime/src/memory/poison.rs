@@ -1,5 +1,6 @@
 //! The bytes of a buffer or an image that a failed command should have written.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -11,8 +12,10 @@ use crate::Error;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Coverage {
     Whole,
-    /// An unknown part, by so many work-items or in so many words.
-    Partial(u64),
+    /// A kernel writes some of a buffer. Only looking at the buffer afterwards tells which bytes.
+    Unknown,
+    /// A kernel of so many work-items writes some of an image, or of its program's variables.
+    WorkItems(u64),
 }
 
 /// Tells whether any memory of a context is poisoned, so that commands need not be checked while none is.
@@ -27,48 +30,62 @@ impl PoisonCount {
 
 #[derive(Clone)]
 struct Poisoned {
-    range: Range<usize>,
-    /// A partial write of this size or more is taken to replace the one that failed.
-    size: u64,
+    end: usize,
+    /// A kernel of so many work-items or more is taken to replace the command that failed.
+    work_items: u64,
     error: Error,
     _count: PoisonCount,
 }
 
-/// Its ranges never overlap.
+/// Ranges by their start. They never overlap.
 #[derive(Default)]
-pub(crate) struct Poison(Mutex<Vec<Poisoned>>);
+pub(crate) struct Poison(Mutex<BTreeMap<usize, Poisoned>>);
 
 impl Poison {
+    /// The poisoned ranges that overlap this one, the last first.
+    fn overlapping(&self, range: &Range<usize>) -> Vec<(usize, Poisoned)> {
+        let all = self.0.lock();
+        let found = all.range(..range.end).rev().take_while(|(_, it)| it.end > range.start);
+        found.map(|(&start, it)| (start, it.clone())).collect()
+    }
+
     /// Why these bytes cannot be read, if they cannot.
     pub fn find(&self, range: &Range<usize>) -> Option<Error> {
-        self.0.lock().iter().find(|it| overlap(&it.range, range)).map(|it| it.error.clone())
+        let all = self.0.lock();
+        all.range(..range.end).next_back().filter(|(_, it)| it.end > range.start).map(|(_, it)| it.error.clone())
+    }
+
+    /// The bad parts of a range.
+    pub fn within(&self, range: &Range<usize>) -> Vec<Range<usize>> {
+        let parts = self.overlapping(range).into_iter();
+        parts.map(|(start, it)| start.max(range.start)..it.end.min(range.end)).collect()
     }
 
     /// Notes a write that failed.
     pub fn add(&self, range: Range<usize>, coverage: Coverage, error: &Error, count: &PoisonCount) {
         let words = range.len().div_ceil(4) as u64;
-        let own = if let Coverage::Partial(size) = coverage { size.min(words) } else { words };
-        // A small failed write on top of a large one must not make that easier to replace.
-        let earlier = self.0.lock().iter().filter(|it| overlap(&it.range, &range)).map(|it| it.size).max();
-        let size = own.max(earlier.unwrap_or(0)).min(words);
+        let own = if let Coverage::WorkItems(count) = coverage { count } else { words };
+        // A small failed launch on top of a large one must not make that easier to replace.
+        let work_items = self.overlapping(&range).iter().map(|it| it.1.work_items).fold(own, u64::max).min(words);
         self.overwrite(&range, Coverage::Whole);
-        self.0.lock().push(Poisoned { range, size, error: error.clone(), _count: count.clone() });
+        let poisoned = Poisoned { end: range.end, work_items, error: error.clone(), _count: count.clone() };
+        self.0.lock().insert(range.start, poisoned);
     }
 
     /// Notes a write that succeeded.
     pub fn overwrite(&self, range: &Range<usize>, coverage: Coverage) {
-        let mut all = self.0.lock();
-        let is_enough = |it: &Poisoned| !matches!(coverage, Coverage::Partial(size) if size < it.size);
-        let replaced: Vec<_> = all.extract_if(.., |it| overlap(&it.range, range) && is_enough(it)).collect();
-        for old in replaced {
-            let rests = [old.range.start..range.start, range.end..old.range.end].into_iter();
-            all.extend(rests.filter(|rest| !rest.is_empty()).map(|range| Poisoned { range, ..old.clone() }));
+        let work_items = match coverage {
+            Coverage::Whole => u64::MAX,
+            Coverage::Unknown => return,
+            Coverage::WorkItems(count) => count,
+        };
+        for (start, old) in self.overlapping(range).into_iter().filter(|it| it.1.work_items <= work_items) {
+            let mut all = self.0.lock();
+            all.remove(&start);
+            let rests = [start..range.start, range.end..old.end].into_iter().filter(|rest| !rest.is_empty());
+            all.extend(rests.map(|rest| (rest.start, Poisoned { end: rest.end, ..old.clone() })));
         }
     }
-}
-
-fn overlap(first: &Range<usize>, second: &Range<usize>) -> bool {
-    first.start < second.end && second.start < first.end
 }
 
 #[cfg(test)]
@@ -81,8 +98,10 @@ mod tests {
         let (poison, count) = (Poison::default(), PoisonCount::default());
         poison.add(16..64, Coverage::Whole, &ErrorKind::OutOfResources.because("it failed"), &count);
         poison.overwrite(&(32..48), Coverage::Whole);
+        poison.overwrite(&(0..100), Coverage::Unknown);
         let is_bad = |range| poison.find(&range).is_some();
         assert_eq!([0..16, 31..32, 32..48, 48..49, 64..80].map(is_bad), [false, true, false, true, false]);
+        assert_eq!(poison.within(&(20..100)), [48..64, 20..32]);
         assert!(!count.is_zero());
         poison.overwrite(&(0..100), Coverage::Whole);
         assert!(count.is_zero());
@@ -92,11 +111,11 @@ mod tests {
     fn a_smaller_launch_does_not_replace_a_failed_one() {
         let (poison, count) = (Poison::default(), PoisonCount::default());
         let error = ErrorKind::OutOfResources.because("it failed");
-        poison.add(0..4096, Coverage::Partial(256), &error, &count);
-        poison.add(0..4096, Coverage::Partial(1), &error, &count);
-        poison.overwrite(&(0..4096), Coverage::Partial(255));
+        poison.add(0..4096, Coverage::WorkItems(256), &error, &count);
+        poison.add(0..4096, Coverage::WorkItems(1), &error, &count);
+        poison.overwrite(&(0..4096), Coverage::WorkItems(255));
         assert!(poison.find(&(4092..4096)).is_some());
-        poison.overwrite(&(0..4096), Coverage::Partial(256));
+        poison.overwrite(&(0..4096), Coverage::WorkItems(256));
         assert!(count.is_zero());
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::bulk::BULK_BYTES;
 use super::ledger::Ledger;
 use super::pacing::Timetable;
+use super::rewrites::Marked;
 use crate::batch_id::BatchId;
 use crate::boxes::volume;
 use crate::kernel::{Report, Stopwatch};
@@ -77,6 +78,8 @@ pub(super) struct Batch {
     pub held: Vec<Held>,
     pub memories: Vec<Arc<dyn Tracked>>,
     pub ledger: Ledger,
+    /// Each with its launch's place in the ledger.
+    pub marked: Vec<(usize, Marked)>,
     pub downloads: Vec<Download>,
     /// A thread is copying the downloads, without the lock.
     pub is_delivering: bool,
@@ -112,6 +115,7 @@ impl Batch {
             held: Vec::new(),
             memories: Vec::new(),
             ledger: Ledger::default(),
+            marked: Vec::new(),
             downloads: Vec::new(),
             is_delivering: false,
             staged_bytes: 0,
@@ -171,6 +175,7 @@ impl Batch {
     /// Readies a retired batch to be prepared again, and gives up what it held.
     pub fn clear(&mut self, released: &mut Vec<Held>) {
         self.downloads.clear();
+        self.marked.clear();
         released.extend(self.memories.drain(..).map(|memory| memory as _));
         released.append(&mut self.held);
         self.ledger.clear(released);

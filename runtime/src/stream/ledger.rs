@@ -3,6 +3,7 @@
 //! A failure shows only when its batch retires, and later commands have run by then. So each batch lists what its
 //! commands read and write, and goes through the list if anything has failed.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -11,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::batch::Held;
 use super::schedule::Progress;
 use crate::access::Flow;
-use crate::memory::{History, PoisonCount, Tracked};
+use crate::memory::{Coverage, History, PoisonCount, Tracked};
 use crate::{Command, CommandBuffer, Error, ErrorKind, Queue};
 
 /// The failure of a queue's command that the application has not yet been told of.
@@ -49,7 +50,12 @@ pub(super) struct Ledger {
     queues: Vec<(usize, Option<Arc<Unreported>>)>,
     replays: FxHashMap<usize, Arc<CommandBuffer>>,
     failures: FxHashMap<usize, Error>,
+    /// By entry: the poisoned bytes that a launch was seen to write.
+    rewritten: FxHashMap<usize, Vec<Rewritten>>,
 }
+
+/// The key of a buffer's history, and runs of its bytes.
+type Rewritten = (usize, Vec<Range<usize>>);
 
 struct Entry {
     flows_end: usize,
@@ -86,6 +92,10 @@ impl Ledger {
         self.failures.entry(entry).or_insert(error);
     }
 
+    pub fn note_rewritten(&mut self, entry: usize, bytes: Rewritten) {
+        self.rewritten.entry(entry).or_default().push(bytes);
+    }
+
     /// Applies the commands to their memory's poison. `error` is that of the whole batch.
     pub fn judge(&self, error: Option<&Error>, memories: &[Arc<dyn Tracked>], count: &PoisonCount) -> Verdicts {
         let mut verdicts = Vec::new();
@@ -105,6 +115,9 @@ impl Ledger {
                     judge_flows(&known.collect::<Vec<_>>(), own, count)
                 }
             };
+            for (key, runs) in self.rewritten.get(&index).filter(|_| failure.is_none()).into_iter().flatten() {
+                runs.iter().for_each(|run| histories[key].poison.overwrite(run, Coverage::Whole));
+            }
             if let Some(error) = failure {
                 let queue = self.queues[self.queues.partition_point(|run| run.0 <= index) - 1].1.clone();
                 verdicts.push(Verdict { entry: index, error, queue, feeds_host });
@@ -119,6 +132,7 @@ impl Ledger {
         self.flows.clear();
         self.queues.clear();
         self.failures.clear();
+        self.rewritten.clear();
         released.extend(self.replays.drain().map(|(_, commands)| commands as _));
     }
 }
@@ -142,11 +156,14 @@ fn judge_flows(flows: &[(&History, Flow)], own: Option<Error>, count: &PoisonCou
         ErrorKind::OutOfResources.because(message)
     };
     let mut reads = flows.iter().filter(|(_, flow)| flow.reads);
-    let poison = own.as_ref().map(spoiled).or_else(|| reads.find_map(|(memory, flow)| memory.poison.find(&flow.range)));
+    let poison = own
+        .as_ref()
+        .map(spoiled)
+        .or_else(|| reads.find_map(|(memory, flow)| flow.runs().find_map(|run| memory.poison.find(&run))));
     for (memory, flow) in flows {
         match (flow.writes, &poison) {
-            (Some(coverage), Some(error)) => memory.poison.add(flow.range.clone(), coverage, error, count),
-            (Some(coverage), None) => memory.poison.overwrite(&flow.range, coverage),
+            (Some(coverage), Some(error)) => flow.runs().for_each(|run| memory.poison.add(run, coverage, error, count)),
+            (Some(coverage), None) => flow.runs().for_each(|run| memory.poison.overwrite(&run, coverage)),
             (None, _) => {}
         }
     }

@@ -20,6 +20,7 @@ mod placement;
 mod profiling;
 mod recorder;
 mod retire;
+mod rewrites;
 mod route;
 mod schedule;
 mod semaphores;
@@ -79,6 +80,8 @@ pub(crate) struct State {
     /// Something happened that a deferred command or a sleeping thread may wait for.
     has_changed: bool,
     poisoned: PoisonCount,
+    /// The last batches that have failed, or have a launch that may.
+    fallible: Frontier,
     last_long_wait: Duration,
     worker: Worker,
     /// The worker is to end, so callers must move all work along themselves.
@@ -122,6 +125,7 @@ impl Stream {
             backlog: Backlog::default(),
             has_changed: false,
             poisoned: PoisonCount::default(),
+            fallible: Frontier::default(),
             last_long_wait: Duration::ZERO,
             worker: Worker::Absent,
             is_closing: false,

@@ -79,17 +79,22 @@ impl Timetable {
 }
 
 impl State {
-    /// Whether launches and replays must go through [`Self::record_paced`].
+    /// Whether batches are bounded by time.
     #[inline]
     pub(super) fn paces(&self) -> bool {
         matches!(self.capabilities().identity.kind, DeviceKind::IntegratedGpu | DeviceKind::OtherGpu)
     }
 
     /// Records a launch or a replay in as many batches as its time needs.
-    pub(super) fn record_paced(&mut self, lane: usize, job: Job) -> Result<Attempt> {
+    pub(super) fn record_in_pieces(&mut self, lane: usize, job: Job) -> Result<Attempt> {
         let seconds = |command| all_guesses(command).map(|(it, guess)| expected_seconds(it, guess)).sum::<f32>();
-        let is_whole = seconds(job.command) <= BATCH_TIME.as_secs_f32();
-        let pieces: Vec<_> = job.command.parts().iter().filter(|_| !is_whole).flat_map(split).collect();
+        let parts = job.command.parts().iter();
+        let pieces: Vec<_> = match seconds(job.command) <= BATCH_TIME.as_secs_f32() {
+            // Each launch is then watched on its own, and whole, for the poisoned bytes that it writes.
+            _ if !self.poisoned.is_zero() => parts.cloned().collect(),
+            true => Vec::new(),
+            false => parts.flat_map(split).collect(),
+        };
         let pieces = if pieces.is_empty() { std::slice::from_ref(job.command) } else { &pieces };
         let mut placed = None;
         for (index, command) in pieces.iter().enumerate() {

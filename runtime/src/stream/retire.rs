@@ -84,6 +84,9 @@ impl State {
         let is_gone = batch.gpu.is_gone();
         deliver(&batch.downloads, is_gone)?;
         let times = if is_gone { Vec::new() } else { self.lanes[batch.id.lane()].clock.read(batch)? };
+        for (entry, marked) in batch.marked.iter().filter(|_| !is_gone) {
+            batch.ledger.note_rewritten(*entry, marked.rewritten()?);
+        }
         for completion in &batch.completions {
             match completion {
                 Completion::Report { .. } if is_gone => return Err(exit::too_late()),

@@ -229,6 +229,9 @@ impl State {
             return Err(exit::too_late());
         }
         self.open_lanes()?;
+        if let Some(batch) = self.has_doubtful_data().then(|| self.rewrite_blocker(job.command)).flatten() {
+            return Ok(Attempt::NotYet(batch));
+        }
         let lane = match self.choose_lane(job.queue, job.command, after) {
             Ok(lane) => lane,
             Err(batch) => return Ok(Attempt::NotYet(batch)),
@@ -236,8 +239,10 @@ impl State {
         if let Some(batch) = self.staging_blocker(lane, job.command).or_else(|| self.timing_blocker(lane, job)) {
             return Ok(Attempt::NotYet(batch));
         }
-        let placed = if self.paces() && matches!(job.command, Command::Launch(_) | Command::Replay(_)) {
-            self.record_paced(lane, job)?
+        let placed = if (self.paces() || !self.poisoned.is_zero())
+            && matches!(job.command, Command::Launch(_) | Command::Replay(_))
+        {
+            self.record_in_pieces(lane, job)?
         } else {
             self.record(lane, job)?;
             self.place(job, self.lanes[lane].recorder.id, Progress::Recorded)
@@ -260,9 +265,16 @@ impl State {
         if job.queue.is_some_and(|queue| queue.properties().profiling) {
             self.start_timing(lane, job)?;
         }
+        let marked = if self.poisoned.is_zero() { Vec::new() } else { self.mark_poisoned_outputs(lane, job.command)? };
         match job.command.as_launch().and_then(|launch| launch.stopwatch.as_ref()) {
             Some(stopwatch) => self.record_timed(lane, job.command, stopwatch)?,
             None => self.lanes[lane].recorder.record_with_host(job.command)?,
+        }
+        let recorder = &mut self.lanes[lane].recorder;
+        recorder.fetch_marked(marked)?;
+        let mut reports = job.command.parts().iter().filter_map(|part| part.as_launch()?.report.as_ref());
+        if reports.any(|report| report.can_fail()) {
+            self.fallible.include(recorder.id);
         }
         job.timed().filter(|_| job.is_last_piece).map_or(Ok(()), |event| self.time(lane, event, true))
     }
@@ -275,6 +287,9 @@ impl State {
             if matches!(job.command, Command::Barrier) {
                 queue.barriers.include(id);
             }
+        }
+        if matches!(progress, Progress::Skipped(Some(_))) {
+            self.fallible.include(id);
         }
         let is_submitted = !self.is_open(id);
         let Some(batch) = self.batch_mut(id) else {

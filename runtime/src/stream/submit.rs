@@ -120,6 +120,7 @@ impl State {
             // Barriers that earlier batches need were lost with this one, and so were refreshes of shadow copies.
             self.lanes[lane].recorder.hazards.add(Stages::DEVICE, &[], true);
             self.anything.note_change();
+            self.fallible.include(batch.id);
         }
         batch.gpu.note_load(lane, 1);
         self.lanes[lane].in_flight.push_back(batch);

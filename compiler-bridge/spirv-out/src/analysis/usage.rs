@@ -41,10 +41,13 @@ pub fn find(
             Op::Load(_) | Op::Store(_) | Op::Atomic(_) => {
                 let pointer = inst.args[0];
                 usage.observes_work_groups |= matches!(inst.op, Op::Atomic(_)) && !spans_device(function, inst.args[2]);
-                usage.follows_unknown_pointers |= origins.is_unknown(pointer)
-                    && !matches!(function.ty(pointer).space(), Some(Space::Local | Space::Private));
-                usage.assigns_variables |= writes
-                    && origins.regions(pointer).any(|region| region == Region::Buffer(BufferSource::ProgramData));
+                let space = function.ty(pointer).space();
+                let is_unknown = origins.is_unknown(pointer) && !matches!(space, Some(Space::Local | Space::Private));
+                usage.follows_unknown_pointers |= is_unknown;
+                usage.stores_through_unknown_pointers |= is_unknown && writes;
+                let reaches_data = origins.regions(pointer).any(|it| it == Region::Buffer(BufferSource::ProgramData));
+                usage.reads_variables |= reads && space != Some(Space::Constant) && (reaches_data || is_unknown);
+                usage.assigns_variables |= writes && reaches_data;
                 let access = Access { reads, writes, escapes: false };
                 touched.extend(origins.candidates(function, pointer).into_iter().map(|region| (region, access)));
             }
