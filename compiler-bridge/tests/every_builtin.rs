@@ -161,10 +161,14 @@ fn failures(compiler: &Compiler, batch: &[(String, Overload)]) -> Vec<String> {
     if narrowed.is_empty() { vec![format!("{}{error}", calls.body)] } else { narrowed }
 }
 
-fn pick(index: usize, all: Vec<Overload>) -> Vec<Overload> {
+fn pick(index: usize, mut all: Vec<Overload>, target: &Target) -> Vec<Overload> {
     if std::env::var_os("TEST_EVERY_OVERLOAD").is_some() {
         return all;
     }
+    // Emulated doubles take long to compile, so few are tried.
+    let takes_doubles =
+        |overload: &Overload| overload.parameters.iter().any(|ty| matches!(ty.base, Base::Number(Scalar::Double, _)));
+    all.retain(|overload| target.float64.is_some() || index.is_multiple_of(16) || !takes_doubles(overload));
     all.get(index * 7919 % all.len().max(1)).cloned().into_iter().collect()
 }
 
@@ -173,7 +177,9 @@ fn check(target: Target) {
     let names = Library::names().into_iter().filter(|name| !Library::is_private(name));
     let mut overloads = Vec::new();
     for (index, name) in names.enumerate() {
-        overloads.extend(pick(index, library.overloads(&name)).into_iter().map(|overload| (name.clone(), overload)));
+        overloads.extend(
+            pick(index, library.overloads(&name), &target).into_iter().map(|overload| (name.clone(), overload)),
+        );
     }
     assert!(overloads.len() > 800, "only {} overloads were found", overloads.len());
     let compiler = Compiler::new(target, HostServices::default());

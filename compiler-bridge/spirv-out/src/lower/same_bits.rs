@@ -6,12 +6,10 @@
 
 use clvk_interface::{ArgumentVariant, LaunchWord};
 use clvk_ir::analysis::{Cfg, Dominators, Loops};
-use clvk_ir::{
-    Alu, Block, Builder, Cast, Effect, FloatFlags, Function, ImageOp, Op, SecondaryMap, Space, Type, Value, WorkItem,
-};
+use clvk_ir::{Block, Builder, Effect, FloatFlags, Function, ImageOp, Op, SecondaryMap, Space, Value, WorkItem};
 
 use crate::Job;
-use crate::launch::launch;
+use crate::workarounds::opt_barriers::opaque;
 
 /// Ends the freedom to regroup arithmetic. What an optimised kernel has fused and regrouped so far stands.
 pub fn fix_roundings(function: &mut Function) {
@@ -42,8 +40,8 @@ pub fn hide_new_constants(function: &mut Function, job: Job) {
             for edge in cfg.predecessors(block).iter().filter(|_| hidden[param].1) {
                 let argument = edge.get(function).args[position];
                 if hidden[argument].0 == Known::Everywhere {
-                    let opaque = opaque_float(&mut Builder::new(function, edge.block), argument);
-                    edge.get_mut(function).args[position] = opaque;
+                    let hidden = opaque(&mut Builder::new(function, edge.block), argument);
+                    edge.get_mut(function).args[position] = hidden;
                 }
             }
         }
@@ -51,24 +49,9 @@ pub fn hide_new_constants(function: &mut Function, job: Job) {
     Builder::rewrite(function, |builder, value| {
         hidden[value].1.then(|| {
             let float = builder.push(builder.function[value].clone());
-            opaque_float(builder, float)
+            opaque(builder, float)
         })
     });
-}
-
-/// The same float, by way of a zero that no compiler can see.
-fn opaque_float(builder: &mut Builder, float: Value) -> Value {
-    let ty = builder.ty(float);
-    let (integer, zero) = (Type::int(ty.bits()), launch(builder, LaunchWord::Zero));
-    let zero = builder.resize(zero, integer, false);
-    let lanes = (0..ty.lanes).map(|lane| {
-        let lane = builder.extract(float, lane);
-        let bits = builder.cast(Cast::Bits, integer, lane);
-        let bits = builder.alu(Alu::Xor, &[bits, zero]);
-        builder.cast(Cast::Bits, ty.lane(), bits)
-    });
-    let lanes: Vec<_> = lanes.collect();
-    builder.build(&lanes)
 }
 
 /// For each value, where it is known once the hiding is done, and whether it is a float that must be hidden.

@@ -9,10 +9,16 @@ use crate::lower::memory::Array;
 /// The same number, of which the driver no longer knows where it came from.
 pub fn opaque(builder: &mut Builder, value: Value) -> Value {
     let (ty, zero) = (builder.ty(value), launch(builder, LaunchWord::Zero));
-    let integer = Type::int(ty.bytes(0) * 8);
-    let (bits, zero) = (builder.cast(Cast::Bits, integer, value), builder.resize(zero, integer, false));
-    let hidden = builder.alu(Alu::Xor, &[bits, zero]);
-    builder.cast(Cast::Bits, ty, hidden)
+    let integer = Type::int(ty.bits());
+    let zero = builder.resize(zero, integer, false);
+    let lanes = (0..ty.lanes).map(|lane| {
+        let lane = builder.extract(value, lane);
+        let bits = builder.cast(Cast::Bits, integer, lane);
+        let hidden = builder.alu(Alu::Xor, &[bits, zero]);
+        builder.cast(Cast::Bits, ty.lane(), hidden)
+    });
+    let lanes: Vec<_> = lanes.collect();
+    builder.build(&lanes)
 }
 
 /// NVIDIA's compiler recognises a swap of two bytes where a word is cut to 16 bits, and then gives zero.

@@ -53,7 +53,7 @@ pub const CHECKS: &[Check] = checks! {
         "builtins/atomics" "builtins/bit_fields_and_dot_products" "builtins/conversions" "builtins/conversions_double"
         "builtins/double_denormals" "builtins/float_atomics" "builtins/float_functions" "builtins/half_arithmetic"
         "builtins/half_storage" "builtins/integer" "builtins/maths_values" "builtins/special_values"
-        "builtins/sub_groups" "builtins/work_groups"
+        "builtins/required_sub_group_sizes" "builtins/sub_groups" "builtins/work_groups"
         "control-flow/counted-loops" "control-flow/deep-nesting" "control-flow/driver-faults"
         "control-flow/irreducible" "control-flow/many-targets"
         "integers/division" "integers/sixty-four-bits"
