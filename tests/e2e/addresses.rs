@@ -6,6 +6,7 @@ use clvk_tests::{Arg, Buffer, Cl, Program, call, tests};
 tests!(
     a_list_outlives_the_launch_that_built_it,
     pointers_into_variables_and_sub_buffers_last,
+    a_stored_pointer_is_set_against_an_argument,
     loads_behind_a_return_touch_nothing,
 );
 tests!([Android7]: pointers_into_staged_buffers_last);
@@ -66,6 +67,25 @@ fn pointers_into_variables_and_sub_buffers_last() {
     assert_eq!(bump(&cl, &program, &slot, &tail), Ok(1029));
     cl.run(&program, "point_at_counter", 1, &[Arg::Buffer(&slot)]);
     assert_eq!(bump(&cl, &program, &slot, &whole), Ok(71));
+}
+
+fn a_stored_pointer_is_set_against_an_argument() {
+    let (cl, program) = open();
+    let (out, words) = (cl.buffer(&[0u32]), cl.buffer(&[10u32, 11, 12, 13]));
+    let slot = point(&cl, &program, &words, 2).unwrap();
+    let uses = [
+        "*slot == words + 2 ? 12 : 0",
+        "*(global size_t *)slot - (size_t)words < 9 ? 12 : 0",
+        "words[(*slot - words) & 0xffffff]",
+    ];
+    for expression in uses {
+        let source = format!(
+            "kernel void run(global uint *out, global uint *global *slot, global uint *words) {{ *out = {expression}; }}"
+        );
+        let args = [&out, &slot, &words].map(Arg::Buffer);
+        cl.run(&cl.build(source, "-cl-std=CL3.0"), "run", 1, &args);
+        assert_eq!(cl.read::<u32>(&out), [12], "{expression}");
+    }
 }
 
 /// Buffers this large have blocks of their own, and with the variables and the report there are too many to bind.

@@ -20,7 +20,8 @@ const BUFFER_ALIGNMENT: u64 = 128;
 pub struct Traffic {
     /// An access may follow a pointer that the host or another launch made.
     pub imports: bool,
-    /// The address of a buffer argument may be left where the host or another launch finds it.
+    /// The address of a buffer argument may be left where the host or another launch finds it, or be set against one
+    /// that they made.
     pub exports: bool,
 }
 
@@ -37,7 +38,9 @@ pub fn traffic(function: &Function, origins: &Origins) -> Traffic {
     let is_access = |inst: &&Inst| matches!(inst.op, Op::Load(_) | Op::Store(_) | Op::Atomic(_));
     let accesses = || function.instructions().map(|value| &function[value]).filter(is_access);
     let is_open = |pointer| origins.is_unknown(pointer) && may_be_in_buffer(function, pointer);
-    let exposes = origins.escaped().any(|region| matches!(region, Region::Buffer(BufferSource::Argument(_))));
+    let compares_unknown = |inst: &Inst| matches!(inst.op, Op::Compare(_)) && inst.args.iter().any(|&it| is_open(it));
+    let exposes = origins.escaped().any(|region| matches!(region, Region::Buffer(BufferSource::Argument(_))))
+        || function.instructions().any(|value| compares_unknown(&function[value]));
     if !exposes && !accesses().any(|inst| is_open(inst.args[0])) {
         return Traffic::default();
     }
@@ -57,12 +60,19 @@ pub fn traffic(function: &Function, origins: &Origins) -> Traffic {
     let publishes = |inst: &Inst| match inst.op {
         Op::Store(_) | Op::Atomic(_) => may_be_in_buffer(function, inst.args[0]) && holds_own(&inst.args[1..]),
         Op::Printf => holds_own(&inst.args[1..]),
-        Op::Image(_) => inst.ty == clvk_ir::Type::VOID && holds_own(&inst.args),
+        Op::Image(_) => holds_own(&inst.args),
+        Op::PointerAdd { .. } => holds_own(&inst.args[1..]),
+        Op::Compare(_) => {
+            let is_own_or_null = |&value: &Value| taints.values[value] == OWN || function.as_constant(value) == Some(0);
+            holds_own(&inst.args) && !inst.args.iter().all(is_own_or_null)
+        }
         _ => false,
     };
+    let switches_on_own =
+        || function.reverse_postorder().iter().any(|&block| holds_own(function[block].terminator.operand().as_slice()));
     Traffic {
         imports: accesses().any(|inst| is_open(inst.args[0]) && taints.values[inst.args[0]] != OWN),
-        exports: exposes && function.instructions().any(|value| publishes(&function[value])),
+        exports: exposes && (function.instructions().any(|value| publishes(&function[value])) || switches_on_own()),
     }
 }
 
