@@ -26,6 +26,7 @@ pub(crate) struct Summary {
     kernels: Vec<(FunctionId, KernelSignature)>,
     /// One for each kernel.
     memory_obstacles: Vec<Option<String>>,
+    private_bounds: Vec<u32>,
     data: ProgramData,
 }
 
@@ -41,7 +42,8 @@ impl Compiled {
         let functions = backend.module().functions.iter();
         let kernels: Vec<_> = functions.filter_map(|(id, function)| Some((id, function.kernel.clone()?))).collect();
         let memory_obstacles = kernels.iter().map(|kernel| kernel.0).map(backend.memory_obstacles()).collect();
-        let summary = Summary { kernels, memory_obstacles, data: backend.program_data().clone() };
+        let private_bounds = kernels.iter().map(|kernel| kernel.0).map(backend.private_bounds()).collect();
+        let summary = Summary { kernels, memory_obstacles, private_bounds, data: backend.program_data().clone() };
         Self::Executable(Arc::new(Executable { summary, stored_module: None, backend: Ok(backend).into() }))
     }
 
@@ -79,6 +81,10 @@ impl Executable {
 
     pub fn memory_obstacle(&self, kernel: usize) -> Option<&str> {
         self.summary.memory_obstacles[kernel].as_deref()
+    }
+
+    pub fn private_bound(&self, kernel: usize) -> u32 {
+        self.summary.private_bounds[kernel]
     }
 
     pub fn kernel_count(&self) -> usize {

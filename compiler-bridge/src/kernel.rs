@@ -43,6 +43,11 @@ impl Kernel {
         self.0.executable.memory_obstacle(self.0.index)
     }
 
+    /// No less than the bytes of a work-item's variables, and known without the optimiser.
+    pub fn private_bound(&self) -> u32 {
+        self.0.executable.private_bound(self.0.index)
+    }
+
     pub fn usage(&self) -> Result<&KernelUsage, Error> {
         let find = || self.cached(None, |_, kernel| Ok(kernel.usage.clone()));
         self.0.usage.get_or_init(find).as_ref().map_err(Error::clone)

@@ -120,6 +120,11 @@ fn variables_that_can_never_fit_are_refused_at_the_build() {
         cl.build(source("local int a[1 << 20]; if (sizeof *p > 4) *p = a[*p]"), "").log().matches("limit").count(),
         0
     );
+    let grouped = cl.program(format!(
+        "{helper} kernel __attribute__((reqd_work_group_size(128, 1, 1))) void run(global int *p) {{ *p = f(p); }}"
+    ));
+    assert_eq!(grouped.try_build(""), Err(CL_BUILD_PROGRAM_FAILURE));
+    assert!(grouped.log().contains("requires work-groups of [128, 1, 1]"), "{}", grouped.log());
 }
 
 fn a_huge_private_array_launches() {

@@ -102,6 +102,12 @@ impl Backend {
         }
     }
 
+    /// For each kernel, no less than the private memory of a work-item. Nothing is optimised to find it.
+    pub fn private_bounds(&self) -> impl FnMut(FunctionId) -> u32 {
+        let mut upper_bound = Footprint::upper_bounds(&self.module);
+        move |kernel| upper_bound(kernel).private.try_into().unwrap_or(u32::MAX)
+    }
+
     pub fn prepare(&self, kernel: FunctionId) -> Result<PreparedKernel, Error> {
         let source = &self.module.functions[kernel];
         let mut signature = source.kernel.clone().ok_or_else(|| Error(format!("'{}' is not a kernel", source.name)))?;

@@ -3,6 +3,7 @@
 use clvk_compiler_bridge::{self as bridge, ArgumentKind, ImageAccess, Kernel};
 
 use super::image_passes;
+use super::overflow;
 use crate::Capabilities;
 
 /// Warnings for the build log. A program often holds kernels that it never launches on a small device, so the build
@@ -24,11 +25,12 @@ pub(crate) fn review(program: &bridge::Program, device: &Capabilities) -> Result
 
 fn group_obstacle(kernel: &Kernel, device: &Capabilities) -> Option<String> {
     let size = kernel.signature().required_work_group_size?;
-    let (most, sizes) = (device.max_work_group_size, device.max_work_item_sizes);
+    let (most, sizes) =
+        (device.max_work_group_size.min(overflow::largest_group(device, kernel)), device.max_work_item_sizes);
     let fits =
         size.into_iter().fold(1, u32::saturating_mul) <= most && size.iter().zip(sizes).all(|(&own, it)| own <= it);
     (!fits).then(|| {
-        format!("requires work-groups of {size:?}, and the device allows {most} work-items in up to {sizes:?}")
+        format!("requires work-groups of {size:?}, and the device allows it {most} work-items in up to {sizes:?}")
     })
 }
 

@@ -22,7 +22,7 @@ pub(super) fn choose(
     range: &NdRange,
 ) -> Result<([u32; 3], bool)> {
     let (limits, items, most_items) =
-        (device.max_work_item_sizes, range.work_items(), overflow::most_work_items(device, usage));
+        (device.max_work_item_sizes, range.work_items(), overflow::most_work_items(device, usage.private_bytes));
     let required = kernel.required_work_group_size.map(|sizes| sizes.map(u64::from));
     let given = range.local.or(required);
     given.map_or(Ok(()), |local| check(device, kernel, range, local, most_items))?;

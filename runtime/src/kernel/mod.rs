@@ -189,7 +189,7 @@ impl Kernel {
         let device = self.capabilities();
         let (most, native) =
             (device.max_work_group_size, device.target.max_invocations.min(device.max_work_item_sizes[0]));
-        let native = self.usage().map_or(native, |usage| native.min(overflow::most_work_items(device, usage)));
+        let native = native.min(overflow::largest_group(device, self.code().kernel()));
         let required = self.signature().required_work_group_size;
         required.map_or(native, |sizes| sizes.into_iter().fold(1, u32::saturating_mul).min(most))
     }

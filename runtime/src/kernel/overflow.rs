@@ -2,7 +2,7 @@
 //!
 //! Each group of a dispatch has its own part, so a long range runs as several dispatches that take turns with it.
 
-use clvk_compiler_bridge::KernelUsage;
+use clvk_compiler_bridge::{Kernel, KernelUsage};
 
 use crate::Capabilities;
 
@@ -13,9 +13,8 @@ const USUAL_GROUPS: u64 = 128;
 const SPARE_LOCAL_BYTES: u32 = 16 << 10;
 
 /// The bytes of private memory that are set aside for each work-item, or zero if the driver gets it all.
-fn private_bytes(device: &Capabilities, usage: &KernelUsage) -> u64 {
-    let bytes = u64::from(usage.private_bytes);
-    if usage.private_bytes > device.target.tuning.private_bytes { (bytes + 256).next_multiple_of(256) } else { 0 }
+fn private_bytes(device: &Capabilities, declared: u32) -> u64 {
+    if declared > device.target.tuning.private_bytes { (u64::from(declared) + 256).next_multiple_of(256) } else { 0 }
 }
 
 /// Leaves bindings and memory for the kernel's own buffers.
@@ -23,10 +22,17 @@ fn largest_buffer(device: &Capabilities) -> u64 {
     (device.max_allocation_bytes / 2).min(512 << 20)
 }
 
-/// The largest group that the buffer has room for.
-pub(super) fn most_work_items(device: &Capabilities, usage: &KernelUsage) -> u32 {
-    let fitting = largest_buffer(device).checked_div(private_bytes(device, usage));
+/// The largest group that the buffer has room for, if each work-item declares this much private memory.
+pub(super) fn most_work_items(device: &Capabilities, declared: u32) -> u32 {
+    let fitting = largest_buffer(device).checked_div(private_bytes(device, declared));
     fitting.map_or(u32::MAX, |count| 1 << count.max(1).ilog2())
+}
+
+/// As `most_work_items`. Only a kernel that declares large arrays is optimised to find out.
+pub(super) fn largest_group(device: &Capabilities, kernel: &Kernel) -> u32 {
+    let sure = most_work_items(device, kernel.private_bound());
+    let usage = (sure < device.max_work_group_size).then(|| kernel.usage().ok()).flatten();
+    usage.map_or(sure, |usage| most_work_items(device, usage.private_bytes))
 }
 
 /// What a group needs, which is zero for most kernels.
@@ -36,7 +42,7 @@ pub(super) fn group_bytes(device: &Capabilities, usage: &KernelUsage, has_local:
     let copies = if work_items > target.max_invocations { 2 * target.max_invocations } else { work_items };
     let local = if has_local { target.offered_local_bytes() + SPARE_LOCAL_BYTES } else { 0 };
     // Only a kernel that will be refused needs more.
-    local + (private_bytes(device, usage) * u64::from(copies)).min(largest_buffer(device)) as u32
+    local + (private_bytes(device, usage.private_bytes) * u64::from(copies)).min(largest_buffer(device)) as u32
 }
 
 /// How many groups one dispatch may have.

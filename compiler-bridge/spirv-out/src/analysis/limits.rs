@@ -10,7 +10,7 @@ const PRIVATE_BYTES: u64 = 15 << 20;
 #[derive(Clone, Copy, Default)]
 pub struct Footprint {
     local: u64,
-    private: u64,
+    pub private: u64,
 }
 
 impl Footprint {
