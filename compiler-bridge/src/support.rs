@@ -42,7 +42,7 @@ impl Support for LibrarySupport {
 
 /// Compiles text that sees the library's private names and all that the device offers.
 pub(crate) fn compile_library(text: &str, options: Options, target: Target) -> Result<Module, String> {
-    let mut session = Session::new(Options { version: Version::V3_1, ..options }, target);
+    let mut session = Session::new(Options { version: Version::V3_1, names_version: true, ..options }, target);
     clvk_opencl_c::compile_library(&mut session, text).ok_or_else(|| session.log())
 }
 

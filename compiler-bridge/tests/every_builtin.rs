@@ -114,6 +114,9 @@ impl Calls {
     fn call(&mut self, name: &str, overload: &Overload) {
         let arguments: Vec<_> = overload.parameters.iter().map(|&ty| self.argument(name, ty)).collect();
         let destination = match overload.result.base {
+            _ if overload.result.pointer.is_some() => self.slot("long") + " = (size_t)",
+            // One that traps must not make the later calls dead.
+            Base::Void if arguments.is_empty() => format!("if ({}) ", self.slot("int")),
             Base::Void | Base::Event => String::new(),
             Base::Number(Scalar::Bool, _) => self.slot("int") + " = ",
             _ => self.slot(overload.result) + " = ",
@@ -141,6 +144,7 @@ impl Calls {
             local_size: [100, 1, 1],
             arguments: buffers.into_iter().chain(self.images.iter().copied()).collect(),
             program_data: kernel.usage()?.program_data.is_used().then(|| buffer(2)),
+            report: kernel.usage()?.reports.then(|| buffer(3)),
             ..Variant::default()
         })?;
         let environment = match compiler.target().spirv_minor_version {

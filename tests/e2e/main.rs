@@ -46,6 +46,7 @@ mod settings;
 mod spirv_input;
 mod stored_binaries;
 mod transfers;
+mod traps;
 mod tuning;
 mod uncached_memory;
 mod unlaunchable;

@@ -16,26 +16,27 @@ $T __replace_bits(volatile $SPACE $T *p, $T expected, $T value, int order, int s
     return __ir($T, "atomic.cmpxchg", p, order, scope, expected, value);
 }
 
-// Sixteen bits are changed through the word that holds them.
+// Narrow integers are changed through the word that holds them.
+@for T in uchar ushort
 @for SPACE in global local generic
-ushort __load_bits(volatile $SPACE ushort *p, int order, int scope) {
-    uint is_upper = (uint)(size_t)p >> 1 & 1;
-    return __load_bits((volatile $SPACE uint *)(p - is_upper), order, scope) >> is_upper * 16;
+$T __load_bits(volatile $SPACE $T *p, int order, int scope) {
+    uint place = ((uint)(size_t)p & 3) / $T.bytes;
+    return __load_bits((volatile $SPACE uint *)(p - place), order, scope) >> place * $T.bits;
 }
 
-ushort __replace_bits(volatile $SPACE ushort *p, ushort expected, ushort value, int order, int scope) {
-    uint is_upper = (uint)(size_t)p >> 1 & 1, shift = is_upper * 16;
-    volatile $SPACE uint *word = (volatile $SPACE uint *)(p - is_upper);
+$T __replace_bits(volatile $SPACE $T *p, $T expected, $T value, int order, int scope) {
+    uint place = ((uint)(size_t)p & 3) / $T.bytes, shift = place * $T.bits;
+    volatile $SPACE uint *word = (volatile $SPACE uint *)(p - place);
     uint found = (uint)expected << shift, other;
     do {
-        other = found & ~(0xffffu << shift);
+        other = found & ~((uint)$T.max << shift);
         found = __replace_bits(word, other | (uint)expected << shift, other | (uint)value << shift, order, scope);
-    } while ((ushort)(found >> shift) == expected && (found & ~(0xffffu << shift)) != other);
+    } while (($T)(found >> shift) == expected && (found & ~((uint)$T.max << shift)) != other);
     return found >> shift;
 }
 
-ushort __exchange_bits(volatile $SPACE ushort *p, ushort value, int order, int scope) {
-    ushort found = __load_bits(p, memory_order_relaxed, scope), expected;
+$T __exchange_bits(volatile $SPACE $T *p, $T value, int order, int scope) {
+    $T found = __load_bits(p, memory_order_relaxed, scope), expected;
     do {
         expected = found;
         found = __replace_bits(p, expected, value, order, scope);
@@ -43,7 +44,7 @@ ushort __exchange_bits(volatile $SPACE ushort *p, ushort value, int order, int s
     return found;
 }
 
-void __store_bits(volatile $SPACE ushort *p, ushort value, int order, int scope) {
+void __store_bits(volatile $SPACE $T *p, $T value, int order, int scope) {
     __exchange_bits(p, value, order, scope);
 }
 

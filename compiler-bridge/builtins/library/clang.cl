@@ -3,6 +3,7 @@
 @for NAME,T in -,int l,long ll,long
 int __builtin_ffs$NAME($T x) { return x ? ctz(x) + 1 : 0; }
 int __builtin_parity$NAME($T.unsigned x) { return popcount(x) & 1; }
+int __builtin_clrsb$NAME($T x) { return clz(x < 0 ? ~x : x) - 1; }
 $T __builtin_$NAMEabs($T x) { return abs(x); }
 
 @for SIGN,WIDTH,T in s,-,int s,l,long s,ll,long u,-,uint u,l,ulong u,ll,ulong
@@ -48,17 +49,93 @@ bool __overflows(long high, ulong low, $SPACE $T *result) {
     return (ulong)wrapped != low || high != -(wrapped < 0);
 }
 
-@for TO in writable
-$TO void *__builtin_memset($TO void *to, int value, size_t bytes) {
-    for (size_t i = 0; i < bytes; i++)
-        (($TO uchar *)to)[i] = value;
-    return to;
+@for NAME,T in b,uchar s,ushort -,uint l,ulong ll,ulong
+@for SPACE in writable
+$T __builtin_addc$NAME($T a, $T b, $T carry, $SPACE $T *carried) {
+    $T partial = a + b, sum = partial + carry;
+    *carried = partial < a || sum < partial;
+    return sum;
+}
+$T __builtin_subc$NAME($T a, $T b, $T borrow, $SPACE $T *borrowed) {
+    $T partial = a - b;
+    *borrowed = a < b || partial < borrow;
+    return partial - borrow;
 }
 
-@for TO in writable
-@for FROM in readable
-$TO void *__builtin_memcpy($TO void *to, const $FROM void *from, size_t bytes) {
-    for (size_t i = 0; i < bytes; i++)
-        (($TO uchar *)to)[i] = ((const $FROM uchar *)from)[i];
-    return to;
+@for T in unsigned
+@for NAME in clz ctz
+int __builtin_$NAMEg($T x) { return $NAME(x); }
+int __builtin_$NAMEg($T x, int of_zero) { return x ? $NAME(x) : of_zero; }
+
+@for T in unsigned
+int __builtin_popcountg($T x) { return popcount(x); }
+
+// What the `__builtin_elementwise_` functions of these names do, whether the lanes are integers or floats.
+@for T in numbers
+@for N in widths
+@for NAME in max min
+$T$N __number_$NAME($T$N a, $T$N b) {
+#if $T.isfloat
+    return f$NAME(a, b);
+#else
+    return $NAME(a, b);
+#endif
+}
+
+@for T in signed
+@for N in widths
+$T$N __number_abs($T$N x) { return as_$T$N(abs(x)); }
+
+@for T in floats
+@for N in widths
+$T$N __number_abs($T$N x) { return fabs(x); }
+$T$N __number_canonicalize($T$N x) { return isnan(x) ? ($T$N)NAN : x; }
+
+@for NAME,T in f16,half f,float -,double l,double
+$T __builtin_canonicalize$NAME($T x) { return __number_canonicalize(x); }
+$T __builtin_scalbln$NAME($T x, long exponent) { return ldexp(x, convert_int_sat(exponent)); }
+
+@for NAME,T in f,float -,double l,double
+@for WIDTH in l ll
+@for HOW in rint round
+long __builtin_$WIDTH$HOW$NAME($T x) { return $HOW(x); }
+
+@for T in floats
+// One bit of the mask that `__builtin_isfpclass` takes.
+int __class_bit($T x) {
+    $T.unsigned bits = as_$T.unsigned(x), quiet = ($T.unsigned)1 << ($T.precision - 2);
+    int size = isinf(x) ? 3 : isnormal(x) ? 2 : __magnitude_bits(x) != 0;
+    return 1 << (isnan(x) ? (bits & quiet) != 0 : signbit(x) ? 5 - size : 6 + size);
+}
+int __builtin_isfpclass($T x, int mask) { return (__class_bit(x) & mask) != 0; }
+int __builtin_issignaling($T x) { return __builtin_isfpclass(x, 0x1); }
+int __builtin_iszero($T x) { return __builtin_isfpclass(x, 0x60); }
+int __builtin_issubnormal($T x) { return __builtin_isfpclass(x, 0x90); }
+int __builtin_isinf_sign($T x) { return isinf(x) ? signbit(x) ? -1 : 1 : 0; }
+int __builtin_fpclassify(int nan, int infinite, int normal, int subnormal, int zero, $T x) {
+    return isnan(x) ? nan : isinf(x) ? infinite : isnormal(x) ? normal : __builtin_iszero(x) ? zero : subnormal;
+}
+
+@for NAME,T in f,float -,double
+@for SPACE in writable
+void __builtin_store_half$NAME($T x, $SPACE half *p) { vstore_half(x, 0, p); }
+
+@for NAME,T in f,float -,double
+@for SPACE in readable
+$T __builtin_load_half$NAME(const $SPACE half *p) { return vload_half(0, p); }
+
+@for NAME in trap debugtrap abort
+void __builtin_$NAME(void) { __ir(void, "trap"); }
+
+@plain
+// To nearest.
+int __builtin_flt_rounds(void) { return 1; }
+
+// Clang too gives 0 where a device has no counter.
+ulong __builtin_readcyclecounter(void) {
+#if __CLVK_SUBGROUP_CLOCK
+    return clock_read_sub_group();
+#else
+    return 0;
+#endif
 }

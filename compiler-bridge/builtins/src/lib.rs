@@ -59,7 +59,7 @@ impl Library {
 
     /// Whether a name is meant only for library code and the compiler.
     pub fn is_private(name: &str) -> bool {
-        name.starts_with("__") && !name.starts_with("__builtin_")
+        name.starts_with("__") && !["__builtin_", "__atomic_", "__sync_"].iter().any(|public| name.starts_with(public))
     }
 
     /// Whether some environment has a function of this name.

@@ -139,6 +139,8 @@ pub enum PrintfArgument {
     },
     /// Two words. A string is a pointer into the program's data.
     Pointer,
+    /// A string that lies elsewhere: a word for its length, then one for each byte.
+    Text,
 }
 
 /// The words of the report buffer. The runtime zeroes the header before a launch.
@@ -152,6 +154,8 @@ pub mod report {
     pub const STRAY_ADDRESS: u32 = 3;
     /// Every sequentially consistent fence adds to this, which puts them in one order.
     pub const FENCES: u32 = 4;
+    /// Not zero if a work-item called `__builtin_trap`.
+    pub const TRAPPED: u32 = 5;
     /// Records follow: the index of a site, then its arguments. The first that does not fit is [`END`] instead.
     pub const HEADER_WORDS: u32 = 8;
     pub const END: u32 = u32::MAX;

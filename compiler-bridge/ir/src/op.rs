@@ -70,6 +70,10 @@ pub enum Op {
     GroupScratch,
     /// `[format, arguments...]` to `printf`'s `i32`.
     Printf,
+    /// `[pointer, i32 length]` to an `i32` that stands for those bytes among `printf`'s arguments.
+    Text,
+    /// Ends the work-item, and fails its launch.
+    Trap,
     /// `[scope]` to an `i32` vector of the low and high words.
     Clock,
 
@@ -433,6 +437,8 @@ impl Op {
             | Self::Subroutine(SubroutineOp::Call(_) | SubroutineOp::Return)
             | Self::Image(ImageOp::Write)
             | Self::Printf
+            | Self::Text
+            | Self::Trap
             | Self::Clock
             | Self::ArrayStore(_)
             | Self::ArrayAtomic(..) => Effect::Writes,

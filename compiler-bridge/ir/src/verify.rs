@@ -172,6 +172,8 @@ impl<'a> Verifier<'a> {
             (Op::WorkItem(query), []) => query >= WorkItem::WorkDim && ty.is_int(),
             (Op::Subgroup(op), _) => subgroup_takes(op, ty, args),
             (Op::Image(op), [Type::IMAGE, rest @ ..]) => image_takes(op, ty, rest),
+            (Op::Text, &[pointer, Type::I32]) => is_pointer(pointer) && ty == Type::I32,
+            (Op::Trap, []) => is_void,
             (Op::Printf, [_, ..]) => ty == Type::I32,
             (Op::Clock, [Type::I32]) => ty == Type::I32.with_lanes(2),
             (Op::ArrayLoad(_), &[index]) => is_index(index.lane()) && !is_void,

@@ -48,7 +48,12 @@ impl Program {
         let ty = self[expr].ty;
         Some(match self[expr].kind {
             ExprKind::Constant(_) if ty.is_pointer() => Constant::Address(Address { base: None, offset: 0 }),
-            ExprKind::Constant(bits) => Constant::Bits(smallvec![bits; ty.lanes().into()]),
+            ExprKind::Constant(bits) => Constant::Bits(smallvec![bits; self.types.ir(ty).lanes.into()]),
+            ExprKind::Reinterpret(halves)
+                if ty.is_int128() && self[halves].ty.as_number() == Some((Scalar::ULong, 2)) =>
+            {
+                self.evaluate(halves)?
+            }
             ExprKind::Load(place) => self.read(place)?,
             ExprKind::AddressOf(place) => Constant::Address(self.address(place)?),
             ExprKind::PointerAdd { pointer, index, subtract } => {
@@ -192,12 +197,12 @@ impl Program {
             None if ty.is_pointer() => {
                 Some(Constant::Address(Address { base: None, offset: data.lanes(offset, bytes, 1)[0] as i64 }))
             }
-            None => Some(Constant::Bits(data.lanes(offset, self.lane_bytes(ty), ty.lanes()))),
+            None => Some(Constant::Bits(data.lanes(offset, self.lane_bytes(ty), self.types.ir(ty).lanes))),
         }
     }
 
     fn lane_bytes(&self, ty: Type) -> u32 {
-        ty.as_number().map_or_else(|| self.types.bytes(ty), |(scalar, _)| scalar.bytes())
+        self.types.bytes(ty) / u32::from(self.types.ir(ty).lanes.next_power_of_two())
     }
 
     /// Lays a constant down in an object's contents.

@@ -6,6 +6,7 @@
 
 mod attributes;
 mod check;
+mod clang_names;
 mod constant;
 pub mod diagnostics;
 pub mod features;

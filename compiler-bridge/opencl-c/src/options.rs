@@ -43,6 +43,8 @@ pub enum MacroOption {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Options {
     pub version: Version,
+    /// `-cl-std` was given.
+    pub names_version: bool,
     /// `-cl-std` names C++ for OpenCL, in this spelling.
     pub cxx_standard: Option<String>,
     pub macros: Vec<MacroOption>,
@@ -97,6 +99,12 @@ impl Options {
         Ok(options)
     }
 
+    /// The version whose built-in functions and types a program sees. One that names none has those of the newest, since
+    /// programs use whatever the device lists.
+    pub fn library_version(&self) -> Version {
+        if self.names_version { self.version } else { Version::V3_1 }
+    }
+
     /// What the options allow, or demand, of every float operation.
     pub fn float_flags(&self) -> FloatFlags {
         let mut flags = FloatFlags::empty();
@@ -134,6 +142,7 @@ impl Options {
     }
 
     fn set_standard(&mut self, standard: &str) -> Result<(), String> {
+        self.names_version = true;
         let upper = standard.to_ascii_uppercase();
         self.cxx_standard = ["CLC++", "CLC++1.0", "CLC++2021"].contains(&upper.as_str()).then(|| upper.clone());
         if self.cxx_standard.is_none() {

@@ -117,6 +117,7 @@ impl Backend {
             clvk_passes::optimise(&mut function, &self.module, &self.target.tuning);
         }
         image_choice::run(&mut function, &signature, &self.module);
+        lower::printf_text::measure(&mut function, &self.module);
         same_bits::fix_roundings(&mut function);
         specialise::ask_launch_for_nulls(&mut function, &signature);
         indexed_arguments::run(&mut function, &mut signature, &self.module, &self.data);

@@ -49,6 +49,10 @@ impl Report {
             let records = copy.read_words(header.len(), wanted.min(room));
             self.executable.print(&self.compiled.shader.printf_sites, &records, wanted > room, self.data_address);
         }
+        if header[report::TRAPPED as usize] != 0 {
+            let name = &self.executable.signature(self.kernel).name;
+            return Err(ErrorKind::OutOfResources.because(format!("kernel {name} called __builtin_trap")));
+        }
         if header[report::STRAYED as usize] != 0 {
             return Err(ErrorKind::OutOfResources.because(format!(
                 "kernel {} followed a pointer to {:#x}, which is in none of its buffers; on this device a kernel \

@@ -12,6 +12,8 @@ const MAX_FIELD: usize = 1 << 15;
 /// One argument of a call, as the kernel stored it.
 pub(super) struct Operand<'a> {
     is_float: bool,
+    /// The words are the bytes of a string.
+    is_text: bool,
     lane_bytes: u8,
     words: &'a [u32],
 }
@@ -22,9 +24,13 @@ impl<'a> Operand<'a> {
             PrintfArgument::Integer { bytes, lanes } => (false, bytes, lanes),
             PrintfArgument::Float { bytes, lanes } => (true, bytes, lanes),
             PrintfArgument::Pointer => (false, 8, 1),
+            PrintfArgument::Text => {
+                let length = *words.split_off_first()? as usize;
+                return Some(Self { is_float: false, is_text: true, lane_bytes: 1, words: words.split_off(..length)? });
+            }
         };
         let words = words.split_off(..usize::from(lanes) * usize::from(lane_bytes.div_ceil(4)))?;
-        Some(Self { is_float, lane_bytes, words })
+        Some(Self { is_float, is_text: false, lane_bytes, words })
     }
 
     fn lanes(&self) -> impl Iterator<Item = u64> {
@@ -93,6 +99,10 @@ impl Conversion {
     }
 
     pub(super) fn write(&self, text: &mut Vec<u8>, operand: &Operand, strings: &Strings) {
+        // The kernel has applied the precision.
+        if operand.is_text {
+            return self.write_padded(text, &operand.lanes().map(|byte| byte as u8).collect::<Vec<_>>());
+        }
         let integer_bytes = self.integer_bytes.min(operand.lane_bytes);
         for (lane, bits) in operand.lanes().enumerate() {
             if lane > 0 {

@@ -106,6 +106,8 @@ impl Display for Op {
             Self::Subgroup(Subgroup::Combine(how, op)) => write!(f, "subgroup.{}.{}", how.name(), op.name()),
             Self::Image(op) => write!(f, "image.{}", op.name()),
             Self::GroupScratch => f.write_str("group_scratch"),
+            Self::Text => f.write_str("text"),
+            Self::Trap => f.write_str("trap"),
             Self::Printf => f.write_str("printf"),
             Self::Clock => f.write_str("clock"),
             Self::Launch(word) => write!(f, "launch.{}", launch_word_text(word)),
@@ -127,6 +129,8 @@ pub fn parse_op(text: &str) -> Option<Op> {
         ["fence"] => Op::Fence,
         ["barrier"] => Op::Barrier,
         ["group_scratch"] => Op::GroupScratch,
+        ["text"] => Op::Text,
+        ["trap"] => Op::Trap,
         ["printf"] => Op::Printf,
         ["clock"] => Op::Clock,
         [name] => (Alu::from_name(name).map(Op::Alu))

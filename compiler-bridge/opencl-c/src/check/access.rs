@@ -121,7 +121,7 @@ impl Checker<'_> {
         }
     }
 
-    fn temporary(&mut self, value: ExprId) -> ExprId {
+    pub(super) fn temporary(&mut self, value: ExprId) -> ExprId {
         let value = self.rvalue(value);
         self.make(ExprKind::Temporary(value), self.ty(value).in_space(Space::Private), self.span(value))
     }

@@ -40,7 +40,9 @@ impl Checker<'_> {
         if ordinary.is_some() && matches!(self.choose(self.parameter_lists(own), arguments), Choice::Best(_)) {
             return ordinary;
         }
-        let built_ins = self.built_ins_named(name.symbol).unwrap_or_default();
+        let built_ins = self.built_ins_named(name.symbol);
+        let built_ins =
+            built_ins.filter(|_| own.is_empty() || !self.is_from_newer_version(name.symbol)).unwrap_or_default();
         let is_hidden = |parameters: &[_]| self.parameter_lists(own).any(|own| own == parameters);
         let visible: Vec<usize> =
             (0..built_ins.len()).filter(|&index| !is_hidden(&built_ins[index].signature.parameters)).collect();

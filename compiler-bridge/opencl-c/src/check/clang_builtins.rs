@@ -12,15 +12,12 @@ use crate::types::{Scalar, Type, VECTOR_WIDTHS};
 impl Checker<'_> {
     /// `name` is what follows the prefix.
     pub(super) fn clang_builtin(&mut self, name: &str, arguments: &[ExprId], span: Span) -> Option<ExprId> {
-        let mut constant = |ty: Type, bits| Some(self.constant(ty, bits, span));
+        if let Some(special) = self.special_float(name, span) {
+            return Some(special);
+        }
         match name {
-            "inff" | "huge_valf" => constant(Scalar::Float.into(), f32::INFINITY.to_bits().into()),
-            "nanf" => constant(Scalar::Float.into(), u64::from(u32::MAX >> 1)),
-            "inf" | "huge_val" | "nan" if !self.double_literals => {
-                self.clang_builtin(&format!("{name}f"), arguments, span)
-            }
-            "inf" | "huge_val" => Some(self.constant(Scalar::Double, f64::INFINITY.to_bits(), span)),
-            "nan" => Some(self.constant(Scalar::Double, u64::MAX >> 1, span)),
+            "printf" => Some(self.printf(arguments, span)),
+            "is_constant_evaluated" => Some(self.constant(Type::BOOL, 0, span)),
             "unreachable" | "assume" | "prefetch" => Some(self.nothing(span)),
             "expect_with_probability" => self.with_arguments(arguments, span, |checker, [value, _, _]| {
                 checker.cast(value, Scalar::Long.into(), span)
@@ -30,21 +27,43 @@ impl Checker<'_> {
             }
             "expect" => self
                 .with_arguments(arguments, span, |checker, [value, _]| checker.cast(value, Scalar::Long.into(), span)),
-            "assume_aligned" => arguments.first().copied(),
             "constant_p" => self.with_arguments(arguments, span, |checker, [value]| {
                 checker.constant(Type::INT, checker.program.bits(value).is_some().into(), span)
             }),
             "shufflevector" => Some(self.shuffle_vectors(arguments, span)),
             "memcpy" => self.fixed_copy(arguments, span),
-            _ => self.bit_builtin(name, arguments, span).or_else(|| self.maths_builtin(name, arguments, span)),
+            _ => [Self::generic_builtin, Self::bit_builtin, Self::maths_builtin]
+                .iter()
+                .find_map(|family| family(self, name, arguments, span)),
         }
     }
 
+    /// Each way to read a name as a stem and the suffix that C gives a type of float.
+    fn float_forms(name: &str, plain: Scalar) -> impl Iterator<Item = (&str, Scalar)> {
+        let suffixes = [("", plain), ("f", Scalar::Float), ("f16", Scalar::Half), ("l", plain)];
+        suffixes.into_iter().filter_map(move |(suffix, scalar)| Some((name.strip_suffix(suffix)?, scalar)))
+    }
+
+    fn special_float(&mut self, name: &str, span: Span) -> Option<ExprId> {
+        let plain = if self.double_literals { Scalar::Double } else { Scalar::Float };
+        let (scalar, bits) = Self::float_forms(name, plain).find_map(|(stem, scalar)| {
+            let (nan, fraction_bits) = (scalar.ir().mask() >> 1, [10, 23, 52][scalar.bytes() as usize / 4]);
+            let infinity = nan >> fraction_bits << fraction_bits;
+            match stem {
+                "inf" | "huge_val" => Some((scalar, infinity)),
+                "nan" => Some((scalar, nan)),
+                "nans" => Some((scalar, infinity | 1 << (fraction_bits - 2))),
+                _ => None,
+            }
+        })?;
+        Some(self.constant(scalar, bits, span))
+    }
+
     fn bit_builtin(&mut self, name: &str, arguments: &[ExprId], span: Span) -> Option<ExprId> {
-        let stem = name.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == 'l');
+        let stem = name.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == 'l' || letter == 's');
         let scalar = match &name[stem.len()..] {
             "8" => Scalar::UChar,
-            "16" => Scalar::UShort,
+            "16" | "s" => Scalar::UShort,
             "" | "32" => Scalar::UInt,
             "l" | "ll" | "64" => Scalar::ULong,
             _ => return None,
@@ -88,9 +107,8 @@ impl Checker<'_> {
             _ if self.session.features.double => Scalar::Double,
             _ => Scalar::Float,
         };
-        let forms = [(Some(name), plain), (name.strip_suffix('f'), Scalar::Float)];
-        forms.into_iter().find_map(|(name, scalar)| {
-            let symbol = self.session.symbols.intern(name?);
+        Self::float_forms(name, plain).find_map(|(stem, scalar)| {
+            let symbol = self.session.symbols.intern(crate::clang_names::maths_name(stem));
             let overloads = self.built_ins_named(symbol)?;
             let parameters = |&index: &usize| &overloads[index].signature.parameters[..];
             let suited: Vec<_> =

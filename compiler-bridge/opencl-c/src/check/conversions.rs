@@ -70,6 +70,7 @@ impl Checker<'_> {
         let (from, to, span) = (self.ty(expr), to.into().unqualified(), self.span(expr));
         match (self.program[expr].kind, from.kind, to.kind) {
             _ if from.kind == to.kind || from.is_error() => expr,
+            _ if (from.is_int128() || to.is_int128()) && !to.is_void() && !to.is_error() => self.convert_wide(expr, to),
             (ExprKind::Convert(inner), _, Kind::Number(Scalar::Bool, _)) if self.ty(inner) == Type::BOOL => inner,
             (_, _, Kind::Pointer(_)) if self.is_null(expr) => self.constant(to, 0, span),
             _ => self.make(ExprKind::Convert(expr), to, span),
@@ -88,7 +89,7 @@ impl Checker<'_> {
     pub fn condition(&mut self, expr: ExprId) -> ExprId {
         let expr = self.rvalue(expr);
         match self.ty(expr).kind {
-            Kind::Number(_, 1) | Kind::Pointer(_) | Kind::Error => self.convert(expr, Type::BOOL),
+            Kind::Number(_, 1) | Kind::Int128 { .. } | Kind::Pointer(_) | Kind::Error => self.convert(expr, Type::BOOL),
             _ => {
                 let message = format!("expression of scalar type is required ({} invalid)", self.quote(self.ty(expr)));
                 self.invalid(self.span(expr), message)
@@ -106,6 +107,7 @@ impl Checker<'_> {
                 (Scalar::Half, Scalar::Float) | (Scalar::Float, Scalar::Double) => Fit::Promotion,
                 _ => Fit::Conversion,
             },
+            (Kind::Int128 { .. } | Kind::Number(_, 1), Kind::Int128 { .. } | Kind::Number(_, 1)) => Fit::Conversion,
             (Kind::Number(from, 1), Kind::Number(to, _)) if from == to => Fit::Splat,
             (Kind::Number(_, 1), Kind::Number(..)) => Fit::ConvertedSplat,
             (_, Kind::Pointer(_) | Kind::Event) if self.is_null(value) => Fit::Conversion,
@@ -220,7 +222,7 @@ impl Checker<'_> {
         }
         let has_bits = |ty: Type| match ty.kind {
             Kind::Number(scalar, _) => scalar != Scalar::Bool,
-            Kind::Pointer(_) => true,
+            Kind::Pointer(_) | Kind::Int128 { .. } => true,
             Kind::Sampler | Kind::Event | Kind::Atomic(_) => self.in_library,
             _ => false,
         };

@@ -4,6 +4,7 @@ use clvk_ir::{Op, Space, memory};
 
 use super::calls::Arguments;
 use super::{Checker, Name, Purpose};
+use crate::clang_names;
 use crate::source::Span;
 use crate::tree::{ExprId, ExprKind, Operation};
 use crate::types::{Kind, Qualifiers, Scalar, Type};
@@ -12,6 +13,9 @@ impl Checker<'_> {
     /// `None` if the name is not one of these. The arguments are values.
     pub(super) fn intrinsic(&mut self, name: Name, arguments: &[ExprId], span: Span) -> Option<ExprId> {
         let text = self.text(name.symbol);
+        if let Some(other) = clang_names::renamed(text).filter(|other| clvk_builtins::Library::has_function(other)) {
+            return Some(self.call_library(&other, arguments, span));
+        }
         if let Some(builtin) = text.strip_prefix("__builtin_") {
             let builtin = builtin.to_owned();
             return self.clang_builtin(&builtin, arguments, span);
@@ -20,6 +24,9 @@ impl Checker<'_> {
             return self.with_arguments(arguments, span, |checker, [value]| checker.reinterpret(value, ty, span));
         }
         let space = match text {
+            "__arithmetic_fence" => {
+                return self.with_arguments(arguments, span, |checker, [value]| checker.fence_value(value));
+            }
             "printf" => return Some(self.printf(arguments, span)),
             _ if !self.has_generic_space() => return None,
             "to_global" => Some(Space::Global),
@@ -67,7 +74,7 @@ impl Checker<'_> {
         self.operation(op, relaxed, ty, &operands, span)
     }
 
-    fn printf(&mut self, arguments: &[ExprId], span: Span) -> ExprId {
+    pub(super) fn printf(&mut self, arguments: &[ExprId], span: Span) -> ExprId {
         let Some((&format, values)) = arguments.split_first() else {
             return self.invalid(span, "too few arguments to function call, expected at least 1, have 0");
         };

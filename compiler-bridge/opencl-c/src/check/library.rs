@@ -38,7 +38,7 @@ impl BuiltIns {
 fn library(options: &Options, target: Target) -> Library {
     Library::new(Environment {
         target,
-        language_version: options.version as u32,
+        language_version: options.library_version() as u32,
         relaxed_math: options.fast_relaxed_math || options.unsafe_math,
         round_divide_sqrt: options.correctly_rounded_divide_sqrt,
     })
@@ -64,6 +64,36 @@ impl Checker<'_> {
         if Library::is_private(self.text(name)) && !self.in_library {
             return None;
         }
+        self.overloads_named(name)
+    }
+
+    /// Whether a program that names no version sees this built-in only for that reason.
+    pub(super) fn is_from_newer_version(&self, name: Symbol) -> bool {
+        let Session { options, target, .. } = &*self.session;
+        let own_version = || library(&Options { names_version: true, ..options.clone() }, target.clone());
+        !options.names_version && !self.in_library && own_version().overloads(self.text(name)).is_empty()
+    }
+
+    /// Calls a function of the library, private or not, whatever the program has declared.
+    pub(super) fn call_library(&mut self, name: &str, arguments: &[ExprId], span: Span) -> ExprId {
+        let symbol = self.session.symbols.intern(name);
+        let overloads = self.overloads_named(symbol).unwrap_or_default();
+        match self.choose(overloads.iter().map(|it| &it.signature.parameters[..]), arguments) {
+            Choice::Best(index) | Choice::Likeliest(index) => {
+                let function = self.built_in_function(symbol, &overloads, index);
+                self.call_function(function, arguments, span)
+            }
+            _ => {
+                let types: Vec<_> = arguments.iter().map(|&argument| self.ty(argument)).collect();
+                self.invalid(
+                    span,
+                    format!("no matching function for arguments ({})", self.program.types.spell_list(&types)),
+                )
+            }
+        }
+    }
+
+    fn overloads_named(&mut self, name: Symbol) -> Option<Rc<[BuiltIn]>> {
         if !self.built_ins.overloads.contains_key(&name) {
             let overloads = self.built_ins.library.overloads(self.text(name));
             let built_ins = overloads.into_iter().map(|overload| {

@@ -5,6 +5,8 @@ mod calls;
 mod clang_builtins;
 mod conversions;
 mod functions;
+mod generic_builtins;
+mod int128;
 mod intrinsics;
 mod kernels;
 mod library;

@@ -31,11 +31,12 @@ impl Checker<'_> {
         match (op, ty.kind) {
             (_, Kind::Error) => operand,
             (Unary::Not, Kind::Number(_, 2..)) => self.compare_with_zero(Comparison::Equal, operand),
-            (Unary::Not, Kind::Number(..) | Kind::Pointer(_)) => {
+            (Unary::Not, Kind::Number(..) | Kind::Int128 { .. } | Kind::Pointer(_)) => {
                 let truth = self.condition(operand);
                 let negation = self.make(ExprKind::Not(truth), Type::BOOL, whole);
                 self.convert(negation, Type::INT)
             }
+            (_, Kind::Int128 { .. }) => self.wide_unary(op, operand, whole),
             (_, Kind::Number(scalar, _)) if op != Unary::Complement || scalar.is_integer() => {
                 let operand = self.promote(operand);
                 match op {
@@ -62,6 +63,9 @@ impl Checker<'_> {
         }
         let has_pointer = left_type.is_pointer() || right_type.is_pointer();
         let result = match op {
+            Binary::Arithmetic(_) | Binary::Compare(_) if left_type.is_int128() || right_type.is_int128() => {
+                self.wide_binary(op, left, right, span)
+            }
             Binary::Arithmetic(op) if has_pointer => self.pointer_arithmetic(op, left, right, span),
             Binary::Arithmetic(op) => self.arithmetic(op, left, right, span),
             Binary::Compare(op) if has_pointer => {
@@ -259,6 +263,7 @@ impl Checker<'_> {
             (Kind::Void, _) | (_, Kind::Void) => {
                 Some((self.convert(if_true, Type::VOID), self.convert(if_false, Type::VOID)))
             }
+            (Kind::Int128 { .. }, _) | (_, Kind::Int128 { .. }) => self.common_wide(if_true, if_false),
             (Kind::Pointer(_), _) | (_, Kind::Pointer(_)) => self.common_pointers(if_true, if_false, span),
             (Kind::Image(..), _) => None,
             (a, b) => (a == b).then_some((if_true, if_false)),
@@ -319,6 +324,17 @@ impl Checker<'_> {
         }
         let one = self.constant(Scalar::Char, 1, span);
         self.update(op, target, one, gives_old, span)
+    }
+
+    /// Leaves an object as it is, but no relaxed arithmetic may reach across that.
+    pub fn fence_object(&mut self, target: ExprId, span: Span) -> ExprId {
+        let ty = self.ty(target).unqualified();
+        if !ty.as_number().is_some_and(|(scalar, _)| scalar.is_float()) || !self.check_assignable(target, span) {
+            return self.rvalue(target);
+        }
+        let current = self.make(ExprKind::Current, ty, span);
+        let value = self.fence_value(current);
+        self.make(ExprKind::Update { target, value, gives_old: false }, ty, span)
     }
 
     fn update(&mut self, op: Arithmetic, target: ExprId, operand: ExprId, gives_old: bool, span: Span) -> ExprId {

@@ -14,7 +14,7 @@ impl Checker<'_> {
             return known;
         }
         let text = self.text(name);
-        let has_atomics = self.in_library || self.session.options.version >= Version::V2_0;
+        let has_atomics = self.in_library || self.session.options.library_version() >= Version::V2_0;
         let binding = match text {
             "true" | "false" => Some(Binding::Constant(Scalar::Bool, (text == "true").into())),
             _ => (self.predeclared_type(text).map(Binding::Typedef))
@@ -36,6 +36,7 @@ impl Checker<'_> {
         Some(match name {
             "size_t" | "uintptr_t" => self.program.types.size_t().into(),
             "ptrdiff_t" | "intptr_t" => self.program.types.ptrdiff_t().into(),
+            "__int128_t" | "__uint128_t" => Kind::Int128 { is_signed: name == "__int128_t" }.into(),
             "cl_mem_fence_flags" => Type::UINT,
             "sampler_t" => Kind::Sampler.into(),
             "event_t" => Kind::Event.into(),

@@ -1,10 +1,11 @@
 //! Declarations and function definitions.
 
 use super::keywords::Keyword;
+use super::specifiers::Specifiers;
 use super::{Parsed, Parser};
 use crate::check::{Declaration, StorageClass};
 use crate::token::TokenKind;
-use crate::tree::FunctionId;
+use crate::tree::{FunctionId, Initialiser};
 use crate::types::Kind;
 
 impl Parser<'_, '_> {
@@ -33,6 +34,9 @@ impl Parser<'_, '_> {
             return self.static_assertion();
         }
         let specifiers = self.specifiers()?;
+        if specifiers.is_inferred {
+            return self.inferred_variables(&specifiers);
+        }
         if self.eat(TokenKind::Semicolon) {
             return Ok(());
         }
@@ -72,6 +76,27 @@ impl Parser<'_, '_> {
             self.body.code.extend(self.check.initialise(variable, ty, values));
         }
         Ok(())
+    }
+
+    /// Each takes the type of its initialiser, and is not yet in scope there.
+    fn inferred_variables(&mut self, specifiers: &Specifiers) -> Parsed<()> {
+        let Specifiers { storage, is_inline, is_kernel, .. } = *specifiers;
+        loop {
+            let (name, mut attributes) = (self.expect_name()?, specifiers.attributes.clone());
+            self.attributes(&mut attributes)?;
+            self.expect(TokenKind::Equal)?;
+            let value = self.assignment_expression()?;
+            let value = self.check.rvalue(value);
+            let ty = self.check.ty(value).unqualified().part_of(specifiers.ty);
+            let declaration =
+                Declaration { name, ty, storage, is_inline, is_kernel, attributes, parameters: Vec::new() };
+            let variable = self.check.declare_variable(&declaration, true);
+            let ty = self.check.program.variables[variable].ty;
+            self.body.code.extend(self.check.initialise(variable, ty, Initialiser::from_buf([(0, value)])));
+            if !self.eat(TokenKind::Comma) {
+                return self.expect(TokenKind::Semicolon);
+            }
+        }
     }
 
     pub(super) fn static_assertion(&mut self) -> Parsed<()> {

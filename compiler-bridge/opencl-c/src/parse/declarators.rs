@@ -55,6 +55,9 @@ impl Parser<'_, '_> {
     }
 
     fn declarator(&mut self, specifiers: &Specifiers) -> Parsed<Declarator> {
+        if specifiers.is_inferred {
+            return self.fail(specifiers.span, "'__auto_type' can only declare a variable");
+        }
         let mut declarator = Declarator { attributes: specifiers.attributes.clone(), ..Declarator::default() };
         self.declarator_level(&mut declarator)?;
         if declarator.attributes.space.is_some() && !declarator.derivations.is_empty() {

@@ -1,5 +1,6 @@
 //! A recursive-descent parser with one function for each rule of the grammar. It leaves meaning to the checker.
 
+mod assembly;
 mod attributes;
 mod declarations;
 mod declarators;

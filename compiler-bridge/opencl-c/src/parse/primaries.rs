@@ -77,6 +77,10 @@ impl Parser<'_, '_> {
         let rule: fn(&mut Self, Name) -> Parsed<ExprId> = match self.check.text(name.symbol) {
             "__ir" | "__ir_fast" if in_library => Self::ir_operation,
             "__builtin_astype" | "__builtin_convertvector" => Self::conversion,
+            "__builtin_bit_cast" => Self::bit_cast,
+            "__builtin_addressof" => {
+                |parser, name| parser.assignment_expression().map(|it| parser.check.address_of(it, name.span))
+            }
             "__builtin_offsetof" => Self::offset_of,
             "__builtin_types_compatible_p" => Self::types_compatible,
             "__builtin_choose_expr" => Self::chosen_expression,
@@ -103,6 +107,12 @@ impl Parser<'_, '_> {
             "__builtin_astype" => self.check.reinterpret(value, ty, name.span),
             _ => self.check.convert_vector(value, ty, name.span),
         })
+    }
+
+    fn bit_cast(&mut self, name: Name) -> Parsed<ExprId> {
+        let ty = self.type_name()?;
+        self.expect(TokenKind::Comma)?;
+        self.assignment_expression().map(|value| self.check.bit_cast(ty, value, name.span))
     }
 
     /// The address of the member in a record at null.

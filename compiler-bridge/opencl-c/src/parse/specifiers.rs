@@ -19,6 +19,8 @@ pub(super) struct Specifiers {
     pub storage: Option<StorageClass>,
     pub is_inline: bool,
     pub is_kernel: bool,
+    /// With `__auto_type`, for which `ty` has only the qualifiers.
+    pub is_inferred: bool,
     pub attributes: Attributes,
 }
 
@@ -53,6 +55,7 @@ impl TypeWords {
             (TypeWord::Int, 0, longs @ (1 | 2), _) => {
                 integer(8).map(|ty| Type { spelling: Spelling { is_long_long: longs == 2 }, ..ty })
             }
+            (TypeWord::Int128, 0, 0, is_signed) => Some(Kind::Int128 { is_signed: is_signed.unwrap_or(true) }.into()),
             (TypeWord::Void, 0, 0, None) => Some(Type::VOID),
             (TypeWord::Bool, 0, 0, None) => Some(Type::BOOL),
             (TypeWord::Half, 0, 0, None) => Some(Scalar::Half.into()),
@@ -95,6 +98,7 @@ impl Parser<'_, '_> {
             storage: None,
             is_inline: false,
             is_kernel: false,
+            is_inferred: false,
             attributes: Attributes::default(),
         };
         let (mut words, mut named, mut access) = (TypeWords::default(), None, None);
@@ -198,6 +202,10 @@ impl Parser<'_, '_> {
                     _ => self.record(tag, specifier == Specifier::Union, attributes)?,
                 }));
             }
+            Specifier::AutoType => {
+                result.is_inferred = true;
+                return Ok(Some(Type::ERROR));
+            }
             Specifier::Typeof => return self.parenthesised(Self::type_or_expression).map(Some),
             Specifier::Atomic => {
                 return match self.parenthesised(Self::type_name)?.as_scalar() {
@@ -219,7 +227,8 @@ impl Parser<'_, '_> {
     }
 
     fn add_access(&mut self, ty: &mut Type, access: ImageAccess, span: Span) {
-        let has_read_write = self.check.session.options.version >= Version::V2_0 || self.check.is_in_library();
+        let has_read_write =
+            self.check.session.options.library_version() >= Version::V2_0 || self.check.is_in_library();
         match ty.kind {
             Kind::Image(..) if access == ImageAccess::ReadWrite && !has_read_write => {
                 self.check.error(span, "access qualifier 'read_write' requires OpenCL C 2.0 or later");

@@ -12,7 +12,7 @@ use crate::source::Span;
 use crate::symbol::Symbol;
 use crate::token::TokenKind;
 use crate::tree::{ExprId, FunctionId, Label, Statement, Switch};
-use crate::types::{Qualifiers, Scalar};
+use crate::types::Scalar;
 use crate::warnings::Group;
 
 /// The function body that is being read.
@@ -165,25 +165,6 @@ impl Parser<'_, '_> {
             }
             _ => self.expression_statement(),
         }
-    }
-
-    fn is_at_assembly(&mut self) -> bool {
-        let is_plain_asm = |parser: &mut Self, name: Name| {
-            parser.check.text(name.symbol) == "asm" && parser.check.lookup(name.symbol).is_none()
-        };
-        self.keyword_at(0) == Some(Keyword::Asm) || self.name_at(0).is_some_and(|name| is_plain_asm(self, name))
-    }
-
-    /// With no text and no operands, it only asks a compiler to keep an order that no work-item can tell.
-    fn empty_assembly(&mut self) -> Parsed<()> {
-        let span = self.advance().span;
-        self.eat_keyword(Keyword::Specifier(Specifier::Qualifier(Qualifiers::VOLATILE)));
-        let is_empty = self.eat(TokenKind::LeftParen) && self.string_bytes()?.is_empty();
-        while [TokenKind::Colon, TokenKind::String, TokenKind::Comma].into_iter().any(|kind| self.eat(kind)) {}
-        if !is_empty || !self.eat(TokenKind::RightParen) {
-            return self.fail(span, "inline assembly is not supported");
-        }
-        self.expect(TokenKind::Semicolon)
     }
 
     fn is_at_declaration(&mut self) -> bool {

@@ -63,13 +63,14 @@ const CHANNEL_TYPES: (u32, [&str; 17]) = (
 pub(super) fn definition(name: &str, session: &Session, for_library: bool) -> Option<String> {
     let Session { target, options, .. } = session;
     let version = if for_library { Version::V3_1 } else { options.version };
+    let has_atomics = for_library || options.library_version() >= Version::V2_0;
     let body = match name.split_once('_').unwrap_or((name, "")) {
         ("kernel", "exec") | ("", "_kernel_exec") => {
             let attributes = "__attribute__((work_group_size_hint(X, 1, 1))) __attribute__((vec_type_hint(typen)))";
             return Some(format!("(X, typen) __kernel {attributes}"));
         }
-        ("ATOMIC", "VAR_INIT") if version >= Version::V2_0 => return Some("(value) (value)".into()),
-        ("ATOMIC", "FLAG_INIT") if version >= Version::V2_0 => "0".into(),
+        ("ATOMIC", "VAR_INIT") if has_atomics => return Some("(value) (value)".into()),
+        ("ATOMIC", "FLAG_INIT") if has_atomics => "0".into(),
         ("cl", _) => flag(features::offers(target, name))?,
         ("", rest) if rest.starts_with("_opencl_c_") => flag(features::has_feature_macro(target, version, name))?,
         ("", "_OPENCL_VERSION__") => target.opencl_version.to_string(),
@@ -151,6 +152,13 @@ fn unconditional(name: &str) -> Option<&'static str> {
         "__ROUNDING_MODE__" => "rte",
         "__ORDER_LITTLE_ENDIAN__" | "__BYTE_ORDER__" => "1234",
         "__ORDER_BIG_ENDIAN__" => "4321",
+        "__SIZEOF_INT128__" => "16",
+        "__ATOMIC_RELAXED" | "__OPENCL_MEMORY_SCOPE_WORK_ITEM" => "0",
+        "__OPENCL_MEMORY_SCOPE_WORK_GROUP" => "1",
+        "__ATOMIC_CONSUME" | "__ATOMIC_ACQUIRE" | "__OPENCL_MEMORY_SCOPE_DEVICE" => "2",
+        "__ATOMIC_RELEASE" | "__OPENCL_MEMORY_SCOPE_ALL_SVM_DEVICES" => "3",
+        "__ATOMIC_ACQ_REL" | "__OPENCL_MEMORY_SCOPE_SUB_GROUP" => "4",
+        "__ATOMIC_SEQ_CST" => "5",
         "NULL" => "((void*)0)",
         "CHAR_BIT" | "__CHAR_BIT__" => "8",
         "CHAR_MAX" | "SCHAR_MAX" => "127",

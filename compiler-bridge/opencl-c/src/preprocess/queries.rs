@@ -1,6 +1,5 @@
 //! Macros whose values are computed: `__LINE__`, `__has_include` and the like, and `_Pragma`.
 
-use clvk_builtins::Library;
 use time::UtcDateTime;
 
 use super::Preprocessor;
@@ -22,53 +21,10 @@ pub(super) enum Query {
         next: bool,
     },
     HasAttribute,
+    HasBuiltin,
     /// Whether the operand is one of these names.
     Has(&'static [&'static str]),
 }
-
-/// Those that are not in the library.
-const BUILTINS: &[&str] = &[
-    "__builtin_assume",
-    "__builtin_assume_aligned",
-    "__builtin_astype",
-    "__builtin_bitreverse16",
-    "__builtin_bitreverse32",
-    "__builtin_bitreverse64",
-    "__builtin_bitreverse8",
-    "__builtin_bswap16",
-    "__builtin_bswap32",
-    "__builtin_bswap64",
-    "__builtin_choose_expr",
-    "__builtin_clz",
-    "__builtin_clzl",
-    "__builtin_clzll",
-    "__builtin_constant_p",
-    "__builtin_convertvector",
-    "__builtin_ctz",
-    "__builtin_ctzl",
-    "__builtin_ctzll",
-    "__builtin_expect",
-    "__builtin_expect_with_probability",
-    "__builtin_huge_val",
-    "__builtin_huge_valf",
-    "__builtin_inf",
-    "__builtin_inff",
-    "__builtin_nan",
-    "__builtin_nanf",
-    "__builtin_offsetof",
-    "__builtin_popcount",
-    "__builtin_popcountl",
-    "__builtin_popcountll",
-    "__builtin_prefetch",
-    "__builtin_rotateleft32",
-    "__builtin_rotateleft64",
-    "__builtin_rotateright32",
-    "__builtin_rotateright64",
-    "__builtin_shufflevector",
-    "__builtin_types_compatible_p",
-    "__builtin_unpredictable",
-    "__builtin_unreachable",
-];
 
 const LANGUAGE_FEATURES: &[&str] =
     &["attribute_ext_vector_type", "attribute_overloadable", "c_alignof", "c_static_assert"];
@@ -86,7 +42,7 @@ impl Query {
             "_has_include" => Self::HasInclude { next: false },
             "_has_include_next" => Self::HasInclude { next: true },
             "_has_attribute" => Self::HasAttribute,
-            "_has_builtin" => Self::Has(BUILTINS),
+            "_has_builtin" => Self::HasBuiltin,
             "_has_feature" | "_has_extension" => Self::Has(LANGUAGE_FEATURES),
             "_has_c_attribute" | "_has_cpp_attribute" | "_has_declspec_attribute" | "_has_warning" => Self::Has(&[]),
             _ => return None,
@@ -120,16 +76,14 @@ impl Preprocessor<'_> {
                 let (header, angled) = self.header_name(&operand, span)?;
                 number(self.find(&header, angled, next, span).is_some().into())
             }
-            Query::HasAttribute => {
-                let operand = self.operand(name)?;
-                let support = attributes::support(operand.first().map_or("", |&token| self.spelling(token)));
-                number(matches!(support, Support::Honoured | Support::Hint).into())
-            }
-            Query::Has(known) => {
+            Query::HasAttribute | Query::HasBuiltin | Query::Has(_) => {
                 let operand = self.operand(name)?;
                 let asked = operand.first().map_or("", |&token| self.spelling(token));
-                let in_library = known == BUILTINS && asked.starts_with("__builtin_") && Library::has_function(asked);
-                number((in_library || known.contains(&attributes::bare_name(asked))).into())
+                number(usize::from(match query {
+                    Query::HasBuiltin => crate::clang_names::exists(asked),
+                    Query::Has(known) => known.contains(&attributes::bare_name(asked)),
+                    _ => matches!(attributes::support(asked), Support::Honoured | Support::Hint),
+                }))
             }
         };
         Some(self.make(kind, &spelling, span))

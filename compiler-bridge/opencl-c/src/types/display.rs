@@ -46,6 +46,7 @@ impl Types {
             Kind::Void => "void".into(),
             Kind::Number(scalar, 1) => scalar.name().into(),
             Kind::Number(scalar, lanes) => format!("{}{lanes}", scalar.name()),
+            Kind::Int128 { is_signed } => if is_signed { "__int128" } else { "unsigned __int128" }.into(),
             Kind::Atomic(scalar) => format!("atomic_{}", scalar.name()),
             Kind::Pointer(_) => self.pointee(ty).map(|pointee| self.plain_name(pointee) + "*").unwrap_or_default(),
             Kind::Array(_) => self.spell(ty.unqualified()),

@@ -33,6 +33,9 @@ pub enum Kind {
     Void,
     /// A scalar has one lane.
     Number(Scalar, u8),
+    Int128 {
+        is_signed: bool,
+    },
     Atomic(Scalar),
     Pointer(PointeeId),
     Array(ArrayId),
@@ -99,6 +102,7 @@ impl Type {
     pub const VOID: Self = Self::of(Kind::Void);
     pub const BOOL: Self = Self::number(Scalar::Bool, 1);
     pub const INT: Self = Self::number(Scalar::Int, 1);
+    pub const INT128: Self = Self::of(Kind::Int128 { is_signed: true });
     pub const UINT: Self = Self::number(Scalar::UInt, 1);
 
     pub const fn of(kind: Kind) -> Self {
@@ -154,6 +158,10 @@ impl Type {
 
     pub fn is_integer(self) -> bool {
         self.as_scalar().is_some_and(Scalar::is_integer)
+    }
+
+    pub fn is_int128(self) -> bool {
+        matches!(self.kind, Kind::Int128 { .. })
     }
 
     pub fn is_vector(self) -> bool {

@@ -184,6 +184,7 @@ impl Types {
             Kind::Void | Kind::Function(_) => return None,
             Kind::Error | Kind::Sampler | Kind::Event => natural(4),
             Kind::Number(scalar, lanes) => natural(scalar.bytes() * u32::from(lanes).next_power_of_two()),
+            Kind::Int128 { .. } => natural(16),
             Kind::Atomic(scalar) => natural(scalar.bytes()),
             Kind::Pointer(_) | Kind::Image(..) => natural(self.pointer_bytes),
             Kind::Record(id) => self.records[id].layout?,
@@ -209,6 +210,7 @@ impl Types {
     pub fn ir(&self, ty: Type) -> clvk_ir::Type {
         match ty.kind {
             Kind::Number(scalar, lanes) => scalar.ir().with_lanes(lanes),
+            Kind::Int128 { .. } => clvk_ir::Type::I64.with_lanes(2),
             Kind::Atomic(scalar) => scalar.ir(),
             Kind::Pointer(id) => clvk_ir::Type::pointer(self.pointees.items[id].space.unwrap_or(Space::Private)),
             Kind::Array(_) | Kind::Record(_) => clvk_ir::Type::pointer(Space::Private),

@@ -61,7 +61,7 @@ pub fn find(
                 }
             }
             Op::Fence => usage.observes_work_groups |= !spans_device(function, inst.args[2]),
-            Op::Printf => usage.reports = true,
+            Op::Printf | Op::Trap => usage.reports = true,
             Op::Barrier | Op::Subgroup(_) => usage.observes_work_groups = true,
             Op::WorkItem(query) => {
                 use WorkItem::{GlobalId, GlobalOffset, GlobalSize, WorkDim};

@@ -5,6 +5,7 @@ pub mod legalise;
 pub mod library_calls;
 pub mod memory;
 pub mod printf;
+pub mod printf_text;
 pub mod same_bits;
 pub mod samplers;
 pub mod sequential_fences;

@@ -2,12 +2,19 @@
 
 use clvk_interface::{BufferSource, LaunchWord, PrintfArgument, report};
 use clvk_ir::{
-    Alu, Atomic, Builder, Cast, Compare, Edge, Function, MemoryAccess, Op, Space, Terminator, Type, Value, memory,
+    Alu, Atomic, Builder, Cast, Compare, Edge, Function, Inst, MemoryAccess, Op, Space, Terminator, Type, Value, memory,
 };
 
 use crate::Job;
 use crate::launch::launch;
 use crate::workarounds::loop_cap;
+
+/// What one call writes.
+struct Record {
+    words: Vec<Value>,
+    /// The position of each word that is a string's length, and the string, which is written after it.
+    texts: Vec<(usize, Value)>,
+}
 
 /// Adds the report buffer as a last parameter, and returns the argument types of each `printf`.
 pub fn lower(function: &mut Function, job: Job) -> Vec<Vec<PrintfArgument>> {
@@ -19,11 +26,15 @@ pub fn lower(function: &mut Function, job: Job) -> Vec<Vec<PrintfArgument>> {
     let buffer = function.param(function.params.len() as u32 - 1);
     Builder::rewrite(function, |builder, value| {
         let inst = &builder.function[value];
+        if inst.op == Op::Trap {
+            return Some(trap(builder, buffer));
+        }
         let arguments = (inst.op == Op::Printf).then(|| inst.args.clone())?;
-        let mut words = vec![builder.word(sites.len() as u32)];
-        sites.push(arguments.iter().map(|&argument| encode(builder, argument, &mut words, job)).collect());
-        Some(append_record(builder, buffer, &words))
+        let mut record = Record { words: vec![builder.word(sites.len() as u32)], texts: Vec::new() };
+        sites.push(arguments.iter().map(|&argument| encode(builder, argument, &mut record, job)).collect());
+        Some(append_record(builder, buffer, &record))
     });
+    Builder::rewrite(function, |builder, value| (builder.function[value].op == Op::Text).then(|| builder.word(0)));
     super::sequential_fences::lower(function, buffer);
     if job.target.faults.caps_loop_iterations {
         loop_cap::probe(function, buffer);
@@ -34,7 +45,20 @@ pub fn lower(function: &mut Function, job: Job) -> Vec<Vec<PrintfArgument>> {
     sites
 }
 
-fn encode(builder: &mut Builder, argument: Value, words: &mut Vec<Value>, job: Job) -> PrintfArgument {
+fn trap(builder: &mut Builder, buffer: Value) -> Value {
+    let one = builder.word(1);
+    store_word(builder, buffer, report::TRAPPED, one);
+    builder.terminate(Terminator::Return(None));
+    builder.block = builder.function.add_block();
+    builder.nothing()
+}
+
+fn encode(builder: &mut Builder, argument: Value, Record { words, texts }: &mut Record, job: Job) -> PrintfArgument {
+    if let Inst { op: Op::Text, args, .. } = &builder.function[argument] {
+        texts.push((words.len(), args[0]));
+        words.push(args[1]);
+        return PrintfArgument::Text;
+    }
     let ty = builder.ty(argument);
     let (bytes, lanes) = ((ty.bits() / 8).max(1) as u8, ty.lanes);
     for lane in 0..lanes {
@@ -64,12 +88,14 @@ pub fn store_word(builder: &mut Builder, base: Value, index: u32, word: Value) {
 }
 
 /// Gives `printf`'s result: 0, or -1 if the buffer is full.
-fn append_record(builder: &mut Builder, buffer: Value, words: &[Value]) -> Value {
+fn append_record(builder: &mut Builder, buffer: Value, Record { words, texts }: &Record) -> Value {
     let [reserve, write, full, mark, done] = [(); 5].map(|()| builder.function.add_block());
     let result = builder.function.add_block_param(done, Type::I32);
     let [succeeded, failed] = [0, u32::MAX].map(|result| Edge::new(done, &[builder.word(result)]));
     let [order, scope, length] =
         [memory::RELAXED as u32, memory::DEVICE as u32, words.len() as u32].map(|word| builder.word(word));
+
+    let length = texts.iter().fold(length, |sum, &(position, _)| builder.alu(Alu::Add, &[sum, words[position]]));
 
     let size = launch(builder, LaunchWord::Size(BufferSource::Report));
     let size = builder.alu_with(Alu::UShr, size, 2);
@@ -88,8 +114,15 @@ fn append_record(builder: &mut Builder, buffer: Value, words: &[Value]) -> Value
     builder.branch(fits, write, full);
 
     builder.block = write;
-    for (index, &word) in (report::HEADER_WORDS..).zip(words) {
-        store_word(builder, record, index, word);
+    let mut rest = record;
+    for (position, &word) in words.iter().enumerate() {
+        let index = report::HEADER_WORDS + position as u32;
+        store_word(builder, rest, index, word);
+        if let Some(&(_, text)) = texts.iter().find(|text| text.0 == position) {
+            let bytes = builder.byte_offset(rest, 4 * (index + 1));
+            super::printf_text::copy(builder, bytes, text, word);
+            rest = builder.pointer_add(rest, word, 4);
+        }
     }
     builder.terminate(Terminator::Jump(succeeded));
 

@@ -1,0 +1,33 @@
+typedef unsigned __int128 u128;
+
+#define WIDE(high, low) ((u128)(high) << 64 | (low))
+#define HIDDEN(high, low) WIDE(OPAQUE((ulong)high), OPAQUE((ulong)low))
+
+constant u128 MERSENNE = ((u128)1 << 127) - 1;
+constant struct { char tag; __int128_t value; } RECORD = {1, -2};
+
+kernel void arithmetic(CHECKS) {
+    u128 a = HIDDEN(0x0123456789abcdef, 0xfedcba9876543210), b = HIDDEN(3, 0xffffffffffffffff);
+    CHECK(a + b == WIDE(0x0123456789abcdf3, 0xfedcba987654320f) && a + b - b == a);
+    CHECK(a * b == WIDE(0xfa4fa4fa4fa4fa50, 0x0123456789abcdf0));
+    CHECK(a / b == 0x48d159e26af37b && a % b == a - a / b * b && b / a == 0);
+    CHECK(MERSENNE % HIDDEN(0, 1000000007) == 639816141);
+    CHECK((a & ~b | b ^ 1) == WIDE(0x0123456789abcdef, 0xfffffffffffffffe));
+    b++;
+    b >>= 65;
+    CHECK(b == 2 && !!a && !(a - a) && (a ? b : 7) == 2);
+}
+
+kernel void signs_and_shifts(CHECKS) {
+    __int128 minus = OPAQUE(-7);
+    CHECK(minus < 0 && (u128)minus > MERSENNE && minus / 2 == -3 && minus % 2 == -1 && -minus == 7);
+    CHECK(minus >> OPAQUE(100) == -1 && (u128)minus >> OPAQUE(125) == 7 && minus >> OPAQUE(0) == -7);
+    CHECK(HIDDEN(0, 0x8000000000000001) << OPAQUE(1) == WIDE(1, 2) && HIDDEN(0, 5) << OPAQUE(64) == WIDE(5, 0));
+    CHECK(RECORD.value == -2 && sizeof RECORD == 32 && (int)minus == -7 && (__int128)OPAQUE(0xffffffffu) > 0);
+}
+
+kernel void floats(CHECKS) {
+    CHECK((float)HIDDEN(0x1000001, 0) == 0x1p88f && (float)HIDDEN(0x1000001, 1) == 0x1.000002p88f);
+    CHECK((float)-(__int128)HIDDEN(0, 3) == -3 && HIDDEN(0, 3) * 0.5f == 1.5f);
+    CHECK((__int128)OPAQUE(-0x1.8p100f) == -(__int128)WIDE(3ul << 35, 0) && (u128)OPAQUE(2.9f) == 2);
+}
