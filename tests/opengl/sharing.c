@@ -126,6 +126,16 @@ static void buffers(void) {
     }
     clReleaseMemObject(buffer);
 
+    strcpy(subject, "a buffer that can be neither mapped nor updated");
+    GLuint fixed;
+    GL(GenBuffers)(1, &fixed), GL(BindBuffer)(GL_ARRAY_BUFFER, fixed);
+    ((PFNGLBUFFERSTORAGEPROC)eglGetProcAddress(embedded ? "glBufferStorageEXT" : "glBufferStorage"))(GL_ARRAY_BUFFER, 1001, given, 0);
+    CHECK((buffer = clCreateFromGLBuffer(context, 0, fixed, NULL)) && !clEnqueueAcquireGLObjects(queue, 1, &buffer, 0, NULL, NULL));
+    launch("triple", 1001, 1, 1, &buffer);
+    CHECK(!clEnqueueReleaseGLObjects(queue, 1, &buffer, 0, NULL, NULL) && !clFinish(queue) && !clReleaseMemObject(buffer));
+    // The next check finds the result through this copy.
+    GL(BindBuffer)(GL_COPY_WRITE_BUFFER, name), GL(CopyBufferSubData)(GL_ARRAY_BUFFER, GL_COPY_WRITE_BUFFER, 0, 0, 1001);
+
     strcpy(subject, "a buffer texture");
     GLuint texture;
     GL(GenTextures)(1, &texture), GL(BindTexture)(GL_TEXTURE_BUFFER, texture);

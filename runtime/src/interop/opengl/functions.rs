@@ -51,8 +51,8 @@ functions! {
     glBindRenderbuffer(target: u32, name: u32);
     glBindTexture(target: u32, name: u32);
     glBlitFramebuffer(x0: i32, y0: i32, x1: i32, y1: i32, u0: i32, v0: i32, u1: i32, v1: i32, mask: u32, filter: u32);
+    glBufferData(target: u32, bytes: usize, from: Pointer, usage: u32);
     glBufferStorageMemEXT(target: u32, bytes: usize, memory: u32, offset: u64);
-    glBufferSubData(target: u32, offset: usize, bytes: usize, from: Pointer);
     glClampColor(target: u32, clamps: u32);
     glCopyBufferSubData(from: u32, to: u32, from_offset: usize, to_offset: usize, bytes: usize);
     glCreateMemoryObjectsEXT(count: i32, names: *mut u32);
@@ -80,7 +80,7 @@ functions! {
     glIsBuffer(name: u32) -> u8;
     glIsRenderbuffer(name: u32) -> u8;
     glIsTexture(name: u32) -> u8;
-    glMapBufferRange(target: u32, offset: usize, bytes: usize, access: u32) -> *const u8;
+    glMapBufferRange(target: u32, offset: usize, bytes: usize, access: u32) -> *mut u8;
     glPixelStorei(name: u32, value: i32);
     glReadPixels(x: i32, y: i32, width: i32, height: i32, format: u32, kind: u32, to: Pointer);
     glTexImage2D(face: u32, level: i32, internal: i32, width: i32, height: i32, border: i32, format: u32, kind: u32, from: Pointer);
@@ -89,7 +89,6 @@ functions! {
     glTexSubImage3D(
         face: u32, level: i32, x: i32, y: i32, z: i32, width: i32, height: i32, depth: i32, format: u32, kind: u32, from: Pointer
     );
-    glUnmapBuffer(target: u32) -> u8;
 }
 
 /// The process's functions. An application that has anything to share has loaded EGL already.
@@ -170,6 +169,8 @@ pub mod gl {
     pub const SIGNED_NORMALIZED: u32 = 0x8f9c;
     pub const SRGB_ALPHA: u32 = 0x8c42;
     pub const SRGB8_ALPHA8: u32 = 0x8c43;
+    pub const STREAM_DRAW: u32 = 0x88e0;
+    pub const STREAM_READ: u32 = 0x88e1;
     pub const TEXTURE_1D: u32 = 0xde0;
     pub const TEXTURE_1D_ARRAY: u32 = 0x8c18;
     pub const TEXTURE_2D: u32 = 0xde1;

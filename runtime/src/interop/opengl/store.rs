@@ -1,5 +1,7 @@
 //! Copies between an OpenGL object and packed bytes. Nothing stays bound, so the application can still delete it.
 
+use std::ptr::NonNull;
+
 use super::connection::Gl;
 use super::format::PixelFormat;
 use super::functions::{Pointer, gl};
@@ -96,26 +98,35 @@ impl Gl {
         self.check(ErrorKind::OutOfResources, "copy a shared object")
     }
 
+    /// A buffer with immutable storage may allow only copies from buffer to buffer, so the host's bytes pass through
+    /// a buffer of our own.
+    ///
     /// # Safety
-    /// As for [`Self::transfer`], which has bound the other end if that is a buffer.
+    /// As for [`Self::transfer`].
     unsafe fn copy_buffer(&self, name: u32, bytes: usize, packed: Packed, is_read: bool) {
-        const OWN: u32 = gl::COPY_WRITE_BUFFER;
+        let (from, to) = (gl::COPY_READ_BUFFER, gl::COPY_WRITE_BUFFER);
+        let ((object, other), mut temporary) = (if is_read { (from, to) } else { (to, from) }, 0);
         // SAFETY: the caller's promise. A mapping that is not null has `bytes` bytes.
         unsafe {
-            self.glBindBuffer(OWN, name);
+            self.glBindBuffer(object, name);
             match packed {
-                Packed::Device(_) if is_read => self.glCopyBufferSubData(OWN, gl::PIXEL_PACK_BUFFER, 0, 0, bytes),
-                Packed::Device(_) => self.glCopyBufferSubData(gl::PIXEL_UNPACK_BUFFER, OWN, 0, 0, bytes),
-                Packed::Host(to) if is_read => {
-                    let from = self.glMapBufferRange(OWN, 0, bytes, gl::MAP_READ_BIT);
-                    if !from.is_null() {
-                        from.copy_to_nonoverlapping(std::ptr::with_exposed_provenance_mut(to), bytes);
-                        self.glUnmapBuffer(OWN);
-                    }
+                Packed::Device(buffer) => self.glBindBuffer(other, buffer),
+                Packed::Host(start) => {
+                    let (contents, usage) = if is_read { (0, gl::STREAM_READ) } else { (start, gl::STREAM_DRAW) };
+                    self.glGenBuffers(1, &mut temporary);
+                    self.glBindBuffer(other, temporary);
+                    self.glBufferData(other, bytes, contents, usage);
                 }
-                Packed::Host(from) => self.glBufferSubData(OWN, 0, bytes, from),
             }
-            self.glBindBuffer(OWN, 0);
+            self.glCopyBufferSubData(from, to, 0, 0, bytes);
+            if let (Packed::Host(start), true) = (packed, is_read)
+                && let Some(mapped) = NonNull::new(self.glMapBufferRange(other, 0, bytes, gl::MAP_READ_BIT))
+            {
+                mapped.as_ptr().copy_to_nonoverlapping(std::ptr::with_exposed_provenance_mut(start), bytes);
+            }
+            self.glBindBuffer(from, 0);
+            self.glBindBuffer(to, 0);
+            self.glDeleteBuffers(1, &temporary);
         }
     }
 
