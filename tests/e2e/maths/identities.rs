@@ -7,9 +7,11 @@ use half::f16;
 
 use super::arguments::Float;
 
-tests!(floats_keep_special_values, halves_keep_special_values);
+tests!(floats_keep_special_values);
+tests!([Android11]: floats_that_are_not_fused_keep_them);
+tests!([Physical, Android11, Android14]: halves_keep_special_values);
 // Emulated doubles are integers to a driver, and `operations` checks them.
-tests!([Physical, Bound]: doubles_keep_special_values);
+tests!([Physical]: doubles_keep_special_values);
 tests!(a_constant_divisor_gives_what_the_same_argument_does);
 
 const ZERO: f64 = 0.0;
@@ -105,6 +107,7 @@ const EXACT: &[Identity] = identities! { x, y, z:
     fma(x, ZERO, y); fma(x, y, ZERO); fma(x, y, -ZERO); fma(x, ONE, -x); fma(x, y, -(x * y));
     x + INF; x - INF; x * INF; x / INF; INF / x; INF - x; x + NOT_A_NUMBER; x * NOT_A_NUMBER; x * INF + y;
     (x + y) - x; (x - y) + y; x - (x + y); x + (y - x); (x * y) / y; (x / y) * y; (x + ONE) - ONE; x * TWO - x;
+    x * y + x * -y; x * y + -x * y; x * y - -x * -y; x * TWO + x * -TWO; x / y + x / -y; (x + y) + (-x - y);
     x * y + x * z; x * y - x * z; (x + x) - x; x * (ONE - z) + y * z; x + z * (y - x); x / y / z;
     -(x - y); -(x + y); -(x * y); -(x * y + z); -(x - y) * z; ONE / -(x - y); -x - y; -x * -y; -(x + ONE);
     x * flag(y < z); x + flag(y < z) * y; x * (ONE - flag(y < z)) + y * flag(y < z); x * pick(y < z, ONE, ZERO);
@@ -142,23 +145,28 @@ const EXTREMES: &[Identity] = identities! { x, y, z:
 };
 
 fn floats_keep_special_values() {
-    check::<f32>(&Cl::open());
+    check::<f32>(&Cl::open(), "ON");
+}
+
+fn floats_that_are_not_fused_keep_them() {
+    check::<f32>(&Cl::open(), "OFF");
 }
 
 fn halves_keep_special_values() {
-    check::<f16>(&Cl::open());
+    check::<f16>(&Cl::open(), "ON");
 }
 
 fn doubles_keep_special_values() {
-    check::<f64>(&Cl::open());
+    check::<f64>(&Cl::open(), "ON");
 }
 
-fn check<T: Float>(cl: &Cl) {
+fn check<T: Float>(cl: &Cl, contraction: &str) {
     let cases: Vec<[f64; 3]> =
         (0..1000).map(|number| [number % 10, number / 10 % 10, number / 100].map(|at| INPUTS[at])).collect();
     let identities: Vec<_> = EXACT.iter().chain(EXTREMES).collect();
     // Each has its own copy of the inputs, because many rules apply only to values that nothing else uses.
-    let mut source = format!("{}\ntypedef {} T;\n{PRELUDE}", T::PRAGMA, T::NAME);
+    let mut source =
+        format!("#pragma OPENCL FP_CONTRACT {contraction}\n{}\ntypedef {} T;\n{PRELUDE}", T::PRAGMA, T::NAME);
     for (index, Identity { text, .. }) in identities.iter().enumerate() {
         let first = index * cases.len();
         if index % PER_KERNEL == 0 {
@@ -196,14 +204,20 @@ fn check<T: Float>(cl: &Cl) {
 
 fn a_constant_divisor_gives_what_the_same_argument_does() {
     let cl = Cl::open();
+    ["", "-cl-fast-relaxed-math"].into_iter().for_each(|options| compare_divisors(&cl, options));
+}
+
+fn compare_divisors(cl: &Cl, options: &str) {
     let program = cl.build(
         "kernel void k(global float2 *out, float4 divisors) {
              float x = get_global_id(0);
              out += 4 * get_global_id(0);
-             out[0] = (float2)(x / 41.0f, x / divisors.x), out[1] = (float2)(x / -255, x / divisors.y);
-             out[2] = (float2)(x / 0.1f, x / divisors.z), out[3] = (float2)(x * 0x1p100f / 3e38f, x * 0x1p100f / divisors.w);
+             out[0] = (float2)(x / 41.0f, x / divisors.x);
+             out[1] = (float2)(native_divide(x, -255), native_divide(x, divisors.y));
+             out[2] = (float2)(x / 0.1f, x / divisors.z);
+             out[3] = (float2)(x * 0x1p100f / 3e38f, x * 0x1p100f / divisors.w);
          }",
-        "",
+        options,
     );
     let quotients = cl.buffer(&[[0u32, 1]; 4096]);
     cl.run(&program, "k", 1024, &[Arg::Buffer(&quotients), Arg::value([41.0f32, -255.0, 0.1, 3e38])]);

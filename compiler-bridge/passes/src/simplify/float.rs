@@ -83,17 +83,14 @@ impl Simplifier<'_> {
         is_normal(self.ty(a), self.number(merged)?).then(|| self.alu(op, &[x, merged]))
     }
 
-    /// A rounded reciprocal would make 41 / 41 less than 1, so only a program that asks for approximations gets one.
+    /// A rounded reciprocal would make 41 / 41 less than 1, so only an exact one is used.
     fn fold_quotient(&mut self, a: Value, b: Value) -> Option<Value> {
         let (ty, divisor) = (self.ty(a), self.number(b)?);
         let reciprocal = float_bits(ty, divisor.recip());
         let is_exact = libm::frexp(divisor).0.abs() == 0.5;
-        let may_err = self.flags.contains(FloatFlags::APPROXIMATE);
-        if !(is_exact || may_err) || !is_normal(ty, divisor) || !is_normal(ty, float_value(ty, reciprocal)) {
+        if !is_exact || !is_normal(ty, divisor) || !is_normal(ty, float_value(ty, reciprocal)) {
             return None;
         }
-        // The product stands for a quotient, which is rounded before any sum.
-        self.flags.set(FloatFlags::CONTRACT, is_exact && self.flags.contains(FloatFlags::CONTRACT));
         Some(self.alu_with(Alu::FMul, a, reciprocal))
     }
 

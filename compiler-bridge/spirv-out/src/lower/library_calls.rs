@@ -66,14 +66,19 @@ fn convert_halves_through_floats(function: &mut Function) {
     });
 }
 
-/// A constant divisor must give what the same one gives at run time, but a driver, and the relaxed division in the
-/// library's routine, would multiply by a reciprocal that is rounded in another way than the hardware's.
+/// A constant divisor must give what the same one gives at run time, but a driver would multiply by a
+/// reciprocal that is rounded in another way than the hardware's.
 fn hide_constant_divisors(function: &mut Function, target: &Target) {
     Builder::rewrite(function, |builder, value| {
         let inst = &builder.function[value];
-        let is_approximate =
-            Alu::FDiv == inst.op && routine(builder.function, inst, inst.ty, target) == Some("__divide");
-        let constant = *inst.args.get(1).filter(|_| is_approximate && inst.ty != Type::F64)?;
+        let is_rounded = match inst.ty {
+            Type::F32 => {
+                target.hardware_maths.rounded_divide_sqrt32 || inst.flags.contains(FloatFlags::ROUND_CORRECTLY)
+            }
+            Type::F64 => target.hardware_maths.rounded_divide_sqrt64 || !inst.flags.contains(FloatFlags::APPROXIMATE),
+            _ => false,
+        };
+        let constant = *inst.args.get(1).filter(|_| Alu::FDiv == inst.op && !is_rounded)?;
         let divisor = clvk_passes::float_value(inst.ty, builder.function.as_constant(constant)?);
         builder.function[value].args[1] = opaque(builder, constant);
         // For these the routine is the hardware's division alone, which it can no longer see.

@@ -108,8 +108,8 @@ impl Provable {
         if function[value].op == Op::Select { &function[value].args[1..] } else { &self.incoming[value] }
     }
 
-    /// Whether the two may be found equal, at least on one path or in one round of an unrolled loop.
-    pub fn may_be_equal(&self, function: &Function, a: Value, b: Value) -> bool {
+    /// Whether the two may be found equal but for their signs, at least on one path or in one round of an unrolled loop.
+    pub fn may_be_equal_in_size(&self, function: &Function, a: Value, b: Value) -> bool {
         self.equal_within(function, [a, b], DEPTH)
     }
 
@@ -120,7 +120,11 @@ impl Provable {
     }
 
     fn equal_within(&self, function: &Function, [a, b]: [Value; 2], depth: u32) -> bool {
+        let [a, b] = [a, b].map(|value| without_negation(function, value));
         let (first, second) = (&function[a], &function[b]);
+        if let (Op::Const(one), Op::Const(other), true) = (first.op, second.op, first.ty.is_float()) {
+            return (one ^ other) & first.ty.mask() >> 1 == 0;
+        }
         if a == b || first.ty != second.ty || depth == 0 {
             return a == b;
         }
@@ -148,4 +152,8 @@ impl Provable {
             || folds_to(b, a)
             || first.op == second.op && !first.args.is_empty() && has_equal_operands()
     }
+}
+
+pub fn without_negation(function: &Function, value: Value) -> Value {
+    if Alu::FNeg == function[value].op { function[value].args[0] } else { value }
 }

@@ -9,7 +9,7 @@ use clvk_ir::{Alu, Builder, Cast, Compare, EntitySet, FloatFlags, Function, Inst
 use clvk_passes::float_value;
 
 use super::opt_barriers::opaque;
-use super::provable::Provable;
+use super::provable::{Provable, without_negation};
 use crate::lower::memory::{Array, Storage};
 
 pub fn run(function: &mut Function, arrays: &[Array], target: &Target) {
@@ -99,16 +99,19 @@ fn flowing_into_arithmetic(function: &Function, exposed: &[Value], provable: &Pr
 /// The operands that would let the driver apply a rule to this instruction, as the instruction and their positions.
 fn suspect_operands(function: &Function, user: Value, provable: &Provable) -> Vec<(Value, usize)> {
     let Inst { op, ref args, .. } = function[user];
-    let unsigned = |value: Value| match function[value].op {
-        Op::Alu(Alu::FNeg) => function[value].args[0],
-        _ => value,
-    };
-    let is_negated = |value: Value| unsigned(value) != value;
-    let cancels = match op {
-        Op::Alu(Alu::FAdd) => is_negated(args[0]) != is_negated(args[1]),
-        Op::Alu(Alu::FSub | Alu::FDiv) => true,
-        // Legalising turns a value's comparison with itself into a test of its bits.
-        Op::Compare(Compare::FEq | Compare::FNe | Compare::FLe) => args[0] != args[1],
+    let may_cancel = |a, b| provable.may_be_equal_in_size(function, a, b);
+    let cancels = |position: usize| match (op, position) {
+        // `x + x` is safe, and legalising turns a value's comparison with itself into a test of its bits.
+        (Op::Alu(Alu::FAdd) | Op::Compare(Compare::FEq | Compare::FNe | Compare::FLe), 1) => {
+            args[0] != args[1] && may_cancel(args[0], args[1])
+        }
+        (Op::Alu(Alu::FSub | Alu::FDiv), 1) => may_cancel(args[0], args[1]),
+        (Op::Alu(Alu::MulAdd | Alu::Fma), 2) => {
+            let addend = &function[without_negation(function, args[2])];
+            let has_factors =
+                |a: usize, b: usize| may_cancel(args[0], addend.args[a]) && may_cancel(args[1], addend.args[b]);
+            Alu::FMul == addend.op && (has_factors(0, 1) || has_factors(1, 0))
+        }
         _ => false,
     };
     let is_suspect = |position: usize| match number(function, args[position]) {
@@ -116,7 +119,7 @@ fn suspect_operands(function: &Function, user: Value, provable: &Provable) -> Ve
         // `x - y >= 0` is not `x >= y` for equal infinities.
         Some(0.0) if matches!(op, Op::Compare(_)) => is_sum(function, args[1 - position]),
         Some(number) => !number.is_finite(),
-        None => position == 1 && cancels && provable.may_be_equal(function, unsigned(args[0]), unsigned(args[1])),
+        None => cancels(position),
     };
     (0..args.len()).filter(|&position| is_suspect(position)).map(|position| (user, position)).collect()
 }
