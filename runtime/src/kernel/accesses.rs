@@ -4,6 +4,7 @@ use clvk_compiler_bridge::{BufferSource, KernelUsage};
 
 use super::Launch;
 use crate::access::{Access, Memory};
+use crate::boxes::volume;
 use crate::memory::Coverage;
 
 /// What a kernel's code shows of its reads and writes, beyond what its bindings need.
@@ -44,7 +45,6 @@ impl DataFlow {
 impl Launch {
     #[inline]
     pub(crate) fn for_each_access<'a>(&'a self, mut visit: impl FnMut(Access<'a>)) {
-        let by_work_items = Coverage::WorkItems(self.work_items);
         for pointer in &self.bindings.pointers {
             let (memory, writes) = (Memory::Buffer(&pointer.buffer), pointer.writes);
             visit(match pointer.source {
@@ -53,7 +53,15 @@ impl Launch {
                 }
                 BufferSource::ProgramData => {
                     let DataFlow { reads_variables, writes_variables, .. } = self.flow;
-                    Access { writes, ..Access::of_kernel(memory, reads_variables, writes_variables, by_work_items) }
+                    Access {
+                        writes,
+                        ..Access::of_kernel(
+                            memory,
+                            reads_variables,
+                            writes_variables,
+                            Coverage::WorkItems(self.work_items),
+                        )
+                    }
                 }
                 _ => Access { memory, writes, flow: None },
             });
@@ -74,7 +82,10 @@ impl Launch {
                 visit(Access { memory: own, writes: used.writes, flow: None });
             }
             let reads = self.flow.reads(used.argument);
-            visit(Access::of_kernel(under.unwrap_or(own), reads, used.writes, by_work_items));
+            let texels = volume(used.image.description().extent) as u64;
+            let coverage =
+                if under.is_none() && self.work_items >= texels { Coverage::Whole } else { Coverage::Unknown };
+            visit(Access::of_kernel(under.unwrap_or(own), reads, used.writes, coverage));
         }
     }
 }

@@ -53,7 +53,7 @@ impl Plan<'_> {
     }
 
     /// The value of `word` for a shader of `variant`.
-    #[inline]
+    #[inline(always)]
     pub fn word(&self, word: LaunchWord, variant: &Variant, exact: &Variant, segments: &[Segment; 3]) -> Result<u32> {
         let (range, local) = (&self.geometry.range, &self.geometry.local);
         let half = |value: u64, high: bool| (if high { value >> 32 } else { value }) as u32;

@@ -27,7 +27,7 @@ mod stopwatch;
 mod tiers;
 mod variants;
 
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 
 pub(crate) use ahead::ExpectedKernels;
 use clvk_compiler_bridge::{ArgumentKind, KernelSignature, KernelUsage, SamplerState, Variant};
@@ -97,6 +97,7 @@ pub struct Kernel {
     program: Arc<LoadedProgram>,
     index: usize,
     signature: Arc<KernelSignature>,
+    traits: OnceLock<plan::Traits>,
     state: Mutex<State>,
 }
 
@@ -119,6 +120,7 @@ impl Clone for Kernel {
             program: self.program.clone(),
             index: self.index,
             signature: self.signature.clone(),
+            traits: self.traits.clone(),
             state: State { arguments: arguments.clone(), reachable: reachable.clone(), ..State::default() }.into(),
         }
     }
@@ -129,7 +131,13 @@ impl Kernel {
         program.context.iter().for_each(|context| context.expected_kernels.offer(program.executable.kernel(index)));
         let signature = Arc::new(program.executable.signature(index).clone());
         let arguments = vec![Argument::Unset; signature.arguments.len()];
-        Self { program: program.clone(), index, signature, state: State { arguments, ..State::default() }.into() }
+        Self {
+            program: program.clone(),
+            index,
+            signature,
+            traits: OnceLock::new(),
+            state: State { arguments, ..State::default() }.into(),
+        }
     }
 
     pub fn signature(&self) -> &KernelSignature {

@@ -28,6 +28,15 @@ pub(super) struct Plan<'a> {
     pub images: &'a mut Vec<ImageUse>,
 }
 
+/// What follows from a kernel's usage alone, found once and not for each launch.
+#[derive(Clone, Copy)]
+pub(super) struct Traits {
+    image_passes: usize,
+    flow: DataFlow,
+    has_local_memory: bool,
+    updates_in_place: bool,
+}
+
 /// Gives the size that a variant has for a local argument.
 type Rounding = fn(u64) -> u64;
 
@@ -76,27 +85,48 @@ impl Kernel {
     }
 
     fn plan(&self, range: &NdRange, demand: Demand) -> Result<Launch, Stop> {
-        let passes = image_passes::count(&self.signature, self.usage()?, self.capabilities());
-        let mut launch = self.plan_pass(range, demand, (passes > 1).then_some(0))?;
-        for pass in 1..passes {
-            image_passes::append(&mut launch, self.plan_pass(range, demand, Some(pass))?);
+        let usage = self.usage()?;
+        let is_local = |argument: &clvk_compiler_bridge::Argument| matches!(argument.kind, ArgumentKind::Local { .. });
+        let traits = self.traits.get_or_init(|| Traits {
+            image_passes: image_passes::count(&self.signature, usage, self.capabilities()),
+            flow: DataFlow::of(usage),
+            has_local_memory: usage.local_bytes > 0
+                || usage.uses_group_scratch
+                || self.signature.arguments.iter().any(is_local),
+            updates_in_place: usage.arguments.iter().any(|it| it.reads && it.writes),
+        });
+        let mut launch = self.plan_pass(usage, traits, range, demand, (traits.image_passes > 1).then_some(0))?;
+        for pass in 1..traits.image_passes {
+            image_passes::append(&mut launch, self.plan_pass(usage, traits, range, demand, Some(pass))?);
         }
         Ok(launch)
     }
 
-    fn plan_pass(&self, range: &NdRange, mut demand: Demand, image_pass: Option<usize>) -> Result<Launch, Stop> {
-        let usage = self.usage()?;
+    fn plan_pass(
+        &self,
+        usage: &KernelUsage,
+        traits: &Traits,
+        range: &NdRange,
+        mut demand: Demand,
+        image_pass: Option<usize>,
+    ) -> Result<Launch, Stop> {
         let device = self.capabilities();
         let mut launch = Launch::empty(device);
         let Parts { bindings, pointees, images, dispatches, inputs, estimated_time, stopwatch, .. } = &mut *launch;
         let mut state = self.state.lock();
         let State { arguments, reachable, variant, latest, watch, geometry } = &mut *state;
-        pointees.extend(reachable.iter().flatten().filter_map(Weak::upgrade));
+        for list in reachable.iter().filter(|list| !list.is_empty()) {
+            pointees.extend(list.iter().filter_map(Weak::upgrade));
+        }
         if usage.follows_unknown_pointers && device.target.addressing == Addressing::Physical {
             let buffer_of = |it: &Argument| if let Argument::Buffer(buffer, _) = it { buffer.upgrade() } else { None };
             pointees.extend(arguments.iter().filter_map(buffer_of));
         }
-        let (round_local, overflows_local) = self.local_rounding(usage, arguments)?;
+        let (round_local, overflows_local) = if traits.has_local_memory {
+            self.local_rounding(usage, arguments)?
+        } else {
+            (std::convert::identity as Rounding, false)
+        };
         let geometry = match geometry {
             Some(geometry) if geometry.range == *range && geometry.overflows_local == overflows_local => geometry,
             _ => {
@@ -158,10 +188,9 @@ impl Kernel {
         // To Vulkan, a shader that chooses among bindings reads and writes them all.
         let reaches_any = if is_bound { is_pooled } else { usage.follows_unknown_pointers };
         launch.is_unbounded = reaches_any || launch.bindings.covers_others;
-        launch.updates_a_binding = variant.overflow.is_some()
-            || is_bound && (is_pooled || usage.arguments.iter().any(|it| it.reads && it.writes));
+        launch.updates_a_binding = variant.overflow.is_some() || is_bound && (is_pooled || traits.updates_in_place);
         launch.work_items = range.work_items();
-        launch.flow = DataFlow::of(usage);
+        launch.flow = traits.flow;
         Ok(launch)
     }
 

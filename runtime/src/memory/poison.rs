@@ -12,9 +12,9 @@ use crate::Error;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Coverage {
     Whole,
-    /// A kernel writes some of a buffer. Only looking at the buffer afterwards tells which bytes.
+    /// A kernel writes some of it. Only looking at a buffer afterwards tells which bytes.
     Unknown,
-    /// A kernel of so many work-items writes some of an image, or of its program's variables.
+    /// A kernel of so many work-items writes some of its program's variables.
     WorkItems(u64),
 }
 

@@ -71,7 +71,7 @@ impl Ledger {
     }
 
     /// The batch holds the command's memory, unless the host has run it already.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, queue: Option<&Queue>, command: &Command, progress: &Progress) {
         let unreported = queue.map(|queue| &queue.unreported);
         if self.queues.last().is_none_or(|(_, last)| last.as_ref().map(Arc::as_ptr) != unreported.map(Arc::as_ptr)) {

@@ -32,6 +32,11 @@ impl Placement {
         self.commands_until_alone > 0
     }
 
+    /// Whether the last commands all came from this queue, which runs them in order.
+    pub fn is_only(&self, queue: &Queue) -> bool {
+        !self.is_mixed() && self.last_queue == std::ptr::from_ref(queue).addr() && !queue.properties().out_of_order
+    }
+
     fn note_command(&mut self, queue: &Queue) {
         let address = std::ptr::from_ref(queue).addr();
         let is_other = ![0, address].contains(&std::mem::replace(&mut self.last_queue, address));

@@ -12,7 +12,7 @@ use crate::batch_id::{BatchId, Frontier};
 use crate::memory::Tracked;
 use crate::{Buffer, Command, Place, Result};
 
-/// As a float it is a NaN. A result that happens to equal it stays poisoned, which is safe.
+/// As a float it is a NaN. A result that happens to match it stays poisoned, which is safe.
 const MARK: u32 = 0x7fd1_b7a5;
 /// Past so many separate runs, the rest of a range stays poisoned.
 const MAX_RUNS: usize = 1 << 16;
@@ -53,13 +53,21 @@ impl Marked {
             _ if index == words.len() => self.range.end,
             _ => self.words().start + 4 * index,
         };
-        let mut next = 0;
-        let runs = words.chunk_by(|&first, &second| (first == MARK) == (second == MARK)).filter_map(|run| {
+        let (written, mut next): (Vec<_>, _) = ((0..words.len()).map(|index| is_written(&words, index)).collect(), 0);
+        let runs = written.chunk_by(PartialEq::eq).filter_map(|run| {
             next += run.len();
-            (run[0] != MARK).then(|| offset(next - run.len())..offset(next))
+            run[0].then(|| offset(next - run.len())..offset(next))
         });
         Ok((key, runs.take(MAX_RUNS).collect()))
     }
+}
+
+/// A word that keeps half of the mark had only a narrow store, unless it lies among written words and matches by chance.
+fn is_written(words: &[u32], index: usize) -> bool {
+    let is_new = |word: &u32| (word ^ MARK) as u16 != 0 && (word ^ MARK) >> 16 != 0;
+    let around = &words[index.saturating_sub(1)..words.len().min(index + 2)];
+    let is_among_new = around.len() > 1 && around.iter().filter(|word| is_new(word)).count() == around.len() - 1;
+    is_new(&words[index]) || (words[index] != MARK && is_among_new)
 }
 
 impl State {
@@ -112,5 +120,18 @@ impl Recorder {
             batch.marked.push((batch.ledger.len(), marked));
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_narrow_store_is_told_from_a_chance_match() {
+        let half = MARK & 0xffff;
+        let words = [half, 1, half, 2, MARK, MARK ^ 0xff, MARK, half, half, 3];
+        let written: Vec<_> = (0..words.len()).filter(|&index| is_written(&words, index)).collect();
+        assert_eq!(written, [0, 1, 2, 3, 9]);
     }
 }

@@ -8,6 +8,7 @@ use super::batch::Completion;
 use super::ledger::judge_commands;
 use super::retire::inherited_failure;
 use super::route::Route;
+use super::worker::Worker;
 use super::{Locked, State, Stream};
 use crate::batch_id::{BatchId, Frontier};
 use crate::event::{SUBMITTED, wait_list_failed};
@@ -68,6 +69,13 @@ impl Stream {
         Submission { wait_for, blocking, wants_event }: Submission,
     ) -> Result<Option<Arc<Event>>> {
         command.simplify(&queue.context.pool);
+        if wait_for.is_empty()
+            && !blocking
+            && !wants_event
+            && let Some(done) = self.try_plain_launch(queue, &command)
+        {
+            return done.map(|()| None);
+        }
         let event = if wants_event { Event::of_command(queue).into() } else { OnceCell::new() };
         let (is_marker, is_bulk) = (command.is_marker(), command.is_bulk());
         let mut stream = self.lock();
@@ -115,6 +123,33 @@ impl Stream {
             outcome.inspect_err(|_| queue.unreported.acknowledge())?;
         }
         Ok(event.into_inner().filter(|_| wants_event))
+    }
+}
+
+impl Stream {
+    /// Tight loops are bound by the host, so a launch skips the steps of [`Stream::enqueue`] where none has work to do.
+    #[inline]
+    fn try_plain_launch(self: &Arc<Self>, queue: &Queue, command: &Command) -> Option<Result<()>> {
+        let launch = command.as_launch().filter(|launch| launch.report.is_none() && launch.stopwatch.is_none())?;
+        let mut stream = self.lock();
+        let is_plain = stream.placement.is_only(queue)
+            && stream.lanes.len() == 1
+            && stream.backlog.is_empty()
+            && !(queue.properties().profiling || stream.paces() || stream.has_doubtful_data())
+            && !(stream.is_broken || stream.pool.is_lost() || stream.pool.is_gone());
+        let recorder = Some(&mut stream.lanes[0].recorder).filter(|recorder| is_plain && !recorder.reorders)?;
+        Some(recorder.launch(launch).map(|()| {
+            let batch = stream.lanes[0].recorder.open.as_mut().expect("the launch is in it");
+            batch.ledger.add(Some(queue), command, &Progress::Recorded);
+            queue.placed.include(batch.id);
+            let id = batch.id;
+            stream.keep_pace(id, queue.hints.throttle != Hint::Low);
+            if stream.is_open(id) && stream.worker == Worker::Napping && !stream.has_changed {
+                // Nothing has happened that the worker must hear of.
+                stream.unlock();
+                std::mem::forget(stream);
+            }
+        }))
     }
 }
 
