@@ -51,6 +51,7 @@ impl KernelCode<'_> {
         self.check_image_limits(&shader)?;
         self.validate(&shader)?;
         let data = saved.map(|saved| saved.driver_data.clone()).filter(|data| !data.is_empty());
+        let _in_driver = background::enter_driver()?;
         self.with_pipeline(gpu, variant, shader, data).or_else(|error| {
             log::warn!("kernel {} is compiled again with fewer optimisations: {error}", self.signature().name);
             self.with_pipeline(gpu, variant, emit(&plain)?, None)
@@ -88,7 +89,6 @@ impl KernelCode<'_> {
         let _span = trace::span("create pipeline");
         let key = driver_key(self.device()).with_bytes(&spirv_bytes(shader));
         let known = data.or_else(|| cache::load(&key)).unwrap_or_default();
-        let _in_driver = background::enter_driver()?;
         let (pipeline, fresh) = Pipeline::new(gpu, shader, self.signature(), &known)?;
         log::info!("made a pipeline for kernel {}", self.signature().name);
         let is_fresh = fresh.is_some();
