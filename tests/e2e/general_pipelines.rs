@@ -13,6 +13,8 @@ tests!([Physical, Android7]:
     a_long_range_runs_once_in_pieces,
 );
 tests!([Physical]: a_kernel_keeps_a_bounded_set);
+tests!([Bound]: a_first_launch_in_place_gets_its_own_pipeline);
+processes!(launch_in_place);
 processes!(launch_many_shapes, launch_on_many_buffers, launch_on_pictures, launch_until_hot, launch_exact_shapes);
 
 fn pipelines() -> u64 {
@@ -94,6 +96,24 @@ fn launch_on_many_buffers() {
 
 fn any_choice_of_buffers_shares_a_few_pipelines() {
     assert!((1..8).contains(&pipelines_of("mix", &mut process(launch_on_many_buffers))));
+}
+
+fn launch_in_place() {
+    let cl = Cl::open();
+    let program = cl.build(
+        "kernel void next(global uint *out, global const uint *in) { if (!get_global_id(0)) *out = *in + 1; }",
+        "",
+    );
+    let [first, second] = [5_u32, 0].map(|value| cl.buffer(&[value]));
+    for (input, local) in [(&first, 1), (&second, 1), (&second, 2)] {
+        cl.run(&program, "next", Range::grouped([local], [local]), &[Arg::Buffer(&second), Arg::Buffer(input)]);
+    }
+    assert_eq!(cl.read::<u32>(&second), [8]);
+}
+
+/// The general variant, which is slow to compile, would have served both launches in place.
+fn a_first_launch_in_place_gets_its_own_pipeline() {
+    assert_eq!(pipelines_of("next", &mut process(launch_in_place)), 3);
 }
 
 const COUNT_CELLS: &str = "

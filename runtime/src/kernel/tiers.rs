@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use clvk_compiler_bridge::{ArgumentVariant, Optimisations, Variant};
+use clvk_compiler_bridge::{ArgumentVariant, Extent, Optimisations, Variant};
 
 use super::compiled::Compiled;
 use super::executable::KernelCode;
@@ -19,6 +19,10 @@ use crate::vulkan::Gpu;
 
 /// A tuner tries each shape fewer times than this.
 pub(super) const FEWEST_HOT_LAUNCHES: u32 = 4;
+
+/// A kernel gets this many exact variants, and one more for so many instructions, before one that chooses bindings.
+const FEWEST_BEFORE_CHOOSING: u32 = 3;
+const INSTRUCTIONS_AN_EXACT_VARIANT: u32 = 64;
 
 /// What a launch asks of its pipelines.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -82,7 +86,7 @@ impl Request<'_> {
         if stand_in.is_none() && !variants.was_launched.load(Relaxed) && self.expects_other_groups(tight)? {
             code.compile_later(gpu, &self.ample(tight)?);
         }
-        if is_worth_waiting || stand_in.is_none() && is_first_of_family() {
+        if is_worth_waiting || stand_in.is_none() && (is_first_of_family() || self.is_premature(tight)?) {
             return self.either(exact.clone(), tight);
         }
         let Some(stand_in) = stand_in else { return self.either(self.ample(tight)?, exact) };
@@ -94,11 +98,20 @@ impl Request<'_> {
         self.either(stand_in.variant.clone(), exact)
     }
 
+    /// A variant in which each access chooses its binding takes many times as long to compile as an exact one, the
+    /// more so the longer the kernel. It waits until exact ones have cost about as much.
+    fn is_premature(&self, general: &Variant) -> Result<bool> {
+        let chooses = general.buffers().any(|(_, buffer)| matches!(buffer.extent, Extent::Spanning { .. }));
+        let exact = self.code.variants().entries().iter().filter(|entry| !entry.variant.is_general).count() as u32;
+        Ok(chooses && exact < FEWEST_BEFORE_CHOOSING + self.code.usage()?.instructions / INSTRUCTIONS_AN_EXACT_VARIANT)
+    }
+
     /// A kernel takes its local memory as an argument so as to run in groups of any size. Where cores are idle, its
     /// general variant is compiled beside its first exact one.
     fn expects_other_groups(&self, tight: &Variant) -> Result<bool> {
         let device = self.code.device();
         Ok(tight.grid.has_spares
+            && !self.is_premature(tight)?
             && tight.arguments.iter().any(|argument| matches!(argument, ArgumentVariant::Local { .. }))
             && device.target.tuning.allows(Optimisations::COMPILE_AHEAD)
             && estimate::is_worth_a_guess(self.code.usage()?)
