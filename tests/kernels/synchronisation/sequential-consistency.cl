@@ -6,8 +6,7 @@
 //! run fences global=2 local=1
 //!   int[] 0*768
 void both_cannot_miss(CHECKS, global atomic_int *round, int seen) {
-    if (seen == 0)
-        CHECK(atomic_fetch_add_explicit(round + 2, 1, memory_order_relaxed) == 0);
+    CHECK(seen == 1 || atomic_fetch_add_explicit(round + 2, 1, memory_order_relaxed) == 0);
 }
 
 kernel void atomics(CHECKS, global atomic_int *rounds) {
