@@ -52,12 +52,9 @@ functions! {
     glBindTexture(target: u32, name: u32);
     glBlitFramebuffer(x0: i32, y0: i32, x1: i32, y1: i32, u0: i32, v0: i32, u1: i32, v1: i32, mask: u32, filter: u32);
     glBufferData(target: u32, bytes: usize, from: Pointer, usage: u32);
-    glBufferStorageMemEXT(target: u32, bytes: usize, memory: u32, offset: u64);
     glClampColor(target: u32, clamps: u32);
     glCopyBufferSubData(from: u32, to: u32, from_offset: usize, to_offset: usize, bytes: usize);
-    glCreateMemoryObjectsEXT(count: i32, names: *mut u32);
     glDeleteBuffers(count: i32, names: *const u32);
-    glDeleteMemoryObjectsEXT(count: i32, names: *const u32);
     glDeleteTextures(count: i32, names: *const u32);
     glEGLImageTargetTexture2DOES(target: u32, image: Pointer);
     glFinish();
@@ -74,9 +71,6 @@ functions! {
     glGetString(name: u32) -> *const c_char;
     glGetTexImage(face: u32, level: i32, format: u32, kind: u32, to: Pointer);
     glGetTexLevelParameteriv(face: u32, level: i32, name: u32, value: *mut i32);
-    glGetUnsignedBytei_vEXT(name: u32, index: u32, bytes: *mut u8);
-    glGetUnsignedBytevEXT(name: u32, bytes: *mut u8);
-    glImportMemoryFdEXT(memory: u32, bytes: u64, kind: u32, fd: i32);
     glIsBuffer(name: u32) -> u8;
     glIsRenderbuffer(name: u32) -> u8;
     glIsTexture(name: u32) -> u8;
@@ -136,23 +130,17 @@ pub mod gl {
     pub const COLOR_BUFFER_BIT: u32 = 0x4000;
     pub const COPY_READ_BUFFER: u32 = 0x8f36;
     pub const COPY_WRITE_BUFFER: u32 = 0x8f37;
-    pub const DEVICE_UUID: u32 = 0x9597;
     pub const DRAW_FRAMEBUFFER: u32 = 0x8ca9;
-    pub const DRIVER_UUID: u32 = 0x9598;
-    pub const EXTENSIONS: u32 = 0x1f03;
     pub const FLOAT: u32 = 0x1406;
     pub const FRAMEBUFFER_ATTACHMENT_COMPONENT_TYPE: u32 = 0x8211;
     /// Those of green, blue and alpha follow it.
     pub const FRAMEBUFFER_ATTACHMENT_RED_SIZE: u32 = 0x8212;
     pub const HALF_FLOAT: u32 = 0x140b;
-    pub const HANDLE_TYPE_OPAQUE_FD: u32 = 0x9586;
     pub const INT: u32 = 0x1404;
     pub const INVALID_VALUE: u32 = 0x501;
     pub const MAP_READ_BIT: u32 = 1;
     pub const NEAREST: u32 = 0x2600;
     pub const PACK_ALIGNMENT: u32 = 0xd05;
-    pub const PIXEL_PACK_BUFFER: u32 = 0x88eb;
-    pub const PIXEL_UNPACK_BUFFER: u32 = 0x88ec;
     pub const READ_FRAMEBUFFER: u32 = 0x8ca8;
     pub const RED: u32 = 0x1903;
     pub const RED_INTEGER: u32 = 0x8d94;

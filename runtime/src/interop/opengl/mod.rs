@@ -1,7 +1,6 @@
 //! OpenGL's objects and EGL's images. OpenGL cannot export them, so each has a twin in OpenCL. An acquire copies the
-//! object to its twin, and a release copies it back if a command wrote it.
+//! object to its twin through the host, and a release copies it back if a command wrote it.
 
-mod bridge;
 mod connection;
 mod describe;
 mod format;
@@ -11,15 +10,14 @@ mod store;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use bridge::Bridge;
 use clvk_compiler_bridge::ImageAccess;
 pub use connection::{Connection, finish_current_context, wait_for_fence};
 use describe::Described;
-use store::{Packed, Store, Surface};
+use store::{Store, Surface};
 
-use super::{MemoryObject, Step, Watch, Watched, copy};
+use super::{MemoryObject, Step, Watch, Watched};
 use crate::boxes::packed_pitches;
-use crate::{Buffer, Command, Contents, Context, ErrorKind, Image, ImageDescription, MapAccess, Place, Result};
+use crate::{Buffer, Command, Contents, Context, ErrorKind, Image, ImageDescription, MapAccess, Result};
 
 /// An object, as the application names it.
 #[derive(Clone, Copy, Debug)]
@@ -53,7 +51,6 @@ pub struct Shared {
     outside: Outside,
     /// Has the bytes that are copied. For a buffer texture, that is the buffer under the image.
     twin: MemoryObject,
-    bridge: Option<Bridge>,
     is_written: AtomicBool,
 }
 
@@ -80,17 +77,8 @@ impl Shared {
                 ErrorKind::OutOfResources.because(format!("{size} bytes is more than a memory object may take"))
             );
         }
-        let bridge = Bridge::new(context, connection, size);
-        match &bridge {
-            Ok(_) => log::info!("{source:?} is copied on the device"),
-            Err(why) => log::info!("{source:?} is copied through the host: {why}"),
-        }
-        let bridge = bridge.ok();
-        let buffer = match (store, &bridge) {
-            (Store::Buffer { .. }, Some(bridge)) => Some(bridge.buffer.clone()),
-            (Store::Buffer { .. }, None) => Some(Buffer::new(context, size, Contents::Undefined)?),
-            (Store::Pixels { .. }, _) => None,
-        };
+        let buffer = matches!(store, Store::Buffer { .. }).then(|| Buffer::new(context, size, Contents::Undefined));
+        let buffer = buffer.transpose()?;
         let image = image.map(|(shape, format, extent @ [width, height, depth])| {
             let pitches = packed_pitches([width * format.opencl.texel_bytes().unwrap_or(0), height, depth]);
             let is_writable = access != ImageAccess::ReadOnly;
@@ -102,7 +90,7 @@ impl Shared {
         });
         let (image, buffer) = (image.transpose()?.map(MemoryObject::Image), buffer.map(MemoryObject::Buffer));
         let (seen, twin) = image.clone().or(buffer.clone()).zip(buffer.or(image)).expect("it is a buffer or an image");
-        Ok((watched.add(Self { outside, twin, bridge, is_written: false.into() }), seen))
+        Ok((watched.add(Self { outside, twin, is_written: false.into() }), seen))
     }
 
     pub fn source(&self) -> Source {
@@ -111,58 +99,27 @@ impl Shared {
 
     /// The steps that bring the object's contents to its twin.
     pub fn acquire(self: &Arc<Self>) -> Result<Vec<Step>> {
-        let Some(bridge) = &self.bridge else { return self.through_host(MapAccess::Overwrite) };
-        let commands = [Command::Acquire(vec![MemoryObject::Buffer(bridge.buffer.clone())])]
-            .into_iter()
-            .chain(self.cross(bridge, true));
-        Ok([self.on_device(bridge, true)].into_iter().chain(commands.map(Step::Command)).collect())
+        self.copy(MapAccess::Overwrite)
     }
 
     /// The steps that take the twin's contents back, if any command since the last release may have changed them.
     pub fn release(self: &Arc<Self>) -> Result<Vec<Step>> {
-        let is_written = self.is_written.load(Relaxed);
-        let steps = match &self.bridge {
-            None if is_written => self.through_host(MapAccess::Read)?,
-            None => Vec::new(),
-            Some(bridge) => {
-                let release = Command::Release(vec![MemoryObject::Buffer(bridge.buffer.clone())]);
-                let commands = self.cross(bridge, false).filter(|_| is_written).into_iter().chain([release]);
-                commands.map(Step::Command).chain(is_written.then(|| self.on_device(bridge, false))).collect()
-            }
-        };
+        let steps = if self.is_written.load(Relaxed) { self.copy(MapAccess::Read)? } else { Vec::new() };
         self.is_written.store(false, Relaxed);
         Ok(steps)
     }
 
-    /// The copy between the bridge and a twin that is an image. A twin that is a buffer is the bridge itself.
-    fn cross(&self, bridge: &Bridge, is_inward: bool) -> Option<Command> {
-        let (own, extent) = self.twin.whole();
-        matches!(self.twin, MemoryObject::Image(_))
-            .then(|| copy(Place::linear(&bridge.buffer, 0, extent), own, extent, is_inward))
-    }
-
-    fn on_device(self: &Arc<Self>, bridge: &Bridge, is_read: bool) -> Step {
-        let (this, packed) = (self.clone(), Packed::Device(bridge.name));
-        // SAFETY: no host memory is named.
-        Step::Host(Box::new(move || unsafe { this.transfer(packed, is_read) }))
-    }
-
-    fn through_host(self: &Arc<Self>, access: MapAccess) -> Result<Vec<Step>> {
+    /// Maps the twin, and has OpenGL fill the mapping or read it.
+    fn copy(self: &Arc<Self>, access: MapAccess) -> Result<Vec<Step>> {
         let (this, mapping) = (self.clone(), self.twin.map(access)?);
         let (map, unmap) = (Command::Map(mapping.clone()), Command::Unmap(mapping.clone()));
         let transfer = move || {
-            // SAFETY: the mapping is of the whole twin, with packed rows, and is ours between the two commands.
-            unsafe { this.transfer(Packed::Host(mapping.pointer().expose_provenance()), access != MapAccess::Read) }
+            let (store, start) = (this.outside.store, mapping.pointer().expose_provenance());
+            // SAFETY: the promise to `new`. The mapping is of the whole twin, with packed rows, and is ours between the
+            // two commands.
+            this.outside.connection.run(move |gl| unsafe { gl.transfer(store, start, access != MapAccess::Read) })
         };
         Ok(vec![Step::Command(map), Step::Host(Box::new(transfer)), Step::Command(unmap)])
-    }
-
-    /// # Safety
-    /// Host memory has the object's size, and nothing else uses it meanwhile.
-    unsafe fn transfer(&self, packed: Packed, is_read: bool) -> Result<()> {
-        let store = self.outside.store;
-        // SAFETY: the caller's promise, and the one to `new`.
-        self.outside.connection.run(move |gl| unsafe { gl.transfer(store, packed, is_read) })
     }
 }
 
