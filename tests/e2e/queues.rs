@@ -2,7 +2,7 @@
 
 use clvk_tests::cl::{Range, enqueue};
 use clvk_tests::sys::*;
-use clvk_tests::{Arg, Buffer, Cl, Event, Kernel, Queue, call, eventually, tests, vulkan};
+use clvk_tests::{Arg, Buffer, Cl, Event, Image, Kernel, Profile, Queue, call, eventually, tests, vulkan};
 
 tests!([Physical, Discrete]: independent_chains_share_their_barriers, hints_are_checked_and_kept);
 tests!([Physical, Discrete, Android7]: calls_return_while_the_device_is_busy);
@@ -62,6 +62,13 @@ fn calls_return_while_the_device_is_busy() {
             cl.queue.try_flush().unwrap();
         }
         let launched = timed.try_launch(&kernel, 64, &[&cl.queue.try_marker(&[]).unwrap()]).unwrap();
+        if Profile::current() == Profile::Physical {
+            // It has one lane, so the first contents queue behind the launches.
+            let format = cl_image_format { image_channel_order: CL_RGBA, image_channel_data_type: CL_UNORM_INT8 };
+            let (shape, texels) = (Image::shape(CL_MEM_OBJECT_IMAGE2D, [4096, 3072, 1]), source.as_mut_ptr().cast());
+            let image = call!(new clCreateImage(cl.context.raw(), CL_MEM_COPY_HOST_PTR, &format, &shape, texels));
+            assert_eq!(call!(clReleaseMemObject(image.unwrap())), CL_SUCCESS);
+        }
         cl.queue.try_fill((&large, 0), 0u8, 16, &[]).unwrap();
         start_transfer(&cl.queue, &large, &mut source, true);
         let read = start_transfer(&cl.queue, &large, &mut copy, false);

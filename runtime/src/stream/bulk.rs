@@ -8,7 +8,7 @@ use std::cell::OnceCell;
 
 use super::Locked;
 use super::backlog::{Deferred, Ticket};
-use super::route::Route;
+use super::route::{Route, STAGING_BYTES};
 use super::schedule::{Attempt, Job, run_on_host};
 use crate::batch_id::{BatchId, Frontier};
 use crate::boxes::{pieces, volume};
@@ -20,6 +20,8 @@ use crate::{Buffer, Command, Place, Result, exit};
 pub(super) const BULK_BYTES: usize = 256 << 10;
 /// While the device moves one piece, the host copies the next.
 const PIECE_BYTES: usize = 4 << 20;
+/// First contents cannot be put off, so they take more staging memory rather than wait for another queue's kernel.
+const CREATION_STAGING_BYTES: usize = 256 << 20;
 
 /// How far a staged transfer has come.
 #[derive(Clone, Copy, Default)]
@@ -152,7 +154,11 @@ impl Locked<'_> {
         self.open_lanes()?;
         let write = Command::Fill { to: to.clone(), extent: size, pattern: Default::default() };
         let lane = self.choose_lane(job.queue, &write, after);
-        Ok(lane.map_or_else(Some, |lane| self.room_blocker(lane, volume(size))))
+        Ok(lane.map_or_else(Some, |lane| {
+            let is_behind_others = self.lanes[lane].in_flight.front().is_some_and(|batch| batch.staged_bytes == 0);
+            let most = if job.queue.is_none() && is_behind_others { CREATION_STAGING_BYTES } else { STAGING_BYTES };
+            self.room_blocker(lane, volume(size), most)
+        }))
     }
 
     fn copy_to_staging(&mut self, from: HostRect, size: [usize; 3]) -> Result<Place> {

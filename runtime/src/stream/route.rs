@@ -10,7 +10,7 @@ use crate::memory::Tracked;
 use crate::{Buffer, Command, MapAccess, Place, Result, exit};
 
 /// The most that a lane's unfinished batches stage.
-const STAGING_BYTES: usize = 32 << 20;
+pub(super) const STAGING_BYTES: usize = 32 << 20;
 /// Up to this size, copying twice or reading uncached memory costs less than waiting for the device.
 const SMALL_BYTES: usize = 64 << 10;
 /// Past this size, a discrete GPU fetches staged pieces faster than the host writes through its window.
@@ -182,13 +182,13 @@ impl State {
             (_, Some((.., extent))) if command.is_staged() => volume(extent),
             _ => return None,
         };
-        self.room_blocker(lane, bytes)
+        self.room_blocker(lane, bytes, STAGING_BYTES)
     }
 
-    pub(super) fn room_blocker(&mut self, lane: usize, bytes: usize) -> Option<BatchId> {
+    pub(super) fn room_blocker(&mut self, lane: usize, bytes: usize, most: usize) -> Option<BatchId> {
         let is_full = |state: &Self| {
             let lane = &state.lanes[lane];
-            lane.recorder.staged_bytes + bytes > STAGING_BYTES && !lane.is_idle()
+            lane.recorder.staged_bytes + bytes > most && !lane.is_idle()
         };
         if is_full(self) {
             self.submit(lane);
