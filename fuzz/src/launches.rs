@@ -33,6 +33,7 @@ pub fn variant(target: &Target, signature: &KernelSignature, usage: &KernelUsage
         aligned_offsets: random.u64(..),
         program_data: usage.program_data.is_used().then(|| groups.add(Extent::Small)),
         report: usage.reports.then(|| groups.add(Extent::Small)),
+        ..Variant::default()
     }
 }
 
@@ -73,7 +74,7 @@ fn grid(usage: &KernelUsage, random: &mut Rng) -> Grid {
     }
     let [has_offset, is_part, is_huge] = [(); 3].map(|()| random.u8(..4) == 0);
     let is_padded = !usage.observes_work_groups && !is_part && !is_huge && random.bool();
-    Grid { has_offset, is_part, is_huge, is_padded, coarsening: Coarsening::None }
+    Grid { has_offset, is_part, is_huge, is_padded, ..Grid::default() }
 }
 
 fn sampler(random: &mut Rng) -> SamplerState {
