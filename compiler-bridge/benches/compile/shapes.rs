@@ -23,6 +23,21 @@ pub const ALL: &[(&str, usize, Shape)] = &[
     ("open cases", 1000, |count| {
         kernel("", &format!("switch (a) {{ {} }}", lines(count, |i| format!("case {i}: b += p[b + {i}];"))))
     }),
+    ("a variable a case", 200, |count| {
+        let cases = lines(count, |i| format!("case {i}: v{i} += p[v{i}]; break;"));
+        with_variables(count, &format!("for (uint i = 0; i < b; i++) switch (p[i]) {{ {cases} }}"))
+    }),
+    ("pointer table", 200, |count| {
+        let table = format!("uint *t[] = {{ {} }};", lines(count, |i| format!("&v{i},")));
+        with_variables(count, &(table + &lines(count, |i| format!("a += *t[(a + {i}) % {count}];"))))
+    }),
+    ("barriers", 500, |count| {
+        let line = |i| format!("t[b & 63] = a + {i}; barrier(CLK_LOCAL_MEM_FENCE); a += t[a & 63];");
+        kernel(
+            "__attribute__((reqd_work_group_size(2048, 1, 1))) ",
+            &format!("local uint t[64]; {}", lines(count, line)),
+        )
+    }),
     ("loops", 1000, |count| kernel("", &lines(count, |i| format!("for (uint i = {i}; i < b; i++) a += p[i];")))),
     ("unrolled loops", 500, |count| {
         let line = |i| format!("{{ uint t[4]; for (int i = 0; i < 4; i++) t[i] = p[a + i]; a = t[0] * t[3] + {i}; }}");
@@ -55,6 +70,13 @@ fn exits(count: usize, exit: &str) -> String {
 fn variables(count: usize) -> String {
     let declarations = lines(count, |i| format!("uint v{i} = p[{i}]; if (v{i} > b) p[a] = v{i}++;"));
     kernel("", &(declarations + &lines(count, |i| format!("a = a * 3 + v{i};"))))
+}
+
+fn with_variables(count: usize, body: &str) -> String {
+    kernel(
+        "",
+        &(lines(count, |i| format!("uint v{i} = p[{i}];")) + body + &lines(count, |i| format!("a = a * 3 + v{i};"))),
+    )
 }
 
 fn macro_uses(count: usize) -> String {

@@ -3,6 +3,7 @@
 //! A slot is cut into pieces, each a variable. An access that does not match a piece shifts and masks the pieces
 //! that it overlaps, so unions and casts need nothing more.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use clvk_ir::analysis::{Cfg, Dominators};
@@ -14,6 +15,9 @@ use crate::repack::{Placed, Repacker};
 
 /// A larger slot would not fit in any device's registers.
 pub const MAX_SLOT_BYTES: u32 = 16 << 10;
+
+const WIDE_JOIN: usize = 128;
+const MAX_JOIN_ARGUMENTS: usize = 1 << 17;
 
 /// One lane of a load or store.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -71,6 +75,7 @@ pub fn run(function: &mut Function, module: &Module) -> bool {
 /// Which slots must stay in memory, and the others' accesses in order. `None` if there is nothing to rewrite.
 fn survey(function: &Function, pointer_bits: u32) -> Option<(Vec<bool>, Vec<Access>)> {
     let mut pinned: Vec<bool> = function.slots.values().map(|slot| slot.bytes > MAX_SLOT_BYTES).collect();
+    set_before_wide_joins(function).into_iter().for_each(|slot| pinned[slot.index()] = true);
     let mut accessed = vec![false; pinned.len()];
     let mut accesses = Vec::new();
     let mut pin = |value| {
@@ -101,6 +106,25 @@ fn survey(function: &Function, pointer_bits: u32) -> Option<(Vec<bool>, Vec<Acce
     accesses.retain(|access| !pinned[access.slot.index()]);
     accesses.sort_unstable();
     Some((pinned, accesses))
+}
+
+/// The slots that are set on the way into a block with so many edges, and so many such slots, that their product is too large.
+/// Each would be an argument of every edge.
+fn set_before_wide_joins(function: &Function) -> Vec<Slot> {
+    if function.blocks.len() < WIDE_JOIN {
+        return Vec::new();
+    }
+    let (cfg, mut found) = (Cfg::new(function), Vec::new());
+    for edges in cfg.order.iter().map(|&block| cfg.predecessors(block)).filter(|edges| edges.len() >= WIDE_JOIN) {
+        let insts = edges.iter().flat_map(|edge| &function[edge.block].insts).map(|&value| &function[value]);
+        let stores = insts.filter(|inst| matches!(inst.op, Op::Store(_)));
+        let slots: BTreeSet<Slot> =
+            stores.filter_map(|store| Some(place_in_slot(function, store.args[0])?.0)).collect();
+        if slots.len() * edges.len() > MAX_JOIN_ARGUMENTS {
+            found.extend(slots);
+        }
+    }
+    found
 }
 
 /// `None` for a lane that is outside the slot.

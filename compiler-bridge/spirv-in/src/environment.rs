@@ -5,9 +5,10 @@ use std::ops::RangeInclusive;
 use clvk_interface::Target;
 use rspirv::spirv::Capability;
 
-/// Of SPIR-V 1.
+/// The versions of SPIR-V 1 that are read.
 pub const MINOR_VERSIONS: RangeInclusive<u32> = 0..=6;
 
+/// The extended instruction sets that a module may use.
 pub const INSTRUCTION_SETS: [&str; 1] = ["OpenCL.std"];
 
 /// The OpenCL extensions that only say what SPIR-V may hold.
@@ -17,6 +18,7 @@ fn has_clock(target: &Target) -> bool {
     target.subgroup_clock || target.device_clock
 }
 
+/// The SPIR-V extensions that a module for this device may use.
 pub fn extensions(target: &Target) -> impl Iterator<Item = &'static str> + use<> {
     let always = [
         "SPV_EXT_shader_atomic_float_add",
@@ -32,7 +34,7 @@ pub fn extensions(target: &Target) -> impl Iterator<Item = &'static str> + use<>
     always.into_iter().chain(half).chain(has_clock(target).then_some("SPV_KHR_shader_clock"))
 }
 
-/// By their numbers in SPIR-V.
+/// The capabilities that a module for this device may declare, by their numbers in SPIR-V.
 pub fn capabilities(target: &Target) -> impl Iterator<Item = u32> + use<> {
     use Capability::*;
     let always = &[

@@ -19,6 +19,7 @@ pub mod environment;
 mod kernels;
 mod library;
 mod mangled;
+mod type_declarations;
 mod types;
 mod words;
 
@@ -38,6 +39,7 @@ pub type Result<T> = std::result::Result<T, String>;
 
 type Id = u32;
 
+/// What a module is translated for.
 pub struct Request<'a> {
     pub target: &'a Target,
     /// The bits of specialisation constants, by `SpecId`.
@@ -72,6 +74,7 @@ pub fn survey(bytes: &[u8]) -> Result<BTreeMap<u32, usize>> {
     Ok(sizes)
 }
 
+/// Turns a module's bytes into verified IR, with the built-ins that it uses.
 pub fn translate(bytes: &[u8], request: &Request) -> Result<Module> {
     let words = Words::new(bytes)?;
     let instructions = words.instructions()?;

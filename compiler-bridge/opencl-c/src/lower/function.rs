@@ -4,7 +4,7 @@ use clvk_ir::{Alu, Block, Builder, Compare, Edge, EntityRef, EntitySet, FloatFla
 use rustc_hash::FxHashMap;
 
 use super::globals::Globals;
-use super::places::Place;
+use super::lvalue::Place;
 use crate::check::Checker;
 use crate::source::Span;
 use crate::tree::{Body, CodeId, ExprId, FunctionId, Label, Program, Statement, Storage, Switch, VariableId};

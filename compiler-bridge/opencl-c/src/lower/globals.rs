@@ -3,7 +3,7 @@
 use clvk_ir::{EntityRef, Global, GlobalData, Initialiser, Linkage, PrimaryMap, Relocation};
 use rustc_hash::FxHashMap;
 
-use super::places::variable_align;
+use super::lvalue::variable_align;
 use crate::check::Checker;
 use crate::limits;
 use crate::tree::{Storage, VariableId};

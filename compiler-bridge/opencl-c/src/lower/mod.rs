@@ -3,6 +3,7 @@
 mod expressions;
 mod function;
 mod globals;
+mod lvalue;
 mod operators;
 mod places;
 

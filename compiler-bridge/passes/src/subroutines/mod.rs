@@ -6,7 +6,6 @@
 
 mod convention;
 mod dispatch;
-mod frames;
 mod origins;
 mod pauses;
 mod registers;

@@ -3,10 +3,11 @@
 use clvk_ir::{Block, Function, Module, Op, SecondaryMap, SubroutineOp, Terminator, Type, Value};
 use rustc_hash::FxHashMap;
 
+use super::Routine;
 use super::origins::{Origin, Roots};
 use super::pauses::{Region, receive_results};
 use super::registers::{self, Class, Frame, Register};
-use super::{Routine, frames};
+use crate::pass_live_values;
 
 /// A routine whose pauses pass on all that they need.
 pub struct Steps {
@@ -52,7 +53,8 @@ impl Steps {
             returned.iter().rev().skip(1).rev().map(|result| is_defined(result).then(|| class(&function, *result)));
         let results = registers::transfer(results);
 
-        let live = frames::pass_live_values(&mut function, &region);
+        let cuts: Vec<_> = region.pauses.iter().map(|pause| (pause.block, pause.resume)).collect();
+        let live = pass_live_values(&mut function, region.start, &cuts);
         let mut saved = SecondaryMap::new();
         for pause in &region.pauses {
             let values: Vec<_> = live[pause.resume].iter().map(|&value| (value, class(&function, value))).collect();

@@ -86,7 +86,7 @@ fn a_doubling_call_tree_is_inlined_while_small_and_then_grows_linearly() {
     };
     assert_eq!(flattened(6), 64);
     let [thirty, sixty] = [30, 60].map(flattened);
-    assert!(thirty < 500 && sixty < 5 * thirty / 2, "{thirty} and {sixty}");
+    assert!(thirty < 1000 && sixty < 2 * thirty, "{thirty} and {sixty}");
 }
 
 #[test]

@@ -26,7 +26,7 @@ pub fn find(
             origins.expose_buffers(signature, data);
         }
     }
-    let mut touched = Vec::new();
+    let (mut touched, mut seen) = (Vec::new(), rustc_hash::FxHashSet::default());
     for value in function.instructions() {
         let inst = &function[value];
         let (reads, writes) = match inst.op {
@@ -49,7 +49,9 @@ pub fn find(
                 usage.reads_variables |= reads && space != Some(Space::Constant) && (reaches_data || is_unknown);
                 usage.assigns_variables |= writes && reaches_data;
                 let access = Access { reads, writes, escapes: false };
-                touched.extend(origins.candidates(function, pointer).into_iter().map(|region| (region, access)));
+                if origins.only_space(function, pointer).is_none_or(|space| seen.insert((space, reads, writes))) {
+                    touched.extend(origins.candidates(function, pointer).into_iter().map(|region| (region, access)));
+                }
             }
             Op::Compare(_) | Op::InSpace(_) => {
                 let regions = inst.args.iter().flat_map(|&pointer| origins.regions(pointer));

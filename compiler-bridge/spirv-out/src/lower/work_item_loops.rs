@@ -3,10 +3,10 @@
 //! The two take turns: each runs until its next barrier, and when both have, the invocation passes a real one. The
 //! kernel is cut at its barriers and put in a loop that exchanges the two work-items' live values after each turn.
 
-use std::collections::BTreeMap;
-
-use clvk_ir::analysis::{Cfg, Dominators};
-use clvk_ir::{Alu, Block, Builder, Compare, Edge, Function, Op, Ssa, Terminator, Type, Value, memory};
+use clvk_ir::{
+    Alu, Block, Builder, Compare, Edge, Function, Op, SecondaryMap, Terminator, Type, Value, Values, memory,
+};
+use rustc_hash::FxHashMap;
 
 /// Where a work-item is that has returned. The other states number the places where one can resume.
 const FINISHED: u32 = u32::MAX;
@@ -45,24 +45,44 @@ pub fn apply(function: &mut Function) {
         builder.block = resume;
         Some(builder.nothing())
     });
+    let edges: Vec<_> = cuts.iter().map(|&(block, state)| (block, resumes[state as usize])).collect();
+    let live = clvk_passes::pass_live_values(function, start, &edges);
+    let (types, carriers) = variables(function, &resumes, &live);
     let returns =
         function.reverse_postorder().into_iter().filter(|&block| function[block].terminator.edges().is_empty());
     cuts.extend(returns.map(|block| (block, FINISHED)).collect::<Vec<_>>());
 
     let [turn, state, waiting] = [(); 3].map(|()| function.add_block_param(header, Type::I32));
     let reached = function.add_block_param(pause, Type::I32);
+    let [own, parked, kept]: [Values; 3] =
+        [header, header, pause].map(|block| types.iter().map(|&ty| function.add_block_param(block, ty)).collect());
+    let blank: Values = types.iter().map(|&ty| function.undef(ty)).collect();
     function.replace(stand_in, turn);
     let builder = &mut Builder::new(function, entry);
     let zero = builder.word(0);
-    builder.jump(header, &[zero; 3]);
+    builder.jump(header, &[&[zero; 3][..], &blank, &blank].concat());
     for (block, state) in cuts {
         builder.block = block;
-        let state = builder.word(state);
-        builder.jump(pause, &[state]);
+        let mut args = [&[builder.word(state)][..], &blank].concat();
+        let passed = builder.function[block].terminator.edges().iter().flat_map(|edge| &edge.args);
+        carriers
+            .get(state as usize)
+            .into_iter()
+            .flatten()
+            .zip(passed)
+            .for_each(|(&number, &value)| args[1 + number] = value);
+        builder.jump(pause, &args);
     }
     builder.block = header;
     let cases = (0..resumes.len() as u64).collect();
-    let edges = resumes.into_iter().map(Edge::from).chain([Edge::new(pause, &[state])]).collect();
+    let resume =
+        |(block, numbers): (Block, &Vec<usize>)| Edge { block, args: numbers.iter().map(|&it| own[it]).collect() };
+    let edges = resumes
+        .into_iter()
+        .zip(&carriers)
+        .map(resume)
+        .chain([Edge::new(pause, &[&[state][..], &blank].concat())])
+        .collect();
     builder.terminate(Terminator::Switch { value: state, cases, edges });
 
     builder.block = pause;
@@ -78,10 +98,9 @@ pub fn apply(function: &mut Function) {
     builder.jump(next, &[]);
     builder.block = next;
     let other = builder.alu_with(Alu::Xor, turn, 1);
-    builder.jump(header, &[other, waiting, reached]);
+    builder.jump(header, &[&[other, waiting, reached][..], &parked, &kept].concat());
     function[end].terminator = Terminator::Return(None);
     function.resolve_aliases();
-    exchange_live_values(function, header, next);
 }
 
 /// Gives each work-item its own half of every private object.
@@ -100,35 +119,27 @@ fn double_slots(function: &mut Function, turn: Value) {
     function.resolve_aliases();
 }
 
-/// A value lives across a barrier if the cut has parted it from a use. The header then holds one for each work-item.
-fn exchange_live_values(function: &mut Function, header: Block, latch: Block) {
-    let cfg = &Cfg::new(function);
-    let dominators = &Dominators::new(cfg);
-    let homes = cfg.homes(function);
-    let mut parted = BTreeMap::<(Value, Block), Vec<Block>>::new();
-    function.visit_uses(cfg, |block, &mut used| {
-        if let Some(home) = homes[used].filter(|&home| !dominators.dominates(home, block)) {
-            parted.entry((used, home)).or_default().push(block);
-        }
-    });
-    let mut ssa = Ssa::new(cfg, dominators);
-    let mut found = BTreeMap::new();
-    let mut variables = Vec::new();
-    // The header's own parameters come before any that `ssa` adds.
-    for &(value, home) in parted.keys() {
-        let ty = function.ty(value);
-        let ([own, waiting], variable) = ([(); 2].map(|()| function.add_block_param(header, ty)), ssa.declare(ty));
-        ssa.define(variable, header, own);
-        ssa.define(variable, home, value);
-        variables.push((variable, waiting));
-    }
-    for ((&(value, _), blocks), (variable, waiting)) in parted.iter().zip(variables) {
-        found.extend(blocks.iter().map(|&block| ((value, block), ssa.at_start(function, variable, block))));
-        let (entry, undefined, paused) =
-            (function.entry(), function.undef(function.ty(value)), ssa.at_start(function, variable, latch));
-        function[entry].terminator.edges_mut()[0].args.extend([undefined; 2]);
-        function[latch].terminator.edges_mut()[0].args.extend([waiting, paused]);
-    }
-    function.visit_uses(cfg, |block, used| *used = found.get(&(*used, block)).copied().unwrap_or(*used));
-    ssa.finish(function);
+/// Numbers the variables that carry live values, and gives their types and those of each resuming block. Values at different
+/// barriers share them, except pointers and images, whose origins must not be mixed.
+fn variables(
+    function: &Function,
+    resumes: &[Block],
+    live: &SecondaryMap<Block, Vec<Value>>,
+) -> (Vec<Type>, Vec<Vec<usize>>) {
+    let (mut types, mut numbers) = (Vec::new(), FxHashMap::default());
+    let mut of_block = |&resume: &Block| {
+        let mut counts = FxHashMap::<_, usize>::default();
+        let number = |&value: &Value| {
+            let ty = function.ty(value);
+            let class = (ty, (ty.bits() == 0).then_some(value));
+            let nth = *counts.entry(class).and_modify(|count| *count += 1).or_default();
+            *numbers.entry((class, nth)).or_insert_with(|| {
+                types.push(ty);
+                types.len() - 1
+            })
+        };
+        live[resume].iter().map(number).collect()
+    };
+    let carriers = resumes.iter().map(&mut of_block).collect();
+    (types, carriers)
 }

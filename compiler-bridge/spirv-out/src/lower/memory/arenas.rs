@@ -1,7 +1,7 @@
 //! Packs local and private objects into arrays, and moves to the overflow buffer those that the device cannot hold.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use clvk_interface::{ArgumentKind, ArgumentVariant, flat};
 use clvk_ir::{Function, Global, Op, Space};
@@ -174,8 +174,11 @@ fn classes(function: &Function, origins: &Origins, job: Job) -> Vec<Vec<Region>>
         }
         region
     };
+    let mut seen = BTreeSet::new();
     for inst in function.instructions().map(|value| &function[value]) {
-        if !matches!(inst.op, Op::Load(_) | Op::Store(_) | Op::Atomic(_)) {
+        if !matches!(inst.op, Op::Load(_) | Op::Store(_) | Op::Atomic(_))
+            || origins.only_space(function, inst.args[0]).is_some_and(|space| !seen.insert(space))
+        {
             continue;
         }
         let mut candidates = origins.candidates(function, inst.args[0]);

@@ -144,6 +144,11 @@ impl Origins {
         self.escaped.iter().copied()
     }
 
+    /// For a pointer of which only the space is known, that space. All such have the same candidates, which may be thousands.
+    pub fn only_space(&self, function: &Function, pointer: Value) -> Option<Space> {
+        function.ty(pointer).space().filter(|_| self.is_unknown(pointer) && self.origins[pointer].regions.is_empty())
+    }
+
     /// The regions that an access through the pointer may touch, sorted.
     pub fn candidates(&self, function: &Function, pointer: Value) -> SmallVec<[Region; 2]> {
         let mut regions = self.origins[pointer].regions.clone();

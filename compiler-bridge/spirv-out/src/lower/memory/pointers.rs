@@ -40,13 +40,23 @@ struct Lowering<'l, 'a> {
     lowered: SecondaryMap<Value, Option<Pointer>>,
     /// Tells what a loop's counter is a multiple of.
     known: KnownBits,
+    /// For the pointers of which only the space is known.
+    flat_bases: rustc_hash::FxHashMap<Space, Base>,
 }
 
 pub fn lower(function: &mut Function, origins: &Origins, layout: &mut Layout, operands: &mut Table<MemoryOperand>) {
     let (granules, known) = (granules(function, layout), KnownBits::new(function));
     let alignments = alignment::of_pointers(function, &known, |root| root_alignment(root, layout));
-    let mut lowering =
-        Lowering { origins, layout, operands, granules, alignments, lowered: SecondaryMap::new(), known };
+    let mut lowering = Lowering {
+        origins,
+        layout,
+        operands,
+        granules,
+        alignments,
+        lowered: SecondaryMap::new(),
+        known,
+        flat_bases: Default::default(),
+    };
     let blocks = function.reverse_postorder();
     // Each pointer parameter gets an integer successor. The old values stay as keys of the side tables.
     let mut pointer_params = SecondaryMap::<_, Vec<(usize, Value)>>::new();
@@ -312,6 +322,10 @@ impl Lowering<'_, '_> {
     }
 
     fn flat_base(&mut self, function: &Function, pointer: Value) -> Base {
+        let space = self.origins.only_space(function, pointer);
+        if let Some(&base) = space.and_then(|space| self.flat_bases.get(&space)) {
+            return base;
+        }
         let regions = self.origins.candidates(function, pointer);
         let mut bases: Vec<_> = regions.into_iter().filter_map(|region| Some(self.layout.base(region)?.0)).collect();
         bases.retain(|&base| base != Base::Buffer(BufferSource::Report));
@@ -321,7 +335,9 @@ impl Lowering<'_, '_> {
         let is_open = (job.is_physical() || job.usage.imports_addresses)
             && self.origins.is_unknown(pointer)
             && !matches!(function.ty(pointer).space(), Some(Space::Local | Space::Private));
-        Base::Flat { candidates: self.layout.candidates.number(bases), is_open }
+        let base = Base::Flat { candidates: self.layout.candidates.number(bases), is_open };
+        self.flat_bases.extend(space.map(|space| (space, base)));
+        base
     }
 }
 

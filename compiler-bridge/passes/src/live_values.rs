@@ -1,5 +1,5 @@
-//! Finds the values that live across a routine's pauses, and passes them along the pauses' edges. After that the edges can
-//! be sent through the dispatch loop with no harm to SSA form.
+//! Passes the values that live across some edges along those edges. The edges can then be sent through a dispatch loop with
+//! no harm to SSA form.
 
 use std::collections::BTreeMap;
 
@@ -7,20 +7,22 @@ use clvk_ir::analysis::{Cfg, Dominators};
 use clvk_ir::{Block, Effect, Function, SecondaryMap, Ssa, Value};
 use rustc_hash::FxHashMap;
 
-use super::pauses::Region;
-
-/// Gives, by the block where each pause resumes, the values that its new parameters stand for.
-pub fn pass_live_values(function: &mut Function, region: &Region) -> SecondaryMap<Block, Vec<Value>> {
+/// Each of `cuts` is a block and the one that it jumps to, which nothing else leads to. Only values that `start` dominates are
+/// passed. Gives, by the second block of each cut, the values that its new parameters stand for.
+pub fn pass_live_values(
+    function: &mut Function,
+    start: Block,
+    cuts: &[(Block, Block)],
+) -> SecondaryMap<Block, Vec<Value>> {
     let cfg = &Cfg::new(function);
     let dominators = &Dominators::new(cfg);
     let homes = cfg.homes(function);
     let mut paused_in = SecondaryMap::<Block, Option<Block>>::new();
-    region.pauses.iter().for_each(|pause| paused_in[pause.resume] = Some(pause.block));
-    // What is defined above the region dominates the whole dispatch loop.
+    cuts.iter().for_each(|&(paused, resume)| paused_in[resume] = Some(paused));
     let mut users = BTreeMap::<(Value, Block), Vec<Block>>::new();
     for &block in &cfg.order {
         for used in function.used_in(block) {
-            if let Some(home) = homes[used].filter(|&home| home != block && dominators.dominates(region.start, home)) {
+            if let Some(home) = homes[used].filter(|&home| home != block && dominators.dominates(start, home)) {
                 users.entry((used, home)).or_default().push(block);
             }
         }
