@@ -166,3 +166,16 @@ fn wide_sub_groups_take_turns_only_where_paths_may_part() {
     let conditions = ["p[get_group_id(0)] > n", "get_global_id(1) > n", "get_sub_group_id() > n", "sum > n"];
     assert_eq!(conditions.map(takes_turns), [false, false, true, true]);
 }
+
+#[test]
+fn no_driver_sees_a_bound_of_zero_that_could_lose_a_nan() {
+    let target = with_all_types(FloatSupport { preserves_special_values: true, ..FloatSupport::default() });
+    for (expression, op, position) in
+        [("fabs(*p) >= 0", Op::FOrdLessThanEqual, 0), ("fmax(fmin(*p, 1), 0)", Op::ExtInst, 3)]
+    {
+        let module =
+            compile(&format!("kernel void k(global float *p) {{ *p = {expression}; }}"), target.clone()).unwrap();
+        let bound = operand(&module, instructions(&module, &[op]).last().unwrap(), position);
+        assert_eq!(bound.class.opcode, Op::Bitcast, "{expression}");
+    }
+}

@@ -50,10 +50,19 @@ fn is_exposed(function: &Function, value: Value, target: &Target) -> bool {
         // Lavapipe folds `0 / y` whatever it has promised, and the library's divisions have relaxed flags.
         Op::Alu(Alu::FDiv) => true,
         Op::Alu(_) | Op::Compare(_) => {
-            !is_promised(ty, target) && !inst.flags.contains(FloatFlags::FINITE | FloatFlags::NO_SIGNED_ZERO)
+            (!is_promised(ty, target) || bounds_by_zero(function, inst))
+                && !inst.flags.contains(FloatFlags::FINITE | FloatFlags::NO_SIGNED_ZERO)
         }
         _ => false,
     }
+}
+
+/// Whether this is `x >= 0`, `x <= 0` or `fmax(fmin(x, y), 0)`. Whatever it has promised, NVIDIA's compiler forgets
+/// NaN in the first two where it knows the sign of `x`, and makes a saturation of the third, which turns NaN into 0.
+fn bounds_by_zero(function: &Function, inst: &Inst) -> bool {
+    let has_minimum = || inst.args.iter().any(|&operand| Alu::FMin == function[operand].op);
+    (inst.op == Op::Compare(Compare::FLe) || Alu::FMax == inst.op && has_minimum())
+        && inst.args.iter().any(|&operand| number(function, operand) == Some(0.0))
 }
 
 fn is_promised(ty: Type, target: &Target) -> bool {
@@ -116,7 +125,8 @@ fn suspect_operands(function: &Function, user: Value, provable: &Provable) -> Ve
     };
     let is_suspect = |position: usize| match number(function, args[position]) {
         Some(number) if is_arithmetic(op) => is_special(number),
-        // `x - y >= 0` is not `x >= y` for equal infinities.
+        Some(0.0) if bounds_by_zero(function, &function[user]) => true,
+        // `x - y == 0` is not `x == y` for equal infinities.
         Some(0.0) if matches!(op, Op::Compare(_)) => is_sum(function, args[1 - position]),
         Some(number) => !number.is_finite(),
         None => cancels(position),
