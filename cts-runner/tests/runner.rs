@@ -30,7 +30,7 @@ struct Runner(TempDir);
 
 impl Runner {
     fn run(&self, arguments: &str) -> (i32, String) {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_cts-runner"));
+        let mut command = cts_runner();
         command.current_dir(&self.0).args(["--cts", ".", "--out", "out"]).args(arguments.split(' '));
         let output = command.output().unwrap();
         (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
@@ -102,7 +102,7 @@ fn the_budget_fails_no_test(runner: &Runner) {
 
 fn a_closed_pipe_ends_a_listing_quietly(runner: &Runner) {
     let (_, pipe) = std::io::pipe().unwrap();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_cts-runner"));
+    let mut command = cts_runner();
     let output = command.current_dir(&runner.0).args(["--cts", ".", "--list"]).stdout(pipe).output().unwrap();
     assert_eq!(output.status.signal(), Some(libc::SIGPIPE), "{output:?}");
 }
@@ -121,4 +121,9 @@ fn runs_a_suite() {
     a_closed_pipe_ends_a_listing_quietly(&runner);
     let (status, output) = runner.run("basics");
     assert!(status == 2 && output.contains("no test matches `basics`"), "{output}");
+}
+
+/// Not by `env!`: the compiler is started through a shell, which drops variables whose names have a hyphen.
+fn cts_runner() -> Command {
+    Command::new(std::env::var_os("CARGO_BIN_EXE_cts-runner").expect("cargo names the program"))
 }
