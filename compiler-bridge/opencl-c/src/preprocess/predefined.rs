@@ -136,10 +136,11 @@ fn flag(is_set: bool) -> Option<String> {
 }
 
 fn has_fast_fma(name: &str, target: &Target) -> bool {
+    // An emulated type's `fma` is fused, but not fast.
     match name {
-        "FAST_FMA_HALF" => target.fuses_fma(16),
+        "FAST_FMA_HALF" => target.float16.is_some() && target.fuses_fma(16),
         "FAST_FMAF" => target.fuses_fma(32),
-        "FAST_FMA" => target.fuses_fma(64),
+        "FAST_FMA" => target.float64.is_some() && target.fuses_fma(64),
         _ => false,
     }
 }
