@@ -73,6 +73,7 @@ fn target(number: u64) -> Target {
             miscompiles_long_division: suffers(),
             negates_after_extending: suffers(),
             negates_long_shifts: suffers(),
+            loses_long_signs: suffers(),
             mishandles_float_signs: suffers(),
             miscompares_with_zero: suffers(),
             miscompiles_wide_switches: suffers(),

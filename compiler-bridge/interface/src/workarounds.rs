@@ -57,6 +57,8 @@ workarounds! {
     negates_after_extending,
     /// `(long)x << 31` is negated where `x` is an `int`.
     negates_long_shifts,
+    /// `(long)x >> 63` compares as zero where `x` is a negative `int`.
+    loses_long_signs,
     /// A kernel that divides 64-bit integers is miscompiled in other places.
     miscompiles_long_division,
     /// A test for equality with zero is optimised wrongly next to bitwise operations and selections.

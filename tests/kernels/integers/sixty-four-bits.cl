@@ -31,3 +31,8 @@ kernel void an_extended_word_keeps_its_sign_when_shifted(CHECKS) {
     CHECK(OPAQUE((long)word << 31) == 0x180000000 && OPAQUE(word * 0x80000000l) == 0x180000000);
     CHECK(OPAQUE(rotate((long)word, 31l)) == 0x180000000 && OPAQUE((int)(short)word << 15) == 0x18000);
 }
+
+kernel void an_extended_word_spreads_its_sign(CHECKS) {
+    long extended = OPAQUE(-7);
+    CHECK(extended >> 63 == -1 && extended >> 63 != 0);
+}

@@ -35,6 +35,9 @@ pub fn after_legalising(function: &mut Function, arrays: &[Array], job: Job) {
     if job.target.faults.negates_long_shifts {
         opt_barriers::long_shifts(function);
     }
+    if job.target.faults.loses_long_signs {
+        opt_barriers::long_signs(function);
+    }
     if job.target.faults.mishandles_float_signs {
         substitutes::sign_bits(function);
     }

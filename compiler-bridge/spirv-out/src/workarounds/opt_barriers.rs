@@ -52,6 +52,18 @@ pub fn long_shifts(function: &mut Function) {
     });
 }
 
+/// Old lavapipe finds the spread sign of a sign-extended word equal to zero.
+pub fn long_signs(function: &mut Function) {
+    Builder::rewrite(function, |builder, value| {
+        let inst = &builder.function[value];
+        let shifted = *inst.args.first().filter(|_| inst.ty == Type::I64 && inst.op == Op::Alu(Alu::SShr))?;
+        if builder.function.as_constant(inst.args[1]) == Some(63) {
+            builder.function[value].args[0] = opaque(builder, shifted);
+        }
+        None
+    });
+}
+
 /// NVIDIA's compiler may extend the sign of 8 or 16 bits before it negates them, which is wrong for the least value.
 pub fn narrow_negations(function: &mut Function) {
     Builder::rewrite(function, |builder, value| {

@@ -32,6 +32,7 @@ impl DriverReport<'_> {
 
             // Our kernel tests show these on lavapipe 22.3. The oldest release that was tried and is free of them is 26.
             caps_loop_iterations: is_old_lavapipe,
+            loses_long_signs: is_old_lavapipe,
             pads_rows: is_old_lavapipe,
             waits_at_fences: is_old_lavapipe,
             // They show this on lavapipe 22.3 for arm64, and for an x86 CPU without F16C.
