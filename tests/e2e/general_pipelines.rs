@@ -66,7 +66,9 @@ fn launch_many_shapes() {
 }
 
 fn launches_of_any_shape_share_a_few_pipelines() {
-    assert!((2..8).contains(&pipelines_of("scan", &mut process(launch_many_shapes))));
+    // How many are made depends on when the background compiles finish.
+    let made = pipelines_of("scan", &mut process(launch_many_shapes));
+    assert!((1..8).contains(&made), "{made} pipelines");
 }
 
 fn launch_on_many_buffers() {
