@@ -12,7 +12,7 @@ pub struct Shader {
     pub resources: Vec<Resource>,
     /// The push constants, from offset 0.
     pub pushed: Vec<LaunchWord>,
-    /// The contents of `Resource::Spill`.
+    /// The contents of each `Resource::Spill` in turn.
     pub spilled: Vec<LaunchWord>,
     /// The words that a variant may make constants of, sorted: integer arguments, and the sizes of the range.
     pub foldable: Vec<LaunchWord>,
@@ -30,14 +30,20 @@ pub enum Resource {
     /// A storage buffer: one part of a group (the only part unless it is `Extent::Spanning`). Its range must be
     /// rounded up to a multiple of 16 bytes.
     Buffer { group: u32, part: u8 },
-    /// A uniform buffer, padded to a multiple of 16 bytes.
-    Spill,
+    /// A uniform buffer with up to [`Resource::SPILL_WORDS`] of the spilled words, padded to a multiple of 16 bytes.
+    Spill { part: u8 },
     /// A read-only image argument: a sampled image or uniform texel buffer.
     SampledImage { argument: u32 },
     /// A write-only or read-write image argument: a storage image or storage texel buffer.
     StorageImage { argument: u32 },
     /// Its border is transparent black: Vulkan leaves an opaque one undefined on a view that swizzles.
     Sampler(SamplerState),
+}
+
+impl Resource {
+    /// The largest uniform buffer that Vulkan promises, and how many of them.
+    pub const SPILL_WORDS: usize = 4096;
+    pub const SPILL_PARTS: usize = 12;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Addressing, BufferSource, Target};
+use crate::{Addressing, BufferSource, Resource, Target};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct KernelSignature {
@@ -15,6 +15,20 @@ pub struct KernelSignature {
     pub attributes: String,
     /// The language version or a build option forbids non-uniform work-groups.
     pub uniform_work_groups: bool,
+}
+
+impl KernelSignature {
+    /// No fewer than the uniform buffers that any variant needs for its [`LaunchWord`](crate::LaunchWord)s.
+    pub fn most_spill_parts(&self) -> usize {
+        // The range, and the runtime's own buffers.
+        const OTHER_WORDS: usize = 64;
+        let words = self.arguments.iter().map(|argument| match argument.kind {
+            ArgumentKind::Value { size, .. } => size.div_ceil(4) as usize,
+            ArgumentKind::Global | ArgumentKind::Constant | ArgumentKind::Image { .. } => 5,
+            ArgumentKind::Local { .. } | ArgumentKind::Sampler => 1,
+        });
+        words.fold(OTHER_WORDS, usize::saturating_add).div_ceil(Resource::SPILL_WORDS)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -210,4 +210,15 @@ impl SamplerState {
     pub const ADDRESS_MIRRORED_REPEAT: u32 = 8;
     pub const FILTER_NEAREST: u32 = 0x10;
     pub const FILTER_LINEAR: u32 = 0x20;
+
+    /// The state that stands for all that Vulkan treats alike. There are 12, and any device binds 16.
+    pub fn canonical(self) -> Self {
+        let normalised = self.0 & Self::NORMALIZED;
+        let addressing = match self.0 & Self::ADDRESS_MASK {
+            mode @ (Self::ADDRESS_REPEAT | Self::ADDRESS_MIRRORED_REPEAT) if normalised != 0 => mode,
+            Self::ADDRESS_CLAMP => Self::ADDRESS_CLAMP,
+            _ => Self::ADDRESS_CLAMP_TO_EDGE,
+        };
+        Self(normalised | addressing | self.0 & Self::FILTER_LINEAR)
+    }
 }

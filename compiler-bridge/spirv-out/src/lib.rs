@@ -24,9 +24,6 @@ use lower::{image_choice, legalise, library_calls, memory, printf, same_bits, sa
 use opt::{barrier_fences, coarsen, indexed_arguments};
 use program_data::DataLayout;
 
-/// The largest uniform buffer that Vulkan promises.
-const SPILL_BYTES: usize = 16 << 10;
-
 /// Why a kernel cannot run on the target, as a sentence for the user.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error(pub String);
@@ -176,9 +173,6 @@ impl Backend {
         let structure = workarounds::branch_depth::structurise(function, job)?;
         job.check("structurising", function);
         let shader = emit::shader(function, &structure, &arrays, job)?;
-        if shader.spilled.len() * 4 > SPILL_BYTES {
-            return Err(Error(format!("the arguments exceed the limit of {SPILL_BYTES} bytes in whole words")));
-        }
         Ok(Shader { printf_sites, foldable: specialise::foldable_words(&shader, &kernel.function), ..shader })
     }
 }

@@ -1,6 +1,6 @@
 //! Removes recursion, and refuses the kernels that cannot be made into one function.
 
-use clvk_interface::Tuning;
+use clvk_interface::{Resource, Tuning};
 use clvk_ir::{FunctionId, Module, SecondaryMap};
 use clvk_passes::{CALL_SIZE, InlineError, MAX_INLINED_INSTRUCTIONS, callees};
 
@@ -39,6 +39,10 @@ pub(super) fn check(module: &mut Module, tuning: &Tuning) -> Result<(), Error> {
             return Err(Error::failed(format!(
                 "the arguments of kernel '{name}' take {bytes} bytes; the limit is {ARGUMENT_BYTES}"
             )));
+        }
+        if let Some(signature) = kernel.kernel.as_ref().filter(|it| it.most_spill_parts() > Resource::SPILL_PARTS) {
+            let (name, count) = (&kernel.name, signature.arguments.len());
+            return Err(Error::failed(format!("the {count} arguments of kernel '{name}' are more than a launch can pass")));
         }
         // Only the optimiser can tell whether such a call is dead.
         if reach.has_undefined {

@@ -132,7 +132,7 @@ impl Example {
         if usage.local_bytes > target.local_memory_bytes || usage.private_bytes > target.tuning.private_bytes {
             return Ok(None);
         }
-        let fits = variant.buffers().count() <= classes.device.max_storage_buffers as usize;
+        let fits = variant.buffers().count() <= classes.buffer_bindings() as usize;
         variant.binds_buffers = fits && usage.prefers_bindings(target);
         let mut is_likely = self.is_repeated || signature.required_work_group_size.is_some();
         for (argument, variant) in signature.arguments.iter().zip(&mut variant.arguments) {

@@ -59,6 +59,8 @@ pub(crate) struct Bindings {
     pub is_bound: bool,
     /// As [`KernelUsage::shares_addresses`](clvk_compiler_bridge::KernelUsage::shares_addresses).
     pub shares_addresses: bool,
+    /// How many bindings the buffers may take.
+    pub room: u32,
 }
 
 impl Group {
@@ -87,6 +89,7 @@ impl Bindings {
             covers_others: false,
             is_bound: false,
             shares_addresses: false,
+            room: 0,
         }
     }
 
@@ -142,7 +145,7 @@ impl Bindings {
     pub fn bind(&mut self, spare: usize) -> bool {
         self.is_bound = self.addresses.is_empty()
             && self.groups.len() == self.pointers.len()
-            && self.groups.len() + spare <= self.device.max_storage_buffers as usize
+            && self.groups.len() + spare <= self.room as usize
             && self.pointers.iter().all(|it| {
                 it.offset == 0 && it.buffer.is_aligned() && it.buffer.size() as u64 <= self.device.max_storage_range
             });
@@ -156,7 +159,7 @@ impl Bindings {
 
     fn shortage(&self) -> u64 {
         let needed: u64 = self.groups.iter().map(|group| self.parts(group.bytes())).sum();
-        needed.saturating_sub(self.device.max_storage_buffers.into())
+        needed.saturating_sub(self.room.into())
     }
 
     pub fn fit(&mut self, pool: &Arc<Pool>) -> Result<()> {
@@ -216,7 +219,7 @@ impl Bindings {
         let count = counts.filter(|&count| saved(count) > 0).min_by_key(|&count| Reverse(saved(count)));
         chosen.truncate(count.unwrap_or(0));
         if chosen.is_empty() {
-            let Capabilities { max_storage_buffers: count, max_storage_range: bytes, .. } = self.device;
+            let (count, bytes) = (self.room, self.device.max_storage_range);
             let message = format!("the kernel's buffers do not fit the device's {count} bindings of {bytes} bytes");
             return Err(ErrorKind::OutOfResources.because(message));
         }

@@ -1,6 +1,6 @@
 //! Finds the kernels that this device could never launch, so that the build can say so.
 
-use clvk_compiler_bridge::{self as bridge, ArgumentKind, ImageAccess, Kernel};
+use clvk_compiler_bridge::{self as bridge, ArgumentKind, ImageAccess, Kernel, KernelSignature, KernelUsage};
 
 use super::image_passes;
 use super::overflow;
@@ -12,7 +12,8 @@ pub(crate) fn review(program: &bridge::Program, device: &Capabilities) -> Result
     let obstacle = |kernel: &Kernel| {
         let reason = (kernel.memory_obstacle().map(String::from))
             .or_else(|| group_obstacle(kernel, device))
-            .or_else(|| image_obstacle(kernel, device))?;
+            .or_else(|| image_obstacle(kernel, device))
+            .or_else(|| binding_obstacle(kernel, device))?;
         Some(format!("kernel '{}' cannot be launched: it {reason}\n", kernel.signature().name))
     };
     let obstacles: Vec<_> = program.kernels().iter().filter_map(obstacle).collect();
@@ -45,4 +46,19 @@ fn image_obstacle(kernel: &Kernel, device: &Capabilities) -> Option<String> {
         let passes = if is_read_only { 1 } else { image_passes::count(kernel.signature(), usage, device) };
         (count > passes * most as usize).then(|| format!("uses {count} {what} images, and the device allows {most}"))
     })
+}
+
+fn binding_obstacle(kernel: &Kernel, device: &Capabilities) -> Option<String> {
+    let (signature, most) = (kernel.signature(), device.max_resources);
+    let usage = (signature.arguments.len() + signature.most_spill_parts() >= most as usize).then(|| kernel.usage().ok())??;
+    (buffer_bindings(signature, usage, device) == 0)
+        .then(|| format!("uses so many images that none of the device's {most} bindings is left for buffers"))
+}
+
+/// How many bindings a launch's buffers may take. Some devices allow fewer in all than the sum of those of each kind.
+pub(super) fn buffer_bindings(signature: &KernelSignature, usage: &KernelUsage, device: &Capabilities) -> u32 {
+    let used = signature.arguments.iter().zip(&usage.arguments).filter(|(_, access)| access.reads || access.writes);
+    let images = used.filter(|(argument, _)| matches!(argument.kind, ArgumentKind::Image { .. })).count();
+    let others = (images + signature.most_spill_parts()) as u32;
+    device.max_resources.saturating_sub(others).min(device.max_storage_buffers)
 }

@@ -55,6 +55,10 @@ impl Classes<'_> {
         Some(variant)
     }
 
+    pub fn buffer_bindings(self) -> u32 {
+        super::feasibility::buffer_bindings(self.signature, self.usage, self.device)
+    }
+
     /// `None` if the local size must stay as it is.
     fn invocations(self, exact: &Variant, is_pooled: bool, room: Room) -> Option<u32> {
         let needed = if is_pooled { SpareInvocations::Always } else { SpareInvocations::UnlessBuffersOverlap };
@@ -105,11 +109,11 @@ impl Classes<'_> {
         };
         let (bindings, is_bound) =
             (buffers(variant).map(parts).sum::<u32>(), !variant.is_physical(&self.device.target));
-        if !overlap && (!is_bound || bindings <= self.device.max_storage_buffers) {
+        if !overlap && (!is_bound || bindings <= self.buffer_bindings()) {
             buffers(variant).zip(0..).for_each(|(buffer, group)| buffer.group = group);
             return Some(false);
         }
-        let parts = bindings.min(self.device.max_storage_buffers).min(MOST_PARTS);
+        let parts = bindings.min(self.buffer_bindings()).min(MOST_PARTS);
         if is_bound
             && (groups.last() >= Some(&parts) || largest_group > self.device.max_storage_range.min(1 << PART_BITS))
         {

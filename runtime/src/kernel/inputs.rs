@@ -37,10 +37,11 @@ impl Plan<'_> {
                 }
                 Resource::StorageImage { argument } => self.image(argument)?.descriptor(View::Storage),
                 Resource::Sampler(state) => pool.gpu()?.sampler(state)?,
-                Resource::Spill => {
-                    let bytes = (shader.spilled.len() * 4).next_multiple_of(16);
+                Resource::Spill { part } => {
+                    let words = shader.spilled.chunks(Resource::SPILL_WORDS).nth(part.into()).unwrap_or_default();
+                    let bytes = (words.len() * 4).next_multiple_of(16);
                     let (memory, pushed) = (pool.allocate_constants(bytes)?, inputs.pushed.len());
-                    add_words(&shader.spilled, &mut inputs.pushed)?;
+                    add_words(words, &mut inputs.pushed)?;
                     memory.host().write_words(&inputs.pushed[pushed..]);
                     inputs.pushed.truncate(pushed);
                     let descriptor = Descriptor::uniform(memory.span(), bytes as u64);

@@ -15,7 +15,7 @@ use super::geometry::{Geometry, Segment};
 use super::launch::{Dispatch, ImageUse, Parts};
 use super::refinement::HotLaunch;
 use super::tiers::{Demand, Request};
-use super::{Argument, Compiled, Kernel, Launch, NdRange, Report, State, image_passes};
+use super::{Argument, Compiled, Kernel, Launch, NdRange, Report, State, feasibility, image_passes};
 use crate::vulkan::MemoryClass;
 use crate::{Buffer, Error, ErrorKind, Image, Result};
 
@@ -32,6 +32,7 @@ pub(super) struct Plan<'a> {
 #[derive(Clone, Copy)]
 pub(super) struct Traits {
     image_passes: usize,
+    buffer_bindings: u32,
     flow: DataFlow,
     has_local_memory: bool,
     updates_in_place: bool,
@@ -89,6 +90,7 @@ impl Kernel {
         let is_local = |argument: &clvk_compiler_bridge::Argument| matches!(argument.kind, ArgumentKind::Local { .. });
         let traits = self.traits.get_or_init(|| Traits {
             image_passes: image_passes::count(&self.signature, usage, self.capabilities()),
+            buffer_bindings: feasibility::buffer_bindings(&self.signature, usage, self.capabilities()),
             flow: DataFlow::of(usage),
             has_local_memory: usage.local_bytes > 0
                 || usage.uses_group_scratch
@@ -113,6 +115,7 @@ impl Kernel {
         let device = self.capabilities();
         let mut launch = Launch::empty(device);
         let Parts { bindings, pointees, images, dispatches, inputs, estimated_time, stopwatch, .. } = &mut *launch;
+        bindings.room = traits.buffer_bindings;
         let mut state = self.state.lock();
         let State { arguments, reachable, variant, latest, watch, geometry } = &mut *state;
         for list in reachable.iter().filter(|list| !list.is_empty()) {

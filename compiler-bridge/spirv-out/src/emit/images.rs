@@ -67,7 +67,7 @@ impl Emitter<'_> {
             }
             ImageOp::Sample => {
                 let state = self.function.as_constant(inst.args[1]).ok_or_else(|| unknown("a filtering sampler"))?;
-                let sampler = self.load_sampler(SamplerState(state as u32));
+                let sampler = self.load_sampler(SamplerState(state as u32).canonical());
                 let combined_type = self.out.intern(Op::TypeSampledImage, None, ids(&[image_type]));
                 let combined = self.out.typed(Op::SampledImage, combined_type, ids(&[handle, sampler]));
                 let level = vec![ImageOperands::LOD.into(), Operand::IdRef(self.out.constant(Type::F32, 0))];

@@ -24,24 +24,27 @@ impl Emitter<'_> {
         let (words, values): (Vec<_>, Vec<_>) = words.into_iter().unzip();
         let pushed = words.len().min(self.job.target.push_constant_bytes as usize / 4);
         (self.shader.pushed, self.shader.spilled) = (words[..pushed].to_vec(), words[pushed..].to_vec());
-        self.load_words(StorageClass::PushConstant, 1, &values[..pushed]);
-        // A uniform buffer's elements are 16 bytes apart.
-        self.load_words(StorageClass::Uniform, 4, &values[pushed..]);
+        self.load_words(None, &values[..pushed]);
+        for (part, values) in (0..).zip(values[pushed..].chunks(Resource::SPILL_WORDS)) {
+            self.load_words(Some(Resource::Spill { part }), values);
+        }
         for (input, axes) in inputs {
             self.load_input(input, axes);
         }
     }
 
-    fn load_words(&mut self, class: StorageClass, lanes: u32, values: &[Value]) {
+    fn load_words(&mut self, spill: Option<Resource>, values: &[Value]) {
         if values.is_empty() {
             return;
         }
+        // A uniform buffer's elements are 16 bytes apart.
+        let (class, lanes) = if spill.is_some() { (StorageClass::Uniform, 4) } else { (StorageClass::PushConstant, 1) };
         let array =
             self.out.laid_out_array(Type::I32.with_lanes(lanes as u8), Some((values.len() as u32).div_ceil(lanes)));
         let block = self.out.block_type(array, Decoration::Block, &[]);
         let variable = self.out.variable(class, block);
-        if class == StorageClass::Uniform {
-            self.bind(variable, Resource::Spill);
+        if let Some(spill) = spill {
+            self.bind(variable, spill);
         }
         // Qualcomm's driver fails to load one component of a uniform vector (crbug.com/452350626), so each is loaded whole.
         for (position, values) in (0..).zip(values.chunks(lanes as usize)) {
