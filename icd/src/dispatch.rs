@@ -86,5 +86,8 @@ entry_points! {
         clReImportSemaphoreSyncFdKHR clReleaseCommandBufferKHR clReleaseSemaphoreKHR
         clRetainCommandBufferKHR clRetainSemaphoreKHR clSetKernelArgDevicePointerEXT clUnloadCompiler
         clUpdateMutableCommandsKHR
+        clDeviceMemAllocINTEL clEnqueueMemAdviseINTEL clEnqueueMemFillINTEL clEnqueueMemcpyINTEL clEnqueueMemsetINTEL
+        clEnqueueMigrateMemINTEL clGetMemAllocInfoINTEL clHostMemAllocINTEL clMemBlockingFreeINTEL clMemFreeINTEL
+        clSetKernelArgMemPointerINTEL clSharedMemAllocINTEL
     }
 }

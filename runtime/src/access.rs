@@ -77,7 +77,8 @@ impl<'a> Access<'a> {
     #[inline]
     pub fn of_kernel(memory: Memory<'a>, reads: bool, writes: bool, coverage: Coverage) -> Self {
         let flow = Flow { range: memory.whole(), rows: None, reads, writes: writes.then_some(coverage) };
-        Self { memory, writes, flow: Some(flow) }
+        let is_the_hosts = matches!(memory, Memory::Buffer(buffer) if buffer.is_mirror);
+        Self { memory, writes, flow: (!is_the_hosts).then_some(flow) }
     }
 
     fn of_box(place: &'a Place, extent: [usize; 3], writes: bool) -> Option<Self> {

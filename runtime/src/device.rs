@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use clvk_compiler_bridge::{ImageAccess, ImageShape};
 use parking_lot::Mutex;
 
-use crate::vulkan::{self, Adapter, Format, Gpu};
+use crate::vulkan::{self, Adapter, Format, Gpu, HostAddresses};
 use crate::{Capabilities, ImageFormat, Result, Tuning, Workarounds, exit, settings, trace};
 
 pub struct Device {
@@ -14,6 +14,7 @@ pub struct Device {
     gpu: Mutex<Option<&'static Gpu>>,
     /// How many Vulkan queues the process's OpenCL queues could keep busy.
     pub(crate) queue_demand: AtomicUsize,
+    host_addresses: OnceLock<HostAddresses>,
 }
 
 /// Every usable Vulkan device, GPUs first; each is its own platform. If there is none, the log says why.
@@ -27,7 +28,15 @@ pub fn devices() -> &'static [Device] {
         }
         adapters.iter().for_each(|adapter| log::debug!("the driver reports:\n{}", adapter.driver_report()));
         adapters.sort_by_key(|adapter| adapter.capabilities.identity.kind);
-        adapters.into_iter().map(|adapter| Device { adapter, gpu: None.into(), queue_demand: 0.into() }).collect()
+        adapters
+            .into_iter()
+            .map(|adapter| Device {
+                adapter,
+                gpu: None.into(),
+                queue_demand: 0.into(),
+                host_addresses: OnceLock::new(),
+            })
+            .collect()
     })
 }
 
@@ -55,6 +64,18 @@ impl Device {
 
     pub fn image_formats(&self, shape: ImageShape, access: ImageAccess) -> Vec<ImageFormat> {
         ImageFormat::all().filter(|&format| self.has_image_format(format, shape, access)).collect()
+    }
+
+    /// Whether [`Residence::Host`](crate::Residence::Host) can be had. The first call opens the device to find out.
+    pub fn shares_host_addresses(&'static self) -> Result<bool> {
+        Ok(self.host_addresses()? != HostAddresses::Apart)
+    }
+
+    pub(crate) fn host_addresses(&'static self) -> Result<HostAddresses> {
+        match self.host_addresses.get() {
+            Some(&known) => Ok(known),
+            None => HostAddresses::probe(self.gpu()?).map(|found| *self.host_addresses.get_or_init(|| found)),
+        }
     }
 
     /// Each Vulkan queue makes opening the device slower, so there are no more than the application has use for so far.

@@ -32,6 +32,7 @@ mod lifetimes;
 mod load;
 mod loaders;
 mod loud_failures;
+mod many_arguments;
 mod maths;
 mod memory_limits;
 mod opengl;
@@ -49,6 +50,7 @@ mod transfers;
 mod traps;
 mod tuning;
 mod uncached_memory;
+mod unified_memory;
 mod unlaunchable;
 mod vendor_extensions;
 

@@ -42,7 +42,9 @@ pub(super) fn check(module: &mut Module, tuning: &Tuning) -> Result<(), Error> {
         }
         if let Some(signature) = kernel.kernel.as_ref().filter(|it| it.most_spill_parts() > Resource::SPILL_PARTS) {
             let (name, count) = (&kernel.name, signature.arguments.len());
-            return Err(Error::failed(format!("the {count} arguments of kernel '{name}' are more than a launch can pass")));
+            return Err(Error::failed(format!(
+                "the {count} arguments of kernel '{name}' are more than a launch can pass"
+            )));
         }
         // Only the optimiser can tell whether such a call is dead.
         if reach.has_undefined {

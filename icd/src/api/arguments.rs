@@ -5,7 +5,7 @@ use runtime::settings::OpenClVersion;
 use runtime::{ArgumentValue, Buffer, PointerList};
 
 use super::prelude::*;
-use super::{Kernel, Sampler};
+use super::{Kernel, Sampler, USM};
 
 /// Those of a kernel object, or of a launch in a command buffer.
 pub struct Arguments<'a> {
@@ -94,6 +94,11 @@ impl<'a> Arguments<'a> {
 
     pub fn set_shared(&self, index: cl_uint, pointer: *const c_void) -> Result {
         self.context.require_svm()?;
+        self.set_allocation(index, pointer)
+    }
+
+    /// For a pointer into shared virtual memory or unified shared memory.
+    fn set_allocation(&self, index: cl_uint, pointer: *const c_void) -> Result {
         let place = self.context.runtime.find_shared(pointer.addr());
         self.set_pointer(index, pointer.addr() as u64, place, CL_INVALID_ARG_VALUE)
     }
@@ -123,10 +128,18 @@ impl<'a> Arguments<'a> {
         match name {
             CL_KERNEL_EXEC_INFO_SVM_PTRS => {
                 self.context.require_svm()?;
-                let addresses = if value.size == 0 { &[] } else { value.integers()? };
-                let find = |&address| self.context.runtime.find_shared(usize::from_ne_bytes(address));
-                let found = addresses.iter().filter_map(find).map(|it| Arc::downgrade(&it.0));
-                self.kernel.set_reachable(PointerList::Shared, found.collect());
+                self.set_reachable_allocations(PointerList::Shared, value)?;
+            }
+            CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL => {
+                self.context.device.require(USM)?;
+                self.set_reachable_allocations(PointerList::Unified, value)?;
+            }
+            CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL
+            | CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL
+            | CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL => {
+                self.context.device.require(USM)?;
+                // SYCL asks for all three on every kernel, whichever kinds of allocation the device has.
+                flag(value)?;
             }
             CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT => {
                 self.context.device.require("cl_ext_buffer_device_address")?;
@@ -136,14 +149,24 @@ impl<'a> Arguments<'a> {
                 self.kernel.set_reachable(PointerList::Device, found.collect());
             }
             CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
-                let &[is_on] = value.integers()? else { bail!(CL_INVALID_VALUE, "param_value is not one cl_bool") };
-                let is_off = cl_bool::from_ne_bytes(is_on) == CL_FALSE;
-                ensure!(is_off, CL_INVALID_OPERATION, "fine-grained system memory is not supported");
+                ensure!(!flag(value)?, CL_INVALID_OPERATION, "fine-grained system memory is not supported");
             }
             _ => bail!(CL_INVALID_VALUE, "param_name {name:#x} is not supported"),
         }
         Ok(())
     }
+
+    fn set_reachable_allocations(&self, list: PointerList, value: &Bytes) -> Result {
+        let addresses = if value.size == 0 { &[] } else { value.integers()? };
+        let find = |&address| self.context.runtime.find_shared(usize::from_ne_bytes(address));
+        self.kernel.set_reachable(list, addresses.iter().filter_map(find).map(|it| Arc::downgrade(&it.0)).collect());
+        Ok(())
+    }
+}
+
+fn flag(value: &Bytes) -> Result<bool> {
+    let &[is_on] = value.integers()? else { bail!(CL_INVALID_VALUE, "param_value is not one cl_bool") };
+    Ok(cl_bool::from_ne_bytes(is_on) != CL_FALSE)
 }
 
 #[inline]
@@ -172,6 +195,13 @@ unsafe fn set_argument(kernel: Handle<Kernel>, index: cl_uint, arg_value: Bytes)
 #[entry_point(clSetKernelArgSVMPointer)]
 fn set_svm_argument(kernel: Handle<Kernel>, index: cl_uint, pointer: *const c_void) -> Result {
     Arguments::of(kernel.get()?).set_shared(index, pointer)
+}
+
+#[entry_point(clSetKernelArgMemPointerINTEL)]
+fn set_usm_argument(kernel: Handle<Kernel>, index: cl_uint, pointer: *const c_void) -> Result {
+    let kernel = kernel.get()?;
+    kernel.context.device.require(USM)?;
+    Arguments::of(kernel).set_allocation(index, pointer)
 }
 
 #[entry_point(clSetKernelArgDevicePointerEXT)]

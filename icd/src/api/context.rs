@@ -3,7 +3,7 @@
 use std::ffi::CString;
 
 use super::prelude::*;
-use super::{Addressed, GlProperties, Graphics, Mappings, Platform, platforms};
+use super::{Addressed, GlProperties, Graphics, Mappings, Platform, UsmAllocations, platforms};
 
 type ErrorCallback = unsafe extern "C" fn(*const c_char, *const c_void, usize, *mut c_void);
 /// Takes an object and `user_data`.
@@ -13,6 +13,7 @@ pub struct Context {
     pub runtime: Arc<runtime::Context>,
     pub device: Ref<Device>,
     pub svm_mappings: Mappings,
+    pub usm: UsmAllocations,
     pub addressed: Addressed,
     pub graphics: Graphics,
     pub watched: runtime::interop::Watched,
@@ -48,11 +49,12 @@ impl Context {
         error_callback: Option<(ErrorCallback, UserData)>,
     ) -> Result<Ref<Self>> {
         let (graphics, runtime) = (Graphics::new(device, opengl)?, runtime::Context::new(device.runtime));
-        let (svm_mappings, addressed, watched) = Default::default();
+        let (svm_mappings, usm, addressed, watched) = Default::default();
         Ok(device.child(Self {
             runtime,
             device: device.to_ref(),
             svm_mappings,
+            usm,
             addressed,
             graphics,
             watched,

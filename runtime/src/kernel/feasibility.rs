@@ -50,7 +50,8 @@ fn image_obstacle(kernel: &Kernel, device: &Capabilities) -> Option<String> {
 
 fn binding_obstacle(kernel: &Kernel, device: &Capabilities) -> Option<String> {
     let (signature, most) = (kernel.signature(), device.max_resources);
-    let usage = (signature.arguments.len() + signature.most_spill_parts() >= most as usize).then(|| kernel.usage().ok())??;
+    let usage =
+        (signature.arguments.len() + signature.most_spill_parts() >= most as usize).then(|| kernel.usage().ok())??;
     (buffer_bindings(signature, usage, device) == 0)
         .then(|| format!("uses so many images that none of the device's {most} bindings is left for buffers"))
 }

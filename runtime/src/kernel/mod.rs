@@ -86,11 +86,12 @@ impl Argument {
     }
 }
 
-/// The two lists of `clSetKernelExecInfo`. Setting one leaves the other.
+/// The lists of `clSetKernelExecInfo`. Setting one leaves the others.
 #[derive(Clone, Copy)]
 pub enum PointerList {
     Shared,
     Device,
+    Unified,
 }
 
 pub struct Kernel {
@@ -104,7 +105,7 @@ pub struct Kernel {
 #[derive(Default)]
 struct State {
     arguments: Vec<Argument>,
-    reachable: [Vec<Weak<Buffer>>; 2],
+    reachable: [Vec<Weak<Buffer>>; 3],
     /// Filled in anew by each launch, which so allocates nothing.
     variant: Variant,
     /// The last exact variant that was launched, which the next launch usually needs too.

@@ -65,14 +65,18 @@ impl Pool {
     /// Pinned host memory for the application to see.
     pub(crate) fn new_mirror(self: &Arc<Self>, bytes: usize) -> Result<Arc<Buffer>> {
         let mirror = Buffer::mirroring(self, self.allocate(MemoryClass::Staging, bytes)?, bytes);
+        self.add_mirror(mirror.mapped().expect("staging memory is mapped").addresses().start, &mirror);
+        Ok(mirror)
+    }
+
+    /// From now on, a command that is given host memory at `start` uses the buffer.
+    pub(super) fn add_mirror(&self, start: usize, mirror: &Arc<Buffer>) {
         let mut mirrors = self.mirrors.lock();
-        let addresses = mirror.mapped().expect("staging memory is mapped").addresses();
         // Earlier mirrors at these addresses are gone.
-        while let Some((&stale, _)) = mirrors.range(addresses.clone()).next() {
+        while let Some((&stale, _)) = mirrors.range(start..start + mirror.size()).next() {
             mirrors.remove(&stale);
         }
-        mirrors.insert(addresses.start, Arc::downgrade(&mirror));
-        Ok(mirror)
+        mirrors.insert(start, Arc::downgrade(mirror));
     }
 
     /// The mirror that holds this memory, and its offset there. Applications map a buffer to get memory that the

@@ -8,9 +8,11 @@ mod poison;
 mod pool;
 mod ranges;
 mod shared;
+mod unified;
 
 pub use buffer::{Buffer, Contents};
 pub(crate) use history::{History, Tracked};
 pub use mapping::{MapAccess, Mapping};
 pub(crate) use poison::{Coverage, Poison, PoisonCount};
 pub(crate) use pool::{Allocation, Pool};
+pub use unified::Residence;

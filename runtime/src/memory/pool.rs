@@ -28,7 +28,7 @@ pub(crate) struct Pool {
     pub download_class: MemoryClass,
     slabs: Mutex<Vec<Slab>>,
     pub(super) addresses: AddressSpace,
-    /// The pinned buffers whose addresses maps have given out, by address.
+    /// The pinned buffers whose addresses maps have given out, and unified shared memory, by address.
     pub(super) mirrors: Mutex<BTreeMap<usize, Weak<Buffer>>>,
 }
 

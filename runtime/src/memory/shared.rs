@@ -3,38 +3,12 @@
 use std::sync::Arc;
 
 use super::Buffer;
+use crate::host_pages::{Backing, map_at, page_bytes};
 use crate::vulkan::MemoryClass;
-use crate::{Context, ErrorKind, HostMemory, Result};
+use crate::{Context, ErrorKind, Result};
 
 /// How many device addresses are tried before giving up on one that the host has free.
 const ATTEMPTS: usize = 8;
-
-/// Host pages at a buffer's device address. Maps copy the buffer to them.
-struct SharedPages(HostMemory);
-
-impl SharedPages {
-    fn at(address: usize, len: usize) -> Option<HostMemory> {
-        let (access, kind) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
-        // SAFETY: without MAP_FIXED the address is a hint, so no mapping is replaced. The pages last until we drop.
-        let pages = unsafe {
-            let start = libc::mmap(address as *mut _, len, access, kind, -1, 0);
-            (start != libc::MAP_FAILED).then(|| Self(HostMemory::new(start.cast(), len)))?
-        };
-        (pages.0.addresses().start == address).then(|| pages.0.clone().owned_by(Arc::new(pages)))
-    }
-}
-
-impl Drop for SharedPages {
-    fn drop(&mut self) {
-        // SAFETY: we mapped these pages, and the last user of them is going.
-        unsafe { libc::munmap(self.0.view().pointer().cast(), self.0.addresses().len()) };
-    }
-}
-
-fn page_bytes() -> usize {
-    // SAFETY: this has no preconditions.
-    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
-}
 
 impl Context {
     /// Allocates shared virtual memory, and gives its address.
@@ -50,7 +24,8 @@ impl Context {
             let address = buffer.address as usize;
             let is_shared_already = buffer.mapped().is_some_and(|own| own.addresses().start == address);
             if !is_shared_already {
-                buffer.user_memory = SharedPages::at(address, size);
+                // Maps copy the buffer to these pages.
+                buffer.user_memory = map_at(address, size, Backing::Private);
             }
             if is_shared_already || buffer.user_memory.is_some() {
                 self.shared.write().insert(address, Arc::new(buffer));

@@ -101,6 +101,10 @@ impl Backlog {
         self.commands.values().map(|(deferred, _)| &*deferred.event)
     }
 
+    pub(super) fn events_of(&self, is_wanted: impl Fn(&Command) -> bool) -> Vec<Arc<Event>> {
+        self.commands.values().filter(|(it, _)| is_wanted(&it.command)).map(|(it, _)| it.event.clone()).collect()
+    }
+
     pub(super) fn has_signal_before(&self, ticket: Ticket) -> bool {
         self.signals.first().is_some_and(|&first| first < ticket)
     }

@@ -27,6 +27,7 @@ mod semaphores;
 mod shutdown;
 mod staging;
 mod submit;
+mod users;
 mod wait;
 mod worker;
 

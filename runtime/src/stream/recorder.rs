@@ -254,7 +254,7 @@ impl Recorder {
 
     pub(super) fn touch_anything(&mut self) -> Result<()> {
         self.anything.note(self.id, true);
-        self.batch()?.host_reads_results |= self.pool.capabilities().unified_memory;
+        self.batch()?.host_reads_results = true;
         Ok(())
     }
 

@@ -38,6 +38,8 @@ pub struct Block {
     pub size: u64,
     /// It is only lent, since it goes with the block.
     pub(super) mapped: Option<HostMemory>,
+    /// Pages that the block needs the process to keep, until its memory is freed.
+    pub(super) host_pages: Option<HostMemory>,
     /// The host reads `mapped` as fast as any memory that the device could copy it to.
     pub reads_fast: bool,
     is_coherent: bool,
@@ -49,7 +51,11 @@ pub struct Block {
 
 impl Block {
     pub fn new(gpu: &'static Gpu, class: MemoryClass, size: u64) -> Result<Self> {
-        let mut block = Self::empty(gpu, size);
+        let mut block = match class {
+            MemoryClass::Reserved => return Self::reserved(gpu, size),
+            MemoryClass::Aliased => return Self::aliased(gpu, size),
+            _ => Self::empty(gpu, size),
+        };
         let piece_bytes = gpu.piece_bytes(size).filter(|_| class != MemoryClass::Staging);
         let flags = piece_bytes.map_or_else(Default::default, |_| vk::BufferCreateFlags::SPARSE_BINDING);
         let (types, padded) = match class {
@@ -71,7 +77,7 @@ impl Block {
         let is_mapped = match class {
             MemoryClass::Device | MemoryClass::Shared => gpu.capabilities().unified_memory && flags.contains(MAPPABLE),
             MemoryClass::Window | MemoryClass::Staging | MemoryClass::Readback => true,
-            MemoryClass::Image { .. } => false,
+            MemoryClass::Image { .. } | MemoryClass::Reserved | MemoryClass::Aliased => false,
         };
         if is_mapped {
             block.map()?;
@@ -130,6 +136,7 @@ impl Block {
             read_only_texels: Mutex::default(),
             size,
             mapped: None,
+            host_pages: None,
             reads_fast: false,
             is_coherent: true,
             is_shared_with_host: false,

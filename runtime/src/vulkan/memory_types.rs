@@ -11,6 +11,10 @@ pub enum MemoryClass {
     Device,
     /// The same, for buffers whose address the host must have free too.
     Shared,
+    /// The same, with its device addresses kept free in the host's address space.
+    Reserved,
+    /// The host's memory, mapped at its device address.
+    Aliased,
     /// A discrete GPU's memory, which the host writes through the bus but reads very slowly.
     Window,
     /// The host's memory, which the device can copy to and from.
@@ -51,9 +55,11 @@ pub(super) fn choose_type(gpu: &Gpu, class: MemoryClass, types: u32) -> Result<(
         MemoryClass::Device | MemoryClass::Shared if gpu.capabilities().unified_memory => {
             &[local | MAPPABLE | Is::HOST_CACHED, local | MAPPABLE, local, Is::empty()]
         }
-        MemoryClass::Device | MemoryClass::Shared | MemoryClass::Image { .. } => &[local, Is::empty()],
+        MemoryClass::Device | MemoryClass::Shared | MemoryClass::Reserved | MemoryClass::Image { .. } => {
+            &[local, Is::empty()]
+        }
         MemoryClass::Window => &[local | MAPPABLE],
-        MemoryClass::Staging => &[MAPPABLE | Is::HOST_CACHED, MAPPABLE],
+        MemoryClass::Staging | MemoryClass::Aliased => &[MAPPABLE | Is::HOST_CACHED, MAPPABLE],
         MemoryClass::Readback => &[Is::HOST_VISIBLE | Is::HOST_CACHED, MAPPABLE],
     };
     let ordinary = local | MAPPABLE | Is::HOST_CACHED;

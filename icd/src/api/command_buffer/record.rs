@@ -258,6 +258,7 @@ unsafe fn record_svm_memcpy(
     points: SyncPoints,
 ) -> Result {
     record(command_buffer, command_queue, properties, points, |context| {
+        context.require_svm()?;
         // SAFETY: `record` refuses a command on host memory.
         unsafe { api::svm_copy(context, Ends::new(src_ptr, dst_ptr), size) }
     })
@@ -275,6 +276,7 @@ unsafe fn record_svm_fill(
     points: SyncPoints,
 ) -> Result {
     record(command_buffer, command_queue, properties, points, |context| {
+        context.require_svm()?;
         // SAFETY: the application's pattern has this size, and `record` refuses a command on host memory.
         unsafe { api::svm_fill(context, svm_ptr, api::fill_pattern(pattern, pattern_size), size) }
     })

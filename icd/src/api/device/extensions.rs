@@ -29,6 +29,7 @@ const HOST_EXTENSIONS: &[(&str, [u32; 3], Condition)] = &[
     ("cl_khr_command_buffer", [0, 9, 8], ALWAYS),
     ("cl_khr_command_buffer_mutable_dispatch", [0, 9, 5], ALWAYS),
     ("cl_ext_buffer_device_address", [1, 0, 2], |device| device.target.addressing == Addressing::Physical),
+    (crate::api::USM, [1, 2, 0], |device| device.target.addressing == Addressing::Physical && usize::BITS == 64),
     ("cl_khr_semaphore", [1, 0, 0], ALWAYS),
     ("cl_khr_external_semaphore", [1, 0, 1], |device| !device.semaphore_imports.is_empty()),
     ("cl_khr_external_semaphore_opaque_fd", [1, 0, 0], |device| {

@@ -105,6 +105,13 @@ fn memory(device: &Device, name: cl_device_info, info: Info) -> Result {
         CL_DEVICE_SVM_CAPABILITIES => {
             info.ulong(when(capabilities.shared_virtual_memory, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER))
         }
+        CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL => info.ulong(device.usm_capabilities(runtime::Residence::Device)?),
+        CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL | CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL => {
+            info.ulong(device.usm_capabilities(runtime::Residence::Host)?)
+        }
+        CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL | CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL => {
+            info.ulong(0)
+        }
         // Zero means a type's natural alignment.
         CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT
         | CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT

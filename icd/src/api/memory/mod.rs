@@ -13,6 +13,7 @@ mod layout;
 mod map;
 mod opengl;
 mod svm;
+mod usm;
 
 use runtime::interop::opengl::Shared;
 use runtime::interop::{ImplicitImport, MemoryObject as Storage};
@@ -30,6 +31,7 @@ pub use import::*;
 pub use map::*;
 pub use opengl::*;
 pub use svm::*;
+pub use usm::*;
 
 use super::prelude::*;
 use super::{ObjectCallback, callback_for};

@@ -95,7 +95,6 @@ unsafe fn enqueue_svm_free(
 /// # Safety
 /// Each pointer is shared memory, or has `size` bytes until the command is done.
 pub unsafe fn svm_copy(context: &Context, pointers: Ends<*const c_void>, size: usize) -> Result<Command> {
-    context.require_svm()?;
     // SAFETY: the caller's promise.
     let (from, to) = unsafe {
         (
@@ -118,6 +117,7 @@ unsafe fn enqueue_svm_memcpy(
     events: Events,
 ) -> Result {
     let queue = command_queue.get()?;
+    queue.context.require_svm()?;
     // SAFETY: the application keeps its memory valid until the command is done.
     let command = unsafe { svm_copy(&queue.context, Ends::new(src_ptr, dst_ptr), size) }?;
     queue.submit(Request::new(CL_COMMAND_SVM_MEMCPY).blocking_if(blocking), command, &events)
@@ -131,7 +131,6 @@ pub unsafe fn svm_fill(
     pattern: Result<Pattern>,
     size: usize,
 ) -> Result<Command> {
-    context.require_svm()?;
     // SAFETY: the caller's promise.
     fill(unsafe { context.shared_or_host("svm_ptr", svm_ptr, size) }?, svm_ptr.addr(), size, pattern?)
 }
@@ -146,6 +145,7 @@ unsafe fn enqueue_svm_fill(
     events: Events,
 ) -> Result {
     let queue = command_queue.get()?;
+    queue.context.require_svm()?;
     // SAFETY: the pattern has its size, and the application keeps its memory valid until the command is done.
     let command = unsafe { svm_fill(&queue.context, svm_ptr, fill_pattern(pattern, pattern_size), size) }?;
     queue.enqueue(CL_COMMAND_SVM_MEMFILL, command, &events)

@@ -17,6 +17,7 @@ fn lower_limits(limits: &mut vk::PhysicalDeviceLimits, phone: Phone) {
         (&mut limits.max_storage_buffer_range, 128 << 20),
         (&mut limits.max_uniform_buffer_range, 16 << 10),
         (&mut limits.max_memory_allocation_count, 4096),
+        (&mut limits.max_per_stage_resources, 144),
         (&mut limits.max_bound_descriptor_sets, 4),
     ];
     for (limit, most) in lowered {
