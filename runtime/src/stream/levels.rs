@@ -47,6 +47,10 @@ impl Levels {
         self.depth
     }
 
+    pub fn uses_bus(&self) -> bool {
+        self.bus_free_at != [0; 2]
+    }
+
     /// A level has one transfer in each direction. That staggers chains which each go up, compute and come down, so
     /// that the three overlap.
     pub fn add(&mut self, stage: Stages, touches: &[Touch], direction: Option<Direction>, record: Record) {

@@ -20,6 +20,9 @@ pub(super) struct Placement {
     /// The address of the queue that gave the last command.
     last_queue: usize,
     commands_until_alone: u32,
+    /// The same two for launches alone.
+    last_launcher: usize,
+    launches_until_alone: u32,
     /// That of the last command.
     pub last_lane: usize,
     /// Some command has had to wait on the host for two lanes, so this application's queues are not independent.
@@ -37,12 +40,21 @@ impl Placement {
         !self.is_mixed() && self.last_queue == std::ptr::from_ref(queue).addr() && !queue.properties().out_of_order
     }
 
-    fn note_command(&mut self, queue: &Queue) {
+    /// Whether launches may be running side by side.
+    pub fn overlaps_launches(&self) -> bool {
+        self.is_mixed() && self.launches_until_alone > 0
+    }
+
+    fn note_command(&mut self, queue: &Queue, command: &Command) {
         let address = std::ptr::from_ref(queue).addr();
-        let is_other = ![0, address].contains(&std::mem::replace(&mut self.last_queue, address));
-        let is_mixed = is_other || queue.properties().out_of_order;
-        self.commands_until_alone =
-            if is_mixed { COMMANDS_UNTIL_ALONE } else { self.commands_until_alone.saturating_sub(1) };
+        let count = |last: &mut usize, until_alone: &mut u32| {
+            let is_mixed = ![0, address].contains(&std::mem::replace(last, address)) || queue.properties().out_of_order;
+            *until_alone = if is_mixed { COMMANDS_UNTIL_ALONE } else { until_alone.saturating_sub(1) };
+        };
+        count(&mut self.last_queue, &mut self.commands_until_alone);
+        if command.as_launch().is_some() {
+            count(&mut self.last_launcher, &mut self.launches_until_alone);
+        }
     }
 }
 
@@ -85,7 +97,7 @@ impl State {
         command: &Command,
         after: Frontier,
     ) -> Result<usize, BatchId> {
-        queue.inspect(|queue| self.placement.note_command(queue));
+        queue.inspect(|queue| self.placement.note_command(queue, command));
         let lane = if self.lanes.len() == 1 { 0 } else { self.choose_among_lanes(queue, command, after)? };
         self.lanes[lane].recorder.reorders = self.placement.is_mixed();
         self.placement.last_lane = lane;

@@ -8,7 +8,9 @@ use super::schedule::Job;
 use crate::batch_id::BatchId;
 use crate::kernel::Stopwatch;
 use crate::vulkan::Timestamps;
-use crate::{Command, Event, Result, Times, now};
+use crate::{Command, Event, Launch, Result, Times, now};
+
+const WORK_ITEMS_THAT_FILL_A_DEVICE: u64 = 1 << 20;
 
 /// A batch runs between its submission and the moment that it is seen to be done. That bounds the distance between
 /// the clocks, with no need of an extension, and follows their drift.
@@ -71,6 +73,16 @@ impl State {
         let batch = self.lanes[lane].recorder.batch()?;
         batch.completions.push(Completion::Timestamp { event: event.clone(), index, is_end });
         Ok(())
+    }
+
+    /// A timed launch runs alone, so none is timed that gains by running beside other queues' chains.
+    #[inline]
+    pub(super) fn stopwatch_to_start<'a>(&self, lane: usize, job: Job, launch: &'a Launch) -> Option<&'a Stopwatch> {
+        launch.stopwatch.as_ref().filter(|_| {
+            !self.placement.overlaps_launches()
+                || job.queue.is_some_and(|queue| queue.properties().profiling)
+                || (launch.work_items >= WORK_ITEMS_THAT_FILL_A_DEVICE && !self.lanes[lane].recorder.uses_bus())
+        })
     }
 
     /// Runs a launch apart from the lane's other commands, for the search for its kernel's best tuning.

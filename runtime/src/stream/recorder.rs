@@ -123,6 +123,11 @@ impl Recorder {
         self.levels.depth() > 1
     }
 
+    /// Whether large transfers wait to be recorded beside launches.
+    pub(super) fn uses_bus(&self) -> bool {
+        self.levels.uses_bus()
+    }
+
     /// The open batch's list, for an operation that follows all earlier ones.
     #[inline]
     pub(super) fn list(&mut self) -> Result<&mut CommandList> {

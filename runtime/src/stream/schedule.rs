@@ -301,7 +301,7 @@ impl State {
             self.start_timing(lane, job)?;
         }
         let marked = if self.poisoned.is_zero() { Vec::new() } else { self.mark_poisoned_outputs(lane, job.command)? };
-        match job.command.as_launch().and_then(|launch| launch.stopwatch.as_ref()) {
+        match job.command.as_launch().and_then(|launch| self.stopwatch_to_start(lane, job, launch)) {
             Some(stopwatch) => self.record_timed(lane, job.command, stopwatch)?,
             None => self.lanes[lane].recorder.record_with_host(job.command)?,
         }

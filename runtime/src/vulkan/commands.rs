@@ -78,7 +78,7 @@ impl CommandList {
         } else {
             info.flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT)
         };
-        self.descriptors.reset()?;
+        self.descriptors.recycle()?;
         // SAFETY: the buffer is ours alone, is not running, and its pool lets it be reset.
         unsafe { self.gpu.raw.begin_command_buffer(self.raw, &info) }.check("vkBeginCommandBuffer")
     }

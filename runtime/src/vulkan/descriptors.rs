@@ -1,4 +1,4 @@
-//! Descriptor sets, which live as long as one recording of a command list.
+//! The descriptor sets of one command list. Later recordings reuse them, until a pool is full.
 
 use ash::vk::{self, DescriptorType as Type, Handle};
 use clvk_compiler_bridge::{ArgumentKind, ImageShape, KernelSignature, Resource};
@@ -79,17 +79,30 @@ pub(super) struct DescriptorPools {
     in_use: usize,
     sets_left: u32,
     descriptors_left: u32,
-    /// What a recording refers to outlives it, so no handle here can come to mean another object.
+    /// That of the device, for which the handles in `made` hold.
+    generation: usize,
     made: FxHashMap<(vk::DescriptorSetLayout, SmallVec<[Identity; 6]>), vk::DescriptorSet>,
 }
 
 impl DescriptorPools {
     pub fn new(gpu: &'static Gpu) -> Self {
-        Self { gpu, pools: Vec::new(), in_use: 0, sets_left: 0, descriptors_left: 0, made: FxHashMap::default() }
+        Self {
+            gpu,
+            pools: Vec::new(),
+            in_use: 0,
+            sets_left: 0,
+            descriptors_left: 0,
+            generation: 0,
+            made: FxHashMap::default(),
+        }
     }
 
     /// Launches with the same buffers and images share a set.
     pub fn set(&mut self, layout: vk::DescriptorSetLayout, contents: &[Descriptor]) -> Result<vk::DescriptorSet> {
+        let generation = self.gpu.generation();
+        if std::mem::replace(&mut self.generation, generation) != generation {
+            self.made.clear();
+        }
         let key = (layout, contents.iter().map(Descriptor::identity).collect());
         if let Some(&set) = self.made.get(&key) {
             return Ok(set);
@@ -147,7 +160,11 @@ impl DescriptorPools {
         Ok(())
     }
 
-    pub fn reset(&mut self) -> Result<()> {
+    /// For a new recording.
+    pub fn recycle(&mut self) -> Result<()> {
+        if self.in_use <= 1 && self.sets_left > 0 {
+            return Ok(());
+        }
         self.made.clear();
         for &pool in &self.pools[..self.in_use] {
             // SAFETY: the list that used its sets is done.

@@ -2,7 +2,7 @@
 
 use std::ffi::CStr;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicIsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicIsize, AtomicUsize, Ordering};
 
 use ash::prelude::VkResult;
 use ash::{ext, khr, vk};
@@ -29,6 +29,7 @@ pub struct Gpu {
     pub lanes: usize,
     pub(super) pipeline_gate: PipelineGate,
     pub(super) samplers: Mutex<FxHashMap<SamplerState, vk::Sampler>>,
+    destroyed: AtomicUsize,
     lost: AtomicBool,
     exiting: AtomicBool,
 }
@@ -88,6 +89,7 @@ impl Gpu {
             lanes,
             pipeline_gate: PipelineGate::new(adapter.capabilities.target.faults.races_pipelines),
             samplers: Mutex::default(),
+            destroyed: AtomicUsize::new(0),
             lost: AtomicBool::new(false),
             exiting: AtomicBool::new(false),
         })
@@ -114,8 +116,14 @@ impl Gpu {
     /// Objects are left to the operating system once the process is exiting.
     pub(super) fn destroy(&self, destroy: impl FnOnce(&ash::Device)) {
         if !self.exiting.load(Ordering::Relaxed) {
+            self.destroyed.fetch_add(1, Ordering::SeqCst);
             destroy(&self.raw);
         }
+    }
+
+    /// Changes before an object is destroyed, after which its handle may come to mean another.
+    pub(super) fn generation(&self) -> usize {
+        self.destroyed.load(Ordering::SeqCst)
     }
 
     fn queue(&self, lane: usize) -> &DeviceQueue {
