@@ -110,7 +110,7 @@ impl Event {
     /// The application has seen that this event failed, so its queue need not tell it again.
     pub fn acknowledge_failure(&self) {
         if let Some(queue) = self.queue().filter(|_| self.failure().is_some()) {
-            queue.unreported.acknowledge();
+            queue.unreported.acknowledge(false);
         }
     }
 

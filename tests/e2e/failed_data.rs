@@ -14,6 +14,7 @@ tests!(
     bad_data_spreads_only_where_it_is_read,
     a_failure_is_told_once_and_only_to_its_queue,
     a_failed_read_fails_what_follows_until_it_is_seen,
+    finishing_again_does_not_make_a_failed_read_good,
     a_cancelled_command_spoils_nothing,
     only_the_bytes_that_are_written_become_good,
 );
@@ -157,6 +158,15 @@ fn a_failed_read_fails_what_follows_until_it_is_seen() {
         assert!(sees_failure(&later));
         assert_eq!((start_read(queue, &scene.good, &mut found).try_wait(), found), (Ok(()), 3));
     }
+}
+
+fn finishing_again_does_not_make_a_failed_read_good() {
+    let (mut scene, mut lost) = (Scene::new(), 0);
+    start_read(&scene.cl.queue, &scene.bad, &mut lost);
+    assert_eq!([(); 3].map(|()| scene.cl.queue.try_finish()), [Err(CL_OUT_OF_RESOURCES); 3]);
+    let (good, bad) = (scene.good.sub_buffer(0, 4 * COUNT), scene.bad.sub_buffer(0, 4 * COUNT));
+    scene.launch(&bad, &good, COUNT);
+    assert_eq!((scene.cl.queue.try_finish(), scene.word(&bad, 0)), (Ok(()), Ok(6)));
 }
 
 fn a_cancelled_command_spoils_nothing() {

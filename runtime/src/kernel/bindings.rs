@@ -107,6 +107,7 @@ impl Bindings {
         self.covers_others = false;
     }
 
+    #[inline]
     pub fn add(&mut self, source: BufferSource, buffer: Arc<Buffer>, offset: usize, writes: bool) {
         let position = buffer.span.offset;
         let own = Group { start: buffer.span, end: position + buffer.size() as u64 };
@@ -297,17 +298,20 @@ impl Bindings {
         bytes.try_into().unwrap_or(u32::MAX)
     }
 
+    #[inline]
     pub fn address(&self, source: BufferSource) -> Result<u64> {
         let Some(pointer) = self.pointer(source) else {
             return Ok(self.addresses.iter().find(|it| it.0 == source).map_or(0, |it| it.1));
         };
-        let buffer = &pointer.buffer;
-        let lasts = buffer.device_address().is_some() || self.shares_addresses || source == BufferSource::ProgramData;
-        let start = match lasts {
-            true => buffer.lasting_address(1)?,
-            false => self.passing_address(buffer.root())? + buffer.offset_in_root() as u64,
-        };
-        Ok(start + pointer.offset as u64)
+        Ok(pointer.buffer.device_address().map_or_else(|| self.flat_address(pointer), Ok)? + pointer.offset as u64)
+    }
+
+    #[inline(never)]
+    fn flat_address(&self, Pointer { buffer, source, .. }: &Pointer) -> Result<u64> {
+        if self.shares_addresses || *source == BufferSource::ProgramData {
+            return buffer.lasting_address(1);
+        }
+        Ok(self.passing_address(buffer.root())? + buffer.offset_in_root() as u64)
     }
 
     /// An address for this launch alone. The roots follow one another, and keep clear of the program's variables.

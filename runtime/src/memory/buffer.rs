@@ -172,7 +172,11 @@ impl Buffer {
     }
 
     pub(crate) fn internal_part(self: &Arc<Self>, range: Range<usize>) -> Arc<Self> {
-        Arc::new(Self { is_internal_part: true, ..self.part(range) })
+        if range.len() == self.size {
+            self.clone()
+        } else {
+            Arc::new(Self { is_internal_part: true, ..self.part(range) })
+        }
     }
 
     fn part(self: &Arc<Self>, range: Range<usize>) -> Self {

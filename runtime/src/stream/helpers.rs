@@ -66,9 +66,8 @@ impl Rows<'_> {
     }
 }
 
-fn set_words(kernel: &Kernel, index: usize, words: &[usize]) {
-    let bytes: smallvec::SmallVec<[u8; 16]> = words.iter().flat_map(|&word| (word as u32).to_le_bytes()).collect();
-    kernel.set_argument(index, ArgumentValue::Bytes(&bytes));
+fn set_words<const N: usize>(kernel: &Kernel, index: usize, words: &[usize; N]) {
+    kernel.set_argument(index, ArgumentValue::Bytes(words.map(|word| (word as u32).to_le_bytes()).as_flattened()));
 }
 
 /// Whole work-groups that cover a box.

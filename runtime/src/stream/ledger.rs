@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -17,7 +18,11 @@ use crate::{Command, CommandBuffer, Error, ErrorKind, Queue};
 
 /// The failure of a queue's command that the application has not yet been told of.
 #[derive(Default)]
-pub(crate) struct Unreported(Mutex<Option<QueueFailure>>);
+pub(crate) struct Unreported {
+    failure: Mutex<Option<QueueFailure>>,
+    /// It has been told, but the host's memory still lacks its data. So markers fail until other work is enqueued.
+    is_repeated: AtomicBool,
+}
 
 struct QueueFailure {
     error: Error,
@@ -27,16 +32,28 @@ struct QueueFailure {
 
 impl Unreported {
     pub(super) fn note(&self, error: &Error, feeds_host: bool) {
-        self.0.lock().get_or_insert_with(|| QueueFailure { error: error.clone(), feeds_host }).feeds_host |= feeds_host;
+        let mut failure = self.failure.lock();
+        failure.get_or_insert_with(|| QueueFailure { error: error.clone(), feeds_host }).feeds_host |= feeds_host;
+        self.is_repeated.store(false, Relaxed);
     }
 
     /// The error that a later command must give. A marker answers for all the commands before it.
     pub(super) fn peek(&self, is_marker: bool) -> Option<Error> {
-        self.0.lock().as_ref().filter(|it| is_marker || it.feeds_host).map(|it| it.error.clone())
+        self.failure.lock().as_ref().filter(|it| is_marker || it.feeds_host).map(|it| it.error.clone())
     }
 
-    pub fn acknowledge(&self) {
-        *self.0.lock() = None;
+    /// A call has returned the failure. Asking again with a marker must not make missing data look good.
+    pub fn acknowledge(&self, by_marker: bool) {
+        let mut failure = self.failure.lock();
+        failure.take_if(|it| !(by_marker && it.feeds_host));
+        self.is_repeated.store(failure.is_some(), Relaxed);
+    }
+
+    #[inline]
+    pub(super) fn note_enqueue(&self, command: &Command) {
+        if self.is_repeated.load(Relaxed) && !command.is_marker() {
+            self.acknowledge(false);
+        }
     }
 }
 

@@ -68,6 +68,7 @@ impl Stream {
         mut command: Command,
         Submission { wait_for, blocking, wants_event }: Submission,
     ) -> Result<Option<Arc<Event>>> {
+        queue.unreported.note_enqueue(&command);
         command.simplify(&queue.context.pool);
         if wait_for.is_empty()
             && !blocking
@@ -120,7 +121,7 @@ impl Stream {
         if blocking {
             let own = event.get().map_or(Ok(()), |event| event.outcome());
             let outcome = health.and(own).and_then(|()| queue.unreported.peek(is_marker).map_or(Ok(()), Err));
-            outcome.inspect_err(|_| queue.unreported.acknowledge())?;
+            outcome.inspect_err(|_| queue.unreported.acknowledge(is_marker))?;
         }
         Ok(event.into_inner().filter(|_| wants_event))
     }
