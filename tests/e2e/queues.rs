@@ -16,7 +16,13 @@ fn independent_chains_share_their_barriers() {
     const CHAINS: usize = 8;
     const LINKS: u32 = 10;
     let cl = Cl::open();
-    let mut kernel = counting_kernel(&cl);
+    // Its loop makes the library want to time some of the launches.
+    let source = "kernel void count(global uint *n) {
+        uint old = n[get_global_id(0)], root = 0;
+        while (root * root < old * old) root++;
+        n[get_global_id(0)] = root + 1;
+    }";
+    let mut kernel = cl.build(source, "").kernel("count");
     let in_order: Vec<_> = (0..CHAINS).map(|_| cl.new_queue(0)).collect();
     for queues in [&in_order[..], &[cl.new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)]] {
         let buffers: Vec<_> = (0..CHAINS).map(|_| cl.buffer(&[0u32; 64])).collect();

@@ -11,12 +11,6 @@ use crate::{DeviceKind, ErrorKind, Result, settings};
 pub const LOADER: &str = if cfg!(target_os = "android") { "libvulkan.so" } else { "libvulkan.so.1" };
 const PHONE_LOADER: &str = if usize::BITS == 64 { "/system/lib64/libvulkan.so" } else { "/system/lib/libvulkan.so" };
 const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
-/// Android's loader has no layered drivers to show.
-const WANTED_EXTENSIONS: &[&CStr] = if cfg!(target_os = "android") {
-    &[properties2::NAME]
-} else {
-    &[properties2::NAME, portability_enumeration::NAME]
-};
 
 pub(super) struct Instance {
     pub raw: ash::Instance,
@@ -81,31 +75,25 @@ impl Instance {
         let version = without_patch(offered.unwrap_or(vk::API_VERSION_1_0)).min(vk::API_VERSION_1_3);
         let application = vk::ApplicationInfo::default().engine_name(c"clvk-rs").api_version(version);
         let layers: &[_] = if settings::get().validation_layers { &[VALIDATION_LAYER.as_ptr()] } else { &[] };
+        // SAFETY: this has no preconditions.
+        let listed = unsafe { entry.enumerate_instance_extension_properties(None) };
+        let listed = listed.check("vkEnumerateInstanceExtensionProperties")?;
+        let has = |name: &CStr| listed.iter().any(|it| it.extension_name_as_c_str() == Ok(name));
+        let wanted = [properties2::NAME, portability_enumeration::NAME];
+        let extensions: Vec<_> = wanted.into_iter().filter(|name| has(name)).map(CStr::as_ptr).collect();
+        // Without this the loader hides drivers that are layered on another API.
+        let portability =
+            has(portability_enumeration::NAME).then_some(vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR);
+        let info = vk::InstanceCreateInfo::default()
+            .flags(portability.unwrap_or_default())
+            .application_info(&application)
+            .enabled_layer_names(layers)
+            .enabled_extension_names(&extensions);
         let mut handle = vk::Instance::null();
-        let mut create = |extensions: &[&CStr]| {
-            let names: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
-            // Without this the loader hides drivers that are layered on another API.
-            let portability = extensions.contains(&portability_enumeration::NAME);
-            let info = vk::InstanceCreateInfo::default()
-                .flags(if portability {
-                    vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR
-                } else {
-                    Default::default()
-                })
-                .application_info(&application)
-                .enabled_layer_names(layers)
-                .enabled_extension_names(&names);
-            // SAFETY: `info` and what it points to outlive the call.
-            unsafe { (entry.fp_v1_0().create_instance)(&info, std::ptr::null(), &mut handle) }.result()
-        };
-        // Listing the extensions would start each driver once more, so the least wanted are dropped until it works.
-        let mut extensions = WANTED_EXTENSIONS;
-        loop {
-            match (create(extensions), extensions) {
-                (Err(vk::Result::ERROR_EXTENSION_NOT_PRESENT), [fewer @ .., _]) => extensions = fewer,
-                (outcome, _) => break outcome.check("vkCreateInstance")?,
-            }
-        }
+        // SAFETY: `info` and what it points to outlive the call.
+        unsafe { (entry.fp_v1_0().create_instance)(&info, std::ptr::null(), &mut handle) }
+            .result()
+            .check("vkCreateInstance")?;
         // SAFETY: the handle is a live instance, and the name ends with a null.
         let look_up = |name: &CStr| unsafe { entry.get_instance_proc_addr(handle, name.as_ptr()) };
         let raw = ash::Instance::from_parts_1_3(
@@ -114,8 +102,7 @@ impl Instance {
             ash::InstanceFnV1_1::load(loader_if(version >= vk::API_VERSION_1_1, look_up)),
             ash::InstanceFnV1_3::load(loader_if(false, look_up)),
         );
-        let properties2 =
-            extensions.contains(&properties2::NAME).then(|| properties2::InstanceFn::load(loader_if(true, look_up)));
+        let properties2 = has(properties2::NAME).then(|| properties2::InstanceFn::load(loader_if(true, look_up)));
         Ok(Self { raw, version, properties2 })
     }
 

@@ -71,7 +71,7 @@ pub unsafe extern "system" fn create(
         (*info, (*info).p_application_info.as_ref().copied().unwrap_or_default(), extensions.to_vec())
     };
     if profile.phone.is_some() && !extensions.is_empty() {
-        return vk::Result::ERROR_EXTENSION_NOT_PRESENT;
+        misuse("vkCreateInstance enables an extension that is not offered");
     }
     if profile.loader_version == vk::API_VERSION_1_0 && application.api_version >= vk::API_VERSION_1_1 {
         misuse("vkCreateInstance asks a Vulkan 1.0 loader for a later version");
