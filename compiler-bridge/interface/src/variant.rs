@@ -42,6 +42,10 @@ const FOUR_FLOATS: ImageVariant = ImageVariant {
 };
 
 impl Variant {
+    pub fn null_arguments(&self) -> usize {
+        self.arguments.iter().filter(|&&it| it == ArgumentVariant::Null).count()
+    }
+
     /// For 64 work-items a group, separate buffers, and images of four floats.
     pub fn typical(signature: &KernelSignature, usage: &KernelUsage) -> Self {
         let mut groups = 0..;

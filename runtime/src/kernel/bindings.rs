@@ -163,12 +163,22 @@ impl Bindings {
         needed.saturating_sub(self.room.into())
     }
 
-    pub fn fit(&mut self, pool: &Arc<Pool>) -> Result<()> {
-        if !self.is_bound {
-            return Ok(());
+    /// Says whether the device has bindings enough for the groups as they are.
+    #[inline]
+    pub fn fit_directly(&mut self) -> bool {
+        !self.is_bound || {
+            self.spread_writes();
+            self.shortage() == 0
         }
-        self.spread_writes();
-        if self.shortage() == 0 {
+    }
+
+    /// Whether the launch reaches the buffers where they are, and nothing else.
+    pub fn is_direct(&self) -> bool {
+        !self.covers_others && self.staged.is_empty()
+    }
+
+    pub fn fit(&mut self, pool: &Arc<Pool>) -> Result<()> {
+        if self.fit_directly() {
             return Ok(());
         }
         let apart = (self.pointers.clone(), self.groups.clone());
@@ -251,8 +261,14 @@ impl Bindings {
             let (group, align) = (self.groups.len() as u32, 1 << address.trailing_zeros().min(4));
             (source, BufferVariant { group, align, has_offset: false, extent: Extent::Large })
         });
-        let known = self.pointers.iter().map(|pointer| {
-            let parts = self.parts(self.groups[pointer.group].bytes()) as u8;
+        self.known_variants().chain(unknown)
+    }
+
+    /// Those of the pointers into known buffers.
+    #[inline]
+    pub fn known_variants(&self) -> impl Iterator<Item = (BufferSource, BufferVariant)> {
+        self.pointers.iter().map(|pointer| {
+            let parts = if self.is_bound { self.parts(self.groups[pointer.group].bytes()) as u8 } else { 1 };
             let extent = match self.is_bound {
                 true if parts > 1 => Extent::Spanning { parts, part_bits: self.device.max_storage_range.ilog2() as u8 },
                 false if pointer.buffer.root().size() as u64 > Extent::SMALL_BYTES => Extent::Large,
@@ -265,8 +281,7 @@ impl Bindings {
                 extent,
             };
             (pointer.source, variant)
-        });
-        known.chain(unknown)
+        })
     }
 
     /// In bytes.

@@ -96,14 +96,16 @@ impl<'a> KernelCode<'a> {
     }
 
     /// Optimises the kernel at its first use, unless its program's binary had the answer.
+    #[inline]
     pub fn usage(self) -> Result<&'a KernelUsage> {
-        let cell = &self.variants().usage;
-        if let Some(usage) = cell.get() {
-            return Ok(usage);
-        }
+        self.variants().usage.get().map_or_else(|| self.find_usage(), Ok)
+    }
+
+    #[cold]
+    fn find_usage(self) -> Result<&'a KernelUsage> {
         let _span = trace::span("optimise a kernel");
         let usage = self.restore().map_or_else(|| self.kernel().usage().cloned().map_err(cannot_compile), Ok)?;
-        Ok(cell.get_or_init(|| usage))
+        Ok(self.variants().usage.get_or_init(|| usage))
     }
 
     pub fn classes(self) -> Result<Classes<'a>> {

@@ -167,6 +167,11 @@ impl Geometry {
         })
     }
 
+    /// The only dispatch, if there is just one.
+    pub fn whole(&self) -> Option<&[Segment; 3]> {
+        self.whole.as_ref()
+    }
+
     /// Whether some groups are smaller than the enqueued size.
     pub fn has_edges(&self) -> bool {
         self.whole.is_none() && (0..3).any(|axis| self.groups(axis).1 != 0)

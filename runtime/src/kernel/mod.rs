@@ -20,6 +20,7 @@ mod own_program;
 mod plan;
 mod program;
 mod refinement;
+mod repeat;
 mod report;
 mod saved;
 mod search;
@@ -112,6 +113,7 @@ struct State {
     latest: Option<Arc<Compiled>>,
     watch: Watch,
     geometry: Option<Geometry>,
+    precedent: Option<repeat::Precedent>,
 }
 
 impl Clone for Kernel {
@@ -158,7 +160,18 @@ impl Kernel {
     }
 
     pub fn set_argument(&self, index: usize, value: ArgumentValue) {
-        let argument = &mut self.state.lock().arguments[index];
+        let State { arguments, precedent, .. } = &mut *self.state.lock();
+        let argument = &mut arguments[index];
+        let keeps_kind = match (&*argument, &value) {
+            (Argument::Local(old), ArgumentValue::Local(new)) => old == new,
+            (Argument::Bytes(_), ArgumentValue::Bytes(_))
+            | (Argument::Buffer(..), ArgumentValue::Buffer(..))
+            | (Argument::Null, ArgumentValue::Null) => true,
+            _ => false,
+        };
+        if !keeps_kind {
+            *precedent = None;
+        }
         *argument = match value {
             ArgumentValue::Bytes(bytes) if argument.overwrite(bytes) => return,
             ArgumentValue::Buffer(buffer, offset) if argument.is(buffer, offset) => return,
@@ -174,7 +187,8 @@ impl Kernel {
 
     /// Names the buffers that stored pointers lead to, which launches keep alive as they do their arguments.
     pub fn set_reachable(&self, list: PointerList, buffers: Vec<Weak<Buffer>>) {
-        self.state.lock().reachable[list as usize] = buffers;
+        let mut state = self.state.lock();
+        (state.reachable[list as usize], state.precedent) = (buffers, None);
     }
 
     /// Of variables and of the arguments set so far.

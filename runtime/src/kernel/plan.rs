@@ -14,6 +14,7 @@ use super::general::Placement;
 use super::geometry::{Geometry, Segment};
 use super::launch::{Dispatch, ImageUse, Parts};
 use super::refinement::HotLaunch;
+use super::repeat::Precedent;
 use super::tiers::{Demand, Request};
 use super::{Argument, Compiled, Kernel, Launch, NdRange, Report, State, feasibility, image_passes};
 use crate::vulkan::MemoryClass;
@@ -85,8 +86,14 @@ impl Kernel {
         }
     }
 
+    #[inline]
     fn plan(&self, range: &NdRange, demand: Demand) -> Result<Launch, Stop> {
         let usage = self.usage()?;
+        self.repeat(usage, range).map_or_else(|| self.plan_in_full(usage, range, demand), Ok)
+    }
+
+    #[inline(never)]
+    fn plan_in_full(&self, usage: &KernelUsage, range: &NdRange, demand: Demand) -> Result<Launch, Stop> {
         let is_local = |argument: &clvk_compiler_bridge::Argument| matches!(argument.kind, ArgumentKind::Local { .. });
         let traits = self.traits.get_or_init(|| Traits {
             image_passes: image_passes::count(&self.signature, usage, self.capabilities()),
@@ -117,7 +124,8 @@ impl Kernel {
         let Parts { bindings, pointees, images, dispatches, inputs, estimated_time, stopwatch, .. } = &mut *launch;
         bindings.room = traits.buffer_bindings;
         let mut state = self.state.lock();
-        let State { arguments, reachable, variant, latest, watch, geometry } = &mut *state;
+        let State { arguments, reachable, variant, latest, watch, geometry, precedent } = &mut *state;
+        *precedent = None;
         for list in reachable.iter().filter(|list| !list.is_empty()) {
             pointees.extend(list.iter().filter_map(Weak::upgrade));
         }
@@ -194,6 +202,7 @@ impl Kernel {
         launch.updates_a_binding = variant.overflow.is_some() || is_bound && (is_pooled || traits.updates_in_place);
         launch.work_items = range.work_items();
         launch.flow = traits.flow;
+        *precedent = Precedent::of(&launch, arguments, geometry, usage);
         Ok(launch)
     }
 
@@ -340,8 +349,8 @@ impl Plan<'_> {
                 true,
             );
         }
-        let nulls = || variant.arguments.iter().filter(|&&it| it == ArgumentVariant::Null).count();
-        variant.binds_buffers = usage.prefers_bindings(&self.bindings.device.target) && self.bindings.bind(nulls());
+        variant.binds_buffers =
+            usage.prefers_bindings(&self.bindings.device.target) && self.bindings.bind(variant.null_arguments());
         variant.overflow = None;
         self.bindings.shares_addresses = usage.shares_addresses;
         self.bindings.fit(&program.pool)?;
