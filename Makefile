@@ -18,7 +18,7 @@ APP_TOOLS := $(abspath target/apps/bin)
 RUFF_FILES := --config pyproject.toml . ../benches ../../examples/python
 APPS ?= -m 'not long'
 
-.PHONY: bench-shaders habits rig test-devices test-drivers yardstick
+.PHONY: bench-shaders habits rig test-devices test-drivers variations yardstick
 .PHONY: app-tools bench bench-apps build demo test test-32-bit test-apps test-sanitizers piglit lint lint-project lavapipe
 
 build:
@@ -87,7 +87,7 @@ bench-apps: build app-tools
 	$(APP_TOOLS)/python tests/apps/bench.py --only=$(ONLY) clvk-rs=$(abspath $(LIBRARY)) $(AGAINST)
 
 # For instance: make yardstick habits AGAINST=nvidia=libnvidia-opencl.so.1
-yardstick habits: build
+yardstick habits variations: build
 	@$(NEED) $(RUN_PACKAGES) ocl-icd-opencl-dev python3
 	tests/benches/compare.py $@ $(ONLY:%=--only=%) clvk-rs=$(LIBRARY) $(AGAINST)
 

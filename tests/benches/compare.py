@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs the yardstick or the habits on several OpenCL implementations in turn, and prints their times side by side.
+"""Runs a suite of workloads on several OpenCL implementations in turn, and prints their times side by side.
 
 An implementation is NAME=LIBRARY[,VARIABLE=VALUE...]. Times are microseconds. "3.00x" after a later column means that
 the first implementation is three times as fast as that one. Every process starts with empty caches.
@@ -79,7 +79,7 @@ def compare(command: list[str], workloads: list[str], implementations: list[Impl
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("suite", choices=["yardstick", "habits"])
+    parser.add_argument("suite", choices=["yardstick", "habits", "variations"])
     parser.add_argument("--only", help="workloads to run, separated by commas")
     parser.add_argument("--rounds", type=int, default=3, help="processes for each workload and implementation")
     parser.add_argument("implementations", nargs="+", type=Implementation.parse)

@@ -15,24 +15,20 @@ fn counting_kernel(cl: &Cl) -> Kernel {
 fn independent_chains_share_their_barriers() {
     const CHAINS: usize = 8;
     const LINKS: u32 = 10;
+    // So many make the library want to time some of the launches.
+    const ITEMS: usize = 1 << 16;
     let cl = Cl::open();
-    // Its loop makes the library want to time some of the launches.
-    let source = "kernel void count(global uint *n) {
-        uint old = n[get_global_id(0)], root = 0;
-        while (root * root < old * old) root++;
-        n[get_global_id(0)] = root + 1;
-    }";
-    let mut kernel = cl.build(source, "").kernel("count");
+    let mut kernel = counting_kernel(&cl);
     let in_order: Vec<_> = (0..CHAINS).map(|_| cl.new_queue(0)).collect();
     for queues in [&in_order[..], &[cl.new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)]] {
-        let buffers: Vec<_> = (0..CHAINS).map(|_| cl.buffer(&[0u32; 64])).collect();
+        let buffers: Vec<_> = (0..CHAINS).map(|_| cl.buffer(&[0u32; ITEMS])).collect();
         cl.queue.try_fill((&buffers[0], 0), 0u32, 4, &[]).unwrap().try_wait().unwrap();
         // Behind a gate, all the commands enter the stream at once, however slow this thread is.
         let gate = cl.user_event();
         for (buffer, queue) in buffers.iter().zip(queues.iter().cycle()) {
             kernel.set_args(&[Arg::Buffer(buffer)]);
-            let first = queue.try_launch(&kernel, 64, &[&gate]).unwrap();
-            (1..LINKS).fold(first, |last, _| queue.try_launch(&kernel, 64, &[&last]).unwrap());
+            let first = queue.try_launch(&kernel, ITEMS, &[&gate]).unwrap();
+            (1..LINKS).fold(first, |last, _| queue.try_launch(&kernel, ITEMS, &[&last]).unwrap());
         }
         let before = vulkan::count("vkCmdPipelineBarrier");
         gate.set_status(CL_COMPLETE);
@@ -40,7 +36,7 @@ fn independent_chains_share_their_barriers() {
         let barriers = vulkan::count("vkCmdPipelineBarrier") - before;
         // One chain after another would take 72. Each lane has its own.
         assert!((9..=33).contains(&barriers), "{barriers} barriers");
-        assert!(buffers.iter().all(|buffer| cl.read::<u32>(buffer) == [LINKS; 64]));
+        assert!(buffers.iter().all(|buffer| cl.read::<u32>(buffer) == [LINKS; ITEMS]));
     }
 }
 
