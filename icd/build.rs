@@ -21,6 +21,7 @@ fn main() {
     };
     link_with(&format!("-B{}", lld.display()));
     link_with("-fuse-ld=lld");
+    link_with("-Wl,--icf=all");
     println!("cargo::rustc-cfg=symbol_versions");
     link_with(&format!("-Wl,--version-script={}/exports.map", env!("CARGO_MANIFEST_DIR")));
 }

@@ -27,7 +27,7 @@ pub fn devices() -> &'static [Device] {
             log::error!("there is no OpenCL platform, because no Vulkan device can run kernels");
         }
         adapters.iter().for_each(|adapter| log::debug!("the driver reports:\n{}", adapter.driver_report()));
-        adapters.sort_by_key(|adapter| adapter.capabilities.identity.kind);
+        tiny_sort::stable::sort_by_key(&mut adapters, |adapter| adapter.capabilities.identity.kind);
         adapters
             .into_iter()
             .map(|adapter| Device {

@@ -222,7 +222,7 @@ impl Event {
             details.times.fill_in(status);
         }
         self.status.store(status, Ordering::Release);
-        details.callbacks.sort_by_key(|&(wanted, _)| -wanted);
+        tiny_sort::stable::sort_by_key(&mut details.callbacks, |&(wanted, _)| -wanted);
         let reached = details.callbacks.partition_point(|&(wanted, _)| status <= wanted);
         for (wanted, callback) in details.callbacks.drain(..reached) {
             due.push(Box::new(move || callback(if status < COMPLETE { status } else { wanted })));

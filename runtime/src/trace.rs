@@ -68,6 +68,10 @@ fn write_event(fields: std::fmt::Arguments) {
     }
 }
 
+fn quoted(text: &str) -> String {
+    serde_json::to_string(text).expect("any string has a JSON form")
+}
+
 /// A row of the timeline.
 #[derive(Clone, Copy, Debug)]
 pub struct Track(u64);
@@ -75,7 +79,7 @@ pub struct Track(u64);
 impl Track {
     pub fn new(name: &str) -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(1);
-        let (id, name) = (NEXT.fetch_add(1, Ordering::Relaxed), serde_json::Value::from(name));
+        let (id, name) = (NEXT.fetch_add(1, Ordering::Relaxed), quoted(name));
         write_event(format_args!(r#""tid":{id},"ph":"M","name":"thread_name","args":{{"name":{name}}}"#));
         Self(id)
     }
@@ -95,7 +99,7 @@ impl Track {
     fn add(self, name: &str, times: Range<u64>) {
         let microseconds = |nanoseconds: u64| nanoseconds as f64 / 1e3;
         let (start, length) = (microseconds(times.start), microseconds(times.end.saturating_sub(times.start)));
-        let name = serde_json::Value::from(name);
+        let name = quoted(name);
         write_event(format_args!(r#""tid":{},"ph":"X","name":{name},"ts":{start:.3},"dur":{length:.3}"#, self.0));
     }
 }

@@ -2,6 +2,7 @@
 
 mod parse;
 
+use std::collections::HashMap;
 use std::error::Error;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -18,14 +19,15 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     items.sort_by(|a, b| a.name.cmp(&b.name));
 
-    let mut out = String::new();
+    let (mut out, mut texts) = (String::new(), Texts::default());
     for (table, is_family) in [("NAMED", false), ("FAMILIES", true)] {
         writeln!(out, "static {table}: &[Item] = &[")?;
         for item in items.iter().filter(|item| item.name.contains('$') == is_family) {
-            writeln!(out, "{},", literal(item))?;
+            writeln!(out, "{},", literal(item, &mut texts))?;
         }
         writeln!(out, "];")?;
     }
+    writeln!(out, "static TEXTS: &str = {:?};", texts.all)?;
     Ok(fs::write(PathBuf::from(env::var("OUT_DIR")?).join("index.rs"), out)?)
 }
 
@@ -43,23 +45,45 @@ fn sources(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-fn literal(item: &Item) -> String {
+/// The strings that items name by their place.
+#[derive(Default)]
+struct Texts {
+    all: String,
+    starts: HashMap<String, usize>,
+}
+
+impl Texts {
+    fn literal(&mut self, text: &str) -> String {
+        let start = *self.starts.entry(text.into()).or_insert_with(|| {
+            self.all.push_str(text);
+            self.all.len() - text.len()
+        });
+        format!("Text({start}, {})", start + text.len())
+    }
+}
+
+fn literal(item: &Item, texts: &mut Texts) -> String {
     let Item { name, is_table, result, text, file, line, .. } = item;
     let Section { conditions, lanes, may_flush, .. } = &item.section;
     let stem = name.split('$').next().unwrap_or_default();
+    let [name, stem, result, text] = [name, stem, result, text].map(|text| texts.literal(text));
     let parameters = slice(&item.parameters, |(spelling, shared)| {
-        format!("Parameter {{ spelling: {spelling:?}, shared: {shared} }}")
+        format!("Parameter {{ spelling: {}, shared: {shared} }}", texts.literal(spelling))
     });
     let loops = slice(&item.section.loops, |each| {
         format!("Loop {{ variables: &{:?}, rows: {} }}", each.variables, slice(&each.rows, |row| format!("&{row:?}")))
     });
+    // The compiler keeps one copy of equal sections.
+    let section = format!(
+        "&Section {{ loops: {loops}, conditions: &{conditions:?}, lanes: Lanes::{lanes:?}, file: {file:?}, \
+         may_flush: {may_flush} }}"
+    );
     format!(
-        "Item {{ name: {name:?}, stem: {stem:?}, is_table: {is_table}, result: {result:?}, parameters: {parameters}, \
-         text: {text:?}, loops: {loops}, conditions: &{conditions:?}, lanes: Lanes::{lanes:?}, file: {file:?}, \
-         may_flush: {may_flush}, line: {line} }}"
+        "Item {{ name: {name}, stem: {stem}, is_table: {is_table}, result: {result}, parameters: {parameters}, \
+         text: {text}, section: {section}, line: {line} }}"
     )
 }
 
-fn slice<T>(elements: &[T], literal: impl Fn(&T) -> String) -> String {
+fn slice<T>(elements: &[T], literal: impl FnMut(&T) -> String) -> String {
     format!("&[{}]", elements.iter().map(literal).collect::<Vec<_>>().join(", "))
 }

@@ -35,7 +35,7 @@ pub struct Overload {
 impl Overload {
     /// Whether its own operations may flush double-precision denormals.
     pub fn may_flush(&self) -> bool {
-        self.item.may_flush
+        self.item.section.may_flush
     }
 }
 
@@ -72,12 +72,17 @@ impl Library {
         let mut overloads = Vec::new();
         for item in index::candidates(name).filter(|item| !item.is_table) {
             for bindings in Bindings::matching(item, name) {
-                if !item.conditions.iter().all(|condition| self.environment.holds(&bindings.expand(item, condition))) {
+                if !item
+                    .section
+                    .conditions
+                    .iter()
+                    .all(|condition| self.environment.holds(&bindings.expand(item, condition)))
+                {
                     continue;
                 }
                 let parse = |text| Type::parse(&bindings.expand(item, text), self.environment.target.address_bits());
-                let result = parse(item.result);
-                let parameters: Vec<_> = item.parameters.iter().map(|parameter| parse(parameter.spelling)).collect();
+                let result = parse(&item.result);
+                let parameters: Vec<_> = item.parameters.iter().map(|parameter| parse(&parameter.spelling)).collect();
                 let written = Overload { result, parameters, item, bindings, form: Form::WRITTEN };
                 overloads.extend(lanewise::derive(&written));
                 overloads.push(written);
@@ -90,16 +95,20 @@ impl Library {
     pub fn definition(&self, overload: &Overload) -> Definition {
         let item = overload.item;
         let text = match overload.form {
-            Form::WRITTEN => overload.bindings.expand(item, item.text).into_owned(),
+            Form::WRITTEN => overload.bindings.expand(item, &item.text).into_owned(),
             _ => lanewise::source(overload),
         };
-        Definition { text: self.environment.settle_fma(text), file: item.file, line: item.line }
+        Definition { text: self.environment.settle_fma(text), file: item.section.file, line: item.line }
     }
 
     /// The declaration of a `constant` variable that library code names.
     pub fn table(&self, name: &str) -> Option<Definition> {
-        let item = index::candidates(name).find(|item| item.is_table && item.name == name)?;
-        Some(Definition { text: self.environment.settle_fma(item.text.to_owned()), file: item.file, line: item.line })
+        let item = index::candidates(name).find(|item| item.is_table && *item.name == *name)?;
+        Some(Definition {
+            text: self.environment.settle_fma(item.text.to_string()),
+            file: item.section.file,
+            line: item.line,
+        })
     }
 
     /// Every function name that some environment has, sorted.

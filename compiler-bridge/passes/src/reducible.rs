@@ -50,7 +50,7 @@ fn cycles(cfg: &Cfg, region: &[Block]) -> Vec<Vec<Block>> {
                 if lowest[&block] == number {
                     let mut component = open.split_off(number - 1);
                     lowest.extend(component.iter().map(|&member| (member, DONE)));
-                    component.sort_by_key(|&member| cfg.position(member));
+                    tiny_sort::stable::sort_by_key(&mut component, |&member| cfg.position(member));
                     found.extend((component.len() > 1).then_some(component));
                 }
                 continue;

@@ -24,7 +24,7 @@ struct Problems(Vec<String>);
 
 impl Problems {
     fn finish(mut self) -> Result<(), Error> {
-        self.0.sort();
+        tiny_sort::stable::sort(&mut self.0);
         self.0.dedup();
         let log: String = self.0.into_iter().take(50).map(|problem| Error::failed(problem).log).collect();
         if log.is_empty() { Ok(()) } else { Err(Error { kind: ErrorKind::Failed, log }) }

@@ -113,7 +113,7 @@ impl Folder {
 
     fn trim_to(&self, max_blocks: u64) -> io::Result<()> {
         let mut entries = self.entries()?;
-        entries.sort_by_key(|entry| entry.last_used);
+        tiny_sort::stable::sort_by_key(&mut entries, |entry| entry.last_used);
         let mut blocks: u64 = entries.iter().map(|entry| entry.blocks).sum();
         for entry in entries {
             if blocks <= max_blocks {
@@ -198,7 +198,7 @@ mod tests {
         fs::write(folder.path.join("notes.txt"), "mine").unwrap();
         folder.clear().unwrap();
         let mut names: Vec<_> = fs::read_dir(&folder.path).unwrap().map(|file| file.unwrap().file_name()).collect();
-        names.sort();
+        tiny_sort::stable::sort(&mut names);
         assert_eq!(names, ["notes.txt", TALLY]);
     }
 

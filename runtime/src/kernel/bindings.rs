@@ -220,7 +220,7 @@ impl Bindings {
         let padded = |group: Group| group.bytes().next_multiple_of(self.device.buffer_alignment.into());
         let is_stand_in = |group: Group| self.staged.iter().any(|it| it.stand_in.span == group.start);
         let mut chosen: Vec<_> = (0..self.groups.len()).filter(|&index| !is_stand_in(self.groups[index])).collect();
-        chosen.sort_by_key(|&index| self.groups[index].bytes());
+        tiny_sort::stable::sort_by_key(&mut chosen, |&index| self.groups[index].bytes());
         let total = |chosen: &[usize]| chosen.iter().map(|&index| padded(self.groups[index])).sum::<u64>();
         let saved = |count: usize| {
             let apart: u64 = chosen[..count].iter().map(|&index| self.parts(self.groups[index].bytes())).sum();
@@ -235,7 +235,7 @@ impl Bindings {
             return Err(ErrorKind::OutOfResources.because(message));
         }
         let stand_in = Buffer::internal(pool, MemoryClass::Device, total(&chosen) as usize)?;
-        chosen.sort_unstable();
+        tiny_sort::unstable::sort(&mut chosen);
         let mut next = 0;
         for &index in &chosen {
             let group = self.groups[index];

@@ -96,7 +96,7 @@ impl Classes<'_> {
     /// Gives each buffer a group of its own, or else puts all in one. Says whether it did the second.
     fn place_buffers(self, variant: &mut Variant, largest_group: u64) -> Option<bool> {
         let mut groups: Vec<_> = buffers(variant).map(|buffer| buffer.group).collect();
-        groups.sort_unstable();
+        tiny_sort::unstable::sort(&mut groups);
         let overlap = groups.windows(2).any(|pair| pair[0] == pair[1]);
         for (argument, access) in variant.arguments.iter_mut().zip(&self.usage.arguments) {
             if *argument == ArgumentVariant::Null && !access.escapes {

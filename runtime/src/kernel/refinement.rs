@@ -84,7 +84,7 @@ impl Watch {
 fn search_over<'a>(searches: &'a mut Vec<(NdRange, Search)>, launch: &HotLaunch) -> &'a mut Search {
     let Geometry { range, estimated_time, .. } = *launch.geometry;
     let position = searches.iter().position(|(known, _)| *known == range).unwrap_or_else(|| {
-        searches.sort_by_key(|(_, search)| std::cmp::Reverse(search.total_time()));
+        tiny_sort::stable::sort_by_key(searches, |(_, search)| std::cmp::Reverse(search.total_time()));
         searches.truncate(MOST_RANGES - 1);
         searches.push((range, Search::new(launch.code.progress(&range), estimated_time)));
         searches.len() - 1

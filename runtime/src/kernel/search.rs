@@ -141,7 +141,7 @@ impl Search {
         let [rivals, bests] = [true, false].map(|side| {
             let turns = self.duel.iter().zip(IS_RIVALS_TURN.into_iter().cycle()).filter(|&(_, turn)| turn == side);
             let mut times: Vec<_> = turns.filter_map(|(stopwatch, _)| stopwatch.reading()).collect();
-            times.sort_unstable();
+            tiny_sort::unstable::sort(&mut times);
             times
         });
         // A rival's slowest launch is forgiven: a driver may do part of its compiling then.

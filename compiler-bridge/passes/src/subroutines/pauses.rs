@@ -146,7 +146,7 @@ impl Region {
                 self.pauses.push(pause);
             }
         }
-        self.pauses.sort_by_key(|pause| positions[pause.resume]);
+        tiny_sort::stable::sort_by_key(&mut self.pauses, |pause| positions[pause.resume]);
     }
 
     /// A loop that pauses in some iterations does so in all. It then has one entry, and a work-item that holds a lock

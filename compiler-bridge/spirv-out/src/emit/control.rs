@@ -2,9 +2,9 @@
 
 use clvk_ir::analysis::Cfg;
 use clvk_ir::{Block, SecondaryMap, Terminator, Unroll};
-use rspirv::dr::{self, Instruction, Operand};
 use rspirv::spirv::{LoopControl, Op, SelectionControl, StorageClass, Word};
 
+use super::encoding::{Instruction, Operand};
 use super::{Emitter, ids, sparse_phis};
 use crate::Error;
 use crate::lower::structurise::{Construct, Structure};
@@ -14,7 +14,7 @@ type Labels = SecondaryMap<Block, Word>;
 type Variables = SecondaryMap<clvk_ir::Value, Option<Word>>;
 
 impl Emitter<'_> {
-    pub(super) fn blocks(&mut self, structure: &Structure) -> Result<Vec<dr::Block>, Error> {
+    pub(super) fn blocks(&mut self, structure: &Structure) -> Result<Vec<Vec<Instruction>>, Error> {
         let (function, cfg) = (self.function, Cfg::new(self.function));
         // A block that merely continues the one before it shares its label: drivers take time for each block.
         let mut labels = Labels::new();
@@ -64,14 +64,14 @@ impl Emitter<'_> {
             if !structure.blocks.get(position + 1).is_some_and(|&next| continues[next]) {
                 self.terminator(&function[block].terminator, structure.constructs[block], &labels);
                 let label = Instruction::new(Op::Label, None, Some(labels[block]), vec![]);
-                written.push(dr::Block { label: Some(label), instructions: std::mem::take(&mut self.out.code) });
+                written.push(std::iter::once(label).chain(self.out.code.drain(..)).collect::<Vec<_>>());
             }
         }
         for (position, block) in joins {
             let phis = self.phis(block, &cfg, &labels, &variables);
-            written[position].instructions.splice(0..0, phis);
+            written[position].splice(1..1, phis);
         }
-        written[0].instructions.splice(0..0, self.out.variables.drain(..));
+        written[0].splice(1..1, self.out.variables.drain(..));
         Ok(written)
     }
 

@@ -6,10 +6,10 @@ use clvk_interface::{
     channel_order as order,
 };
 use clvk_ir::{ImageOp, Inst, Type, Value, memory};
-use rspirv::dr::Operand;
 use rspirv::spirv::{Capability, Decoration, Dim, GlslStd450Op, ImageFormat, ImageOperands, Op, StorageClass, Word};
 use rustc_hash::FxHashMap;
 
+use super::encoding::Operand;
 use super::{Emitter, ids};
 use crate::Error;
 use crate::lower::image_choice;

@@ -2,9 +2,9 @@
 
 use clvk_interface::Resource;
 use clvk_ir::{ArrayAccess, Function, Inst, Type, Value, memory};
-use rspirv::dr::Operand;
 use rspirv::spirv::{Capability, Decoration, MemoryAccess, Op, Scope, StorageClass, Word};
 
+use super::encoding::Operand;
 use super::{Emitter, ids};
 use crate::lower::memory::{Array, Storage};
 
@@ -155,7 +155,7 @@ impl Emitter<'_> {
             if volatile && !lacks_fences && !matches!(array.storage, Storage::Private { .. }) {
                 mask |= MemoryAccess::NON_PRIVATE_POINTER | publish;
                 let scope = if array.is_buffer() { Scope::Device } else { Scope::Workgroup };
-                arguments.push(Operand::IdScope(self.out.word(scope as u32)));
+                arguments.push(Operand::IdRef(self.out.word(scope as u32)));
             }
         }
         (!mask.is_empty()).then_some(mask.into()).into_iter().chain(arguments).collect()

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod control;
+mod encoding;
 mod images;
 mod inputs;
 mod memory;
@@ -12,7 +13,7 @@ mod writer;
 
 use clvk_interface::{FloatSupport, Resource, Shader};
 use clvk_ir::{Function, Inst, SecondaryMap, Type, Value};
-use rspirv::dr::{self, Instruction, Operand};
+use encoding::{Instruction, Operand, text};
 use rspirv::spirv::{
     AddressingModel, Capability, Decoration, ExecutionMode, ExecutionModel, FunctionControl, MemoryModel, Op, Word,
 };
@@ -109,18 +110,16 @@ impl Emitter<'_> {
         self.out.decorate(variable, Decoration::Binding, Some((binding as u32).into()));
     }
 
-    fn finish(mut self, blocks: Vec<dr::Block>) -> Shader {
+    fn finish(mut self, blocks: Vec<Vec<Instruction>>) -> Shader {
         let (main, void) = (self.out.id(), self.out.ty(Type::VOID));
         let signature = self.out.intern(Op::TypeFunction, None, ids(&[void]));
         let definition = vec![FunctionControl::NONE.into(), Operand::IdRef(signature)];
-        self.out.module.functions.push(dr::Function {
-            def: Some(Instruction::new(Op::Function, Some(void), Some(main), definition)),
-            end: Some(Instruction::new(Op::FunctionEnd, None, None, vec![])),
-            parameters: vec![],
-            blocks,
-        });
+        let function = &mut self.out.module.functions;
+        function.push(Instruction::new(Op::Function, Some(void), Some(main), definition));
+        blocks.into_iter().for_each(|block| function.extend(block));
+        function.push(Instruction::new(Op::FunctionEnd, None, None, vec![]));
         let entry =
-            [vec![ExecutionModel::GLCompute.into(), Operand::IdRef(main), "main".into()], ids(&self.out.interface)];
+            [vec![ExecutionModel::GLCompute.into(), Operand::IdRef(main)], text("main"), ids(&self.out.interface)];
         self.out.module.entry_points.push(Instruction::new(Op::EntryPoint, None, None, entry.concat()));
         let target = self.job.target;
         let size = self.arrange_subgroups(self.job.invocations());

@@ -3,19 +3,18 @@
 use std::collections::BTreeSet;
 
 use clvk_ir::{Scalar, Type};
-use rspirv::binary::Assemble;
-use rspirv::dr::{self, Instruction, Operand};
 use rspirv::spirv::{Capability, Decoration, GlslStd450Op, Op, StorageClass, Word};
 use rustc_hash::FxHashMap;
+
+use super::encoding::{Instruction, Module, Operand, text};
 
 /// The version that takes in an extension which none has.
 pub const NEVER_CORE: u8 = u8::MAX;
 
 pub struct Writer {
-    pub module: dr::Module,
+    pub module: Module,
     pub minor_version: u8,
     next_id: Word,
-    /// rspirv's builder finds equal types by a linear scan.
     interned: FxHashMap<Instruction, Word>,
     types: FxHashMap<Type, Word>,
     capabilities: BTreeSet<Capability>,
@@ -35,7 +34,7 @@ pub fn ids(words: &[Word]) -> Vec<Operand> {
 impl Writer {
     pub fn new(minor_version: u8) -> Self {
         Self {
-            module: dr::Module::new(),
+            module: Module::default(),
             minor_version,
             next_id: 1,
             interned: FxHashMap::default(),
@@ -121,7 +120,7 @@ impl Writer {
     pub fn constant(&mut self, ty: Type, bits: u64) -> Word {
         let (op, operands) = match ty.bits() {
             1 => (if bits == 0 { Op::ConstantFalse } else { Op::ConstantTrue }, vec![]),
-            64 => (Op::Constant, vec![Operand::LiteralBit64(bits)]),
+            64 => (Op::Constant, vec![(bits as u32).into(), ((bits >> 32) as u32).into()]),
             _ => (Op::Constant, vec![Operand::LiteralBit32((bits & ty.mask()) as u32)]),
         };
         let ty = self.ty(ty);
@@ -198,22 +197,17 @@ impl Writer {
     pub fn standard(&mut self, function: GlslStd450Op, ty: Type, operands: &[Word]) -> Word {
         let set = self.standard_functions.unwrap_or_else(|| self.id());
         self.standard_functions = Some(set);
-        let head = vec![Operand::IdRef(set), Operand::LiteralExtInstInteger(function as u32)];
+        let head = vec![Operand::IdRef(set), function.into()];
         let ty = self.ty(ty);
         self.typed(Op::ExtInst, ty, [head, ids(operands)].concat())
     }
 
     pub fn assemble(mut self) -> Vec<u32> {
-        let declare = |op: Op, operand: Operand| Instruction::new(op, None, None, vec![operand]);
-        self.module.capabilities =
-            self.capabilities.iter().map(|&capability| declare(Op::Capability, capability.into())).collect();
-        self.module.extensions =
-            self.extensions.iter().map(|&extension| declare(Op::Extension, extension.into())).collect();
-        let import = |id| Instruction::new(Op::ExtInstImport, None, Some(id), vec!["GLSL.std.450".into()]);
-        self.module.ext_inst_imports.extend(self.standard_functions.map(import));
-        let mut header = dr::ModuleHeader::new(self.next_id);
-        header.set_version(1, self.minor_version);
-        self.module.header = Some(header);
-        self.module.assemble()
+        let declare = |op: Op, operands| Instruction::new(op, None, None, operands);
+        let capabilities = self.capabilities.iter().map(|&capability| declare(Op::Capability, vec![capability.into()]));
+        let extensions = self.extensions.iter().map(|extension| declare(Op::Extension, text(extension)));
+        let import = |id| Instruction::new(Op::ExtInstImport, None, Some(id), text("GLSL.std.450"));
+        self.module.preamble = capabilities.chain(extensions).chain(self.standard_functions.map(import)).collect();
+        self.module.assemble(self.minor_version, self.next_id)
     }
 }

@@ -20,7 +20,7 @@ pub fn privatise(function: &mut Function) -> Result<bool, Error> {
     };
     let mut windows: Vec<_> =
         values.iter().filter_map(|&value| written(function, value)).map(|it| base(function, it)).collect();
-    windows.sort_unstable();
+    tiny_sort::unstable::sort(&mut windows);
     windows.dedup();
     let unsupported =
         || Error(format!("kernel '{}' loads constants into a pointer that it chooses at run time", function.name));

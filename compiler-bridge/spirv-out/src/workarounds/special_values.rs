@@ -143,7 +143,7 @@ fn is_sum(function: &Function, value: Value) -> bool {
 }
 
 fn hide_operands(function: &mut Function, mut suspects: Vec<(Value, usize)>) {
-    suspects.sort_unstable();
+    tiny_sort::unstable::sort(&mut suspects);
     Builder::rewrite(function, |builder, user| {
         let first = suspects.partition_point(|&(other, _)| other < user);
         for &(_, position) in suspects[first..].iter().take_while(|&&(other, _)| other == user) {

@@ -86,7 +86,7 @@ impl Packing {
     fn tight(classes: &[Vec<Object>], least_align: u32) -> Self {
         let (local, private): (Vec<_>, Vec<_>) = classes.iter().partition(|it| it[0].region.space() == Space::Local);
         let mut local: Vec<Object> = local.into_iter().flatten().copied().collect();
-        local.sort_by_key(|object| match object.region {
+        tiny_sort::stable::sort_by_key(&mut local, |object| match object.region {
             Region::LocalArgument(index) => (Some(index), Reverse(0)),
             _ => (None, Reverse(object.align)),
         });
@@ -131,7 +131,7 @@ impl Packing {
         for (space, limit, copies) in limits {
             let mut native = self.native_bytes(space);
             let mut arenas: Vec<_> = self.arenas.iter_mut().filter(|arena| arena.space == space).collect();
-            arenas.sort_by_key(|arena| Reverse(arena.bytes));
+            tiny_sort::stable::sort_by_key(&mut arenas, |arena| Reverse(arena.bytes));
             for arena in arenas {
                 let end = used + arena.padded_bytes() * u64::from(copies);
                 if native > limit.into() && end <= job.variant.overflow_bytes.into() {

@@ -135,7 +135,7 @@ impl Group {
 
     fn choose_chunks(&mut self) {
         let mut ranges: Vec<_> = self.members.iter().map(|member| member.bytes.clone()).collect();
-        ranges.sort_by_key(|range| range.start);
+        tiny_sort::stable::sort_by_key(&mut ranges, |range| range.start);
         let mut runs: Vec<Range<i64>> = Vec::new();
         for range in ranges {
             match runs.last_mut() {

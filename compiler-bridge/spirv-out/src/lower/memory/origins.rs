@@ -155,7 +155,7 @@ impl Origins {
         if self.is_unknown(pointer) {
             regions.extend(self.escaped());
             regions.extend(self.shared_data.then_some(Region::Buffer(BufferSource::ProgramData)));
-            regions.sort();
+            tiny_sort::stable::sort(&mut regions);
             regions.dedup();
         }
         match function.ty(pointer).space() {

@@ -329,7 +329,7 @@ impl Lowering<'_, '_> {
         let regions = self.origins.candidates(function, pointer);
         let mut bases: Vec<_> = regions.into_iter().filter_map(|region| Some(self.layout.base(region)?.0)).collect();
         bases.retain(|&base| base != Base::Buffer(BufferSource::Report));
-        bases.sort();
+        tiny_sort::stable::sort(&mut bases);
         bases.dedup();
         let job = self.layout.job;
         let is_open = (job.is_physical() || job.usage.imports_addresses)
