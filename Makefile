@@ -11,14 +11,14 @@ ON_LAVAPIPE = VK_DRIVER_FILES="$${VK_DRIVER_FILES:-$$(realpath -eq $(LAVAPIPES) 
 
 RUN_PACKAGES := gcc libc6-dev libvulkan1 ocl-icd-libopencl1 clinfo
 TEST_PACKAGES := $(RUN_PACKAGES) mesa-vulkan-drivers vulkan-validationlayers spirv-tools \
-	libegl-dev libegl-mesa0 libgl-dev libgl1-mesa-dri ocl-icd-opencl-dev python3-pyopencl
+	libegl-dev libegl-mesa0 libgl-dev libgl1-mesa-dri ocl-icd-opencl-dev python3-pyopencl xauth xvfb
 APP_PACKAGES := $(RUN_PACKAGES) mesa-vulkan-drivers clblast-tests clfft-client clpeak darktable ffmpeg g++ hashcat \
 	libboost-dev ocl-icd-opencl-dev pocl-opencl-icd python3-venv
 APP_TOOLS := $(abspath target/apps/bin)
 RUFF_FILES := --config pyproject.toml . ../benches ../../examples/python
 APPS ?= -m 'not long'
 
-.PHONY: bench-shaders habits rig test-devices test-drivers variations yardstick
+.PHONY: bench-shaders habits rig test-devices test-drivers variations yardstick bench-opengl
 .PHONY: app-tools bench bench-apps build demo test test-32-bit test-apps test-sanitizers piglit lint lint-project lavapipe
 
 build:
@@ -94,6 +94,12 @@ yardstick habits variations: build
 # For instance: make bench AGAINST=nvidia=libnvidia-opencl.so.1 ONLY=image/
 bench: build
 	$(CARGO) bench --package clvk-tests --bench wide -- $(ONLY:%=--only=%) clvk-rs=$(abspath $(LIBRARY)) $(AGAINST)
+
+# API is gl or gles for EGL, or glx.
+bench-opengl: build
+	@$(NEED) $(RUN_PACKAGES) libegl-dev libgl-dev ocl-icd-opencl-dev
+	$(CC) -O2 tests/opengl/frame.c -lEGL -lGLX -lX11 -lOpenCL -o target/frame
+	OCL_ICD_VENDORS=$(abspath $(LIBRARY)) target/frame $(API)
 
 # The end-to-end tests as an i686 build, but for those that need a 64-bit program or loader.
 TRIPLE_32 := i686-unknown-linux-gnu

@@ -1,4 +1,4 @@
-//! Sharing with Mesa's real EGL. The checks are in tests/opengl/sharing.c.
+//! Sharing with Mesa's real EGL and GLX. The checks are in tests/opengl/sharing.c.
 
 use std::process::Command;
 
@@ -7,18 +7,31 @@ use tempfile::TempDir;
 
 tests!([Physical, Android7]: is_shared_with_opengl_es);
 tests!([Physical, Discrete]: is_shared_with_opengl);
+tests!([Physical]: is_shared_through_glx);
 
-fn run(api: &str) -> String {
+/// What the program printed. `launcher` runs the command that follows it.
+fn run(launcher: &[&str], api: &str) -> String {
     let folder = TempDir::new().unwrap();
     let (source, program) = (concat!(env!("CARGO_MANIFEST_DIR"), "/opengl/sharing.c"), folder.path().join("sharing"));
-    output_of(Command::new("cc").args(["-Wall", "-Wextra", source, "-lEGL", "-lOpenCL", "-o"]).arg(&program));
-    output_of(Command::new(program).arg(api).env("LIBGL_ALWAYS_SOFTWARE", "1"))
+    let libraries = ["-lEGL", "-lGLX", "-lX11", "-lOpenCL"];
+    output_of(Command::new("cc").args(["-Wall", "-Wextra", source]).args(libraries).arg("-o").arg(&program));
+    let mut command = Command::new(launcher[0]);
+    command.args(&launcher[1..]).arg(program).arg(api).envs([("LIBGL_ALWAYS_SOFTWARE", "1"), ("CLVK_LOG", "3")]);
+    let output = command.output().unwrap();
+    let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert!(output.status.success(), "{printed}");
+    assert_eq!(printed.contains("copied through the host"), printed.contains("cannot import"), "{printed}");
+    printed
 }
 
 fn is_shared_with_opengl_es() {
-    assert!(run("gles").starts_with("shared with OpenGL ES 3."));
+    assert!(run(&["env"], "gles").contains("shared with OpenGL ES 3."));
 }
 
 fn is_shared_with_opengl() {
-    assert!(run("gl").contains("(Core Profile)"));
+    assert!(run(&["env"], "gl").contains("(Core Profile)"));
+}
+
+fn is_shared_through_glx() {
+    assert!(run(&["xvfb-run", "--auto-servernum"], "glx").contains("(Compatibility Profile)"));
 }

@@ -1,93 +1,18 @@
-// Shares objects of a real OpenGL or OpenGL ES context with OpenCL. Usage: sharing gl|gles
-#define CL_TARGET_OPENCL_VERSION 300
-#define GL_GLEXT_PROTOTYPES
-#include <CL/cl_egl.h>
-#include <CL/opencl.h>
-#include <EGL/egl.h>
-#include <EGL/eglext.h>
-#include <GL/glcorearb.h>
-#include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+// Shares objects of a real OpenGL or OpenGL ES context with OpenCL. Usage: sharing gl|gles|glx
+#include "setup.h"
 
-#define CHECK(...) \
-    do { \
-        if (!(__VA_ARGS__)) fprintf(stderr, "%s, line %d: not %s\n", subject, __LINE__, #__VA_ARGS__), exit(1); \
-    } while (0)
 #define FAILS(code, call) CHECK(!call && status == code)
-#define GL(name) ((__typeof__(&gl##name))eglGetProcAddress("gl" #name))
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
 enum { WIDTH = 13, HEIGHT = 5, DEPTH = 3, MOST = WIDTH * WIDTH * DEPTH * 16 };
 
-static char subject[64] = "setting up";
-static bool embedded;
-static EGLDisplay display;
-static EGLContext egl;
-static cl_device_id device;
-static cl_context context;
-static cl_command_queue queue;
-static cl_program program;
 static cl_int status;
 static unsigned char given[MOST], wanted[MOST], found[MOST];
-
-static const char *source =
-    "kernel void triple(global uchar *bytes) { bytes[get_global_id(0)] *= 3; }"
-    "kernel void paint(read_only image2d_t from, write_only image2d_t to) {"
-    "    int2 at = (int2)(get_global_id(0), get_global_id(1));"
-    "    write_imagef(to, at, 3 * read_imagef(from, at));"
-    "}";
 
 // Small bytes, which make neither a NaN nor a denormal of any width, and can be tripled.
 static void new_contents(void) {
     static int first;
     for (int i = first++, at = 0; at < MOST; i++, at++) given[at] = 8 + i % 53, wanted[at] = 3 * given[at];
-}
-
-static void open_both(void) {
-    // Vulkan comes first, since a newer lavapipe than the system's needs its own copies of libraries that EGL loads.
-    cl_platform_id platform;
-    CHECK(!clGetPlatformIDs(1, &platform, NULL));
-    display = eglGetPlatformDisplay(EGL_PLATFORM_SURFACELESS_MESA, EGL_DEFAULT_DISPLAY, NULL);
-    CHECK(eglInitialize(display, NULL, NULL) && eglBindAPI(embedded ? EGL_OPENGL_ES_API : EGL_OPENGL_API));
-    // One context has a configuration, as an Android app's does, and the other has none.
-    EGLConfig config = EGL_NO_CONFIG_KHR;
-    EGLint count, es3[] = {EGL_RENDERABLE_TYPE, EGL_OPENGL_ES3_BIT, EGL_SURFACE_TYPE, 0, EGL_NONE};
-    CHECK(!embedded || eglChooseConfig(display, es3, &config, 1, &count));
-    EGLint version[] = {EGL_CONTEXT_MAJOR_VERSION, 3, EGL_CONTEXT_MINOR_VERSION, embedded ? 1 : 3, EGL_NONE};
-    egl = eglCreateContext(display, config, EGL_NO_CONTEXT, version);
-    CHECK(egl && eglMakeCurrent(display, EGL_NO_SURFACE, EGL_NO_SURFACE, egl));
-    GL(PixelStorei)(GL_PACK_ALIGNMENT, 1), GL(PixelStorei)(GL_UNPACK_ALIGNMENT, 1);
-    GLuint framebuffer;
-    GL(GenFramebuffers)(1, &framebuffer), GL(BindFramebuffer)(GL_FRAMEBUFFER, framebuffer);
-
-    cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (intptr_t)platform, CL_GL_CONTEXT_KHR, (intptr_t)egl,
-                                          CL_EGL_DISPLAY_KHR, (intptr_t)display, 0};
-    CHECK(!clGetGLContextInfoKHR(properties, CL_CURRENT_DEVICE_FOR_GL_CONTEXT_KHR, sizeof device, &device, NULL));
-    CHECK(context = clCreateContext(properties, 1, &device, NULL, NULL, NULL));
-    CHECK(queue = clCreateCommandQueueWithProperties(context, device, NULL, NULL));
-    program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
-    CHECK(!clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
-
-    properties[3] = (intptr_t)given;
-    FAILS(CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR, clCreateContext(properties, 1, &device, NULL, NULL, &status));
-    properties[4] = CL_GLX_DISPLAY_KHR;
-    FAILS(CL_INVALID_OPERATION, clCreateContext(properties, 1, &device, NULL, NULL, &status));
-}
-
-static void launch(const char *name, size_t width, size_t height, cl_uint count, const cl_mem *arguments) {
-    cl_kernel kernel = clCreateKernel(program, name, NULL);
-    for (cl_uint i = 0; i < count; i++) CHECK(!clSetKernelArg(kernel, i, sizeof(cl_mem), &arguments[i]));
-    CHECK(!clEnqueueNDRangeKernel(queue, kernel, 2, NULL, (size_t[]){width, height}, NULL, 0, NULL, NULL));
-    clReleaseKernel(kernel);
-}
-
-static GLuint new_texture(GLenum target) {
-    GLuint texture;
-    GL(GenTextures)(1, &texture), GL(BindTexture)(target, texture);
-    GL(TexParameteri)(target, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
-    return texture;
 }
 
 static GLuint new_picture(void) {
@@ -102,6 +27,15 @@ static bool picture_is(GLuint texture, const void *expected) {
     return !memcmp(found, expected, WIDTH * HEIGHT * 4);
 }
 
+static cl_event fence_as_event(void) {
+    EGLSync fence = eglCreateSync(display, EGL_SYNC_FENCE, NULL);
+    cl_event event = clCreateEventFromEGLSyncKHR(context, fence, display, NULL);
+    cl_uint type;
+    CHECK(event && eglDestroySync(display, fence) && !clGetEventInfo(event, CL_EVENT_COMMAND_TYPE, sizeof type, &type, NULL));
+    CHECK(type == CL_COMMAND_EGL_FENCE_SYNC_OBJECT_KHR && clSetUserEventStatus(event, 0) == CL_INVALID_EVENT);
+    return event;
+}
+
 // LiteRT's sequence: a fence becomes an event and is destroyed at once, and only the release's event is waited for.
 static void buffers(void) {
     strcpy(subject, "a buffer");
@@ -113,16 +47,13 @@ static void buffers(void) {
     CHECK(buffer && !clGetGLObjectInfo(buffer, &type, &queried) && type == CL_GL_OBJECT_BUFFER && queried == name);
     for (int frame = 0; frame < 2; frame++) {
         new_contents(), GL(BufferSubData)(GL_ARRAY_BUFFER, 0, 1001, given);
-        EGLSync fence = eglCreateSync(display, EGL_SYNC_FENCE, NULL);
-        cl_event drawn = clCreateEventFromEGLSyncKHR(context, fence, display, NULL), released;
-        CHECK(drawn && eglDestroySync(display, fence));
-        CHECK(!clGetEventInfo(drawn, CL_EVENT_COMMAND_TYPE, sizeof type, &type, NULL));
-        CHECK(type == CL_COMMAND_EGL_FENCE_SYNC_OBJECT_KHR && clSetUserEventStatus(drawn, 0) == CL_INVALID_EVENT);
-        CHECK(!clEnqueueAcquireGLObjects(queue, 1, &buffer, 1, &drawn, NULL) && !clFlush(queue));
+        cl_event drawn = x11 ? NULL : fence_as_event(), released;
+        CHECK(!clEnqueueAcquireGLObjects(queue, 1, &buffer, !x11, x11 ? NULL : &drawn, NULL) && !clFlush(queue));
         launch("triple", 1001, 1, 1, &buffer);
         CHECK(!clEnqueueReleaseGLObjects(queue, 1, &buffer, 0, NULL, &released) && !clWaitForEvents(1, &released));
         CHECK(!memcmp(GL(MapBufferRange)(GL_ARRAY_BUFFER, 0, 1001, GL_MAP_READ_BIT), wanted, 1001));
-        GL(UnmapBuffer)(GL_ARRAY_BUFFER), clReleaseEvent(drawn), clReleaseEvent(released);
+        GL(UnmapBuffer)(GL_ARRAY_BUFFER), clReleaseEvent(released);
+        if (drawn) clReleaseEvent(drawn);
     }
     clReleaseMemObject(buffer);
 
@@ -226,19 +157,18 @@ static void shapes(void) {
     CHECK(!memcmp(found, given, WIDTH * HEIGHT * 4));
 }
 
-// One frame goes from a texture to another through a kernel, held back by a user event, first as textures and then as
-// EGL images.
-static void frames(void) {
-    for (int is_egl = 0; is_egl < 2; is_egl++) {
-        strcpy(subject, is_egl ? "EGL images" : "a frame");
-        GLuint textures[] = {new_picture(), new_picture()};
-        cl_mem images[2];
-        for (int i = 0; i < 2; i++) {
-            cl_mem_flags flags = i ? CL_MEM_WRITE_ONLY : CL_MEM_READ_ONLY;
-            EGLImage image = is_egl ? eglCreateImage(display, egl, EGL_GL_TEXTURE_2D, (void *)(intptr_t)textures[i], NULL) : NULL;
-            CHECK(images[i] = is_egl ? clCreateFromEGLImageKHR(context, display, image, flags, NULL, NULL)
-                                     : clCreateFromGLTexture(context, flags, GL_TEXTURE_2D, 0, textures[i], NULL));
-        }
+// Frames go from a texture to another through a kernel, held back by a user event.
+static void frames(bool is_egl) {
+    strcpy(subject, is_egl ? "EGL images" : "a frame");
+    GLuint textures[] = {new_picture(), new_picture()};
+    cl_mem images[2];
+    for (int i = 0; i < 2; i++) {
+        cl_mem_flags flags = i ? CL_MEM_WRITE_ONLY : CL_MEM_READ_ONLY;
+        EGLImage image = is_egl ? eglCreateImage(display, opengl, EGL_GL_TEXTURE_2D, (void *)(intptr_t)textures[i], NULL) : NULL;
+        CHECK(images[i] = is_egl ? clCreateFromEGLImageKHR(context, display, image, flags, NULL, NULL)
+                                 : clCreateFromGLTexture(context, flags, GL_TEXTURE_2D, 0, textures[i], NULL));
+    }
+    for (int frames_left = 3; frames_left--;) {
         new_contents(), GL(BindTexture)(GL_TEXTURE_2D, textures[0]);
         GL(TexSubImage2D)(GL_TEXTURE_2D, 0, 0, 0, WIDTH, HEIGHT, GL_RGBA, GL_UNSIGNED_BYTE, given);
         cl_event gate = clCreateUserEvent(context, NULL);
@@ -247,7 +177,7 @@ static void frames(void) {
         CHECK(!(is_egl ? clEnqueueReleaseEGLObjectsKHR : clEnqueueReleaseGLObjects)(queue, 2, images, 0, NULL, NULL));
         cl_int mixed = (is_egl ? clEnqueueAcquireGLObjects : clEnqueueAcquireEGLObjectsKHR)(queue, 2, images, 0, NULL, NULL);
         CHECK(mixed == (is_egl ? CL_INVALID_GL_OBJECT : CL_INVALID_EGL_OBJECT_KHR));
-        clReleaseMemObject(images[0]), clReleaseMemObject(images[1]);
+        if (!frames_left) clReleaseMemObject(images[0]), clReleaseMemObject(images[1]);
         CHECK(!clSetUserEventStatus(gate, CL_COMPLETE) && !clFinish(queue) && !clReleaseEvent(gate));
         CHECK(picture_is(textures[0], given) && picture_is(textures[1], wanted));
     }
@@ -267,19 +197,41 @@ static void refusals(void) {
     FAILS(CL_INVALID_MIP_LEVEL, clCreateFromGLTexture(context, 0, GL_TEXTURE_2D, 4, picture, &status));
     FAILS(CL_INVALID_MIP_LEVEL, clCreateFromGLTexture(context, 0, GL_TEXTURE_2D, -1, picture, &status));
     FAILS(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, clCreateFromGLTexture(context, 0, GL_TEXTURE_2D, 0, rgb, &status));
-    FAILS(CL_INVALID_EGL_OBJECT_KHR, clCreateFromEGLImageKHR(context, display, NULL, 0, NULL, &status));
-    FAILS(CL_INVALID_VALUE, clCreateFromEGLImageKHR(context, NULL, given, 0, NULL, &status));
-    FAILS(CL_INVALID_EGL_OBJECT_KHR, clCreateEventFromEGLSyncKHR(context, NULL, display, &status));
     cl_context plain = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
     FAILS(CL_INVALID_CONTEXT, clCreateFromGLTexture(plain, 0, GL_TEXTURE_2D, 0, picture, &status));
     clReleaseContext(plain);
+
+    properties[3] = (intptr_t)given;
+    FAILS(CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR, clCreateContext(properties, 1, &device, NULL, NULL, &status));
+    properties[4] = CL_WGL_HDC_KHR;
+    FAILS(CL_INVALID_OPERATION, clCreateContext(properties, 1, &device, NULL, NULL, &status));
+}
+
+static void egl_refusals(void) {
+    strcpy(subject, "a refusal");
+    FAILS(CL_INVALID_EGL_OBJECT_KHR, clCreateFromEGLImageKHR(context, display, NULL, 0, NULL, &status));
+    FAILS(CL_INVALID_VALUE, clCreateFromEGLImageKHR(context, NULL, given, 0, NULL, &status));
+    FAILS(CL_INVALID_EGL_OBJECT_KHR, clCreateEventFromEGLSyncKHR(context, NULL, display, &status));
+}
+
+// Whether OpenGL can import Vulkan's memory, and on a GPU its semaphores, so that nothing need pass through the host.
+static bool can_import(void) {
+    unsigned char ours[CL_UUID_SIZE_KHR], theirs[GL_UUID_SIZE_EXT] = {0};
+    cl_device_type type;
+    CHECK(!clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, NULL));
+    GL(GetUnsignedBytevEXT)(GL_DRIVER_UUID_EXT, theirs);
+    if (!(type & CL_DEVICE_TYPE_CPU)) GL(IsSemaphoreEXT)(0);
+    if (GL(GetError)() != GL_NO_ERROR) return false;
+    return !clGetDeviceInfo(device, CL_DRIVER_UUID_KHR, sizeof ours, ours, NULL) && !memcmp(ours, theirs, sizeof ours);
 }
 
 int main(int count, char **arguments) {
-    embedded = count > 1 && !strcmp(arguments[1], "gles");
-    open_both(), new_contents();
-    buffers(), formats(), shapes(), frames(), refusals();
-    CHECK(GL(GetError)() == GL_NO_ERROR && eglGetCurrentContext() == egl);
+    open_both(count > 1 ? arguments[1] : "gl"), new_contents();
+    buffers(), formats(), shapes(), frames(false), refusals();
+    if (!x11) frames(true), egl_refusals();
+    CHECK(GL(GetError)() == GL_NO_ERROR && (x11 || eglGetCurrentContext() == opengl));
+    printf("shared with %s, which %s import\n", GL(GetString)(GL_VERSION), can_import() ? "can" : "cannot");
+    // Programs often close their window before their destructors release OpenCL's objects.
+    if (x11) glXMakeContextCurrent(x11, None, None, NULL), glXDestroyContext(x11, opengl), XCloseDisplay(x11);
     CHECK(!clReleaseProgram(program) && !clReleaseCommandQueue(queue) && !clReleaseContext(context));
-    printf("shared with %s\n", GL(GetString)(GL_VERSION));
 }

@@ -1,6 +1,6 @@
 //! A context's connections to OpenGL and EGL, and events from EGL's fences.
 
-use runtime::interop::opengl::{self, Connection};
+use runtime::interop::opengl::{self, Connection, WindowSystem};
 
 use super::prelude::*;
 use super::{Event, parse_context_properties, platforms};
@@ -11,7 +11,8 @@ const EGL_FENCE: cl_command_type = cl_egl::CL_COMMAND_EGL_FENCE_SYNC_OBJECT_KHR;
 #[derive(Default)]
 pub struct GlProperties {
     context: usize,
-    display: usize,
+    egl_display: usize,
+    glx_display: usize,
     names_other_system: bool,
 }
 
@@ -20,30 +21,32 @@ impl GlProperties {
     pub fn accept(&mut self, name: cl_context_properties, value: cl_context_properties) -> bool {
         match name {
             CL_GL_CONTEXT_KHR => self.context = value as usize,
-            CL_EGL_DISPLAY_KHR => self.display = value as usize,
-            CL_GLX_DISPLAY_KHR | CL_WGL_HDC_KHR | CL_CGL_SHAREGROUP_KHR => self.names_other_system |= value != 0,
+            CL_EGL_DISPLAY_KHR => self.egl_display = value as usize,
+            CL_GLX_DISPLAY_KHR => self.glx_display = value as usize,
+            CL_WGL_HDC_KHR | CL_CGL_SHAREGROUP_KHR => self.names_other_system |= value != 0,
             _ => return false,
         }
         true
     }
 
     pub fn is_empty(&self) -> bool {
-        (self.context, self.display, self.names_other_system) == (0, 0, false)
+        (self.context, self.egl_display, self.glx_display, self.names_other_system) == (0, 0, 0, false)
     }
 
     /// `None` if no OpenGL context is named.
     fn connect(&self, device: &Device) -> Result<Option<Arc<Connection>>> {
-        ensure!(
-            !self.names_other_system,
-            CL_INVALID_OPERATION,
-            "OpenGL is shared through EGL only, not GLX, WGL or CGL"
-        );
+        ensure!(!self.names_other_system, CL_INVALID_OPERATION, "OpenGL is shared through EGL or GLX, not WGL or CGL");
+        let (system, display) = match (self.egl_display, self.glx_display) {
+            (display, 0) => (WindowSystem::Egl, display),
+            (0, display) => (WindowSystem::Glx, display),
+            _ => bail!(CL_INVALID_OPERATION, "the properties name a display of both EGL and GLX"),
+        };
         if self.context == 0 {
             return Ok(None);
         }
         device.require("cl_khr_gl_sharing")?;
-        // SAFETY: the application gave these as EGL's handles.
-        Ok(Some(unsafe { Connection::open(self.display, self.context) }?))
+        // SAFETY: the application gave these as the window system's handles.
+        Ok(Some(unsafe { Connection::open(system, display, self.context) }?))
     }
 }
 
@@ -72,8 +75,8 @@ impl Graphics {
             return Ok(connection.clone());
         }
         // SAFETY: the caller's promise.
-        let connection =
-            unsafe { Connection::open(display, 0) }.map_err(|why| Error::from(why).with_code(CL_INVALID_VALUE))?;
+        let connection = unsafe { Connection::open(WindowSystem::Egl, display, 0) }
+            .map_err(|why| Error::from(why).with_code(CL_INVALID_VALUE))?;
         known.push((display, connection.clone()));
         Ok(connection)
     }

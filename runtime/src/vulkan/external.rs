@@ -34,7 +34,8 @@ impl Adapter {
             (HandleKind::DmaBuf, is_foreign(DMA_BUF)),
             (HandleKind::HardwareBuffer, is_foreign(HARDWARE_BUFFER)),
         ];
-        let imported = memory.into_iter().filter(|&(kind, is_offered)| is_offered && self.imports(kind));
+        let imported =
+            memory.into_iter().filter(|&(kind, is_offered)| is_offered && self.shares(kind, Sharing::IMPORTABLE));
         self.capabilities.memory_imports = imported.map(|it| it.0).collect();
         self.capabilities.imports_host_memory =
             self.host_import_alignment.is_some() && self.capabilities.unified_memory;
@@ -48,7 +49,7 @@ impl Adapter {
         if self.offer.has(FOREIGN_QUEUE) { vk::QUEUE_FAMILY_FOREIGN_EXT } else { vk::QUEUE_FAMILY_EXTERNAL }
     }
 
-    fn imports(&self, kind: HandleKind) -> bool {
+    fn shares(&self, kind: HandleKind, wanted: Sharing) -> bool {
         let info =
             vk::PhysicalDeviceExternalBufferInfo::default().usage(Block::usage(self)).handle_type(memory_handle(kind));
         let mut found = vk::ExternalBufferProperties::default();
@@ -56,8 +57,7 @@ impl Adapter {
         unsafe { self.instance.raw.get_physical_device_external_buffer_properties(self.raw, &info, &mut found) };
         let features = found.external_memory_properties.external_memory_features;
         // Only a hardware buffer's memory is allocated for one buffer.
-        features.contains(Sharing::IMPORTABLE)
-            && (kind == HandleKind::HardwareBuffer || !features.contains(Sharing::DEDICATED_ONLY))
+        features.contains(wanted) && (kind == HandleKind::HardwareBuffer || !features.contains(Sharing::DEDICATED_ONLY))
     }
 
     fn semaphore_kinds(&self, wanted: vk::ExternalSemaphoreFeatureFlags) -> Vec<HandleKind> {
@@ -82,6 +82,27 @@ impl Block {
         let mut external = vk::ExternalMemoryBufferCreateInfo::default().handle_types(handle);
         let (types, needed) = block.create_buffer(vk::BufferCreateInfo::default().push_next(&mut external))?;
         Ok((block, types, needed))
+    }
+
+    /// New device memory, with an opaque descriptor for it and the size of its allocation.
+    pub fn export(gpu: &'static Gpu, size: u64) -> Result<(Self, OwnedFd, u64)> {
+        if !gpu.adapter.offer.has(MEMORY_FD) || !gpu.adapter.shares(HandleKind::OpaqueFd, Sharing::EXPORTABLE) {
+            return Err(ErrorKind::InvalidOperation.because("the Vulkan driver does not export memory"));
+        }
+        let (mut block, types, needed) = Self::external(gpu, size.next_multiple_of(16), MemoryHandle::OPAQUE_FD)?;
+        let (index, _) = choose_type(gpu, MemoryClass::Device, types)?;
+        let mut export = vk::ExportMemoryAllocateInfo::default().handle_types(MemoryHandle::OPAQUE_FD);
+        let info = vk::MemoryAllocateInfo::default().allocation_size(needed).memory_type_index(index);
+        block.allocate(info.push_next(&mut export))?;
+        let request = vk::MemoryGetFdInfoKHR::default().memory(block.pieces[0].0).handle_type(MemoryHandle::OPAQUE_FD);
+        let mut fd = -1;
+        // SAFETY: the memory was made to be exported, and the new descriptor is ours.
+        unsafe {
+            (gpu.memory_fd.get_memory_fd_khr)(gpu.raw.handle(), &request, &mut fd)
+                .result()
+                .check("vkGetMemoryFdKHR")?;
+            Ok((block, OwnedFd::from_raw_fd(fd), needed))
+        }
     }
 
     /// The driver takes the descriptor if this succeeds.

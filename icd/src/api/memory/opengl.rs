@@ -2,7 +2,7 @@
 
 use clvk_compiler_bridge::ImageShape;
 use opencl_sys::cl_egl::*;
-use runtime::interop::opengl::{self, Connection, Shared, Source};
+use runtime::interop::opengl::{Connection, Shared, Source};
 
 use super::flags::{HOST_POINTER, KERNEL_ACCESS};
 use super::{Flags, Origin, Storage, needed_access};
@@ -137,8 +137,8 @@ fn hand_over(queue: &Handle<Queue>, kind: cl_command_type, objects: &Handles<Mem
         shared.ok_or_else(|| error!(invalid, "a memory object is not from {api}"))
     };
     let objects: Vec<_> = objects.optional()?.into_iter().map(shared).collect::<Result<_>>()?;
-    if acquires && !objects.is_empty() {
-        opengl::finish_current_context()?;
+    if let Some(first) = objects.first().filter(|_| acquires) {
+        first.finish_current_context()?;
     }
     let mut series = Series::new(queue, events)?;
     for object in &objects {

@@ -3,7 +3,7 @@
 use clvk_compiler_bridge::ImageShape;
 
 use super::Source;
-use super::connection::Gl;
+use super::connection::{Gl, answer};
 use super::format::PixelFormat;
 use super::functions::gl;
 use super::store::{Store, Surface};
@@ -15,12 +15,6 @@ use crate::Result;
 pub struct Described {
     pub store: Store,
     pub image: Option<(ImageShape, PixelFormat, [usize; 3])>,
-}
-
-fn answer<T: Default>(query: impl FnOnce(*mut T)) -> T {
-    let mut value = T::default();
-    query(&mut value);
-    value
 }
 
 /// What a texture of this target or cube face is bound as, and its shape.

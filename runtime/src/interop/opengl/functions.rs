@@ -1,14 +1,20 @@
-//! The EGL and OpenGL functions and constants that sharing needs. No library of either is linked.
+//! The functions and constants of OpenGL and its window systems that sharing needs. None of their libraries is linked.
 
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::{c_char, c_ulong, c_void};
 use std::sync::LazyLock;
 
+use super::glx::Handler;
 use crate::{ErrorKind, Result};
 
-/// An EGL handle, or an address or offset of pixels. EGL's handles are opaque, so a number serves and can be sent.
+/// A window system's handle, or an address or offset of pixels. Handles are opaque, so a number serves and can be sent.
 pub type Pointer = usize;
 
-const LIBRARY: &str = if cfg!(target_os = "android") { "libEGL.so" } else { "libEGL.so.1" };
+/// What an application makes its OpenGL contexts with.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum WindowSystem {
+    Egl,
+    Glx,
+}
 
 /// Declares a table of functions, each with a method that calls it.
 macro_rules! functions {
@@ -22,7 +28,7 @@ macro_rules! functions {
         impl Functions {
             /// # Safety
             /// `look_up` gives the function of each name, or null.
-            unsafe fn load(look_up: impl Fn(&str) -> *const c_void) -> Self {
+            unsafe fn load(look_up: &dyn Fn(&str) -> *const c_void) -> Self {
                 // SAFETY: the caller's promise, and null is `None`.
                 unsafe { Self { $($name: std::mem::transmute(look_up(concat!(stringify!($name), "\0"))),)* } }
             }
@@ -52,9 +58,13 @@ functions! {
     glBindTexture(target: u32, name: u32);
     glBlitFramebuffer(x0: i32, y0: i32, x1: i32, y1: i32, u0: i32, v0: i32, u1: i32, v1: i32, mask: u32, filter: u32);
     glBufferData(target: u32, bytes: usize, from: Pointer, usage: u32);
+    glBufferStorageMemEXT(target: u32, bytes: usize, memory: u32, offset: u64);
     glClampColor(target: u32, clamps: u32);
     glCopyBufferSubData(from: u32, to: u32, from_offset: usize, to_offset: usize, bytes: usize);
+    glCreateMemoryObjectsEXT(count: i32, names: *mut u32);
     glDeleteBuffers(count: i32, names: *const u32);
+    glDeleteMemoryObjectsEXT(count: i32, names: *const u32);
+    glDeleteSemaphoresEXT(count: i32, names: *const u32);
     glDeleteTextures(count: i32, names: *const u32);
     glEGLImageTargetTexture2DOES(target: u32, image: Pointer);
     glFinish();
@@ -63,63 +73,72 @@ functions! {
     glFramebufferTextureLayer(target: u32, attachment: u32, name: u32, level: i32, layer: i32);
     glGenBuffers(count: i32, names: *mut u32);
     glGenFramebuffers(count: i32, names: *mut u32);
+    glGenSemaphoresEXT(count: i32, names: *mut u32);
     glGenTextures(count: i32, names: *mut u32);
     glGetBufferParameteri64v(target: u32, name: u32, value: *mut i64);
     glGetError() -> u32;
     glGetFramebufferAttachmentParameteriv(target: u32, attachment: u32, name: u32, value: *mut i32);
+    glGetIntegerv(name: u32, value: *mut i32);
     glGetRenderbufferParameteriv(target: u32, name: u32, value: *mut i32);
     glGetString(name: u32) -> *const c_char;
+    glGetStringi(name: u32, index: u32) -> *const c_char;
     glGetTexImage(face: u32, level: i32, format: u32, kind: u32, to: Pointer);
     glGetTexLevelParameteriv(face: u32, level: i32, name: u32, value: *mut i32);
+    glGetUnsignedBytei_vEXT(name: u32, index: u32, bytes: *mut u8);
+    glGetUnsignedBytevEXT(name: u32, bytes: *mut u8);
+    glImportMemoryFdEXT(memory: u32, bytes: u64, kind: u32, fd: i32);
+    glImportSemaphoreFdEXT(semaphore: u32, kind: u32, fd: i32);
     glIsBuffer(name: u32) -> u8;
     glIsRenderbuffer(name: u32) -> u8;
     glIsTexture(name: u32) -> u8;
     glMapBufferRange(target: u32, offset: usize, bytes: usize, access: u32) -> *mut u8;
     glPixelStorei(name: u32, value: i32);
     glReadPixels(x: i32, y: i32, width: i32, height: i32, format: u32, kind: u32, to: Pointer);
+    glSignalSemaphoreEXT(name: u32, count: u32, buffers: *const u32, texture_count: u32, textures: Pointer, layouts: Pointer);
     glTexImage2D(face: u32, level: i32, internal: i32, width: i32, height: i32, border: i32, format: u32, kind: u32, from: Pointer);
     glTexSubImage1D(face: u32, level: i32, x: i32, width: i32, format: u32, kind: u32, from: Pointer);
     glTexSubImage2D(face: u32, level: i32, x: i32, y: i32, width: i32, height: i32, format: u32, kind: u32, from: Pointer);
     glTexSubImage3D(
         face: u32, level: i32, x: i32, y: i32, z: i32, width: i32, height: i32, depth: i32, format: u32, kind: u32, from: Pointer
     );
+    glWaitSemaphoreEXT(name: u32, count: u32, buffers: *const u32, texture_count: u32, textures: Pointer, layouts: Pointer);
+    glXChooseFBConfig(display: Pointer, screen: i32, wanted: *const i32, count: *mut i32) -> *mut Pointer;
+    glXCreateContextAttribsARB(display: Pointer, config: Pointer, share: Pointer, direct: i32, attributes: *const i32) -> Pointer;
+    glXDestroyContext(display: Pointer, context: Pointer);
+    glXGetCurrentContext() -> Pointer;
+    glXMakeContextCurrent(display: Pointer, draw: c_ulong, read: c_ulong, context: Pointer) -> i32;
+    glXQueryContext(display: Pointer, context: Pointer, name: i32, value: *mut i32) -> i32;
+    XAddExtension(display: Pointer) -> *const i32;
+    XESetCloseDisplay(display: Pointer, extension: i32, handler: Handler) -> Handler;
+    XFree(list: *mut Pointer) -> i32;
+    XSetErrorHandler(handler: Handler) -> Handler;
+    XSync(display: Pointer, discards: i32) -> i32;
 }
 
-/// The process's functions. An application that has anything to share has loaded EGL already.
-pub fn functions() -> Result<&'static Functions> {
-    static FUNCTIONS: LazyLock<Result<Functions, libloading::Error>> = LazyLock::new(|| {
-        // SAFETY: EGL may be opened at any time, and is never closed. It gives each function by its name.
-        unsafe {
-            let library = Box::leak(Box::new(libloading::Library::new(LIBRARY)?));
-            let look_up = *library.get::<unsafe extern "C" fn(*const u8) -> *const c_void>(b"eglGetProcAddress\0")?;
-            let exported = |name: &str| library.get::<*const c_void>(name.as_bytes()).map(|function| *function);
-            Ok(Functions::load(|name| exported(name).unwrap_or_else(|_| look_up(name.as_ptr()))))
-        }
-    });
-    FUNCTIONS.as_ref().map_err(|why| ErrorKind::InvalidOperation.because(format!("cannot open EGL: {why}")))
+/// The process's functions. An application that has anything to share has loaded their library already.
+pub fn functions(system: WindowSystem) -> Result<&'static Functions> {
+    const EGL: &str = if cfg!(target_os = "android") { "libEGL.so" } else { "libEGL.so.1" };
+    static FUNCTIONS: [LazyLock<Result<Functions, libloading::Error>>; 2] = [
+        LazyLock::new(|| open(EGL, "eglGetProcAddress\0", &["glX", "X"])),
+        LazyLock::new(|| open("libGL.so.1", "glXGetProcAddressARB\0", &["egl"])),
+    ];
+    let found = FUNCTIONS[system as usize].as_ref();
+    found.map_err(|why| ErrorKind::InvalidOperation.because(format!("cannot open OpenGL: {why}")))
 }
 
-impl Functions {
-    /// # Safety
-    /// A context is current.
-    pub unsafe fn text(&self, name: u32) -> String {
-        // SAFETY: the caller's promise. The answer is null or a C string.
-        unsafe { self.glGetString(name).as_ref().map(|text| CStr::from_ptr(text).to_string_lossy().into()) }
-            .unwrap_or_default()
+/// Names that start with one of `foreign` belong to the other window system.
+fn open(library: &str, look_up: &str, foreign: &[&str]) -> Result<Functions, libloading::Error> {
+    // SAFETY: either library may be opened at any time, and is never closed. It gives each function by its name.
+    unsafe {
+        let library = Box::leak(Box::new(libloading::Library::new(library)?));
+        let look_up = *library.get::<unsafe extern "C" fn(*const u8) -> *const c_void>(look_up.as_bytes())?;
+        Ok(Functions::load(&|name| {
+            if foreign.iter().any(|prefix| name.starts_with(prefix)) {
+                return std::ptr::null();
+            }
+            library.get(name.as_bytes()).map_or_else(|_| look_up(name.as_ptr()), |function| *function)
+        }))
     }
-}
-
-pub mod egl {
-    pub const CONDITION_SATISFIED: i32 = 0x30f6;
-    pub const CONFIG_ID: i32 = 0x3028;
-    pub const CONTEXT_CLIENT_TYPE: i32 = 0x3097;
-    pub const CONTEXT_CLIENT_VERSION: i32 = 0x3098;
-    pub const NONE: i32 = 0x3038;
-    pub const OPENGL_ES_API: i32 = 0x30a0;
-    pub const OPENGL_ES3_BIT: i32 = 0x40;
-    pub const RENDERABLE_TYPE: i32 = 0x3040;
-    pub const SURFACE_TYPE: i32 = 0x3033;
-    pub const SYNC_FLUSH_COMMANDS_BIT: i32 = 1;
 }
 
 pub mod gl {
@@ -130,17 +149,24 @@ pub mod gl {
     pub const COLOR_BUFFER_BIT: u32 = 0x4000;
     pub const COPY_READ_BUFFER: u32 = 0x8f36;
     pub const COPY_WRITE_BUFFER: u32 = 0x8f37;
+    pub const DEVICE_UUID: u32 = 0x9597;
     pub const DRAW_FRAMEBUFFER: u32 = 0x8ca9;
+    pub const DRIVER_UUID: u32 = 0x9598;
+    pub const EXTENSIONS: u32 = 0x1f03;
     pub const FLOAT: u32 = 0x1406;
     pub const FRAMEBUFFER_ATTACHMENT_COMPONENT_TYPE: u32 = 0x8211;
     /// Those of green, blue and alpha follow it.
     pub const FRAMEBUFFER_ATTACHMENT_RED_SIZE: u32 = 0x8212;
     pub const HALF_FLOAT: u32 = 0x140b;
+    pub const HANDLE_TYPE_OPAQUE_FD: u32 = 0x9586;
     pub const INT: u32 = 0x1404;
     pub const INVALID_VALUE: u32 = 0x501;
     pub const MAP_READ_BIT: u32 = 1;
     pub const NEAREST: u32 = 0x2600;
+    pub const NUM_EXTENSIONS: u32 = 0x821d;
     pub const PACK_ALIGNMENT: u32 = 0xd05;
+    pub const PIXEL_PACK_BUFFER: u32 = 0x88eb;
+    pub const PIXEL_UNPACK_BUFFER: u32 = 0x88ec;
     pub const READ_FRAMEBUFFER: u32 = 0x8ca8;
     pub const RED: u32 = 0x1903;
     pub const RED_INTEGER: u32 = 0x8d94;
@@ -155,8 +181,8 @@ pub mod gl {
     pub const RGBA_INTEGER: u32 = 0x8d99;
     pub const SHORT: u32 = 0x1402;
     pub const SIGNED_NORMALIZED: u32 = 0x8f9c;
-    pub const SRGB_ALPHA: u32 = 0x8c42;
     pub const SRGB8_ALPHA8: u32 = 0x8c43;
+    pub const SRGB_ALPHA: u32 = 0x8c42;
     pub const STREAM_DRAW: u32 = 0x88e0;
     pub const STREAM_READ: u32 = 0x88e1;
     pub const TEXTURE_1D: u32 = 0xde0;
@@ -169,8 +195,8 @@ pub mod gl {
     pub const TEXTURE_BUFFER_OFFSET: u32 = 0x919d;
     pub const TEXTURE_COMPRESSED: u32 = 0x86a1;
     pub const TEXTURE_CUBE_MAP: u32 = 0x8513;
-    pub const TEXTURE_CUBE_MAP_POSITIVE_X: u32 = 0x8515;
     pub const TEXTURE_CUBE_MAP_NEGATIVE_Z: u32 = 0x851a;
+    pub const TEXTURE_CUBE_MAP_POSITIVE_X: u32 = 0x8515;
     pub const TEXTURE_DEPTH: u32 = 0x8071;
     pub const TEXTURE_HEIGHT: u32 = 0x1001;
     pub const TEXTURE_INTERNAL_FORMAT: u32 = 0x1003;

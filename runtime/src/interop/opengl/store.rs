@@ -26,6 +26,14 @@ pub enum Store {
     Pixels { surface: Surface, format: PixelFormat, size: [i32; 3] },
 }
 
+/// The other end of a copy.
+#[derive(Clone, Copy)]
+pub enum Packed {
+    Host(Pointer),
+    /// An OpenGL buffer.
+    Device(u32),
+}
+
 impl Store {
     pub fn bytes(self) -> usize {
         match self {
@@ -66,19 +74,25 @@ impl Gl {
         }
     }
 
-    /// Copies all of an object out of OpenGL, or into it, and waits until that is done.
+    /// Copies all of an object out of OpenGL, or into it. Host memory is free again when this returns.
     ///
     /// # Safety
-    /// `start` has `store.bytes()` bytes that nothing else uses meanwhile, and the object has the size it had.
-    pub unsafe fn transfer(&self, store: Store, start: Pointer, is_read: bool) -> Result<()> {
+    /// Host memory has `store.bytes()` bytes that nothing else uses meanwhile, and the object has the size it had.
+    pub unsafe fn transfer(&self, store: Store, packed: Packed, is_read: bool) -> Result<()> {
+        let (buffer, start) = match packed {
+            Packed::Host(start) => (0, start),
+            Packed::Device(buffer) => (buffer, 0),
+        };
+        let pixels = if is_read { gl::PIXEL_PACK_BUFFER } else { gl::PIXEL_UNPACK_BUFFER };
         // SAFETY: the context is current, and the caller's promise covers `start`.
         unsafe {
+            self.glBindBuffer(pixels, buffer);
             match store {
-                Store::Buffer { name, bytes } => self.copy_buffer(name, bytes, start, is_read),
+                Store::Buffer { name, bytes } => self.copy_buffer(name, bytes, packed, is_read),
                 Store::Pixels { surface, format, size } if is_read => self.read_pixels(surface, format, size, start),
                 Store::Pixels { surface, format, size } => self.write_pixels(surface, format, size, start),
             }
-            self.glFinish();
+            self.glBindBuffer(pixels, 0);
         }
         self.check(ErrorKind::OutOfResources, "copy a shared object")
     }
@@ -88,18 +102,25 @@ impl Gl {
     ///
     /// # Safety
     /// As for [`Self::transfer`].
-    unsafe fn copy_buffer(&self, name: u32, bytes: usize, start: Pointer, is_read: bool) {
+    unsafe fn copy_buffer(&self, name: u32, bytes: usize, packed: Packed, is_read: bool) {
         let (from, to) = (gl::COPY_READ_BUFFER, gl::COPY_WRITE_BUFFER);
         let ((object, other), mut temporary) = (if is_read { (from, to) } else { (to, from) }, 0);
         // SAFETY: the caller's promise. A mapping that is not null has `bytes` bytes.
         unsafe {
             self.glBindBuffer(object, name);
-            let (contents, usage) = if is_read { (0, gl::STREAM_READ) } else { (start, gl::STREAM_DRAW) };
-            self.glGenBuffers(1, &mut temporary);
-            self.glBindBuffer(other, temporary);
-            self.glBufferData(other, bytes, contents, usage);
+            match packed {
+                Packed::Device(buffer) => self.glBindBuffer(other, buffer),
+                Packed::Host(start) => {
+                    let (contents, usage) = if is_read { (0, gl::STREAM_READ) } else { (start, gl::STREAM_DRAW) };
+                    self.glGenBuffers(1, &mut temporary);
+                    self.glBindBuffer(other, temporary);
+                    self.glBufferData(other, bytes, contents, usage);
+                }
+            }
             self.glCopyBufferSubData(from, to, 0, 0, bytes);
-            if is_read && let Some(mapped) = NonNull::new(self.glMapBufferRange(other, 0, bytes, gl::MAP_READ_BIT)) {
+            if let (Packed::Host(start), true) = (packed, is_read)
+                && let Some(mapped) = NonNull::new(self.glMapBufferRange(other, 0, bytes, gl::MAP_READ_BIT))
+            {
                 mapped.as_ptr().copy_to_nonoverlapping(std::ptr::with_exposed_provenance_mut(start), bytes);
             }
             self.glBindBuffer(from, 0);
