@@ -18,7 +18,7 @@ APP_TOOLS := $(abspath target/apps/bin)
 RUFF_FILES := --config pyproject.toml . ../benches ../../examples/python
 APPS ?= -m 'not long'
 
-.PHONY: bench-shaders habits rig test-devices test-drivers variations yardstick bench-opengl
+.PHONY: bench-shaders habits rig test-devices test-drivers variations yardstick bench-opengl test-handles
 .PHONY: app-tools bench bench-apps build demo test test-32-bit test-apps test-sanitizers piglit lint lint-project lavapipe
 
 build:
@@ -111,6 +111,12 @@ test-32-bit:
 	CLVK_TEST_VULKAN="$(CURDIR)/target/$(TRIPLE_32)/debug/libclvk_test_vulkan.so" \
 	vendors/cross-cargo test --target $(TRIPLE_32) --package clvk-tests --test e2e -- --skip clinfo --skip icd_loader
 
+# The code that turns pointers into objects, under a check of every access and allocation.
+test-handles:
+	@$(NEED) valgrind
+	$(CARGO) test --package clvk-icd --lib --config "target.'cfg(all())'.runner='valgrind --quiet --error-exitcode=1 \
+		--leak-check=full --show-leak-kinds=definite --errors-for-leak-kinds=definite'" boundary::
+
 # TESTS holds the test program's arguments. For instance: make test-sanitizers SANITIZERS=thread TESTS=load::
 SANITIZERS ?= thread address
 TESTS ?= --skip maths:: --skip random_kernels:: --skip kernels/
@@ -129,6 +135,7 @@ lint:
 	git grep -l '^#!.*sh$$' -- .cargo .ci fuzz tests vendors | xargs shellcheck --external-sources
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --workspace --all-targets -- -D warnings
+	RUSTDOCFLAGS=-Dwarnings $(CARGO) doc --workspace --no-deps --quiet
 	$(CARGO) fmt --manifest-path examples/rust/Cargo.toml --check
 	$(CARGO) clippy --manifest-path examples/rust/Cargo.toml --target-dir target/examples -- -D warnings
 	$(CARGO) fmt --manifest-path fuzz/Cargo.toml --check

@@ -5,8 +5,7 @@ ABIS ?= arm64-v8a armeabi-v7a x86_64
 PREFIX ?= $(if $(DESTDIR)$(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 MAINTAINER ?= $(shell git log -1 --format='%an <%ae>' 2>/dev/null)
 # The AAR's headers. Older ones, such as Debian 12's, declare the command-buffer functions with other parameters.
-HEADERS_VERSION := 2025.06.13
-PINNED_HEADERS := target/opencl-headers-$(HEADERS_VERSION)/include
+PINNED_HEADERS := target/opencl-headers-2026.05.29
 OPENCL_HEADERS ?= $(PINNED_HEADERS)
 export PREFIX DESTDIR FORCE
 
@@ -44,7 +43,7 @@ aar: android $(OPENCL_HEADERS)
 	vendors/android/package-aar $(VERSION) $(OPENCL_HEADERS) $(ABIS)
 
 $(PINNED_HEADERS):
-	micromamba create --yes --no-deps --prefix "$(CURDIR)/$(@D)" --channel conda-forge opencl-headers=$(HEADERS_VERSION)
+	vendors/android/fetch-headers $@
 
 # Builds clients against the AAR's own headers and libraries, and runs one on this machine's build of the library.
 test-aar: aar $(LIBRARY)

@@ -1,5 +1,8 @@
 //! Android's hardware buffers, on the phones of tests/vulkan/src/loader/hardware_buffers.rs.
 
+#[path = "../vulkan/src/loader/native_window.rs"]
+mod native_window;
+
 use std::ptr::{null, null_mut};
 
 use clvk_tests::cl::{check, query, query_one};
@@ -7,6 +10,7 @@ use clvk_tests::sys::*;
 use clvk_tests::{
     Arg, Buffer, Cl, Image, Status, call, call_extension, eventually, output_of, process, processes, tests,
 };
+use native_window::{BLOB, DATA_BUFFER, Description, HardwareBuffer as Raw, SAMPLED_IMAGE};
 use tempfile::TempDir;
 
 tests!([Android11, Android14]: are_imported);
@@ -14,27 +18,13 @@ tests!([Android7, Android11]: are_refused_where_vulkan_lacks_them);
 processes!(on_a_phone_that_has_them);
 
 const RGBA8: u32 = 0x01;
+const RGB565: u32 = 0x04;
 const RGBA16F: u32 = 0x16;
 const R8: u32 = 0x38;
-const BLOB: u32 = 0x21;
 const YUV: u32 = 0x23;
-const SAMPLED: u64 = 1 << 8;
 const FRAMEBUFFER: u64 = 1 << 9;
 const PROTECTED: u64 = 1 << 14;
-const DATA: u64 = 1 << 24;
 const PROPERTY: u64 = CL_EXTERNAL_MEMORY_HANDLE_ANDROID_HARDWARE_BUFFER_KHR as u64;
-
-/// The test layer's `AHardwareBuffer`.
-#[repr(C)]
-struct Raw {
-    size: [u32; 3],
-    format: u32,
-    usage: u64,
-    stride: u32,
-    reserved: [u32; 3],
-    bytes: *mut u8,
-    references: u32,
-}
 
 /// It is never freed.
 #[derive(Clone, Copy)]
@@ -42,17 +32,14 @@ struct HardwareBuffer(*mut Raw, usize);
 
 impl HardwareBuffer {
     fn new(format: u32, usage: u64, [width, height]: [u32; 2], texel_bytes: u32) -> Self {
+        Self::with_layers(format, usage, [width, height, 1], texel_bytes)
+    }
+
+    fn with_layers(format: u32, usage: u64, size @ [width, height, layers]: [u32; 3], texel_bytes: u32) -> Self {
         let stride = if format == BLOB { width } else { width.next_multiple_of(16) };
-        let bytes = vec![0; (stride * height * texel_bytes) as usize].leak();
-        let raw = Raw {
-            size: [width, height, 1],
-            format,
-            usage,
-            stride,
-            reserved: [0; 3],
-            bytes: bytes.as_mut_ptr(),
-            references: 0,
-        };
+        let bytes = vec![0; (stride * height * layers * texel_bytes) as usize].leak();
+        let description = Description { size, format, usage, stride, reserved: [0; 3] };
+        let raw = Raw { description, bytes: bytes.as_mut_ptr(), references: 0 };
         Self(Box::into_raw(Box::new(raw)), bytes.len())
     }
 
@@ -139,7 +126,7 @@ fn on_a_phone_that_has_them() {
 }
 
 fn a_blob_is_a_buffer(cl: &Cl) {
-    let (program, outside) = (cl.build(SOURCE, ""), HardwareBuffer::new(BLOB, DATA, [1001, 1], 1));
+    let (program, outside) = (cl.build(SOURCE, ""), HardwareBuffer::new(BLOB, DATA_BUFFER, [1001, 1], 1));
     let buffer = outside.buffer(cl, 0).unwrap();
     assert_eq!((buffer.size(), outside.references()), (1001, 1));
     for first in [0, 7] {
@@ -155,7 +142,7 @@ fn a_blob_is_a_buffer(cl: &Cl) {
 fn pictures_are_images(cl: &Cl) {
     let program = cl.build(SOURCE, "");
     for (format, texel) in [(RGBA8, 4), (R8, 1)] {
-        for usage in [SAMPLED | DATA, SAMPLED | FRAMEBUFFER, FRAMEBUFFER] {
+        for usage in [SAMPLED_IMAGE | DATA_BUFFER, SAMPLED_IMAGE | FRAMEBUFFER, FRAMEBUFFER] {
             let [camera, screen] = [(); 2].map(|()| HardwareBuffer::new(format, usage, [21, 5], texel));
             let (from, to) =
                 (camera.image(cl, CL_MEM_READ_ONLY, null()).unwrap(), screen.image(cl, 0, null()).unwrap());
@@ -176,21 +163,27 @@ fn pictures_are_images(cl: &Cl) {
             assert!(eventually(|| camera.references() + screen.references() == 0));
         }
     }
-    let outside = HardwareBuffer::new(RGBA16F, SAMPLED, [16, 3], 8);
-    let image = outside.image(cl, CL_MEM_READ_ONLY, null()).unwrap();
-    let format: [u32; 2] =
-        query_one(|size, to, got| call!(clGetImageInfo(image.raw(), CL_IMAGE_FORMAT, size, to, got)));
-    assert_eq!((format, image.region()), ([CL_RGBA, CL_HALF_FLOAT], [16, 3, 1]));
-    let mut read = Vec::new();
-    let [before, _] = outside.across(3, || acquired(cl, image.raw(), || read = cl.read_image::<u8>(&image)));
-    assert_eq!(read, before);
+    for (format, opencl, texel, layers) in [
+        (RGBA16F, [CL_RGBA, CL_HALF_FLOAT], 8, 1),
+        (RGB565, [CL_RGB, CL_UNORM_SHORT_565], 2, 1),
+        (RGBA8, [CL_RGBA, CL_UNORM_INT8], 4, 2),
+    ] {
+        let outside = HardwareBuffer::with_layers(format, SAMPLED_IMAGE, [16, 3, layers], texel);
+        let image = outside.image(cl, CL_MEM_READ_ONLY, null()).unwrap();
+        let found: [u32; 2] =
+            query_one(|size, to, got| call!(clGetImageInfo(image.raw(), CL_IMAGE_FORMAT, size, to, got)));
+        assert_eq!((found, image.region()), (opencl, [16, 3, layers as usize]));
+        let mut read = Vec::new();
+        let [before, _] = outside.across(3, || acquired(cl, image.raw(), || read = cl.read_image::<u8>(&image)));
+        assert_eq!(read, before, "{format:#x}");
+    }
 }
 
 /// LiteRT imports a tensor's `BLOB` in this way, and MNN an RGBA picture, whose rows it steps through by the stride.
 fn arm_imports_need_no_hand_over(cl: &Cl) {
     let program = cl.build(SOURCE, "");
-    let blob = HardwareBuffer::new(BLOB, DATA, [4096, 1], 1);
-    let picture = HardwareBuffer::new(RGBA8, SAMPLED, [21, 5], 4);
+    let blob = HardwareBuffer::new(BLOB, DATA_BUFFER, [4096, 1], 1);
+    let picture = HardwareBuffer::new(RGBA8, SAMPLED_IMAGE, [21, 5], 4);
     for (outside, size, used, pitch) in [(blob, 1000, 1000, 4096), (picture, usize::MAX, 21 * 4, 32 * 4)] {
         let buffer = outside.arm_buffer(cl, size).unwrap();
         assert_eq!(buffer.size(), size.min(outside.1));
@@ -210,20 +203,20 @@ fn arm_imports_need_no_hand_over(cl: &Cl) {
 
 fn what_cannot_be_imported_is_refused(cl: &Cl) {
     let with = |format, usage| HardwareBuffer::new(format, usage, [16, 1], 4);
-    assert_eq!(with(BLOB, DATA).buffer(cl, 16).err(), Some(CL_INVALID_BUFFER_SIZE));
-    for outside in [with(RGBA8, SAMPLED | DATA), with(BLOB, 3), with(BLOB, DATA | PROTECTED)] {
+    assert_eq!(with(BLOB, DATA_BUFFER).buffer(cl, 16).err(), Some(CL_INVALID_BUFFER_SIZE));
+    for outside in [with(RGBA8, SAMPLED_IMAGE | DATA_BUFFER), with(BLOB, 3), with(BLOB, DATA_BUFFER | PROTECTED)] {
         assert_eq!(outside.buffer(cl, 0).err(), Some(CL_INVALID_OPERATION));
     }
-    for outside in [with(BLOB, DATA), with(YUV, SAMPLED), with(RGBA8, 3)] {
+    for outside in [with(BLOB, DATA_BUFFER), with(YUV, SAMPLED_IMAGE), with(RGBA8, 3)] {
         assert_eq!(outside.image(cl, 0, null()).err(), Some(CL_INVALID_OPERATION));
     }
     let format = cl_image_format { image_channel_order: CL_RGBA, image_channel_data_type: CL_UNORM_INT8 };
-    assert_eq!(with(RGBA8, SAMPLED).image(cl, 0, &format).err(), Some(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR));
+    assert_eq!(with(RGBA8, SAMPLED_IMAGE).image(cl, 0, &format).err(), Some(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR));
     assert_eq!(HardwareBuffer(null_mut(), 0).buffer(cl, 0).err(), Some(CL_INVALID_PROPERTY));
 }
 
 fn are_refused_where_vulkan_lacks_them() {
-    let (cl, outside) = (Cl::open(), HardwareBuffer::new(BLOB, DATA, [16, 1], 1));
+    let (cl, outside) = (Cl::open(), HardwareBuffer::new(BLOB, DATA_BUFFER, [16, 1], 1));
     assert!(!cl.supports("cl_khr_external_memory_android_hardware_buffer") && !cl.supports("cl_arm_import_memory"));
     assert_eq!(outside.buffer(&cl, 0).err(), Some(CL_INVALID_DEVICE));
     assert_eq!(outside.arm_buffer(&cl, 16).err(), Some(CL_INVALID_OPERATION));

@@ -256,4 +256,61 @@ mod tests {
         assert!(handle().release().is_ok());
         assert_eq!(Arc::strong_count(&alive), 1);
     }
+
+    #[test]
+    fn what_is_not_a_handle_of_the_kind_is_refused() {
+        struct Other;
+        impl Kind for Other {
+            const TAG: Tag = Tag::Event;
+            const NAME: &str = "event";
+            const INVALID: cl_int = opencl_sys::CL_INVALID_EVENT;
+        }
+        let ours = Object::root(crate::dispatch::table(), Counted(Arc::default()));
+        let other = ours.child(Other);
+        for bad in [std::ptr::null_mut(), other.handle(), ours.handle().wrapping_byte_add(1)] {
+            let list = [ours.handle(), bad];
+            // SAFETY: both objects outlive the handles, and nothing is read through a misaligned one.
+            let (one, both) =
+                unsafe { (Handle::<Counted>::from_c("one", bad), Handles::from_c("both", 2, list.as_ptr())) };
+            assert_eq!(one.release().err().map(|it| it.code()), Some(Counted::INVALID));
+            assert_eq!(Handles::<Counted>::required(&both).err().map(|it| it.code()), Some(Counted::INVALID));
+        }
+        // SAFETY: the object outlives the handle.
+        let never_handed_over = unsafe { Handle::<Counted>::from_c("sampler", ours.handle()) };
+        assert!(never_handed_over.release().is_err() && Arc::strong_count(&ours) == 1);
+    }
+
+    /// Each thread holds a few of the application's references and of the library's, and any may drop the last.
+    #[test]
+    fn threads_that_retain_and_release_free_each_object_once() {
+        let alive = Arc::new(());
+        for seed in 0..50 {
+            let object = Object::root(crate::dispatch::table(), Counted(alive.clone()));
+            let users = [0, 1, 2].map(|thread| (object.to_ref(), fastrand::Rng::with_seed(seed * 3 + thread)));
+            drop(object);
+            let threads = users.map(|(object, random)| std::thread::spawn(|| use_at_random(object, random)));
+            threads.into_iter().for_each(|thread| thread.join().unwrap());
+            assert_eq!(Arc::strong_count(&alive), 1);
+        }
+    }
+
+    fn use_at_random(object: Ref<Counted>, mut random: fastrand::Rng) {
+        let (mut pointer, mut retained, mut inner) = (object.handle(), 0, vec![object]);
+        while retained > 0 || !inner.is_empty() {
+            // SAFETY: this thread still holds a reference.
+            let handle = unsafe { Handle::<Counted>::from_c("sampler", pointer) };
+            assert!(handle.get().is_ok_and(|it| it.reference_count() >= retained));
+            match random.u8(..9) {
+                0 => retained += u32::from(handle.retain().is_ok()),
+                1 => inner.extend(handle.get().map(Object::to_ref)),
+                2 if !inner.is_empty() => (pointer, retained) = (Object::hand_over(inner.remove(0)), retained + 1),
+                3..6 if retained > 0 => {
+                    assert!(handle.release().is_ok());
+                    retained -= 1;
+                }
+                _ => drop(inner.pop()),
+            }
+            std::thread::yield_now();
+        }
+    }
 }

@@ -12,34 +12,13 @@ use std::ptr::null;
 use ash::vk::{self, Handle};
 use parking_lot::Mutex;
 
+use super::native_window::{BLOB, DATA_BUFFER, Description, HardwareBuffer, SAMPLED_IMAGE};
 use super::real;
 use crate::{array, chain, find_function, find_in_chain, misuse};
 
 const EXTENSIONS: [&CStr; 2] =
     [ash::android::external_memory_android_hardware_buffer::NAME, ash::ext::queue_family_foreign::NAME];
-const BLOB: u32 = 0x21;
-const SAMPLED_IMAGE: u64 = 1 << 8;
-const DATA_BUFFER: u64 = 1 << 24;
 const PAGE_BYTES: u64 = 4096;
-
-/// `AHardwareBuffer_Desc`.
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Description {
-    size: [u32; 3],
-    format: u32,
-    usage: u64,
-    stride: u32,
-    reserved: [u32; 3],
-}
-
-/// What a test passes as an `AHardwareBuffer`.
-#[repr(C)]
-struct HardwareBuffer {
-    description: Description,
-    bytes: *mut u8,
-    references: u32,
-}
 
 impl Description {
     /// The Vulkan format, and the bytes of a texel.

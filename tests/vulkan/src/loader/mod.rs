@@ -4,6 +4,7 @@ mod bad_compiler;
 mod faults;
 mod hardware_buffers;
 mod instance;
+mod native_window;
 mod shaders;
 
 use std::collections::HashMap;
