@@ -12,6 +12,7 @@ tests!([Physical, Android7]:
     edge_groups_print_too,
     a_long_range_runs_once_in_pieces,
 );
+tests!([Physical, Android7, Android14]: a_repeated_launch_notices_what_has_changed);
 tests!([Physical]: a_kernel_keeps_a_bounded_set);
 tests!([Bound]: a_first_launch_in_place_gets_its_own_pipeline);
 processes!(launch_in_place);
@@ -98,6 +99,33 @@ fn launch_on_many_buffers() {
 
 fn any_choice_of_buffers_shares_a_few_pipelines() {
     assert!((1..8).contains(&pipelines_of("mix", &mut process(launch_on_many_buffers))));
+}
+
+fn a_repeated_launch_notices_what_has_changed() {
+    let cl = Cl::open();
+    let source = "kernel void k(global uint *out, global const uchar *in, uint offset) {
+        if (!in) { *out = 1; return; }
+        out[0] = 5;
+        out[0] = *(global const uint *)(in + offset) + 1;
+    }";
+    let mut kernel = cl.build(source, "").kernel("k");
+    let [out, first, second] = [0_u32, 0x200, 0x300].map(|value| cl.buffer(&[value, 0x40]));
+    let mut launch = |input: Arg, offset: u32| {
+        kernel.set_args(&[Arg::Buffer(&out), input, Arg::value(offset)]);
+        // The second launch has the first as its precedent.
+        [(); 2].map(|()| cl.queue.try_launch(&kernel, 1, &[]).map(|_| cl.read::<u32>(&out)[0]).unwrap())
+    };
+    assert_eq!(launch(Arg::Buffer(&first), 0), [0x201; 2]);
+    assert_eq!(launch(Arg::Buffer(&second), 0), [0x301; 2]);
+    assert_eq!(launch(Arg::Buffer(&second), 4), [0x41; 2]);
+    assert_eq!(launch(Arg::Buffer(&second), 1), [0x4000_0004; 2]);
+    assert_eq!(launch(Arg::Buffer(&first), 0), [0x201; 2]);
+    assert_eq!(launch(Arg::Buffer(&out), 0), [6; 2]);
+    assert_eq!(launch(Arg::Null, 0), [1; 2]);
+    assert_eq!(launch(Arg::Buffer(&first), 0), [0x201; 2]);
+    drop(first);
+    let is_refused = || cl.queue.try_launch(&kernel, 1, &[]).map(|event| event.try_wait()).is_err();
+    assert!(clvk_tests::eventually(is_refused), "a released buffer was launched on");
 }
 
 fn launch_in_place() {

@@ -1,14 +1,15 @@
 //! The shape of the SPIR-V, where speed depends on it.
 
 use clvk_compiler_bridge::{Coarsening, Grid, Variant};
+use rspirv::grammar::INSTRUCTION_TABLE;
 use rspirv::spirv::{MemorySemantics, Op, StorageClass};
 
 use crate::{compiler, source, variant};
 
-struct Code(rspirv::dr::Module);
+pub struct Code(rspirv::dr::Module);
 
 impl Code {
-    fn of(text: &str, local_size: [u32; 3], coarsening: Coarsening) -> Self {
+    pub fn of(text: &str, local_size: [u32; 3], coarsening: Coarsening) -> Self {
         let program = compiler().build(source(text), "").unwrap();
         let kernel = &program.kernels()[0];
         let variant = Variant { local_size, grid: Grid { coarsening, ..Grid::default() }, ..variant(kernel) };
@@ -17,6 +18,15 @@ impl Code {
 
     fn count(&self, op: Op) -> usize {
         self.0.all_inst_iter().filter(|inst| inst.class.opcode == op).count()
+    }
+
+    /// `what` is an instruction, or the storage class of the accesses to count.
+    pub fn count_named(&self, what: &str) -> usize {
+        let named = |name| INSTRUCTION_TABLE.iter().find(|it| it.opname == name).expect("an instruction's name");
+        match what.strip_prefix("Op") {
+            Some(name) => self.count(named(name).opcode),
+            None => self.accesses(what.parse().expect("a storage class")),
+        }
     }
 
     /// How many element pointers are made into memory of this class.
@@ -32,12 +42,6 @@ impl Code {
 
 /// SPIR-V 1.0 has storage buffers in this class.
 const BUFFERS: StorageClass = StorageClass::Uniform;
-
-#[test]
-fn aligned_vload_and_vstore_are_one_access_each() {
-    let text = "kernel void k(global float *out, global float *in) { size_t i = get_global_id(0); vstore4(2 * vload4(i, in), i, out); }";
-    assert_eq!(Code::of(text, [64, 1, 1], Coarsening::None).accesses(BUFFERS), 2);
-}
 
 #[test]
 fn only_an_address_that_may_be_misaligned_is_tested() {
@@ -76,36 +80,6 @@ fn shared_work_items_store_bytes_as_a_word() {
 }
 
 #[test]
-fn a_strided_tile_is_accessed_four_words_at_a_time() {
-    let text = "kernel void k(global int *out) {
-        local int tile[128];
-        int x = get_local_id(0), sum = 0;
-        for (int i = 0; i < 4; i++) tile[x + 32 * i] = x * i;
-        barrier(CLK_LOCAL_MEM_FENCE);
-        for (int i = 0; i < 4; i++) sum += tile[(x ^ 1) + 32 * i];
-        out[x] = sum;
-    }";
-    assert_eq!(Code::of(text, [32, 1, 1], Coarsening::None).accesses(StorageClass::Workgroup), 2);
-}
-
-#[test]
-fn a_small_private_array_needs_no_memory() {
-    let text = "kernel void k(global int *out, int i, int j) { int a[6] = {1, 2, 3, 4, 5, 6}; a[i] = 0; *out = a[j]; }";
-    assert_eq!(Code::of(text, [1; 3], Coarsening::None).accesses(StorageClass::Function), 0);
-}
-
-#[test]
-fn structured_source_needs_no_extra_branch() {
-    let text = "kernel void k(global int *out, int n) {
-        for (int i = 0; i < n; i++) {
-            if (out[i] < 0) break;
-            if (out[i] & 1) out[i + n] = 1; else out[i + 2 * n] = out[i + 1];
-        }
-    }";
-    assert_eq!(Code::of(text, [1; 3], Coarsening::None).count(Op::BranchConditional), 3);
-}
-
-#[test]
 fn a_switch_past_the_limit_of_spirv_becomes_two() {
     let cases: String = (0..17_000).map(|case| format!("case {}:", 3 * case)).collect();
     let text = format!("kernel void k(global int *out, int n) {{ switch (n) {{ {cases} *out = 1; }} }}");
@@ -126,17 +100,6 @@ fn many_exits_and_tangled_labels_give_code_in_proportion() {
         let (small, large) = (words(100), words(500));
         assert!(large < 6 * small, "{small} words grew to {large}");
     }
-}
-
-#[test]
-fn a_loop_over_an_array_reads_it_four_words_at_a_time() {
-    let text = "kernel void k(global int *out, global int *in, int n) {
-        int sum = 0;
-        for (int i = 0; i < n; i++) sum = sum * 3 + in[i];
-        out[get_global_id(0)] = sum;
-    }";
-    // Sixteen iterations, what is left, and the store.
-    assert_eq!(Code::of(text, [64, 1, 1], Coarsening::None).accesses(BUFFERS), 4 + 1 + 1);
 }
 
 #[test]
@@ -161,25 +124,4 @@ fn a_barrier_fences_buffers_only_between_accesses_to_written_ones() {
     assert!(!fences_buffers("out[x ^ 2] = 2; barrier(CLK_GLOBAL_MEM_FENCE); shared[x] = 1"));
     assert!(fences_buffers("out[x ^ 2] = 2; if (in[0]) barrier(CLK_GLOBAL_MEM_FENCE); shared[x] = 1"));
     assert!(fences_buffers("shared[x] = 1; if (in[0]) out[x ^ 2] = 2"));
-}
-
-#[test]
-fn what_a_condition_loaded_is_not_loaded_again() {
-    let text = "kernel void k(global int *a, int n) { int i = get_global_id(0); if (i < n && a[i] > 0) a[i] *= 3; }";
-    assert_eq!(Code::of(text, [64, 1, 1], Coarsening::None).accesses(BUFFERS), 2);
-}
-
-#[test]
-fn a_load_that_is_moved_out_of_a_loop_leaves_nothing_undefined() {
-    let text = "kernel void k(global int *out, global int *in, int n) { for (int i = 0; i < n; i++) out[i] *= *in; }";
-    let code = Code::of(text, [64, 1, 1], Coarsening::None);
-    assert_eq!((code.count(Op::Undef), code.count(Op::ConstantNull)), (0, 1));
-}
-
-#[test]
-fn a_sum_kept_in_a_buffer_is_stored_once_after_its_loop() {
-    let text = "kernel void k(global int *out, global int *in, int n) {
-        for (int i = 0; i < n; i++) out[get_global_id(0)] += in[i * n];
-    }";
-    assert_eq!(Code::of(text, [64, 1, 1], Coarsening::None).count(Op::Store), 1);
 }

@@ -7,6 +7,7 @@ mod damage;
 mod limits;
 mod linking;
 mod portability;
+mod shader_files;
 mod spirv;
 mod workarounds;
 
