@@ -1,13 +1,14 @@
 //! A context: its memory and its stream of work, neither of which it shares with another.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::RwLock;
 
 use crate::callbacks::Destructors;
 use crate::kernel::{ExpectedKernels, RecentKernels};
 use crate::memory::Pool;
+use crate::printf::Printer;
 use crate::stream::{Helpers, Stream};
 use crate::{Buffer, Callback, Device};
 
@@ -19,6 +20,8 @@ pub struct Context {
     pub(crate) shared: RwLock<BTreeMap<usize, Arc<Buffer>>>,
     pub(crate) recent_kernels: RecentKernels,
     pub(crate) expected_kernels: ExpectedKernels,
+    /// Takes the place of the standard output for `printf`.
+    pub printer: OnceLock<Printer>,
     /// Last, so that they run after everything else has gone.
     destructors: Destructors,
 }
@@ -36,6 +39,7 @@ impl Context {
             shared: RwLock::default(),
             recent_kernels: RecentKernels::default(),
             expected_kernels: ExpectedKernels::default(),
+            printer: OnceLock::new(),
             destructors: Destructors::default(),
         })
     }

@@ -8,6 +8,11 @@ use super::{Addressed, GlProperties, Graphics, Mappings, Platform, UsmAllocation
 type ErrorCallback = unsafe extern "C" fn(*const c_char, *const c_void, usize, *mut c_void);
 /// Takes an object and `user_data`.
 pub type ObjectCallback = unsafe extern "C" fn(*mut c_void, *mut c_void);
+type PrintfCallback = unsafe extern "C" fn(*const c_char, usize, usize, *mut c_void);
+
+const PRINTF_CALLBACK: cl_context_properties = CL_PRINTF_CALLBACK_ARM as _;
+/// The extension lets its value be ignored.
+const PRINTF_BUFFER_SIZE: cl_context_properties = CL_PRINTF_BUFFERSIZE_ARM as _;
 
 pub struct Context {
     pub runtime: Arc<runtime::Context>,
@@ -48,7 +53,14 @@ impl Context {
         opengl: &GlProperties,
         error_callback: Option<(ErrorCallback, UserData)>,
     ) -> Result<Ref<Self>> {
+        let user_data = error_callback.map_or(UserData::new(std::ptr::null_mut()), |(_, user_data)| user_data);
         let (graphics, runtime) = (Graphics::new(device, opengl)?, runtime::Context::new(device.runtime));
+        for pair in properties.chunks_exact(2).filter(|pair| matches!(pair[0], PRINTF_CALLBACK | PRINTF_BUFFER_SIZE)) {
+            device.require("cl_arm_printf").map_err(|error| error.with_code(CL_INVALID_PROPERTY))?;
+            if pair[0] == PRINTF_CALLBACK && pair[1] != 0 {
+                runtime.printer.get_or_init(|| printer(pair[1], user_data));
+            }
+        }
         let (svm_mappings, usm, addressed, watched) = Default::default();
         Ok(device.child(Self {
             runtime,
@@ -80,6 +92,15 @@ impl Context {
     }
 }
 
+/// `callback` is the value of `CL_PRINTF_CALLBACK_ARM`, and not zero.
+fn printer(callback: cl_context_properties, user_data: UserData) -> runtime::printf::Printer {
+    // SAFETY: the property holds a function of this type, which the application gave for this purpose.
+    Arc::new(move |text| unsafe {
+        let callback = std::mem::transmute::<cl_context_properties, PrintfCallback>(callback);
+        callback(text.as_ptr().cast(), text.len(), 1, user_data.pointer());
+    })
+}
+
 /// Calls an application's function with an object's handle, which by then may only serve to tell objects apart.
 pub fn callback_for<T: Kind + 'static>(
     object: &Object<T>,
@@ -107,6 +128,7 @@ pub(super) fn parse_context_properties(properties: &Properties<cl_context_proper
             names_sync = true;
             Ok(true)
         }
+        (PRINTF_CALLBACK | PRINTF_BUFFER_SIZE, _) => Ok(true),
         _ => Ok(opengl.accept(name, values[0])),
     })?;
     ensure!(!names_sync || opengl.is_empty(), CL_INVALID_PROPERTY, "CL_CONTEXT_INTEROP_USER_SYNC is not for OpenGL");

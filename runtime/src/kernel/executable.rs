@@ -71,10 +71,10 @@ impl Executable {
         self.program.kernels()[kernel].signature()
     }
 
-    /// Prints a finished launch's records. `lost` says that more did not fit.
-    pub fn print(&self, sites: &[Vec<PrintfArgument>], records: &[u32], lost: bool, program_data_address: u64) {
-        let strings = Strings { data: &self.program.program_data().bytes, address: program_data_address };
-        printf::print(sites, records, lost, &strings);
+    /// The text of a finished launch's records. `lost` says that more did not fit.
+    pub fn printed(&self, sites: &[Vec<PrintfArgument>], records: &[u32], lost: bool, data_address: u64) -> Vec<u8> {
+        let strings = Strings { data: &self.program.program_data().bytes, address: data_address };
+        printf::render(sites, records, lost, &strings)
     }
 }
 

@@ -6,6 +6,7 @@ use clvk_compiler_bridge::report;
 
 use super::executable::Executable;
 use super::{Compiled, Kernel};
+use crate::printf::{self, Printer};
 use crate::{Buffer, ErrorKind, HostView, Result};
 
 pub(crate) struct Report {
@@ -15,6 +16,7 @@ pub(crate) struct Report {
     compiled: Arc<Compiled>,
     data_address: u64,
     can_fail: bool,
+    printer: Option<Printer>,
 }
 
 impl Report {
@@ -27,6 +29,7 @@ impl Report {
             executable: program.executable.clone(),
             kernel: kernel.index,
             compiled: compiled.clone(),
+            printer: program.context.as_ref().and_then(|context| context.printer.get().cloned()),
             can_fail: kernel.usage()?.imports_addresses || kernel.capabilities().target.faults.caps_loop_iterations,
             data_address: if compiled.shader.printf_sites.is_empty() { 0 } else { program.data_address()? },
         }))
@@ -47,7 +50,11 @@ impl Report {
         let (wanted, room) = (header[report::USED as usize] as usize, (self.bytes() - Self::HEADER_BYTES) / 4);
         if wanted > 0 {
             let records = copy.read_words(header.len(), wanted.min(room));
-            self.executable.print(&self.compiled.shader.printf_sites, &records, wanted > room, self.data_address);
+            let sites = &self.compiled.shader.printf_sites;
+            let text = self.executable.printed(sites, &records, wanted > room, self.data_address);
+            if !text.is_empty() {
+                self.printer.as_deref().unwrap_or(&printf::to_stdout)(&text);
+            }
         }
         if header[report::TRAPPED as usize] != 0 {
             let name = &self.executable.signature(self.kernel).name;

@@ -4,20 +4,19 @@ mod conversion;
 mod float;
 
 use std::io::Write;
+use std::sync::Arc;
 
 use clvk_compiler_bridge::PrintfArgument;
 
 use conversion::{Conversion, Operand};
 
-/// Prints one launch's output. `lost` says that more did not fit.
-pub(crate) fn print(sites: &[Vec<PrintfArgument>], records: &[u32], lost: bool, strings: &Strings) {
-    let text = render(sites, records, lost, strings);
-    if text.is_empty() {
-        return;
-    }
+/// Takes the text of each launch that prints any.
+pub type Printer = Arc<dyn Fn(&[u8]) + Send + Sync>;
+
+pub(crate) fn to_stdout(text: &[u8]) {
     // An Android app's standard output goes nowhere.
     if cfg!(target_os = "android") {
-        log::info!("printf: {}", String::from_utf8_lossy(&text).trim_end());
+        log::info!("printf: {}", String::from_utf8_lossy(text).trim_end());
     }
     unsafe extern "C" {
         static stdout: *mut libc::FILE;
@@ -43,7 +42,7 @@ impl Strings<'_> {
     }
 }
 
-/// The text of one launch's records.
+/// The text of one launch's records. `lost` says that more did not fit.
 pub fn render(sites: &[Vec<PrintfArgument>], mut records: &[u32], lost: bool, strings: &Strings) -> Vec<u8> {
     const NOTICE: &str = "the printf buffer is full and output was lost; raise CLVK_PRINTF_BUFFER_SIZE";
     let mut text = Vec::new();

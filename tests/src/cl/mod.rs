@@ -153,12 +153,19 @@ impl Cl {
     }
 
     pub fn try_open_platform(index: usize) -> Result<Self, Status> {
+        Self::try_open_with(index, &[])
+    }
+
+    /// `properties` is empty, or ends with 0.
+    pub fn try_open_with(index: usize, properties: &[cl_context_properties]) -> Result<Self, Status> {
+        assert_eq!(properties.last().unwrap_or(&0), &0);
+        let list = if properties.is_empty() { null() } else { properties.as_ptr() };
         let platform = *platforms()?.get(index).ok_or(CL_INVALID_PLATFORM)?;
         let mut device = null_mut();
         // SAFETY: there is room for the one device asked for.
         check(unsafe { cl!(clGetDeviceIDs)(platform, CL_DEVICE_TYPE_ALL, 1, &mut device, null_mut()) })?;
-        // SAFETY: the device list has one entry.
-        let context = create(|status| unsafe { cl!(clCreateContext)(null(), 1, &device, None, null_mut(), status) })?;
+        // SAFETY: the device list has one entry, and the properties end.
+        let context = create(|status| unsafe { cl!(clCreateContext)(list, 1, &device, None, null_mut(), status) })?;
         let context = Context(context);
         Ok(Self { queue: Queue::try_new(&context, device, 0)?, context, device, platform })
     }

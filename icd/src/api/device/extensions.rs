@@ -1,7 +1,7 @@
 //! The extensions that a device offers: the host API's, and the compiler's.
 
 use clvk_compiler_bridge::language::{self, Named};
-use clvk_compiler_bridge::{Addressing, Target};
+use clvk_compiler_bridge::{Addressing, GpuFamily, Target};
 use clvk_runtime::{Capabilities, HandleKind, settings};
 use opencl_sys::{CL_NAME_VERSION_MAX_NAME_SIZE, cl_name_version};
 
@@ -46,6 +46,7 @@ const HOST_EXTENSIONS: &[(&str, [u32; 3], Condition)] = &[
     ("cl_arm_import_memory_host", [0, 0, 0], |device| device.imports_host_memory),
     ("cl_arm_import_memory_dma_buf", [0, 0, 0], DMA_BUFS),
     ("cl_arm_import_memory_android_hardware_buffer", [0, 0, 0], HARDWARE_BUFFERS),
+    ("cl_arm_printf", [2, 0, 0], |device| device.target.presented_family == GpuFamily::Mali),
     ("cl_khr_gl_sharing", [1, 0, 0], ALWAYS),
     ("cl_khr_egl_image", [1, 0, 0], EGL_IMAGES),
     ("cl_khr_egl_event", [1, 0, 0], EGL_IMAGES),
