@@ -164,8 +164,8 @@ impl Target {
     }
 
     /// The local memory that work-group functions need.
-    pub fn group_scratch_bytes(&self, kernel: &KernelSignature, work_items: u32) -> u32 {
-        8 * work_items.div_ceil(self.subgroup_size_of(kernel))
+    pub fn group_scratch_bytes(work_items: u32, subgroup_size: u32) -> u32 {
+        8 * work_items.div_ceil(subgroup_size)
     }
 
     /// For the floats of this width, if the device has them.
@@ -204,7 +204,7 @@ impl Target {
     pub fn subgroup_size(&self) -> u32 {
         match self.presented_family {
             GpuFamily::Adreno => self.hardware_subgroup_size().max(64),
-            GpuFamily::Intel => self.hardware_subgroup_size().clamp(8, 32),
+            GpuFamily::Intel => 32,
             _ => self.hardware_subgroup_size(),
         }
     }
@@ -221,6 +221,22 @@ impl Target {
 
     pub fn subgroup_size_of(&self, kernel: &KernelSignature) -> u32 {
         kernel.required_subgroup_size.unwrap_or(self.subgroup_size())
+    }
+
+    /// The size for a launch with this local size, if that is less than the usual one.
+    ///
+    /// Intel's and Qualcomm's compilers choose among several sizes. Kernels that forget to require one still take a
+    /// row of their group for a sub-group, so a row that has one of those sizes becomes one.
+    pub fn row_subgroup_size(&self, kernel: &KernelSignature, [row, height, depth]: [u32; 3]) -> Option<u8> {
+        let sizes: &[u8] = match self.presented_family {
+            GpuFamily::Adreno => &[64],
+            GpuFamily::Intel => &[8, 16],
+            _ => return None,
+        };
+        let usual = self.subgroup_size();
+        // No group has more sub-groups than the device reports.
+        let fits = row < usual && height.saturating_mul(depth) <= self.max_invocations / usual;
+        sizes.iter().copied().find(|&size| u32::from(size) == row && fits && kernel.required_subgroup_size.is_none())
     }
 
     /// Why a kernel cannot require sub-groups of this size, as words that follow the kernel's name in a build log.

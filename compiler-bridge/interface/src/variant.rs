@@ -106,6 +106,8 @@ pub struct Grid {
     /// The local size is [`LaunchWord::LocalSize`], and the invocations that are left over must have no effect.
     pub has_spares: bool,
     pub coarsening: Coarsening,
+    /// [`Target::row_subgroup_size`](crate::Target::row_subgroup_size) of the enqueued local size.
+    pub subgroup_size: Option<u8>,
 }
 
 /// Whether each invocation runs [`Coarsening::WORK_ITEMS`] work-items along `KernelUsage::coarsened_axis`, so that fewer

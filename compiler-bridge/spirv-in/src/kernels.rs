@@ -81,7 +81,9 @@ impl Declarations<'_> {
             refuse!("it {problem}");
         }
         if let Some(required) = subgroups.filter(|_| self.request.refuses_lost_meaning) {
-            let lanes = signature.required_subgroup_size.unwrap_or(self.request.target.subgroup_size()).max(1);
+            let target = self.request.target;
+            let row = signature.required_work_group_size.and_then(|size| target.row_subgroup_size(&signature, size));
+            let lanes = row.map_or(target.subgroup_size_of(&signature), u32::from).max(1);
             let work_items =
                 signature.required_work_group_size.map(|size| size.into_iter().fold(1, u32::saturating_mul));
             if work_items.map(|count| count.div_ceil(lanes).into()) != Some(required) {

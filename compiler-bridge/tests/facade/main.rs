@@ -9,6 +9,7 @@ mod linking;
 mod portability;
 mod shader_files;
 mod spirv;
+mod sub_groups;
 mod workarounds;
 
 use clvk_compiler_bridge::{

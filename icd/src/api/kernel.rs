@@ -167,18 +167,24 @@ fn get_sub_group_info(
             "input_value_size {} is not valid",
             input_value.size
         );
-        Ok(sizes.iter().map(|&size| usize::from_ne_bytes(size)).fold(1, usize::saturating_mul))
+        Ok([0, 1, 2].map(|axis| sizes.get(axis).map_or(1, |&size| usize::from_ne_bytes(size))))
     };
+    let lanes_in = |local: [usize; 3]| {
+        let local = local.map(|size| size.try_into().unwrap_or(u32::MAX));
+        device.target().row_subgroup_size(kernel.runtime.signature(), local).map_or(lanes, usize::from)
+    };
+    let count_in = |local: [usize; 3]| local.into_iter().fold(1, usize::saturating_mul).div_ceil(lanes_in(local));
     match name {
-        CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => input(3).and_then(|_| info.size(lanes)),
-        CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => info.size(input(3)?.div_ceil(lanes)),
+        CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => info.size(lanes_in(input(3)?)),
+        CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => info.size(count_in(input(3)?)),
         CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT => {
-            let (count, dimensions) = (input(1)?, (info.capacity() / size_of::<usize>()).clamp(1, 3));
+            let (count, dimensions) = (input(1)?[0], (info.capacity() / size_of::<usize>()).clamp(1, 3));
             let row = [u32::try_from(count.saturating_mul(lanes)).unwrap_or(u32::MAX), 1, 1];
             let size = kernel.runtime.signature().required_work_group_size.unwrap_or(row).map(|size| size as usize);
             let items: usize = size[..dimensions].iter().product();
             let fits = count != 0
-                && items.div_ceil(lanes) == count
+                && count_in(size) == count
+                && size[dimensions..].iter().all(|&size| size == 1)
                 && items <= max_items
                 && size[0] <= device.capabilities().max_work_item_sizes[0] as usize;
             info.list(&(if fits { size } else { [0; 3] })[..dimensions])

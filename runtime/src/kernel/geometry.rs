@@ -53,6 +53,7 @@ pub(super) struct Geometry {
     /// Invocations take several work-items along this axis.
     coarsened_axis: Option<usize>,
     is_padded: bool,
+    subgroup_size: Option<u8>,
 }
 
 /// What one dispatch covers of one axis.
@@ -95,6 +96,7 @@ impl Geometry {
             whole: None,
             coarsened_axis,
             is_padded,
+            subgroup_size: device.target.row_subgroup_size(kernel, local).filter(|_| usage.uses_subgroups),
         };
         if device.identity.kind == DeviceKind::IntegratedGpu {
             let pieces = estimated_time.div_duration_f32(PIECE_TIME) as u64;
@@ -185,6 +187,7 @@ impl Geometry {
             is_huge: self.range.is_huge(),
             is_padded: self.is_padded,
             has_spares: false,
+            subgroup_size: self.subgroup_size,
             coarsening: match self.coarsened_axis {
                 None => Coarsening::None,
                 Some(axis) if global[axis].is_multiple_of((self.local[axis] * Coarsening::WORK_ITEMS).into()) => {
@@ -228,6 +231,7 @@ mod tests {
         for _ in 0..2000 {
             let global = [0; 3].map(|_| random.u32(0..17)).map(|bits| random.u64(1..=1 << bits));
             let mut geometry = Geometry {
+                subgroup_size: None,
                 range: NdRange { dimensions: 3, offset: [0; 3], global, local: None },
                 local: [0; 3].map(|_| random.u32(1..=16)),
                 estimated_time: Duration::ZERO,

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
 
 use clvk_compiler_bridge::{
-    Addressing, ArgumentKind, ArgumentVariant, BufferSource, ImageAccess, KernelUsage, Variant,
+    Addressing, ArgumentKind, ArgumentVariant, BufferSource, ImageAccess, KernelUsage, Target, Variant,
 };
 use smallvec::SmallVec;
 
@@ -214,8 +214,8 @@ impl Kernel {
         let mut room = device.target.local_memory_bytes;
         if usage.uses_group_scratch {
             // It may also push an argument on to its next aligned place.
-            room = room
-                .saturating_sub(device.target.group_scratch_bytes(&self.signature, device.max_work_group_size) + 128);
+            let subgroup_size = device.target.subgroup_size_of(&self.signature);
+            room = room.saturating_sub(Target::group_scratch_bytes(device.max_work_group_size, subgroup_size) + 128);
         }
         if self.local_bytes_with(usage, arguments, coarse) <= room.into() {
             return Ok((coarse, false));

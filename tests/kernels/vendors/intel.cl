@@ -1,4 +1,5 @@
 //! requires cl_intel_subgroups
+//! options -cl-std=CL3.0
 
 //! run shuffles global=32 local=32
 __attribute__((intel_reqd_sub_group_size(16))) kernel void shuffles(CHECKS) {
@@ -15,3 +16,15 @@ __attribute__((intel_reqd_sub_group_size(16))) kernel void shuffles(CHECKS) {
 __attribute__((intel_reqd_sub_group_size(8))) kernel void blocks(global uint *from, global uint *to) {
     intel_sub_group_block_write2(to, intel_sub_group_block_read2(from).yx);
 }
+
+// Kernels that require no size still count on one: a row where the rows are short, and otherwise the widest.
+//! run rows global=16,2 local=16,2
+//! run rows global=8,3 local=8,3
+//! run rows global=15 local=15
+//! run rows global=32,2 local=32,2
+kernel void rows(CHECKS) {
+    CHECK(get_sub_group_id() == get_local_id(1) && sub_group_reduce_add(1) == get_local_size(0));
+}
+
+//! run short_last_group global=24,2 local=16,2
+kernel void short_last_group(CHECKS) { CHECK(get_max_sub_group_size() == 16 && sub_group_reduce_add(1) == 16); }

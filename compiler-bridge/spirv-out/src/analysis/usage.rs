@@ -6,6 +6,7 @@ use clvk_ir::{Atomic, Function, ImageOp, Module, Op, Space, Value, WorkItem, mem
 
 use super::{addresses, alignment};
 use crate::lower::memory::{Origins, Region};
+use crate::lower::subgroups;
 use crate::program_data::DataLayout;
 
 pub fn find(
@@ -26,6 +27,9 @@ pub fn find(
             origins.expose_buffers(signature, data);
         }
     }
+    // A kernel that fixes the size knows its sub-groups without asking.
+    usage.uses_subgroups =
+        signature.required_subgroup_size.is_some() && subgroups::progress::relies_on_progress(function, target);
     let (mut touched, mut seen) = (Vec::new(), rustc_hash::FxHashSet::default());
     for value in function.instructions() {
         let inst = &function[value];
@@ -36,7 +40,7 @@ pub fn find(
             _ => (false, false),
         };
         usage.reports |= crate::lower::sequential_fences::is_sequential_fence(function, inst);
-        usage.uses_subgroups |= crate::lower::subgroups::is_about_subgroups(function, inst);
+        usage.uses_subgroups |= subgroups::is_about_subgroups(function, inst);
         match inst.op {
             Op::Load(_) | Op::Store(_) | Op::Atomic(_) => {
                 let pointer = inst.args[0];

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::ffi::CString;
 
-use clvk_compiler_bridge::FloatSupport;
 use clvk_compiler_bridge::language::{self, Named};
+use clvk_compiler_bridge::{FloatSupport, GpuFamily};
 use runtime::settings::OpenClVersion;
 
 use super::extensions;
@@ -31,6 +31,10 @@ fn identity(device: &Device, name: cl_device_info, info: Info) -> Result {
         CL_DEVICE_NAME => info.text(&presented.name),
         CL_DEVICE_VENDOR => info.text(presented.vendor.unwrap_or(platform::VENDOR)),
         CL_DEVICE_VENDOR_ID => info.uint(presented.vendor_id),
+        // Programs look here for the version of Qualcomm's compiler, and take none for one too old to build their kernels.
+        CL_DRIVER_VERSION if device.target().presented_family == GpuFamily::Adreno => {
+            info.text(concat!(env!("CARGO_PKG_VERSION"), " in place of Compiler E031.47.00.00"))
+        }
         CL_DRIVER_VERSION => info.text(env!("CARGO_PKG_VERSION")),
         CL_DEVICE_PROFILE => info.text(platform::PROFILE),
         CL_DEVICE_VERSION => info.text(device.version_text()),

@@ -1,14 +1,17 @@
 //! Builds a kernel's sub-groups from the hardware's.
 //!
 //! A sub-group is always a run of consecutive work-items. One that is as large as the hardware's is the hardware's, a
-//! smaller one is a part of it (`narrow`), and a larger one exchanges values through local memory (`wide`).
+//! smaller one is a part of it (`narrow`), and a larger one exchanges values through local memory (`wide`). So does
+//! one of any size that may wait for another (`progress`), unless the hardware is known to let the other run.
 
 mod narrow;
 mod primitives;
+pub mod progress;
 mod rounds;
 mod uniformity;
 mod wide;
 
+use clvk_interface::Target;
 use clvk_ir::{Alu, Builder, Combination, Combiner, Function, Inst, Op, Type, Value, WorkItem, memory};
 
 use super::library_calls::call;
@@ -22,11 +25,11 @@ pub fn lower(function: &mut Function, job: Job) -> Result<u32, Error> {
     if !job.usage.uses_subgroups {
         return Ok(0);
     }
-    let is_wide = job.subgroup_size() > job.hardware_subgroup_size();
-    let is_in_step =
-        is_wide && !rounds::must_yield(function, job) && uniformity::whole_group_reaches_each_operation(function, job);
-    let place = primitives::lower(function, job)?;
-    if is_wide {
+    let takes_turns = progress::must_take_turns(function, job);
+    let exchanges = takes_turns || job.subgroup_size() > job.hardware_subgroup_size();
+    let is_in_step = exchanges && !takes_turns && uniformity::whole_group_reaches_each_operation(function, job);
+    let place = primitives::lower(function, exchanges, job)?;
+    if exchanges {
         return wide::lower(function, place, is_in_step, job);
     }
     narrow::lower(function, place, job).map(|()| 0)
@@ -48,7 +51,7 @@ fn is_collective(function: &Function, inst: &Inst) -> bool {
 impl Job<'_> {
     /// The size of the sub-groups that the kernel sees.
     fn subgroup_size(&self) -> u32 {
-        self.target.subgroup_size_of(self.signature)
+        self.variant.grid.subgroup_size.map_or(self.target.subgroup_size_of(self.signature), u32::from)
     }
 
     /// The size of Vulkan's sub-groups in this shader; 1 where there are none.
@@ -65,7 +68,7 @@ impl Job<'_> {
 
     /// The first bytes of the scratch memory, where work-group functions keep a total for each sub-group.
     pub(crate) fn totals_bytes(&self) -> u32 {
-        self.target.group_scratch_bytes(self.signature, self.work_items())
+        Target::group_scratch_bytes(self.work_items(), self.subgroup_size())
     }
 }
 

@@ -10,7 +10,7 @@ use super::Position;
 use crate::lower::library_calls::call;
 use crate::{Error, Job};
 
-pub(super) fn lower(function: &mut Function, job: Job) -> Result<Position, Error> {
+pub(super) fn lower(function: &mut Function, exchanges: bool, job: Job) -> Result<Position, Error> {
     let (size, hardware) = (job.subgroup_size(), job.hardware_subgroup_size());
     let first_new = function.values.next_key();
     let mut position = None;
@@ -21,7 +21,7 @@ pub(super) fn lower(function: &mut Function, job: Job) -> Result<Position, Error
         let answer = match op {
             _ if value >= first_new => return None,
             Op::WorkItem(WorkItem::SubgroupSize) => builder.word(size),
-            _ if size == hardware && size > 1 => return None,
+            _ if size == hardware && size > 1 && !exchanges => return None,
             Op::WorkItem(WorkItem::SubgroupId) => builder.alu_with(Alu::UDiv, position.index, size.into()),
             Op::WorkItem(WorkItem::SubgroupLocalId) => position.lane,
             Op::Subgroup(Subgroup::Simple(simple)) => return expand(builder, simple, &args, position.lane, size),

@@ -1,4 +1,5 @@
-//! Runs wide sub-groups whose work-items may leave early or take different paths, and so cannot use barriers in place.
+//! Runs sub-groups that cannot use barriers in place: their work-items may leave early, take different paths, or wait
+//! for another sub-group.
 //!
 //! The kernel is cut at its sub-group operations and barriers, and put in a loop that every work-item runs to the end.
 //! In each round a work-item goes on to its next stop, and the group meets. Of each sub-group, the work-items at the
@@ -12,9 +13,10 @@ use clvk_ir::{
     Values, memory,
 };
 
-use super::is_collective;
+use super::progress::may_poll;
 use super::wide::{Exchange, group_barrier, scratch};
-use crate::{Error, Job};
+use super::{Position, is_collective};
+use crate::Error;
 
 /// Stops are numbered from 1 in the kernel's order, but work-group barriers from here on: they wait for all others.
 const FIRST_BARRIER: u32 = 1 << 31;
@@ -45,24 +47,12 @@ pub(super) fn lower(function: &mut Function, exchange: Exchange) -> Result<u32, 
     Ok(schedule(function, start, &cuts, fences, exchange))
 }
 
-/// Whether a sub-group may wait in a loop for another, on a device that promises that the other then runs.
-pub(super) fn must_yield(function: &Function, job: Job) -> bool {
-    let cfg = Cfg::new(function);
-    let loops = Loops::new(&cfg, &Dominators::new(&cfg));
-    let polls =
-        |&block: &Block| loops.depth(block) > 0 && function[block].insts.iter().any(|&it| may_poll(&function[it]));
-    job.target.has_independent_subgroups() && job.work_items() > job.subgroup_size() && cfg.order.iter().any(polls)
-}
-
-fn may_poll(inst: &Inst) -> bool {
-    matches!(inst.op, Op::Atomic(_) | Op::Load(MemoryAccess { volatile: true, .. }))
-}
-
 /// Leaves in the entry block only what the work-item's position is made from, which every round needs.
 fn part_from_entry(function: &mut Function, exchange: Exchange) -> Block {
     let (entry, start) = (function.entry(), function.add_block());
     function[start] = std::mem::take(&mut function[entry]);
-    let count = function[start].insts.iter().position(|&value| value == exchange.position.lane).map_or(0, |at| at + 1);
+    let Position { index, lane, .. } = exchange.position;
+    let count = function[start].insts.iter().rposition(|value| [index, lane].contains(value)).map_or(0, |at| at + 1);
     function[entry].insts = function[start].insts.drain(..count).collect();
     function[entry].terminator = Terminator::Jump(start.into());
     start
