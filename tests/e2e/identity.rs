@@ -28,6 +28,7 @@ fn the_device_can_pass_for_another() {
     let shown = |family| output_of(process(print_identity).env("CLVK_PRESENT_AS", family));
     assert_eq!(shown("adreno"), "QUALCOMM Adreno(TM) 740, QUALCOMM, 0x5143, OpenCL 3.0 ");
     assert_eq!(shown("intel"), "Intel(R) Graphics, Intel(R) Corporation, 0x8086, OpenCL 3.1 ");
+    assert_eq!(shown("nvidia"), "NVIDIA GPU, NVIDIA Corporation, 0x10de, OpenCL 3.1 ");
     assert!(shown("").contains(", The clvk-rs project, "));
 }
 

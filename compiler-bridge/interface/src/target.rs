@@ -204,7 +204,7 @@ impl Target {
     pub fn subgroup_size(&self) -> u32 {
         match self.presented_family {
             GpuFamily::Adreno => self.hardware_subgroup_size().max(64),
-            GpuFamily::Intel => 32,
+            GpuFamily::Intel | GpuFamily::Nvidia => 32,
             _ => self.hardware_subgroup_size(),
         }
     }

@@ -72,7 +72,7 @@ settings! {
     device_queues: Ranged<0, 4> = "0",
     /// The newest OpenCL version to report, as `1.2` or packed (`0x00402000`). Empty means 3.1, or 3.0 on a phone.
     opencl_version: Option<OpenClVersion> = "",
-    /// Makes the device pass for `adreno`, `intel`, `mali`, `powervr` or `generic`. Empty means its own identity.
+    /// Makes the device pass for `adreno`, `intel`, `mali`, `nvidia`, `powervr` or `generic`. Empty means its own identity.
     present_as: Option<GpuFamily> = "",
     /// `cl_khr_fp16` or `cl_khr_fp64`, to list them although the device [emulates them](maths.md#types-that-the-gpu-lacks).
     emulated_extensions: Vec<String> = "",

@@ -129,9 +129,10 @@ impl Value for Option<GpuFamily> {
             "adreno" => GpuFamily::Adreno,
             "intel" => GpuFamily::Intel,
             "mali" => GpuFamily::Mali,
+            "nvidia" => GpuFamily::Nvidia,
             "powervr" => GpuFamily::PowerVr,
             "generic" => GpuFamily::Unknown,
-            _ => return Err("adreno, intel, mali, powervr or generic".into()),
+            _ => return Err("adreno, intel, mali, nvidia, powervr or generic".into()),
         }))
     }
 }

@@ -2,7 +2,7 @@
 
 use clvk_compiler_bridge::GpuFamily;
 
-use super::report::{ARM, DriverReport, IMAGINATION, INTEL, QUALCOMM};
+use super::report::{ARM, DriverReport, IMAGINATION, INTEL, NVIDIA, QUALCOMM};
 use crate::Presented;
 
 /// `VK_VENDOR_ID_KHRONOS`, which no application has special code for.
@@ -20,6 +20,7 @@ impl DriverReport<'_> {
             Some(GpuFamily::Adreno) => posing("QUALCOMM Adreno(TM) 740", "QUALCOMM", QUALCOMM),
             Some(GpuFamily::Intel) => posing("Intel(R) Graphics", "Intel(R) Corporation", INTEL),
             Some(GpuFamily::Mali) => posing("Mali-G610", "ARM", ARM),
+            Some(GpuFamily::Nvidia) => posing("NVIDIA GPU", "NVIDIA Corporation", NVIDIA),
             Some(GpuFamily::PowerVr) => posing("PowerVR B-Series BXM-8-256", "Imagination Technologies", IMAGINATION),
             Some(_) => Presented { name: "Vulkan device".into(), vendor: None, vendor_id: KHRONOS },
             None => Presented { name: self.name(), vendor: None, vendor_id: self.harmless_vendor_id() },
