@@ -7,7 +7,7 @@ use tempfile::TempDir;
 
 tests!([Physical, Android7]: is_shared_with_opengl_es);
 tests!([Physical, Discrete]: is_shared_with_opengl);
-tests!([Physical]: is_shared_through_glx);
+tests!([Physical]: is_shared_through_glx, formats_that_cannot_be_drawn_to_are_shared);
 
 /// What the program printed. `launcher` runs the command that follows it.
 fn run(launcher: &[&str], api: &str) -> String {
@@ -30,6 +30,11 @@ fn is_shared_with_opengl_es() {
 
 fn is_shared_with_opengl() {
     assert!(run(&["env"], "gl").contains("(Core Profile)"));
+}
+
+fn formats_that_cannot_be_drawn_to_are_shared() {
+    let without = "MESA_EXTENSION_OVERRIDE=-GL_EXT_render_snorm";
+    assert!(run(&["env", without], "gles").contains("shared with OpenGL ES 3."));
 }
 
 fn is_shared_through_glx() {

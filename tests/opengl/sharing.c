@@ -4,6 +4,7 @@
 #define FAILS(code, call) CHECK(!call && status == code)
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
+enum { HALF_FLOAT_OES = 0x8d61 };
 enum { WIDTH = 13, HEIGHT = 5, DEPTH = 3, MOST = WIDTH * WIDTH * DEPTH * 16 };
 
 static cl_int status;
@@ -111,12 +112,22 @@ static void formats(void) {
         {GL_R8, GL_RED, GL_UNSIGNED_BYTE, {CL_R, CL_UNORM_INT8}, 1},
         {GL_R32F, GL_RED, GL_FLOAT, {CL_R, CL_FLOAT}, 4},
         {GL_RG16UI, GL_RG_INTEGER, GL_UNSIGNED_SHORT, {CL_RG, CL_UNSIGNED_INT16}, 4},
+        {GL_R8_SNORM, GL_RED, GL_BYTE, {CL_R, CL_SNORM_INT8}, 1},
+        {GL_RG16_SNORM, GL_RG, GL_SHORT, {CL_RG, CL_SNORM_INT16}, 4},
+        // OpenGL ES takes the size of these from the type.
+        {GL_RGBA, GL_RGBA, GL_FLOAT, {CL_RGBA, CL_FLOAT}, 16},
+        {GL_RGBA, GL_RGBA, HALF_FLOAT_OES, {CL_RGBA, CL_HALF_FLOAT}, 8},
     };
     for (size_t i = 0; i < COUNT(all); i++) {
-        sprintf(subject, "a texture of format %#x", all[i].internal);
+        if (all[i].internal == GL_RGBA && !embedded) continue;
+        sprintf(subject, "a texture of format %#x and type %#x", all[i].internal, all[i].numbers);
         GLuint texture = new_texture(GL_TEXTURE_2D);
         GL(TexImage2D)(GL_TEXTURE_2D, 0, all[i].internal, WIDTH, HEIGHT, 0, all[i].channels, all[i].numbers, given);
         round_trip(GL_TEXTURE_2D, 0, texture, all[i].opencl, (size_t[]){WIDTH, HEIGHT, 1}, all[i].bytes);
+        if (all[i].numbers != GL_BYTE) continue;
+        texture = new_texture(GL_TEXTURE_3D);
+        GL(TexImage3D)(GL_TEXTURE_3D, 0, all[i].internal, WIDTH, HEIGHT, DEPTH, 0, all[i].channels, GL_BYTE, given);
+        round_trip(GL_TEXTURE_3D, 0, texture, all[i].opencl, (size_t[]){WIDTH, HEIGHT, DEPTH}, all[i].bytes);
     }
 }
 
@@ -216,13 +227,13 @@ static void egl_refusals(void) {
 
 // Whether OpenGL can import Vulkan's memory, and on a GPU its semaphores, so that nothing need pass through the host.
 static bool can_import(void) {
-    unsigned char ours[CL_UUID_SIZE_KHR], theirs[GL_UUID_SIZE_EXT] = {0};
+    unsigned char ours[2][CL_UUID_SIZE_KHR], theirs[2][GL_UUID_SIZE_EXT];
     cl_device_type type;
     CHECK(!clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, NULL));
-    GL(GetUnsignedBytevEXT)(GL_DRIVER_UUID_EXT, theirs);
+    GL(GetUnsignedBytevEXT)(GL_DRIVER_UUID_EXT, theirs[0]), GL(GetUnsignedBytei_vEXT)(GL_DEVICE_UUID_EXT, 0, theirs[1]);
     if (!(type & CL_DEVICE_TYPE_CPU)) GL(IsSemaphoreEXT)(0);
-    if (GL(GetError)() != GL_NO_ERROR) return false;
-    return !clGetDeviceInfo(device, CL_DRIVER_UUID_KHR, sizeof ours, ours, NULL) && !memcmp(ours, theirs, sizeof ours);
+    return GL(GetError)() == GL_NO_ERROR && !clGetDeviceInfo(device, CL_DRIVER_UUID_KHR, sizeof *ours, ours[0], NULL) &&
+           !clGetDeviceInfo(device, CL_DEVICE_UUID_KHR, sizeof *ours, ours[1], NULL) && !memcmp(ours, theirs, sizeof ours);
 }
 
 int main(int count, char **arguments) {

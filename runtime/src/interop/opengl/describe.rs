@@ -86,7 +86,7 @@ impl Gl {
                     return Err(InvalidGlObject.because("the texture starts inside its buffer"));
                 }
                 ImageShape::D1Buffer => self.buffer(at(0, gl::TEXTURE_BUFFER_DATA_STORE_BINDING) as u32)?,
-                _ => Store::Pixels { surface: Surface::Texture { binding, target, level, name }, format, size },
+                _ => self.pixels(Surface::Texture { binding, target, level, name }, format, size)?,
             };
             Ok(Described { store, image: Some((shape, format, size.map(|size| size as usize))) })
         })
@@ -125,7 +125,7 @@ impl Gl {
             PixelFormat::new(internal, bits, of(gl::FRAMEBUFFER_ATTACHMENT_COMPONENT_TYPE))
         })?;
         let image = Some((ImageShape::D2, format, [width as usize, height as usize, 1]));
-        Ok(Described { store: Store::Pixels { surface, format, size: [width, height, 1] }, image })
+        Ok(Described { store: self.pixels(surface, format, [width, height, 1])?, image })
     }
 
     /// The result's texture is ours to delete.

@@ -46,4 +46,19 @@ impl PixelFormat {
         };
         Ok(Self { opencl: ImageFormat { order, channel_type }, internal, transfer })
     }
+
+    /// OpenGL ES has a type of its own for halves in a format that names no size.
+    pub fn for_embedded(self) -> Self {
+        match self.transfer {
+            (channels, gl::HALF_FLOAT) if channels == self.internal as u32 => {
+                Self { transfer: (channels, gl::HALF_FLOAT_OES), ..self }
+            }
+            _ => self,
+        }
+    }
+
+    /// Of packed pixels.
+    pub fn bytes(self, size: [i32; 3]) -> usize {
+        size.iter().fold(self.opencl.texel_bytes().unwrap_or(0), |bytes, &size| bytes.saturating_mul(size as usize))
+    }
 }

@@ -53,8 +53,10 @@ functions! {
     eglQueryContext(display: Pointer, context: Pointer, name: i32, value: *mut i32) -> u32;
     eglReleaseThread() -> u32;
     glBindBuffer(target: u32, name: u32);
+    glBindBufferBase(target: u32, index: u32, name: u32);
     glBindFramebuffer(target: u32, name: u32);
     glBindRenderbuffer(target: u32, name: u32);
+    glBindSampler(unit: u32, name: u32);
     glBindTexture(target: u32, name: u32);
     glBlitFramebuffer(x0: i32, y0: i32, x1: i32, y1: i32, u0: i32, v0: i32, u1: i32, v1: i32, mask: u32, filter: u32);
     glBufferData(target: u32, bytes: usize, from: Pointer, usage: u32);
@@ -62,10 +64,14 @@ functions! {
     glClampColor(target: u32, clamps: u32);
     glCopyBufferSubData(from: u32, to: u32, from_offset: usize, to_offset: usize, bytes: usize);
     glCreateMemoryObjectsEXT(count: i32, names: *mut u32);
+    glCreateShaderProgramv(stage: u32, count: i32, sources: *const *const c_char) -> u32;
     glDeleteBuffers(count: i32, names: *const u32);
     glDeleteMemoryObjectsEXT(count: i32, names: *const u32);
+    glDeleteProgram(name: u32);
+    glDeleteSamplers(count: i32, names: *const u32);
     glDeleteSemaphoresEXT(count: i32, names: *const u32);
     glDeleteTextures(count: i32, names: *const u32);
+    glDispatchCompute(x: u32, y: u32, z: u32);
     glEGLImageTargetTexture2DOES(target: u32, image: Pointer);
     glFinish();
     glFramebufferRenderbuffer(target: u32, attachment: u32, kind: u32, name: u32);
@@ -73,17 +79,20 @@ functions! {
     glFramebufferTextureLayer(target: u32, attachment: u32, name: u32, level: i32, layer: i32);
     glGenBuffers(count: i32, names: *mut u32);
     glGenFramebuffers(count: i32, names: *mut u32);
+    glGenSamplers(count: i32, names: *mut u32);
     glGenSemaphoresEXT(count: i32, names: *mut u32);
     glGenTextures(count: i32, names: *mut u32);
     glGetBufferParameteri64v(target: u32, name: u32, value: *mut i64);
     glGetError() -> u32;
     glGetFramebufferAttachmentParameteriv(target: u32, attachment: u32, name: u32, value: *mut i32);
     glGetIntegerv(name: u32, value: *mut i32);
+    glGetProgramiv(program: u32, name: u32, value: *mut i32);
     glGetRenderbufferParameteriv(target: u32, name: u32, value: *mut i32);
     glGetString(name: u32) -> *const c_char;
     glGetStringi(name: u32, index: u32) -> *const c_char;
     glGetTexImage(face: u32, level: i32, format: u32, kind: u32, to: Pointer);
     glGetTexLevelParameteriv(face: u32, level: i32, name: u32, value: *mut i32);
+    glGetTexParameteriv(target: u32, name: u32, value: *mut i32);
     glGetUnsignedBytei_vEXT(name: u32, index: u32, bytes: *mut u8);
     glGetUnsignedBytevEXT(name: u32, bytes: *mut u8);
     glImportMemoryFdEXT(memory: u32, bytes: u64, kind: u32, fd: i32);
@@ -92,8 +101,10 @@ functions! {
     glIsRenderbuffer(name: u32) -> u8;
     glIsTexture(name: u32) -> u8;
     glMapBufferRange(target: u32, offset: usize, bytes: usize, access: u32) -> *mut u8;
+    glMemoryBarrier(mask: u32);
     glPixelStorei(name: u32, value: i32);
     glReadPixels(x: i32, y: i32, width: i32, height: i32, format: u32, kind: u32, to: Pointer);
+    glSamplerParameteri(sampler: u32, name: u32, value: u32);
     glSignalSemaphoreEXT(name: u32, count: u32, buffers: *const u32, texture_count: u32, textures: Pointer, layouts: Pointer);
     glTexImage2D(face: u32, level: i32, internal: i32, width: i32, height: i32, border: i32, format: u32, kind: u32, from: Pointer);
     glTexSubImage1D(face: u32, level: i32, x: i32, width: i32, format: u32, kind: u32, from: Pointer);
@@ -101,6 +112,7 @@ functions! {
     glTexSubImage3D(
         face: u32, level: i32, x: i32, y: i32, z: i32, width: i32, height: i32, depth: i32, format: u32, kind: u32, from: Pointer
     );
+    glUseProgram(name: u32);
     glWaitSemaphoreEXT(name: u32, count: u32, buffers: *const u32, texture_count: u32, textures: Pointer, layouts: Pointer);
     glXChooseFBConfig(display: Pointer, screen: i32, wanted: *const i32, count: *mut i32) -> *mut Pointer;
     glXCreateContextAttribsARB(display: Pointer, config: Pointer, share: Pointer, direct: i32, attributes: *const i32) -> Pointer;
@@ -143,10 +155,12 @@ fn open(library: &str, look_up: &str, foreign: &[&str]) -> Result<Functions, lib
 
 pub mod gl {
     pub const BUFFER_SIZE: u32 = 0x8764;
+    pub const BUFFER_UPDATE_BARRIER_BIT: u32 = 0x200;
     pub const BYTE: u32 = 0x1400;
     pub const CLAMP_READ_COLOR: u32 = 0x891c;
     pub const COLOR_ATTACHMENT0: u32 = 0x8ce0;
     pub const COLOR_BUFFER_BIT: u32 = 0x4000;
+    pub const COMPUTE_SHADER: u32 = 0x91b9;
     pub const COPY_READ_BUFFER: u32 = 0x8f36;
     pub const COPY_WRITE_BUFFER: u32 = 0x8f37;
     pub const DEVICE_UUID: u32 = 0x9597;
@@ -158,10 +172,13 @@ pub mod gl {
     /// Those of green, blue and alpha follow it.
     pub const FRAMEBUFFER_ATTACHMENT_RED_SIZE: u32 = 0x8212;
     pub const HALF_FLOAT: u32 = 0x140b;
+    pub const HALF_FLOAT_OES: u32 = 0x8d61;
     pub const HANDLE_TYPE_OPAQUE_FD: u32 = 0x9586;
     pub const INT: u32 = 0x1404;
     pub const INVALID_VALUE: u32 = 0x501;
+    pub const LINK_STATUS: u32 = 0x8b82;
     pub const MAP_READ_BIT: u32 = 1;
+    pub const MAX_SHADER_STORAGE_BLOCK_SIZE: u32 = 0x90de;
     pub const NEAREST: u32 = 0x2600;
     pub const NUM_EXTENSIONS: u32 = 0x821d;
     pub const PACK_ALIGNMENT: u32 = 0xd05;
@@ -179,10 +196,12 @@ pub mod gl {
     pub const RG_INTEGER: u32 = 0x8228;
     pub const RGBA: u32 = 0x1908;
     pub const RGBA_INTEGER: u32 = 0x8d99;
+    pub const SHADER_STORAGE_BUFFER: u32 = 0x90d2;
     pub const SHORT: u32 = 0x1402;
     pub const SIGNED_NORMALIZED: u32 = 0x8f9c;
     pub const SRGB8_ALPHA8: u32 = 0x8c43;
     pub const SRGB_ALPHA: u32 = 0x8c42;
+    pub const STREAM_COPY: u32 = 0x88e2;
     pub const STREAM_DRAW: u32 = 0x88e0;
     pub const STREAM_READ: u32 = 0x88e1;
     pub const TEXTURE_1D: u32 = 0xde0;
@@ -190,6 +209,7 @@ pub mod gl {
     pub const TEXTURE_2D: u32 = 0xde1;
     pub const TEXTURE_2D_ARRAY: u32 = 0x8c1a;
     pub const TEXTURE_3D: u32 = 0x806f;
+    pub const TEXTURE_BASE_LEVEL: u32 = 0x813c;
     pub const TEXTURE_BUFFER: u32 = 0x8c2a;
     pub const TEXTURE_BUFFER_DATA_STORE_BINDING: u32 = 0x8c2d;
     pub const TEXTURE_BUFFER_OFFSET: u32 = 0x919d;
@@ -200,10 +220,14 @@ pub mod gl {
     pub const TEXTURE_DEPTH: u32 = 0x8071;
     pub const TEXTURE_HEIGHT: u32 = 0x1001;
     pub const TEXTURE_INTERNAL_FORMAT: u32 = 0x1003;
+    pub const TEXTURE_MAG_FILTER: u32 = 0x2800;
+    pub const TEXTURE_MIN_FILTER: u32 = 0x2801;
     pub const TEXTURE_RECTANGLE: u32 = 0x84f5;
     /// Those of green, blue and alpha follow it.
     pub const TEXTURE_RED_SIZE: u32 = 0x805c;
     pub const TEXTURE_RED_TYPE: u32 = 0x8c10;
+    /// Those of green, blue and alpha follow it.
+    pub const TEXTURE_SWIZZLE_R: u32 = 0x8e42;
     pub const TEXTURE_WIDTH: u32 = 0x1000;
     pub const UNPACK_ALIGNMENT: u32 = 0xcf5;
     pub const UNSIGNED_BYTE: u32 = 0x1401;

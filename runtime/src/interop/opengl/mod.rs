@@ -6,6 +6,7 @@ mod bridge;
 mod connection;
 mod describe;
 mod egl;
+mod fetch;
 mod format;
 mod functions;
 mod glx;
@@ -44,12 +45,13 @@ struct Outside {
 
 impl Drop for Outside {
     fn drop(&mut self) {
-        if let (Source::EglImage(_), Store::Pixels { surface: Surface::Texture { name, .. }, .. }) =
-            (self.source, self.store)
-        {
-            // SAFETY: the job's context is current, and the texture that it made of the image is ours.
-            self.connection.tidy(Box::new(move |gl| unsafe { gl.glDeleteTextures(1, &name) }));
-        }
+        let Store::Pixels { surface: Surface::Texture { name, .. }, fetcher, .. } = self.store else { return };
+        let texture = matches!(self.source, Source::EglImage(_)).then_some(name);
+        // SAFETY: the job's context is current. The program is ours, and so is a texture that was made of an image.
+        self.connection.tidy(Box::new(move |gl| unsafe {
+            texture.inspect(|name| gl.glDeleteTextures(1, name));
+            fetcher.inspect(|&program| gl.glDeleteProgram(program));
+        }));
     }
 }
 
@@ -79,7 +81,6 @@ impl Shared {
         // SAFETY: the caller's promise.
         let Described { store, image } = connection.run(move |gl| unsafe { gl.describe(source) })?;
         let (outside, size) = (Outside { connection: connection.clone(), store, source }, store.bytes());
-        connection.run(move |gl| gl.check_readable(store))?;
         if size as u64 > context.pool.capabilities().max_allocation_bytes {
             return Err(
                 ErrorKind::OutOfResources.because(format!("{size} bytes is more than a memory object may take"))

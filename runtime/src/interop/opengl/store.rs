@@ -22,8 +22,17 @@ pub enum Surface {
 /// Where an object keeps its bytes.
 #[derive(Clone, Copy)]
 pub enum Store {
-    Buffer { name: u32, bytes: usize },
-    Pixels { surface: Surface, format: PixelFormat, size: [i32; 3] },
+    Buffer {
+        name: u32,
+        bytes: usize,
+    },
+    /// `fetcher` is a program of ours, for pixels that only a shader can read.
+    Pixels {
+        surface: Surface,
+        format: PixelFormat,
+        size: [i32; 3],
+        fetcher: Option<u32>,
+    },
 }
 
 /// The other end of a copy.
@@ -38,9 +47,7 @@ impl Store {
     pub fn bytes(self) -> usize {
         match self {
             Self::Buffer { bytes, .. } => bytes,
-            Self::Pixels { format, size, .. } => size
-                .iter()
-                .fold(format.opencl.texel_bytes().unwrap_or(0), |bytes, &size| bytes.saturating_mul(size as usize)),
+            Self::Pixels { format, size, .. } => format.bytes(size),
         }
     }
 }
@@ -89,8 +96,11 @@ impl Gl {
             self.glBindBuffer(pixels, buffer);
             match store {
                 Store::Buffer { name, bytes } => self.copy_buffer(name, bytes, packed, is_read),
-                Store::Pixels { surface, format, size } if is_read => self.read_pixels(surface, format, size, start),
-                Store::Pixels { surface, format, size } => self.write_pixels(surface, format, size, start),
+                Store::Pixels { fetcher: Some(program), .. } if is_read => self.fetch(program, store, packed),
+                Store::Pixels { surface, format, size, .. } if is_read => {
+                    self.read_pixels(surface, format, size, start)
+                }
+                Store::Pixels { surface, format, size, .. } => self.write_pixels(surface, format, size, start),
             }
             self.glBindBuffer(pixels, 0);
         }
@@ -102,7 +112,7 @@ impl Gl {
     ///
     /// # Safety
     /// As for [`Self::transfer`].
-    unsafe fn copy_buffer(&self, name: u32, bytes: usize, packed: Packed, is_read: bool) {
+    pub unsafe fn copy_buffer(&self, name: u32, bytes: usize, packed: Packed, is_read: bool) {
         let (from, to) = (gl::COPY_READ_BUFFER, gl::COPY_WRITE_BUFFER);
         let ((object, other), mut temporary) = (if is_read { (from, to) } else { (to, from) }, 0);
         // SAFETY: the caller's promise. A mapping that is not null has `bytes` bytes.
@@ -139,7 +149,7 @@ impl Gl {
         to: Pointer,
     ) {
         let (channels, numbers) = format.transfer;
-        let layer_bytes = Store::Pixels { surface, format, size: [width, height, 1] }.bytes();
+        let layer_bytes = format.bytes([width, height, 1]);
         // SAFETY: the caller's promise.
         unsafe {
             match surface {
@@ -155,13 +165,16 @@ impl Gl {
         }
     }
 
-    /// OpenGL ES reads only what it can draw to, and only in some formats, so one pixel is tried before anything is shared.
-    pub fn check_readable(&self, store: Store) -> Result<()> {
-        let (Store::Pixels { surface, format, .. }, true) = (store, self.is_embedded) else { return Ok(()) };
-        let mut pixel = [0_u32; 4];
+    /// OpenGL ES reads only what it can draw to, and only in some formats, so one pixel is tried first.
+    pub fn pixels(&self, surface: Surface, format: PixelFormat, size: [i32; 3]) -> Result<Store> {
+        if !self.is_embedded {
+            return Ok(Store::Pixels { surface, format, size, fetcher: None });
+        }
+        let (format, mut pixel) = (format.for_embedded(), [0_u32; 4]);
         // SAFETY: no pixel has more than 16 bytes, and OpenGL ES reads just the size that it is given.
         unsafe { self.read_pixels(surface, format, [1; 3], pixel.as_mut_ptr().expose_provenance()) };
-        self.check(ErrorKind::InvalidImageFormatDescriptor, "read pixels of this format")
+        let fetcher = self.take_error().map(|_| self.fetching_program(surface, format, size)).transpose()?;
+        Ok(Store::Pixels { surface, format, size, fetcher })
     }
 
     /// # Safety
