@@ -49,6 +49,7 @@ mod stored_binaries;
 mod transfers;
 mod traps;
 mod tuning;
+mod tuning_choices;
 mod uncached_memory;
 mod unified_memory;
 mod unlaunchable;

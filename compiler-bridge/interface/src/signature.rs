@@ -179,6 +179,10 @@ pub struct KernelUsage {
     pub cost: u32,
     /// The axis along which an invocation can take several work-items, if that would pay: see `Coarsening`.
     pub coarsened_axis: Option<u8>,
+    /// Some loop that is left after unrolling loads from a buffer.
+    pub streams: bool,
+    /// Guesses at the memory traffic of 32 work-items that lie in rows of 1, 2, 4, 8, 16 and 32.
+    pub traffic: [u32; 6],
     pub offset_arguments: Vec<OffsetArgument>,
     /// Of `local` variables, without arguments.
     pub local_bytes: u32,

@@ -43,6 +43,8 @@ pub struct Tuning {
     pub regroups: bool,
     /// A short kernel is coarsened over at least this many work-items. A smaller range needs them all to fill the GPU.
     pub fewest_to_coarsen: u64,
+    /// So is one whose loops load the same for neighbouring work-items, over a quarter as many.
+    pub coarsens_loops: bool,
     /// Although pointers are device addresses, a launch binds its buffers where it can. An index then needs no 64-bit
     /// arithmetic.
     pub binds_buffers: bool,
@@ -53,6 +55,14 @@ pub struct Tuning {
     /// The most private memory in arrays that a work-item leaves to the driver. More goes in a buffer.
     pub private_bytes: u32,
     pub hoisting: Hoisting,
+    /// How many words a loop keeps in registers of places that it reads, in memory that the kernel also writes.
+    pub promoted_read_words: u32,
+    /// How many words of loads are started together, ahead of the stores and branches between them.
+    pub early_words: u32,
+    /// A range with at most this many work-items for each compute unit is [sparse](crate::Grid::is_sparse).
+    pub sparse_work_items: u32,
+    /// A kernel that cannot observe its groups gets narrow ones, if its accesses run along the second axis.
+    pub narrows_groups: bool,
     /// A 2D image is read at whole coordinates through a sampler, which clamps them for nothing. Only for a GPU whose
     /// samplers take such coordinates as they are, so that a texel's corner is sure to select it.
     pub samples_texels: bool,
@@ -84,6 +94,7 @@ bitflags! {
         const BARRIER_FENCES = 1 << 10;
         const LICM = 1 << 11;
         const SCALAR_PROMOTION = 1 << 16;
+        const EARLY_LOADS = 1 << 17;
         const GENERALISE = 1 << 24;
         const SPECIALISE = 1 << 25;
         const FOLD_ARGUMENTS = 1 << 26;
@@ -97,6 +108,13 @@ impl Tuning {
     /// Whether the compiler may take this step.
     pub fn allows(&self, optimisation: Optimisations) -> bool {
         !self.skipped.intersects(optimisation)
+    }
+
+    /// For a [sparse](crate::Grid::is_sparse) range, where registers are plentiful and only a work-item's own loads
+    /// can hide each other's delay.
+    pub fn when_sparse(self) -> Self {
+        let unrolling = Unrolling { partial_size: 4 * self.unrolling.partial_size, ..self.unrolling };
+        Self { unrolling, early_words: 4 * self.early_words, ..self }
     }
 }
 
@@ -122,6 +140,8 @@ pub struct Unrolling {
     pub with_early_exits: bool,
     /// Whether a loop with branches in its body is unrolled at all, even to get a private array out of memory.
     pub with_branches: bool,
+    /// Whether one of unknown length is.
+    pub partly_with_branches: bool,
 }
 
 impl Default for Tuning {
@@ -137,9 +157,14 @@ impl Default for Tuning {
             adds_unsigned_offsets: false,
             private_bytes: 64 << 10,
             hoisting: Hoisting { loaded_words: 16, computed_values: None },
+            promoted_read_words: 16,
+            early_words: 24,
+            sparse_work_items: 0,
+            narrows_groups: true,
             group_size: 128,
             regroups: false,
             fewest_to_coarsen: 1 << 20,
+            coarsens_loops: true,
             samples_texels: false,
             unrolling: Unrolling {
                 full_size: 256,
@@ -147,6 +172,7 @@ impl Default for Tuning {
                 across_barriers: true,
                 with_early_exits: true,
                 with_branches: true,
+                partly_with_branches: true,
             },
             inlined_size: 50_000,
             skipped: Optimisations::empty(),

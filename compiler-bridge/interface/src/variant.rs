@@ -105,6 +105,8 @@ pub struct Grid {
     pub is_padded: bool,
     /// The local size is [`LaunchWord::LocalSize`], and the invocations that are left over must have no effect.
     pub has_spares: bool,
+    /// The kernel has loops, and the range too few work-items to keep the device busy while they wait for memory.
+    pub is_sparse: bool,
     pub coarsening: Coarsening,
     /// [`Target::row_subgroup_size`](crate::Target::row_subgroup_size) of the enqueued local size.
     pub subgroup_size: Option<u8>,

@@ -1,9 +1,16 @@
 //! Whether two accesses may touch the same bytes.
 
+use clvk_ir::analysis::Cfg;
 use clvk_ir::{EntityRef, Function, Inst, Op, Space, Type, Value};
 use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
 
-use crate::address::{base_and_offset, without_constant};
+use crate::address::{Linear, base_and_offset};
+
+/// A pointer with more terms is compared only with those that derive from it.
+const MAX_TERMS: usize = 8;
+/// How often the objects of pointers are carried round the loops.
+const MAX_SWEEPS: usize = 8;
 
 /// A set of address spaces that can be written.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -57,44 +64,107 @@ impl Location {
 /// A pointer, as the sum of a part that is known only at run time and a constant.
 #[derive(Clone, Copy)]
 struct Sum {
-    /// The pointer that its chain of `PointerAdd`s starts from.
-    root: Value,
-    /// The first pointer with the same root and the same indices, apart from their constant terms.
+    /// The first pointer with the same terms.
     variable: Value,
     /// Right modulo 2^32, since an index of 32 bits may wrap.
-    constant: i64,
+    constant: u32,
+}
+
+/// What a pointer derives from, by arithmetic and by choices.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Object {
+    NotFound,
+    One(Value),
+    Several,
 }
 
 pub struct Aliases {
     sums: Vec<Sum>,
+    objects: Vec<Object>,
     pointer_bits: u32,
 }
 
 impl Aliases {
-    pub fn new(function: &Function, pointer_bits: u32) -> Self {
-        let mut sums: Vec<Sum> = function.values.keys().map(|root| Sum { root, variable: root, constant: 0 }).collect();
-        let mut variables = FxHashMap::default();
-        for value in function.instructions() {
-            let Inst { op: Op::PointerAdd { stride }, ref args, .. } = function[value] else { continue };
-            let (mut sum, (term, steps)) = (sums[args[0].index()], without_constant(function, args[1]));
-            sum.constant = sum.constant.wrapping_add(steps.wrapping_mul(stride.into()));
-            if let Some(term) = term {
-                sum.variable = *variables.entry((sum.variable, term, stride)).or_insert(value);
-            }
-            sums[value.index()] = sum;
-        }
-        Self { sums, pointer_bits }
+    pub fn new(function: &Function, cfg: &Cfg, pointer_bits: u32) -> Self {
+        Self { sums: sums(function, cfg), objects: objects(function, cfg), pointer_bits }
     }
 
     pub fn may_overlap(&self, function: &Function, a: Location, b: Location) -> bool {
         let (first, second) = (self.sums[a.base.index()], self.sums[b.base.index()]);
         if first.variable == second.variable {
-            let distance = second.constant.wrapping_add(b.offset).wrapping_sub(first.constant.wrapping_add(a.offset));
-            return (distance as u32) < a.ty.bytes(self.pointer_bits)
-                || (distance.wrapping_neg() as u32) < b.ty.bytes(self.pointer_bits);
+            let [start, end] = [(first, a), (second, b)].map(|(sum, at)| sum.constant.wrapping_add(at.offset as u32));
+            return end.wrapping_sub(start) < a.ty.bytes(self.pointer_bits)
+                || start.wrapping_sub(end) < b.ty.bytes(self.pointer_bits);
         }
-        a.spaces(function).overlaps(b.spaces(function)) && !are_distinct_objects(function, first.root, second.root)
+        self.may_share_object(function, a.base, b.base)
     }
+
+    /// Whether the pointers may lead into the same memory, at whatever offsets.
+    pub fn may_share_object(&self, function: &Function, a: Value, b: Value) -> bool {
+        Spaces::of(function.ty(a)).overlaps(Spaces::of(function.ty(b)))
+            && !are_distinct_objects(function, self.object(a), self.object(b))
+    }
+
+    /// The argument or variable that the pointer derives from, if there is just one.
+    pub fn object(&self, pointer: Value) -> Value {
+        if let Object::One(object) = self.objects[pointer.index()] { object } else { pointer }
+    }
+}
+
+fn sums(function: &Function, cfg: &Cfg) -> Vec<Sum> {
+    let mut sums: Vec<Sum> = function.values.keys().map(|variable| Sum { variable, constant: 0 }).collect();
+    let (mut variables, mut terms_of) = (FxHashMap::default(), FxHashMap::default());
+    for value in cfg.order.iter().flat_map(|&block| function[block].insts.iter().copied()) {
+        let Inst { op: Op::PointerAdd { stride }, ref args, .. } = function[value] else { continue };
+        let Sum { variable, constant } = sums[args[0].index()];
+        let own_terms = terms_of.entry(variable).or_insert_with(|| smallvec![(variable, 1)]);
+        let mut linear = Linear { terms: SmallVec::clone(own_terms), constant };
+        linear.add(function, args[1], stride);
+        if linear.terms == *own_terms {
+            sums[value.index()] = Sum { variable, constant: linear.constant };
+        } else if linear.terms.len() <= MAX_TERMS {
+            let variable = *variables.entry(linear.terms.clone()).or_insert(value);
+            sums[value.index()] = Sum { variable, constant: linear.constant };
+            terms_of.entry(variable).or_insert(linear.terms);
+        }
+    }
+    sums
+}
+
+fn objects(function: &Function, cfg: &Cfg) -> Vec<Object> {
+    let mut objects: Vec<Object> = function.values.keys().map(Object::One).collect();
+    // Each derived pointer, with one that it derives from.
+    let mut links = Vec::new();
+    for &block in &cfg.order {
+        for (position, value) in function.defined_in(block).enumerate() {
+            let inst = &function[value];
+            match inst.op {
+                _ if inst.ty.space().is_none() => continue,
+                Op::PointerAdd { .. } => links.push((value, inst.args[0])),
+                Op::Select => links.extend([(value, inst.args[1]), (value, inst.args[2])]),
+                Op::BlockParam => {
+                    links.extend(cfg.predecessors(block).iter().map(|edge| (value, edge.get(function).args[position])));
+                }
+                _ => continue,
+            }
+            objects[value.index()] = Object::NotFound;
+        }
+    }
+    for _ in 0..MAX_SWEEPS {
+        let mut changed = false;
+        for &(derived, source) in &links {
+            let joined = match (objects[derived.index()], objects[source.index()]) {
+                (Object::NotFound, found) | (found, Object::NotFound) => found,
+                (first, second) if first == second => first,
+                _ => Object::Several,
+            };
+            changed |= std::mem::replace(&mut objects[derived.index()], joined) != joined;
+        }
+        if !changed {
+            return objects;
+        }
+    }
+    vec![Object::Several; objects.len()]
 }
 
 fn are_distinct_objects(function: &Function, a: Value, b: Value) -> bool {

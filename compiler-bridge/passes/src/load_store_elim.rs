@@ -26,7 +26,7 @@ pub fn run(function: &mut Function, module: &Module) -> bool {
     let loops = Loops::new(&cfg, &dominators);
     let written_in_loops = written_in_loops(function, &loops);
     let mut forwarder = Forwarder {
-        aliases: Aliases::new(function, module.pointer_bits),
+        aliases: Aliases::new(function, &cfg, module.pointer_bits),
         function,
         dominators: &dominators,
         history: vec![(0, Write::Anywhere(Spaces::ALL))],

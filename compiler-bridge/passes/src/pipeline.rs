@@ -4,8 +4,9 @@ use clvk_interface::Tuning;
 use clvk_ir::{Function, Module, verify};
 
 use crate::{
-    compact, contract, copies, copy_forward, dead_code, if_convert, infer_address_spaces, jump_thread, load_store_elim,
-    mem2reg, narrow, params, scalar_promotion, scalarise, simplify, simplify_cfg, switch_hoist, unroll,
+    compact, contract, copies, copy_forward, dead_code, early_loads, if_convert, infer_address_spaces, jump_thread,
+    load_store_elim, mem2reg, narrow, params, scalar_promotion, scalarise, simplify, simplify_cfg, switch_hoist,
+    unroll,
 };
 
 /// Bounds every repetition, so that compile time stays linear.
@@ -21,13 +22,17 @@ const CONTRACT: Pass = Pass("contract", |function, _, _| contract::run(function)
 const COPY_FORWARD: Pass = Pass("copy_forward", |function, _, _| copy_forward::run(function));
 const SIMPLIFY_CFG: Pass = Pass("simplify_cfg", |function, _, _| simplify_cfg::run(function));
 const DEAD_CODE: Pass = Pass("dead_code", |function, _, _| dead_code::run(function));
+const EARLY_LOADS: Pass =
+    Pass("early_loads", |function, module, tuning| early_loads::run(function, module, tuning.early_words));
 const EXPAND_COPIES: Pass = Pass("expand_copies", |function, module, _| copies::run(function, module));
 const FOLD: Pass = Pass("fold", |function, module, _| simplify::keeping_legal(function, module));
 const LOAD_STORE_ELIM: Pass = Pass("load_store_elim", |function, module, _| load_store_elim::run(function, module));
 const NARROW: Pass = Pass("narrow", |function, _, _| narrow::run(function));
 const PARAMS: Pass = Pass("params", |function, _, _| params::run(function));
 const MEM2REG: Pass = Pass("mem2reg", |function, module, _| mem2reg::run(function, module));
-const SCALAR_PROMOTION: Pass = Pass("scalar_promotion", |function, module, _| scalar_promotion::run(function, module));
+const SCALAR_PROMOTION: Pass = Pass("scalar_promotion", |function, module, tuning| {
+    scalar_promotion::run(function, module, tuning.promoted_read_words)
+});
 const SCALARISE: Pass = Pass("scalarise", |function, _, _| scalarise::run(function));
 const IF_CONVERT: Pass = Pass("if_convert", |function, _, _| if_convert::run(function));
 const JUMP_THREAD: Pass = Pass("jump_thread", |function, _, _| jump_thread::run(function));
@@ -57,17 +62,23 @@ pub fn optimise(function: &mut Function, module: &Module, tuning: &Tuning) {
     pipeline.run(COMPACT);
 }
 
-/// For an optimised function, once.
-pub fn unroll_partly(function: &mut Function, module: &Module, tuning: &Tuning) {
+/// For an optimised function, once it is known which buffers overlap.
+pub fn promote_scalars(function: &mut Function, module: &Module, tuning: &Tuning) {
     let mut pipeline = Pipeline::new(function, module, *tuning);
-    // Only now is it known which buffers overlap.
     if pipeline.run(SCALAR_PROMOTION) {
         pipeline.enter_ssa();
     }
+}
+
+/// Arranges the loops and loads of an optimised function, once.
+pub fn unroll_partly(function: &mut Function, module: &Module, tuning: &Tuning) {
+    promote_scalars(function, module, tuning);
+    let mut pipeline = Pipeline::new(function, module, *tuning);
     if pipeline.step(&[UNROLL_PARTLY]) {
         // Copies that add to one place in memory now need one load and one store.
         pipeline.step(&[LOAD_STORE_ELIM]);
     }
+    pipeline.run(EARLY_LOADS);
 }
 
 /// Splits the vector parameters that an optimised function's blocks have gained. The back end expects none.

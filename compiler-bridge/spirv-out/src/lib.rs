@@ -119,13 +119,16 @@ impl Backend {
         specialise::ask_launch_for_nulls(&mut function, &signature);
         indexed_arguments::run(&mut function, &mut signature, &self.module, &self.data);
         let mut usage = usage::find(&function, &signature, &self.module, &self.data, &self.target);
-        let coarsening = coarsen::plan(&function, &usage).filter(|_| self.target.tuning.allows(Optimisations::COARSEN));
+        let coarsening = coarsen::plan(&function, &usage, &self.target.tuning)
+            .filter(|_| self.target.tuning.allows(Optimisations::COARSEN));
         usage.coarsened_axis = coarsening.as_ref().map(|plan| plan.axis);
         Ok(PreparedKernel { usage, signature, function, coarsening })
     }
 
     pub fn shader(&self, kernel: &PreparedKernel, variant: &Variant) -> Result<Shader, Error> {
-        let target = &Target { tuning: variant.tuning.unwrap_or(self.target.tuning), ..self.target.clone() };
+        let tuning = variant.tuning.unwrap_or(self.target.tuning);
+        let tuning = if variant.grid.is_sparse { tuning.when_sparse() } else { tuning };
+        let target = &Target { tuning, ..self.target.clone() };
         let job = Job {
             module: &self.module,
             target,

@@ -80,6 +80,18 @@ fn shared_work_items_store_bytes_as_a_word() {
 }
 
 #[test]
+fn work_items_that_share_an_invocation_share_a_loops_loads() {
+    let text = "kernel void k(global float *out, global float *in, int n) {
+        int x = get_global_id(0), y = get_global_id(1);
+        #pragma unroll 1
+        for (int i = 0; i < n; i++) out[y * n + x] += in[i * n + x] * (y + i);
+    }";
+    // Each sum is loaded and stored once, outside the loop.
+    assert_eq!(Code::of(text, [8, 8, 1], Coarsening::None).accesses(BUFFERS), 2 + 1);
+    assert_eq!(Code::of(text, [8, 8, 1], Coarsening::Even).accesses(BUFFERS), 4 * 2 + 1);
+}
+
+#[test]
 fn a_switch_past_the_limit_of_spirv_becomes_two() {
     let cases: String = (0..17_000).map(|case| format!("case {}:", 3 * case)).collect();
     let text = format!("kernel void k(global int *out, int n) {{ switch (n) {{ {cases} *out = 1; }} }}");

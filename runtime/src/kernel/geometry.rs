@@ -54,6 +54,7 @@ pub(super) struct Geometry {
     coarsened_axis: Option<usize>,
     is_padded: bool,
     subgroup_size: Option<u8>,
+    is_sparse: bool,
 }
 
 /// What one dispatch covers of one axis.
@@ -76,12 +77,13 @@ impl Geometry {
         let (items, (local, is_padded)) =
             (range.work_items(), local_size::choose(device, tuning, kernel, usage, range)?);
         let coarsened_axis = usage.coarsened_axis.map(usize::from).filter(|&axis| {
-            items >= tuning.fewest_to_coarsen
+            items >= tuning.fewest_to_coarsen / if usage.streams { 4 } else { 1 }
                 && range.global[axis] >= u64::from(4 * Coarsening::WORK_ITEMS * local[axis])
                 && local.iter().product::<u32>() <= device.target.max_invocations
                 && range.offset == [0; 3]
                 && !range.is_huge()
         });
+        let invocations = items / if coarsened_axis.is_some() { Coarsening::WORK_ITEMS.into() } else { 1 };
         let (estimated_time, max_groups) = (estimate::running(device, usage, items), device.max_group_counts);
         // A loop may be far longer than the estimate has it.
         let is_worth_watching = estimated_time > estimate::SHORTEST_LAUNCH || usage.cost / 16 > usage.instructions;
@@ -97,6 +99,7 @@ impl Geometry {
             coarsened_axis,
             is_padded,
             subgroup_size: device.target.row_subgroup_size(kernel, local).filter(|_| usage.uses_subgroups),
+            is_sparse: local_size::is_sparse(device, tuning, usage, invocations, local.iter().product()),
         };
         if device.identity.kind == DeviceKind::IntegratedGpu {
             let pieces = estimated_time.div_duration_f32(PIECE_TIME) as u64;
@@ -188,6 +191,7 @@ impl Geometry {
             is_padded: self.is_padded,
             has_spares: false,
             subgroup_size: self.subgroup_size,
+            is_sparse: self.is_sparse,
             coarsening: match self.coarsened_axis {
                 None => Coarsening::None,
                 Some(axis) if global[axis].is_multiple_of((self.local[axis] * Coarsening::WORK_ITEMS).into()) => {
@@ -242,6 +246,7 @@ mod tests {
                 whole: None,
                 coarsened_axis: None,
                 is_padded: random.bool(),
+                is_sparse: false,
             };
             geometry.cut_into(random.u64(0..=MOST_PIECES));
             for (axis, (size, local)) in global.into_iter().zip(geometry.local.map(u64::from)).enumerate() {

@@ -31,6 +31,22 @@ pub(super) fn choose(
     let is_free = !usage.observes_work_groups && required.is_none() && !range.is_huge() && !stays_apart;
     let is_long_line = usage.instructions >= LONG_KERNEL && range.global[0] == items && most_items == u32::MAX;
     let budget = |tuning: &Tuning| tuning.group_size.min(device.target.max_invocations).min(most_items);
+    if is_free && items > 0 {
+        let size = if is_sparse(device, tuning, usage, items, WIDE) {
+            spread(device, items, budget(tuning))
+        } else {
+            budget(tuning)
+        };
+        let usual_row = given.map_or(WIDE, |local| local[0].min(WIDE.into()) as u32);
+        if let Some(row) =
+            better_row(usage, usual_row).filter(|row| tuning.narrows_groups && range.global[1] >= u64::from(size / row))
+        {
+            return Ok(([row.min(size), (size / row).clamp(1, limits[1]), 1], true));
+        }
+        if size < budget(tuning) && given.is_none_or(|local| local.iter().product::<u64>() > size.into()) {
+            return Ok((covering(range.global, size, limits), true));
+        }
+    }
     Ok(match given.filter(|_| !(is_free && tuning.regroups)) {
         Some(_) if is_free && is_long_line => (LONG_KERNELS_GROUP, true),
         Some(local) => (local.map(|size| size as u32), false),
@@ -44,6 +60,29 @@ pub(super) fn choose(
             (local, is_free && (is_ragged || items < tuning.fewest_to_coarsen))
         }
     })
+}
+
+/// See `Grid::is_sparse`. The work-items of a large group share too few registers to gain by it.
+pub(super) fn is_sparse(
+    device: &Capabilities,
+    tuning: &Tuning,
+    usage: &KernelUsage,
+    invocations: u64,
+    group: u32,
+) -> bool {
+    let most = tuning.sparse_work_items;
+    usage.streams && group <= most && invocations <= u64::from(most) * u64::from(device.model.compute_units)
+}
+
+/// The size of groups that leaves the fewest compute units idle: one row, unless `usual` gives each unit two.
+fn spread(device: &Capabilities, items: u64, usual: u32) -> u32 {
+    if items < 2 * u64::from(usual * device.model.compute_units) { WIDE.min(usual) } else { usual }
+}
+
+/// The length of a group's rows with which the kernel touches far less memory than with `usual`, if there is one.
+fn better_row(usage: &KernelUsage, usual: u32) -> Option<u32> {
+    let (&least, power) = usage.traffic.iter().zip(0..6).rev().min_by_key(|&(&traffic, _)| traffic)?;
+    (least < usage.traffic[usual.ilog2() as usize] / 3 * 2).then_some(1 << power)
 }
 
 /// A size of at most `budget` work-items that divides the range. Powers of two come first.
@@ -131,6 +170,15 @@ mod tests {
         assert_eq!(covering([1_000_003, 1, 1], 256, LIMITS), [256, 1, 1]);
         assert_eq!(covering([337, 253, 1], 256, LIMITS), [32, 8, 1]);
         assert_eq!(covering([1, 9999, 1], 256, LIMITS), [1, 256, 1]);
+    }
+
+    #[test]
+    fn rows_are_shortened_only_for_a_clear_gain() {
+        let row = |traffic| better_row(&KernelUsage { traffic, ..KernelUsage::default() }, WIDE);
+        assert_eq!(row([8, 12, 20, 40, 80, 160]), Some(1));
+        assert_eq!(row([165, 90, 60, 60, 90, 165]), Some(8));
+        assert_eq!(row([80, 40, 20, 14, 13, 16]), None);
+        assert_eq!(row([0; 6]), None);
     }
 
     #[test]

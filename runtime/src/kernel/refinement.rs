@@ -14,6 +14,7 @@ use super::search::{Progress, Rival, Search};
 use super::variants::Entry;
 use super::{NdRange, Stopwatch, estimate};
 use crate::cache::{self, Key};
+use crate::settings::Choice;
 use crate::vulkan::Gpu;
 use crate::{Result, trace};
 
@@ -69,7 +70,7 @@ impl Watch {
         let (before, rival) = (search.progress, search.rival());
         let (tuning, stopwatch) = search.next(compiling, |rival| launch.examine(before.best, rival, constants));
         if search.progress != before {
-            code.note_progress(range, search.progress, search.progress.best != before.best);
+            code.note_progress(range, search.progress, before.choice().filter(|_| search.progress.best != before.best));
             if let Some(loser) = rival.filter(|&rival| rival != search.progress.best) {
                 launch.variant(loser, constants).inspect(|(_, variant)| code.variants().forget(variant));
             }
@@ -152,13 +153,12 @@ impl KernelCode<'_> {
 
     fn progress(self, range: &NdRange) -> Progress {
         let found = self.with_findings(|findings| findings.iter().find(|it| it.0 == class_of(range)).map(|it| it.1));
-        found.unwrap_or(Progress { best: self.device().target.tuning, edits: 0 })
+        found.unwrap_or(Progress { best: self.device().target.tuning, decided: 0 })
     }
 
-    fn note_progress(self, range: &NdRange, progress: Progress, is_new_best: bool) {
-        if is_new_best {
-            let choice =
-                format!("kernel {} over {:?} is fastest with {:?}", self.signature().name, range.global, progress.best);
+    fn note_progress(self, range: &NdRange, progress: Progress, winner: Option<Choice>) {
+        if let Some(winner) = winner {
+            let choice = format!("kernel {} over {:?} is faster with {winner:?}", self.signature().name, range.global);
             log::info!("{choice}");
             drop(trace::span(&choice));
         }

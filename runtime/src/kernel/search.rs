@@ -1,31 +1,15 @@
 //! Finds the fastest of a few equivalent tunings for one kernel over one range, by timing the application's own launches.
 //!
-//! Each edit of the best tuning so far is a rival. The two take turns, and the rival wins only if it is clearly faster,
+//! Each [`Choice`], applied to the best tuning so far, is a rival. The two take turns, and the rival wins only if it is clearly faster,
 //! so a noisy clock or a changing workload leaves the default in place. No launch is added or repeated.
 
 use std::time::Duration;
 
-use clvk_compiler_bridge::{Hoisting, Optimisations, Tuning, Unrolling};
+use clvk_compiler_bridge::Tuning;
 use serde::{Deserialize, Serialize};
 
 use super::Stopwatch;
-
-const EDITS: &[fn(Tuning) -> Tuning] = &[
-    |tuning| regrouped(tuning, 256),
-    |tuning| Tuning { fewest_to_coarsen: u64::MAX, ..tuning },
-    |tuning| Tuning { fewest_to_coarsen: 1 << 14, ..tuning },
-    |tuning| unrolled(tuning, 0),
-    |tuning| unrolled(tuning, 192),
-    |tuning| regrouped(tuning, 128),
-    |tuning| regrouped(tuning, 64),
-    |tuning| without(tuning, Optimisations::FOLD_ARGUMENTS),
-    |tuning| Tuning { hoisting: Hoisting { loaded_words: 0, computed_values: Some(0) }, ..tuning },
-    |tuning| Tuning { hoisting: Hoisting { loaded_words: 32, computed_values: None }, ..tuning },
-    |tuning| unrolled(tuning, 768),
-    |tuning| regrouped(tuning, 512),
-    |tuning| without(tuning, Optimisations::TRANSPOSE),
-    |tuning| without(tuning, Optimisations::MERGE_ACCESSES),
-];
+use crate::settings::Choice;
 
 /// Timing a shorter launch would tell more of the barriers around it than of its shader.
 const SHORTEST: Duration = Duration::from_micros(30);
@@ -39,24 +23,19 @@ const ROUNDS_TO_WIN: usize = 3;
 /// A rival must take less than this much of the best one's time.
 const MARGIN: f32 = 0.97;
 
-fn regrouped(tuning: Tuning, group_size: u32) -> Tuning {
-    Tuning { group_size, regroups: true, ..tuning }
-}
-
-fn unrolled(tuning: Tuning, partial_size: usize) -> Tuning {
-    Tuning { unrolling: Unrolling { partial_size, ..tuning.unrolling }, ..tuning }
-}
-
-fn without(tuning: Tuning, optimisation: Optimisations) -> Tuning {
-    Tuning { skipped: tuning.skipped | optimisation, ..tuning }
-}
-
 /// How far a search has come. A later process goes on from here.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Progress {
     pub best: Tuning,
-    /// How many of the edits have been decided.
-    pub edits: usize,
+    /// How many of the choices have been decided.
+    pub decided: usize,
+}
+
+impl Progress {
+    /// The choice that is being tried, or is next.
+    pub fn choice(self) -> Option<Choice> {
+        Choice::candidates().get(self.decided).copied()
+    }
 }
 
 /// What a rival tuning turns out to give.
@@ -93,7 +72,7 @@ impl Search {
 
     /// The tuning that is being tried against the best one, or is next.
     pub fn rival(&self) -> Option<Tuning> {
-        EDITS.get(self.progress.edits).map(|edit| edit(self.progress.best))
+        self.progress.choice().map(|choice| choice.apply(self.progress.best))
     }
 
     /// The tuning for one more launch, and a stopwatch if it is to be timed. `examine` starts a rival's compilation.
@@ -103,7 +82,9 @@ impl Search {
         if let Some(reading) = reading.filter(|reading| !reading.is_zero()) {
             self.time = self.last_reading.replace(reading).map_or(reading, |last| last.min(reading));
         }
-        if let Some(rival) = self.rival().filter(|_| self.may_go_on(compiling)) {
+        if self.may_go_on(compiling)
+            && let Some(rival) = self.rival()
+        {
             match examine(rival) {
                 Rival::Compiling => {}
                 Rival::Pointless => self.conclude(None),
@@ -152,14 +133,15 @@ impl Search {
         if leads && self.duel.len() < ROUNDS_TO_WIN * IS_RIVALS_TURN.len() {
             return true;
         }
-        self.lost += rivals.iter().sum::<Duration>().saturating_sub(bests.iter().sum());
+        // By the middle times, since a launch that something else held up is no loss of the rival's.
+        self.lost += rivals[(count - 1) / 2].saturating_sub(bests[(count - 1) / 2]) * count as u32;
         self.rivals += 1;
         self.conclude(self.rival().filter(|_| leads));
         false
     }
 
     fn conclude(&mut self, winner: Option<Tuning>) {
-        self.progress = Progress { best: winner.unwrap_or(self.progress.best), edits: self.progress.edits + 1 };
+        self.progress = Progress { best: winner.unwrap_or(self.progress.best), decided: self.progress.decided + 1 };
         self.duel.clear();
     }
 }
@@ -170,7 +152,7 @@ mod tests {
 
     /// Runs 20,000 launches whose times are reported eight launches late. Gives the outcome, and the mean time.
     fn simulate(mut microseconds: impl FnMut(Tuning, u32) -> f64) -> (Progress, f64) {
-        let mut search = Search::new(Progress { best: Tuning::default(), edits: 0 }, Duration::from_micros(10));
+        let mut search = Search::new(Progress { best: Tuning::default(), decided: 0 }, Duration::from_micros(10));
         let (mut running, mut total) = (std::collections::VecDeque::new(), 0.0);
         for launch in 0..20_000 {
             let (tuning, stopwatch) = search.next(Duration::from_millis(5), |_| Rival::Ready);
@@ -199,7 +181,10 @@ mod tests {
     #[test]
     fn launches_that_alternate_or_drift_choose_nothing() {
         for time in [|launch: u32| 500.0 + 500.0 * f64::from(launch % 2), |launch| 30_000.0 - f64::from(launch)] {
-            assert_eq!(simulate(|_, launch| time(launch)).0, Progress { best: Tuning::default(), edits: EDITS.len() });
+            assert_eq!(
+                simulate(|_, launch| time(launch)).0,
+                Progress { best: Tuning::default(), decided: Choice::candidates().len() }
+            );
         }
     }
 

@@ -1,5 +1,6 @@
 //! Settings, from `clvk.conf` files, Android's `debug.clvk.*` properties and `CLVK_*` variables, in that order.
 
+mod choices;
 mod disabled;
 mod table;
 mod value;
@@ -9,6 +10,7 @@ use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+pub use choices::Choice;
 pub use disabled::{Disabled, DriverFeatures};
 pub use table::{Description, Settings, TABLE};
 pub use value::{LogDestination, OpenClVersion, Ranged};

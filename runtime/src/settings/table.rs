@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clvk_compiler_bridge::GpuFamily;
 
-use super::Disabled;
 use super::value::{LogDestination, OpenClVersion, Ranged, Value, WorkaroundChanges};
+use super::{Choice, Disabled};
 
 /// A row of the table, as the manual shows it.
 #[derive(Clone, Copy, Debug)]
@@ -60,6 +60,8 @@ settings! {
     cache_size_mb: u32 = "512",
     /// Driver features and optimisations to do without, separated by commas. See [below](#getting-past-a-drivers-fault).
     disable: Disabled = "",
+    /// Choices to start from in place of the GPU family's, such as `group_size=64,early_words=0`. [tuning.md](tuning.md#the-choices) lists them.
+    tuning: Vec<Choice> = "",
     /// Workarounds to add or drop, such as `+pads_rows,-waits_at_fences`. [drivers.md](drivers.md#faults) lists them.
     workarounds: WorkaroundChanges = "",
     /// Whether buffer device addresses are used where the device has them. 0 forces bound mode.

@@ -5,4 +5,5 @@ pub mod alignment;
 pub mod barrier_slice;
 pub mod cost;
 pub mod limits;
+pub mod traffic;
 pub mod usage;

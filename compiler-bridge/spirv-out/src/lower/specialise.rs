@@ -107,7 +107,7 @@ fn fold_words(function: &mut Function, job: Job) {
 }
 
 /// A buffer that overlaps no other argument in this launch is as good as `restrict`.
-fn restrict_lone_buffers(function: &mut Function, variants: &[ArgumentVariant]) {
+pub fn restrict_lone_buffers(function: &mut Function, variants: &[ArgumentVariant]) {
     let group = |variant: &ArgumentVariant| match variant {
         ArgumentVariant::Buffer(buffer) => Some(buffer.group),
         _ => None,

@@ -13,8 +13,9 @@ impl DriverReport<'_> {
         let mut tuning = for_family(self.family());
         if self.driver() == vk::DriverId::GOOGLE_SWIFTSHADER {
             // Its compiler needs minutes and tens of gigabytes for unrolled loops that have branches.
-            tuning.unrolling.with_branches = false;
+            (tuning.unrolling.with_branches, tuning.unrolling.partly_with_branches) = (false, false);
         }
+        tuning = self.settings.tuning.iter().fold(tuning, |tuning, choice| choice.apply(tuning));
         Tuning { skipped: tuning.skipped | self.settings.disable.optimisations, ..tuning }
     }
 }
@@ -24,8 +25,17 @@ fn for_family(family: GpuFamily) -> Tuning {
     let desktop = Tuning { group_size: 256, ..usual };
     // Registers are few. The loads of several iterations at once halve the work-items that a core can hold.
     let phone = Tuning {
-        unrolling: Unrolling { partial_size: 0, across_barriers: false, with_early_exits: false, ..usual.unrolling },
+        unrolling: Unrolling {
+            partial_size: 0,
+            partly_with_branches: false,
+            across_barriers: false,
+            with_early_exits: false,
+            ..usual.unrolling
+        },
         hoisting: Hoisting { loaded_words: 4, computed_values: Some(8) },
+        promoted_read_words: 0,
+        early_words: 0,
+        coarsens_loops: false,
         adds_unsigned_offsets: true,
         inlined_size: SLOW_COMPILER_SIZE,
         ..usual
@@ -46,6 +56,8 @@ fn for_family(family: GpuFamily) -> Tuning {
             queues: 3,
             // Fewer leave the bus idle when both directions are in use; more take cores from kernels.
             bus_copy_groups: 64,
+            // Each of so many may have 128 registers.
+            sparse_work_items: 512,
             ..desktop
         },
         GpuFamily::Cpu => Tuning {

@@ -1,0 +1,145 @@
+//! Generated loops over buffers give the same bits under every choice that tuning may make, as with no optimisation.
+
+use std::fmt::Write;
+
+use clvk_tests::{Arg, Cl, Range, output_of, process, processes, tests};
+use fastrand::Rng;
+
+tests!([Physical, Android11]: every_choice_gives_the_same_bits);
+processes!(print_digests);
+
+const WIDTH: usize = 24;
+const HEIGHT: usize = 136;
+/// Each work-item owns this many words of each buffer that is written.
+const OWNED: usize = 80;
+const MOST_TRIPS: usize = 76;
+
+/// Between them, they have each knob's extremes.
+const CHOICES: [&str; 4] = [
+    "",
+    "group_size=32,unrolled_size=768,early_words=64,fewest_to_coarsen=0,hoisted_words=32,narrow_groups=1",
+    "group_size=512,unrolled_size=192,early_words=2,sparse_work_items=100000,narrow_groups=0,merge_accesses=0",
+    "group_size=64,unrolled_size=0,early_words=24,hoisted_words=0,transpose=0,fewest_to_coarsen=0",
+];
+
+struct Generator {
+    random: Rng,
+    /// A work-item's words are next to each other, and not a plane apart.
+    is_contiguous: bool,
+    has_barriers: bool,
+}
+
+impl Generator {
+    fn pick(&mut self, choices: &[&'static str]) -> &'static str {
+        choices[self.random.usize(..choices.len())]
+    }
+
+    /// One of the work-item's own words, near the counter or at a fixed place.
+    fn place(&mut self, in_loop: bool) -> String {
+        let (buffer, near) = (self.pick(&["a", "a", "b", "(pick ? a : b)"]), self.random.usize(..3));
+        let word = if in_loop && self.random.bool() { format!("i + {near}") } else { near.to_string() };
+        match self.is_contiguous {
+            true => format!("{buffer}[id * {OWNED} + {word}]"),
+            false => format!("{buffer}[({word}) * {} + id]", self.pick(&["plane", "PLANE"])),
+        }
+    }
+
+    fn term(&mut self, in_loop: bool) -> String {
+        match self.random.u8(..5) {
+            0 | 1 => self.place(in_loop),
+            2 if in_loop => self.pick(&["in[x * n + i]", "in[i * 24 + x]", "in[y * n + i]", "in[at[i] + y]"]).into(),
+            2 => self.pick(&["in[x * n + y]", "in[at[y] + x]", "in[n]"]).into(),
+            _ => self.pick(&["s", "t", "0.75f", "x / (n + 0.5f)"]).into(),
+        }
+    }
+
+    fn statement(&mut self, in_loop: bool, depth: u32) -> String {
+        let terms = [(); 3].map(|()| self.term(in_loop));
+        let value = format!("({} * {} - {}) * 0.25f", terms[0], terms[1], terms[2]);
+        match self.random.u8(..if depth < 2 { 9 } else { 5 }) {
+            0 | 1 => format!("{} = {value};", self.place(in_loop)),
+            2 => format!("{} += {} * 0.01f;", self.place(in_loop), terms[0]),
+            3 | 4 => format!("{} = {value};", self.pick(&["s", "t"])),
+            5 => format!("if ({} < {}) {{ {} }}", terms[0], terms[1], self.block(in_loop, depth + 1)),
+            _ if in_loop => format!("s += {} * 0.01f;", terms[0]),
+            6 if depth == 0 && self.has_barriers => "barrier(CLK_GLOBAL_MEM_FENCE);".into(),
+            _ => {
+                let counting =
+                    ["0; i < n; i++", "0; i < n; i++", "y % 5; i <= n; i += 2", "n; i > x; i--", "0; i < 70; i++"];
+                format!("for (int i = {}) {{ {} }}", self.pick(&counting), self.block(true, depth))
+            }
+        }
+    }
+
+    fn block(&mut self, in_loop: bool, depth: u32) -> String {
+        (0..self.random.usize(1..4)).map(|_| self.statement(in_loop, depth) + "\n").collect()
+    }
+}
+
+fn source(seed: u64) -> String {
+    let mut random = Rng::with_seed(seed);
+    let mut generator = Generator { is_contiguous: random.bool(), has_barriers: seed % 4 == 1, random };
+    // Only a short kernel whose work-items all take one path is coarsened.
+    let body = match seed % 3 {
+        0 => format!("for (int i = 0; i < n; i++) {{ {} t -= in[i * 24 + x]; }}", generator.block(true, 2)),
+        _ => (0..2).map(|_| generator.block(false, 0)).collect(),
+    };
+    let guard = if generator.has_barriers { "1" } else { generator.pick(&["1", "x < 23 && y < 130"]) };
+    let id = generator.pick(&["y * 24 + x", "x * 136 + y"]);
+    format!(
+        "#define PLANE ({WIDTH} * {HEIGHT})
+         kernel void k(global float *a, global float *b, global const float *in, global const int *at,
+                       int n, int plane, int pick) {{
+             int x = get_global_id(0), y = get_global_id(1), id = {id};
+             float s = 0, t = 1;
+             if ({guard}) {{ {body} {} += s + t; }}
+         }}",
+        generator.place(false)
+    )
+}
+
+/// `CLVK_TEST_SEEDS=FIRST..END` makes the run longer.
+fn seeds() -> std::ops::Range<u64> {
+    let text = std::env::var("CLVK_TEST_SEEDS").unwrap_or("0..6".into());
+    let (first, end) = text.split_once("..").unwrap();
+    first.parse().unwrap()..end.parse().unwrap()
+}
+
+fn print_digests() {
+    let cl = Cl::open();
+    let start = Vec::from_iter((0..WIDTH * HEIGHT * OWNED).map(|index| (index * 37 % 201) as f32 / 101.0 - 1.0));
+    let (input, at) = (cl.buffer(&start), cl.buffer(&Vec::from_iter((0..HEIGHT as i32).map(|index| index * 53 % 997))));
+    for seed in seeds() {
+        let program = cl.build(source(seed), "");
+        let mut line = format!("seed {seed}:");
+        for (trips, is_aliased) in [(MOST_TRIPS - 1, false), (11, false), (MOST_TRIPS - 2, seed % 2 == 0)] {
+            let [a, b] = [(); 2].map(|()| cl.buffer(&start));
+            let mut kernel = program.kernel("k");
+            let buffers = [&a, if is_aliased { &a } else { &b }, &input, &at].map(Arg::Buffer);
+            let numbers = [trips, WIDTH * HEIGHT, trips % 2].map(|number| Arg::value(number as i32));
+            kernel.set_args(&Vec::from_iter(buffers.into_iter().chain(numbers)));
+            cl.queue.try_launch(&kernel, Range::grouped([WIDTH, HEIGHT], [8, 8]), &[]).unwrap();
+            let words = [a, b].into_iter().flat_map(|buffer| cl.read::<f32>(&buffer));
+            let bits = words.map(|word| if word.is_nan() { 1 } else { word.to_bits() });
+            write!(line, " {:x}", bits.fold(0u64, |sum, bits| sum.wrapping_mul(0x100_0000_01b3) ^ u64::from(bits)))
+                .unwrap();
+        }
+        println!("{line}");
+    }
+}
+
+fn every_choice_gives_the_same_bits() {
+    let digests = |choices: &str, disabled: &str| {
+        let mut command = process(print_digests);
+        let output =
+            output_of(command.env("CLVK_TUNING", choices).env("CLVK_DISABLE", format!("generalise,{disabled}")));
+        Vec::from_iter(output.lines().filter(|line| line.starts_with("seed")).map(String::from))
+    };
+    let plain = digests("narrow_groups=0", "unroll_partly,scalar_promotion,early_loads,coarsen,licm,merge_accesses");
+    assert_eq!(plain.len(), seeds().count());
+    for choices in CHOICES {
+        for ((found, expected), seed) in digests(choices, "").iter().zip(&plain).zip(seeds()) {
+            assert_eq!(found, expected, "with `{choices}`:\n{}", source(seed));
+        }
+    }
+}
