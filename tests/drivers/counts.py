@@ -42,7 +42,7 @@ def keep_log(gpu: str, side: str, name: str, output: str) -> None:
 
 def ours(gpu: str, program: Program) -> dict[str, Counts]:
     counts = {}
-    for launch in launch_all(gpu, program, program.group, PRINT_STATISTICS):
+    for launch in launch_all(gpu, [program], PRINT_STATISTICS):
         keep_log(gpu, "clvk", launch.kernel, launch.output)
         if launch.failure:
             print(f"{gpu} {program.name} {launch.kernel}: {launch.failure}")

@@ -5,7 +5,7 @@ import re
 import signal
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -30,13 +30,14 @@ class Program:
     path: Path
     options: str = ""
     group: str = "16x16"
-    """The work-group size of a usual launch."""
+    """The work-group size, or `largest`."""
     kernels: tuple[str, ...] = ()
     """Empty stands for all."""
 
 
 @dataclass(frozen=True)
 class Launch:
+    program: Program
     kernel: str
     output: str
     """What the driver printed meanwhile."""
@@ -79,23 +80,27 @@ def ending(status: int) -> str:
     return f"killed by {signal.Signals(-status).name}" if status < 0 else f"exited with {status}"
 
 
-def launch_all(gpu: str, program: Program, group: str, env: Mapping[str, str]) -> Iterator[Launch]:
+def launches_in(program: Program, output: str, status: int) -> Iterator[Launch]:
+    for text in re.split(r"^@start ", output, flags=re.MULTILINE)[1:]:
+        kernel, _, text = text.partition("\n")
+        text, ended, result = text.partition("@end ")
+        if not ended:
+            yield Launch(program, kernel, text, f"{ending(status)}: {last_words(text)}")
+        else:
+            yield Launch(program, kernel, text, None if result.startswith("0") else f"refused: {last_words(text)}")
+
+
+def launch_all(gpu: str, programs: Sequence[Program], env: Mapping[str, str]) -> Iterator[Launch]:
     """Launches each kernel on our library. A driver that ends the process costs only the kernel that it had."""
-    kernels = list(program.kernels)
-    while True:
-        result = on_driver(gpu, [native("launch"), program.path, program.options, group, *kernels], {**OURS, **env})
-        before, *launches = re.split(r"^@start ", result.stdout, flags=re.MULTILINE)
-        if result.returncode and not launches:
-            yield Launch("(build)", before, f"{ending(result.returncode)}: {last_words(before)}")
-            return
-        kernels = kernel_names(before)
-        for text in launches:
-            kernel, _, output = text.partition("\n")
-            kernels.remove(kernel)
-            output, ended, status = output.partition("@end ")
-            if not ended:
-                yield Launch(kernel, output, f"{ending(result.returncode)}: {last_words(output)}")
-            else:
-                yield Launch(kernel, output, None if status.startswith("0") else f"refused: {last_words(output)}")
-        if not kernels:
-            return
+    while programs:
+        jobs = [word for it in programs for word in ("--", str(it.path), it.options, it.group, *it.kernels)]
+        result = on_driver(gpu, [native("launch"), *jobs[1:]], {**OURS, **env})
+        outputs = re.split(r"^@build\n", result.stdout, flags=re.MULTILINE)[1:] or [result.stdout]
+        for program, output in zip(programs, outputs, strict=False):
+            launches = list(launches_in(program, output, result.returncode))
+            yield from launches
+        programs = programs[len(outputs) :]
+        if result.returncode and (not launches or output.count("@end ") == len(launches)):
+            yield Launch(program, "(program)", output, f"{ending(result.returncode)}: {last_words(output)}")
+        elif rest := kernel_names(output)[len(launches) :]:
+            programs = [replace(program, kernels=tuple(rest)), *programs]

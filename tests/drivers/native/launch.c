@@ -1,6 +1,6 @@
-// launch FILE OPTIONS GROUP [KERNEL...]
+// launch FILE OPTIONS GROUP [KERNEL...] [-- FILE OPTIONS GROUP [KERNEL...]]...
 //
-// Builds FILE and launches each kernel, or each one named, with made-up arguments, so that the driver compiles it.
+// Builds each FILE and launches each kernel, or each one named, with made-up arguments, so that the driver compiles it.
 // GROUP is a work-group size such as 16x16, `largest` for the most that each kernel takes, or `none` to build only.
 // Progress goes to standard error, between the driver's own messages, in lines that start with @.
 #define CL_TARGET_OPENCL_VERSION 120
@@ -41,6 +41,7 @@ static cl_program build(const char *path, const char *options) {
     static char text[1 << 23], log[1 << 20], all_options[1 << 13];
     FILE *file = fopen(path, "r");
     require(!file || fread(text, 1, sizeof text, file) == sizeof text, "read the source");
+    text[ftell(file)] = 0;
     fclose(file);
     const char *source = text;
     cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
@@ -129,25 +130,38 @@ static int is_among(const char *name, char **names) {
     return *names != NULL;
 }
 
-int main(int argc, char **argv) {
+// `wanted` ends with a null pointer.
+static void launch_all(const char *path, const char *options, const char *group, char **wanted) {
     static cl_kernel kernels[MAX_KERNELS];
     static char names[MAX_KERNELS][256];
     cl_uint count;
-    require(argc < 4, "run without FILE OPTIONS GROUP");
     alarm(SECONDS_FOR_A_STEP);
-    open_device();
     fprintf(stderr, "@build\n");
-    cl_program program = build(argv[1], argv[2]);
+    cl_program program = build(path, options);
     require(clCreateKernelsInProgram(program, MAX_KERNELS, kernels, &count), "make the kernels");
     for (cl_uint k = 0; k < count; k++) {
         clGetKernelInfo(kernels[k], CL_KERNEL_FUNCTION_NAME, sizeof names[k], names[k], NULL);
-        if (argc == 4 || is_among(names[k], argv + 4)) fprintf(stderr, "@kernel %s\n", names[k]);
+        if (!*wanted || is_among(names[k], wanted)) fprintf(stderr, "@kernel %s\n", names[k]);
     }
-    for (cl_uint k = 0; k < count && strcmp(argv[3], "none"); k++) {
-        if (argc > 4 && !is_among(names[k], argv + 4)) continue;
-        alarm(SECONDS_FOR_A_STEP);
-        fprintf(stderr, "@start %s\n", names[k]);
-        fprintf(stderr, "@end %d\n", launch(kernels[k], argv[3]));
+    for (cl_uint k = 0; k < count; k++) {
+        if (strcmp(group, "none") && (!*wanted || is_among(names[k], wanted))) {
+            alarm(SECONDS_FOR_A_STEP);
+            fprintf(stderr, "@start %s\n", names[k]);
+            fprintf(stderr, "@end %d\n", launch(kernels[k], group));
+        }
+        clReleaseKernel(kernels[k]);
+    }
+    clReleaseProgram(program);
+}
+
+int main(int argc, char **argv) {
+    alarm(SECONDS_FOR_A_STEP);
+    open_device();
+    for (int first = 1, end; first < argc; first = end + 1) {
+        for (end = first; end < argc && strcmp(argv[end], "--");) end++;
+        require(end - first < 3, "run without FILE OPTIONS GROUP");
+        argv[end] = NULL;
+        launch_all(argv[first], argv[first + 1], argv[first + 2], argv + first + 3);
     }
     return 0;
 }
