@@ -50,6 +50,13 @@ pub struct Tuning {
     pub binds_buffers: bool,
     /// An index is scaled in 32 bits and added to an address as an unsigned offset, and not sign-extended first.
     pub adds_unsigned_offsets: bool,
+    /// The driver may treat a binding that the launch only reads as constant. If not, it may do so only for a few words
+    /// that all work-items load.
+    pub marks_read_only: bool,
+    /// A global id is the group's id, shifted, with the local id or-ed in, and not Vulkan's input.
+    pub assembles_global_ids: bool,
+    /// The most values that are kept live so that accesses share their index arithmetic. Zero leaves that to the driver.
+    pub shared_indices: usize,
     /// A local array that is mostly read in wide pieces has wide elements even if some accesses are single words.
     pub widens_local_arrays: bool,
     /// The most private memory in arrays that a work-item leaves to the driver. More goes in a buffer.
@@ -93,6 +100,9 @@ bitflags! {
         const MERGE_ACCESSES = 1 << 9;
         const BARRIER_FENCES = 1 << 10;
         const LICM = 1 << 11;
+        const REASSOCIATE = 1 << 12;
+        const GVN_HOIST = 1 << 13;
+        const GUARDS = 1 << 14;
         const SCALAR_PROMOTION = 1 << 16;
         const EARLY_LOADS = 1 << 17;
         const GENERALISE = 1 << 24;
@@ -134,6 +144,9 @@ pub struct Unrolling {
     pub full_size: usize,
     /// The most in the copies of a loop of unknown length. Zero keeps such loops rolled.
     pub partial_size: usize,
+    /// The most loads from buffers in the copies of a loop that asks to be fully unrolled, unless that frees a private
+    /// array. A driver starts them all at once, and each holds a register.
+    pub asked_loads: Option<usize>,
     /// Whether a loop with a barrier is fully unrolled for being small. Its copies cannot overlap.
     pub across_barriers: bool,
     /// Whether a loop that may leave early is fully unrolled for being small. Its copies nest in one another.
@@ -153,6 +166,9 @@ impl Default for Tuning {
             queues: 2,
             bus_copy_groups: 0,
             binds_buffers: false,
+            marks_read_only: true,
+            assembles_global_ids: false,
+            shared_indices: 0,
             widens_local_arrays: false,
             adds_unsigned_offsets: false,
             private_bytes: 64 << 10,
@@ -169,6 +185,7 @@ impl Default for Tuning {
             unrolling: Unrolling {
                 full_size: 256,
                 partial_size: 192,
+                asked_loads: None,
                 across_barriers: true,
                 with_early_exits: true,
                 with_branches: true,

@@ -69,6 +69,10 @@ workarounds! {
     loses_local_atomic_stores,
     /// The process ends if a large group has a barrier and deeply nested branches.
     overflows_branch_stack,
+    /// The process ends if a shader needs more registers than there are.
+    aborts_spilling,
+    /// A `switch` keeps the values of all its cases live at once, so that one in a loop may take minutes to compile.
+    chains_switches,
     /// SPIR-V 1.4 and later is miscompiled.
     miscompiles_new_spirv,
     /// A pipeline is compiled at its first dispatch, which would count as the launch's time.

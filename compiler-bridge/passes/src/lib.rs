@@ -46,3 +46,4 @@ pub use params::remove_dominated_params;
 pub use pipeline::{optimise, promote_scalars, split_vectors, tidy, unroll_partly};
 pub use reducible::make_reducible;
 pub use tail_calls::remove_from_cycles;
+pub use unroll::SELECTED_BYTES;

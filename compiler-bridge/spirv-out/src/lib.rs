@@ -161,10 +161,11 @@ impl Backend {
         let printf_sites = printf::lower(function, job);
         library_calls::call_support(function, job)?;
         job.check("specialising", function);
-        let arrays = memory::lower(function, job)?;
+        let mut arrays = memory::lower(function, job)?;
         if job.target.tuning.allows(Optimisations::BARRIER_FENCES) {
             barrier_fences::run(function, &arrays);
         }
+        opt::share_indices(function, job);
         job.check("lowering memory", function);
         workarounds::before_legalising(function, &arrays, job);
         legalise::run(function, job);
@@ -172,8 +173,15 @@ impl Backend {
         if job.target.tuning.allows(Optimisations::LICM) {
             clvk_passes::hoist_invariants(function, job.target.tuning.hoisting);
         }
+        if job.target.faults.chains_switches {
+            workarounds::switch_tree::run(function);
+        }
+        opt::suit_driver(function, &mut arrays, job);
         job.check("legalising", function);
         let structure = workarounds::branch_depth::structurise(function, job)?;
+        if job.target.faults.aborts_spilling {
+            workarounds::spill::run(function, &structure, &mut arrays, job);
+        }
         job.check("structurising", function);
         let shader = emit::shader(function, &structure, &arrays, job)?;
         Ok(Shader { printf_sites, foldable: specialise::foldable_words(&shader, &kernel.function), ..shader })

@@ -6,6 +6,7 @@ mod code_quality;
 mod damage;
 mod limits;
 mod linking;
+mod phone_code;
 mod portability;
 mod shader_files;
 mod spirv;

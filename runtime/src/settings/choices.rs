@@ -16,7 +16,7 @@ struct Knob {
     turn: fn(Tuning, u32) -> Tuning,
 }
 
-static KNOBS: [Knob; 10] = [
+static KNOBS: [Knob; 11] = [
     Knob {
         name: "group_size",
         candidates: &[256, 64, 128, 512, 32],
@@ -82,6 +82,12 @@ static KNOBS: [Knob; 10] = [
         candidates: &[0],
         most: 1,
         turn: |tuning, on| switched(tuning, Optimisations::MERGE_ACCESSES, on),
+    },
+    Knob {
+        name: "mark_read_only",
+        candidates: &[1],
+        most: 1,
+        turn: |tuning, on| Tuning { marks_read_only: on == 1, ..tuning },
     },
 ];
 

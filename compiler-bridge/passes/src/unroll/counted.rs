@@ -86,6 +86,12 @@ impl Counted {
         self.slots[pointer.index()].is_some_and(|slot| !self.is_stuck[slot.index()])
     }
 
+    /// The size of the largest slot that the loop touches.
+    pub fn largest_slot(&self, Analyses { function, loops, .. }: &Analyses, id: Loop) -> u32 {
+        let slots = addresses(function, loops.blocks(id)).filter_map(|pointer| self.slots[pointer.index()]);
+        slots.map(|slot| function.slots[slot].bytes).max().unwrap_or(0)
+    }
+
     /// Whether the loop's counters index a slot that unrolling can turn into values.
     pub fn frees_slot(&self, analyses: &Analyses, id: Loop) -> bool {
         let Analyses { function, loops, .. } = analyses;

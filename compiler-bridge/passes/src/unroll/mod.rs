@@ -9,11 +9,13 @@ mod trips;
 
 use clvk_interface::Unrolling;
 use clvk_ir::analysis::{Cfg, Dominators, Loop, Loops};
-use clvk_ir::{Block, EntityRef, Function, Op, Unroll};
+use clvk_ir::{Block, EntityRef, Function, Inst, Op, Space, Unroll};
 
 use counted::Counted;
 use trips::Exit;
 
+/// The largest private array that the back end keeps in values however it is indexed.
+pub const SELECTED_BYTES: u32 = 64;
 /// The most instructions that may be left of one unrolled loop, for each reason to unroll it.
 const BUDGET_WHEN_ASKED: usize = 64 << 10;
 const BUDGET_FOR_SLOTS: usize = 16 << 10;
@@ -69,7 +71,7 @@ fn choose(analyses: &Analyses) -> Vec<Plan> {
             let within = |budget: usize| (budget / size_left).min(room.min(budget * FOLDING_ALLOWANCE) / size(blocks));
             let copies = match function[blocks[0]].unroll {
                 Some(Unroll::By(1)) => 0,
-                Some(Unroll::Full) => within(BUDGET_WHEN_ASKED),
+                Some(Unroll::Full) => within(BUDGET_WHEN_ASKED).min(copies_for_loads(analyses, &counted, id)),
                 Some(Unroll::By(factor)) => {
                     within(BUDGET_WHEN_ASKED).min(factor as usize).max(within(budget(analyses, &counted, id)))
                 }
@@ -95,7 +97,7 @@ fn choose(analyses: &Analyses) -> Vec<Plan> {
 fn budget(analyses: &Analyses, counted: &Counted, id: Loop) -> usize {
     if !analyses.limits.with_branches && analyses.loops.blocks(id).len() > 2 {
         0
-    } else if counted.frees_slot(analyses, id) {
+    } else if counted.frees_slot(analyses, id) && !is_search_of_small_slots(analyses, counted, id) {
         BUDGET_FOR_SLOTS
     } else if analyses.loops[id].is_innermost && suits_device(analyses, id) {
         analyses.limits.full_size
@@ -104,9 +106,28 @@ fn budget(analyses: &Analyses, counted: &Counted, id: Loop) -> usize {
     }
 }
 
-fn suits_device(Analyses { function, loops, limits, .. }: &Analyses, id: Loop) -> bool {
-    let blocks = || loops.blocks(id).iter().map(|&block| &function[block]);
-    let has_barrier = || blocks().flat_map(|block| &block.insts).any(|&value| function[value].op == Op::Barrier);
-    let exits = || blocks().flat_map(|block| block.terminator.edges()).filter(|edge| !loops.contains(id, edge.block));
-    (limits.across_barriers || !has_barrier()) && (limits.with_early_exits || exits().count() == 1)
+fn suits_device(analyses: &Analyses, id: Loop) -> bool {
+    let has_barrier = || instructions(analyses, id).any(|inst| inst.op == Op::Barrier);
+    (analyses.limits.across_barriers || !has_barrier()) && !has_unwanted_exits(analyses, id)
+}
+
+fn has_unwanted_exits(Analyses { function, loops, limits, .. }: &Analyses, id: Loop) -> bool {
+    let edges = loops.blocks(id).iter().flat_map(|&block| function[block].terminator.edges());
+    !limits.with_early_exits && edges.filter(|edge| !loops.contains(id, edge.block)).count() != 1
+}
+
+/// Such slots stay in registers even if the loop stays.
+fn is_search_of_small_slots(analyses: &Analyses, counted: &Counted, id: Loop) -> bool {
+    has_unwanted_exits(analyses, id) && counted.largest_slot(analyses, id) <= SELECTED_BYTES
+}
+
+fn copies_for_loads(analyses: &Analyses, counted: &Counted, id: Loop) -> usize {
+    let is_global = |pointer| analyses.function.ty(pointer).space() == Some(Space::Global);
+    let loads = instructions(analyses, id).filter(|inst| matches!(inst.op, Op::Load(_)) && is_global(inst.args[0]));
+    let copies = analyses.limits.asked_loads.and_then(|most| most.checked_div(loads.count()));
+    copies.filter(|_| !counted.frees_slot(analyses, id)).unwrap_or(usize::MAX)
+}
+
+fn instructions<'a>(Analyses { function, loops, .. }: &'a Analyses, id: Loop) -> impl Iterator<Item = &'a Inst> {
+    loops.blocks(id).iter().flat_map(|&block| &function[block].insts).map(|&value| &function[value])
 }

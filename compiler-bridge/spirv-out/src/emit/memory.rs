@@ -76,7 +76,7 @@ impl Emitter<'_> {
             }
             _ => {}
         }
-        let mut decorations = Vec::from_iter((!array.written).then_some(Decoration::NonWritable));
+        let mut decorations = Vec::from_iter((!array.written && !array.is_plain).then_some(Decoration::NonWritable));
         if !self.job.target.memory_model && array.written {
             decorations
                 .extend((self.memory.is_shared(array) || self.memory.has_volatile).then_some(Decoration::Coherent));
@@ -92,7 +92,9 @@ impl Emitter<'_> {
                 let block = self.out.block_type(elements, kind, &decorations);
                 let variable = self.out.variable(class, block);
                 self.bind(variable, Resource::Buffer { group, part });
-                if array.written && self.memory.arrays.iter().filter(|view| view.storage == array.storage).count() > 1 {
+                let has_other_views = || self.memory.arrays.iter().filter(|it| it.storage == array.storage).count() > 1;
+                // A driver that sees no aliases finds out for itself what is never written.
+                if array.is_plain || array.written && has_other_views() {
                     self.out.decorate(variable, Decoration::Aliased, None);
                 }
                 variable

@@ -3,8 +3,9 @@
 
 use clvk_interface::{ArgumentKind, BufferSource, KernelSignature};
 use clvk_ir::{Function, Module, Op, Space, Type, Value};
+use clvk_passes::SELECTED_BYTES;
 
-use crate::lower::memory::{Origins, Region, SELECTED_BYTES};
+use crate::lower::memory::{Origins, Region};
 use crate::program_data::DataLayout;
 
 /// Makes such arguments `constant` pointers, in the function and in its signature. The runtime knows them as values

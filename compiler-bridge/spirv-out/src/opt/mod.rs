@@ -2,4 +2,41 @@
 
 pub mod barrier_fences;
 pub mod coarsen;
+mod guards;
+mod gvn_hoist;
 pub mod indexed_arguments;
+mod loop_hints;
+mod plain_loads;
+mod reassociate;
+
+use clvk_interface::Optimisations;
+use clvk_ir::Function;
+
+use crate::Job;
+use crate::lower::memory::Array;
+
+/// For a function whose accesses have become indices.
+pub fn share_indices(function: &mut Function, job: Job) {
+    let tuning = &job.target.tuning;
+    if tuning.shared_indices == 0 {
+        return;
+    }
+    if tuning.allows(Optimisations::REASSOCIATE) && reassociate::run(function) {
+        clvk_passes::tidy(function, job.module);
+    }
+    if tuning.allows(Optimisations::GVN_HOIST) {
+        gvn_hoist::run(function, tuning.shared_indices);
+    }
+}
+
+/// Puts a legal function in the forms that the driver compiles best. A pass that simplifies would undo them.
+pub fn suit_driver(function: &mut Function, arrays: &mut Vec<Array>, job: Job) {
+    let tuning = &job.target.tuning;
+    if tuning.allows(Optimisations::GUARDS) {
+        guards::run(function, job);
+    }
+    if !tuning.marks_read_only {
+        plain_loads::run(function, arrays);
+    }
+    loop_hints::run(function, tuning.unrolling);
+}

@@ -6,7 +6,9 @@ pub mod loop_cap;
 pub mod opt_barriers;
 mod provable;
 mod special_values;
+pub mod spill;
 mod substitutes;
+pub mod switch_tree;
 
 use clvk_ir::Function;
 

@@ -38,10 +38,14 @@ impl DriverReport<'_> {
     }
 }
 
-/// Compute units, megahertz and KiB of cache. The number's first digit is the generation, and the rest the tier.
+/// Its first digit is the generation, and the rest the tier.
+pub(super) fn adreno_number(name: &str) -> Option<u32> {
+    name.split(|letter: char| !letter.is_ascii_digit()).find(|digits| digits.len() == 3)?.parse().ok()
+}
+
+/// Compute units, megahertz and KiB of cache.
 fn adreno(name: &str) -> (u32, u32, u64) {
-    let number = name.split(|letter: char| !letter.is_ascii_digit()).find(|digits| digits.len() == 3);
-    match number.and_then(|digits| digits.parse().ok()) {
+    match adreno_number(name) {
         Some(..=639 | 700..=719) => (2, 750, 128),
         Some(640..=699 | 720..=729) => (3, 700, 256),
         Some(730..=739 | 800..=829) => (4, 850, 512),

@@ -3,6 +3,7 @@
 use ash::vk;
 use clvk_compiler_bridge::{GpuFamily, Hoisting, Tuning, Unrolling};
 
+use super::model::adreno_number;
 use super::report::DriverReport;
 
 /// For `Tuning::inlined_size`, where the driver's compiler takes a second for about this many instructions.
@@ -14,6 +15,13 @@ impl DriverReport<'_> {
         if self.driver() == vk::DriverId::GOOGLE_SWIFTSHADER {
             // Its compiler needs minutes and tens of gigabytes for unrolled loops that have branches.
             (tuning.unrolling.with_branches, tuning.unrolling.partly_with_branches) = (false, false);
+        }
+        if self.driver() == vk::DriverId::MESA_TURNIP {
+            let number = adreno_number(&self.name());
+            // Turnip reads such a binding through the texture unit, which on these takes three instructions for each word.
+            tuning.marks_read_only = !matches!(number, Some(..=642 | 650 | 680 | 702));
+            // One instruction shifts and ors. Later GPUs shift a group's id in their scalar unit.
+            tuning.assembles_global_ids = !tuning.marks_read_only;
         }
         tuning = self.settings.tuning.iter().fold(tuning, |tuning, choice| choice.apply(tuning));
         Tuning { skipped: tuning.skipped | self.settings.disable.optimisations, ..tuning }
@@ -27,6 +35,7 @@ fn for_family(family: GpuFamily) -> Tuning {
     let phone = Tuning {
         unrolling: Unrolling {
             partial_size: 0,
+            asked_loads: Some(16),
             partly_with_branches: false,
             across_barriers: false,
             with_early_exits: false,
@@ -37,6 +46,7 @@ fn for_family(family: GpuFamily) -> Tuning {
         early_words: 0,
         coarsens_loops: false,
         adds_unsigned_offsets: true,
+        shared_indices: 8,
         inlined_size: SLOW_COMPILER_SIZE,
         ..usual
     };

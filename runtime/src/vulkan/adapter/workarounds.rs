@@ -56,6 +56,16 @@ impl DriverReport<'_> {
 
             // `make test-drivers` shows it on Mesa 26.2, whose `ir3.c` says that Qualcomm's own driver has the limit too.
             overflows_branch_stack: self.family() == GpuFamily::Adreno,
+            // It shows these too on Mesa 26.2.
+            aborts_spilling: is(Driver::IMAGINATION_OPEN_SOURCE_MESA),
+            chains_switches: [
+                Driver::MESA_PANVK,
+                Driver::MESA_TURNIP,
+                Driver::MESA_V3DV,
+                Driver::IMAGINATION_OPEN_SOURCE_MESA,
+            ]
+            .into_iter()
+            .any(is),
 
             // ANGLE: supportsSPIRV14. It trusts Arm's driver from version 47, but Dawn none (crbug.com/498659375).
             miscompiles_new_spirv: is(Driver::ARM_PROPRIETARY)

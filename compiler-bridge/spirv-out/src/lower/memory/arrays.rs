@@ -153,7 +153,7 @@ impl Assignment<'_, '_> {
                     _ => Storage::Private { arena: number, bytes: arena.bytes },
                 };
                 let element = if bytes < whole.bytes(0) { whole.lane() } else { whole };
-                let array = Array { storage, element, written: true };
+                let array = Array { storage, element, written: true, is_plain: false };
                 let view = View {
                     array,
                     number: self.arrays.number(array),
@@ -244,7 +244,7 @@ impl Assignment<'_, '_> {
             Op::ArrayAtomic(..) => Type::int(8 * bytes.max(4)),
             _ => self.buffer_element(bytes),
         };
-        let array = Array { storage, element, written };
+        let array = Array { storage, element, written, is_plain: false };
         View {
             array,
             number: self.arrays.number(array),

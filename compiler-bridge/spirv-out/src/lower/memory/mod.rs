@@ -30,7 +30,6 @@ use clvk_ir::{Function, Inst, Op, Space, Type, memory};
 use rustc_hash::FxHashMap;
 
 pub use origins::{Origins, Region, propagate};
-pub use registers::SELECTED_BYTES;
 
 use crate::{Error, Job};
 use layout::Layout;
@@ -43,6 +42,8 @@ pub struct Array {
     pub element: Type,
     /// Something writes the memory during the launch.
     pub written: bool,
+    /// The driver is to load from it as from memory that may be written.
+    pub is_plain: bool,
 }
 
 impl Array {

@@ -3,12 +3,11 @@
 
 use clvk_ir::analysis::{Cfg, Dominators};
 use clvk_ir::{Alu, Block, Builder, Compare, Function, Inst, Op, Ssa, Type, Value};
+use clvk_passes::SELECTED_BYTES;
 use rustc_hash::FxHashMap;
 
 use super::{Array, Storage};
 
-/// The largest array that is kept in values.
-pub const SELECTED_BYTES: u32 = 64;
 /// For all arrays together, since each word takes a register for as long as it is live.
 const TOTAL_BYTES: u32 = 256;
 

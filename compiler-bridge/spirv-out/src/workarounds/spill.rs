@@ -1,0 +1,213 @@
+//! Keeps in private memory the values that Mesa's PowerVR driver would have to spill. It can spill neither phis nor values
+//! that are later stored, and ends the process instead.
+//!
+//! This is a linear scan over the structured code. A spilled value is stored where it is made, and loaded at each use.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use clvk_interface::LaunchWord;
+use clvk_ir::analysis::Cfg;
+use clvk_ir::{ArrayAccess, Block, Builder, Cast, Compare, Effect, EntitySet, Function, Op, SecondaryMap, Type, Value};
+
+use crate::Job;
+use crate::launch::launch;
+use crate::lower::memory::{Array, Storage};
+use crate::lower::structurise::{Construct, Structure};
+
+/// The driver takes a shorter array apart into registers again.
+const FEWEST_WORDS: u32 = 4;
+/// Of the registers, for values that the driver adds.
+const DRIVERS_SHARE: usize = 32;
+/// The driver puts a value that will be stored beside its address, from where the value is made.
+const REGISTERS_OF_STORED: usize = 3;
+
+/// The positions in the code from which and to which a value holds a register.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Interval {
+    first: usize,
+    last: usize,
+    value: Value,
+}
+
+/// Where the spilled values are. Each has two words. A loop's parameter arrives in the second, since the old value may
+/// still be needed then.
+struct Frame {
+    words: SecondaryMap<Value, Option<u32>>,
+    access: ArrayAccess,
+}
+
+pub fn run(function: &mut Function, structure: &Structure, arrays: &mut Vec<Array>, job: Job) {
+    let (cfg, room) = (Cfg::new(function), registers(function, job) - DRIVERS_SHARE);
+    let intervals = intervals(function, &cfg, structure);
+    if choose(weighted(function, &intervals), room).is_empty() {
+        return;
+    }
+    // Any value may now be stored, into a spilled parameter.
+    let (words, count) = place(choose(intervals, room / REGISTERS_OF_STORED));
+    // Only a volatile load is not replaced by the value that was stored.
+    let frame = Frame { words, access: ArrayAccess { array: arrays.len() as u32, volatile: true, invariant: false } };
+    let storage = Storage::Private { arena: u32::MAX, bytes: 4 * count.max(FEWEST_WORDS) };
+    arrays.push(Array { storage, element: Type::I32, written: true, is_plain: false });
+    for &block in &cfg.order {
+        frame.rewrite(&mut Builder::new(function, block), &cfg);
+    }
+    for &block in &cfg.order {
+        function[block].params.retain(|&param| frame.words[param].is_none());
+    }
+    // One index that the driver cannot know keeps the whole array in memory.
+    Builder::prepend(function, |builder| {
+        let zero = launch(builder, LaunchWord::Zero);
+        builder.emit(Op::ArrayStore(frame.access), Type::VOID, &[zero, zero]);
+    });
+}
+
+/// Of one invocation, as measured on a BXS-4-64. A group that meets at a barrier must fit a core all at once.
+fn registers(function: &Function, job: Job) -> usize {
+    let has_barrier = function.instructions().any(|value| function[value].op == Op::Barrier);
+    match job.invocations().iter().product::<u32>() {
+        65.. if has_barrier => 120,
+        33.. if has_barrier => 170,
+        _ => 230,
+    }
+}
+
+/// Has each interval once for each register that it takes.
+fn weighted(function: &Function, intervals: &[Interval]) -> Vec<Interval> {
+    let mut stored = EntitySet::new();
+    for inst in function.instructions().map(|value| &function[value]) {
+        if inst.op == Op::Build || inst.op.effect() == Effect::Writes {
+            _ = inst
+                .args
+                .last()
+                .filter(|&&value| function[value].op != Op::BlockParam)
+                .map(|&value| stored.insert(value));
+        }
+    }
+    let weight = |interval: &Interval| if stored.contains(interval.value) { REGISTERS_OF_STORED } else { 1 };
+    intervals.iter().flat_map(|interval| std::iter::repeat_n(*interval, weight(interval))).collect()
+}
+
+impl Frame {
+    fn rewrite(&self, builder: &mut Builder, cfg: &Cfg) {
+        let block = builder.block;
+        let insts = std::mem::take(&mut builder.function[block].insts);
+        let params = if cfg.is_header(block) { builder.function[block].params.clone() } else { Vec::new() };
+        for word in params.into_iter().filter_map(|param| self.words[param]) {
+            let arrived = self.load(builder, word + 1, Type::I32);
+            self.store(builder, word, arrived);
+        }
+        for value in insts {
+            let args = builder.function[value].args.clone();
+            builder.function[value].args = args.into_iter().map(|arg| self.at_hand(builder, arg)).collect();
+            builder.function[block].insts.push(value);
+            self.words[value].into_iter().for_each(|word| self.store(builder, word, value));
+        }
+        let mut terminator = std::mem::take(&mut builder.function[block].terminator);
+        for edge in terminator.edges_mut() {
+            let params = builder.function[edge.block].params.clone();
+            for (arg, param) in std::mem::take(&mut edge.args).into_iter().zip(params) {
+                match self.words[param] {
+                    None => edge.args.push(arg),
+                    Some(_) if builder.function[arg].op == Op::Undef => {}
+                    Some(word) => {
+                        let value = self.at_hand(builder, arg);
+                        self.store(builder, word + u32::from(cfg.is_header(edge.block)), value);
+                    }
+                }
+            }
+        }
+        terminator.uses_mut().for_each(|used| *used = self.at_hand(builder, *used));
+        builder.terminate(terminator);
+    }
+
+    fn at_hand(&self, builder: &mut Builder, value: Value) -> Value {
+        self.words[value].map_or(value, |word| self.load(builder, word, builder.ty(value)))
+    }
+
+    fn load(&self, builder: &mut Builder, word: u32, ty: Type) -> Value {
+        let index = builder.word(word);
+        let bits = builder.emit(Op::ArrayLoad(self.access), Type::I32, &[index]);
+        if ty == Type::BOOL { builder.compare_with(Compare::Ne, bits, 0) } else { builder.cast(Cast::Bits, ty, bits) }
+    }
+
+    fn store(&self, builder: &mut Builder, word: u32, value: Value) {
+        let [index, one, zero] = [word, 1, 0].map(|bits| builder.word(bits));
+        let bits = match builder.ty(value) {
+            Type::BOOL => builder.select(value, one, zero),
+            _ => builder.cast(Cast::Bits, Type::I32, value),
+        };
+        builder.emit(Op::ArrayStore(self.access), Type::VOID, &[index, bits]);
+    }
+}
+
+fn intervals(function: &Function, cfg: &Cfg, structure: &Structure) -> Vec<Interval> {
+    // The position of each block's terminator.
+    let (mut ends, mut position) = (SecondaryMap::<Block, usize>::new(), 0);
+    for &block in &structure.blocks {
+        position += function[block].insts.len() + 1;
+        ends[block] = position;
+    }
+    let mut intervals = SecondaryMap::<Value, Option<Interval>>::new();
+    let start = |value, first, last| {
+        matches!(function.ty(value), Type::I32 | Type::F32 | Type::BOOL).then_some(Interval { first, last, value })
+    };
+    // The first and last position of each loop around the block, outermost first.
+    let mut loops: Vec<(usize, usize)> = Vec::new();
+    for &block in &structure.blocks {
+        let (data, end) = (&function[block], ends[block]);
+        let first = end - data.insts.len();
+        loops.retain(|&(_, last)| first <= last);
+        if let Some(Construct::Loop { latch, .. }) = structure.constructs[block] {
+            loops.push((first, ends[latch]));
+        }
+        // A parameter holds its register from the first edge that sets it.
+        let edges = || cfg.predecessors(block).iter().map(|edge| ends[edge.block]);
+        let (first_edge, last_edge) = (edges().fold(first, usize::min), edges().fold(first, usize::max));
+        data.params.iter().for_each(|&param| intervals[param] = start(param, first_edge, last_edge));
+        (first..).zip(&data.insts).for_each(|(at, &value)| intervals[value] = start(value, at, at));
+        let operands =
+            (first..).zip(&data.insts).flat_map(|(at, &it)| function[it].args.iter().map(move |&it| (at, it)));
+        for (at, used) in operands.chain(data.terminator.uses().map(|used| (end, used))) {
+            if let Some(interval) = &mut intervals[used] {
+                let entered_since = loops.iter().find(|&&(first, _)| interval.first < first);
+                interval.last = interval.last.max(entered_since.map_or(at, |&(_, last)| last));
+            }
+        }
+    }
+    intervals.values().flatten().copied().collect()
+}
+
+fn sort(intervals: &mut [Interval]) {
+    tiny_sort::stable::sort_by_key(intervals, |interval| interval.first);
+}
+
+/// Where more than `most` overlap, takes the one that lasts longest.
+fn choose(mut intervals: Vec<Interval>, most: usize) -> Vec<Interval> {
+    sort(&mut intervals);
+    let (mut live, mut spilled) = (BinaryHeap::new(), Vec::new());
+    for interval in intervals {
+        live.push((interval.last, interval));
+        if live.len() > most {
+            live.retain(|&(last, _)| last >= interval.first);
+        }
+        if live.len() > most {
+            spilled.extend(live.pop().map(|(_, longest)| longest));
+        }
+    }
+    spilled
+}
+
+/// Gives each value's first word, and the number of words. Values that are never live together share theirs.
+fn place(mut spilled: Vec<Interval>) -> (SecondaryMap<Value, Option<u32>>, u32) {
+    sort(&mut spilled);
+    let (mut words, mut taken) = (SecondaryMap::new(), BinaryHeap::<Reverse<(usize, u32)>>::new());
+    for Interval { first, last, value } in spilled {
+        let is_free = taken.peek().is_some_and(|&Reverse((until, _))| until < first);
+        let reused = is_free.then(|| taken.pop()).flatten();
+        let word = reused.map_or(2 * taken.len() as u32, |Reverse((_, word))| word);
+        words[value] = Some(word);
+        taken.push(Reverse((last, word)));
+    }
+    (words, 2 * taken.len() as u32)
+}
