@@ -27,7 +27,7 @@ pub struct Context {
 }
 
 impl Context {
-    /// The Vulkan device is not opened until memory or a command needs it.
+    /// The Vulkan device is not opened until there is a queue, or memory needs it.
     pub fn new(device: &'static Device) -> Arc<Self> {
         let pool = Pool::new(device);
         let helpers = Helpers::new(&pool);

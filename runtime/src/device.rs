@@ -4,14 +4,14 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use clvk_compiler_bridge::{ImageAccess, ImageShape};
-use parking_lot::Mutex;
 
-use crate::vulkan::{self, Adapter, Format, Gpu, HostAddresses};
-use crate::{Capabilities, ImageFormat, Result, Tuning, Workarounds, exit, settings, trace};
+use crate::opening::Opener;
+use crate::vulkan::{self, Adapter, Format, HostAddresses};
+use crate::{Capabilities, ImageFormat, Result, Tuning, Workarounds, settings, trace};
 
 pub struct Device {
     pub(crate) adapter: Adapter,
-    gpu: Mutex<Option<&'static Gpu>>,
+    pub(crate) opener: Opener,
     /// How many Vulkan queues the process's OpenCL queues could keep busy.
     pub(crate) queue_demand: AtomicUsize,
     host_addresses: OnceLock<HostAddresses>,
@@ -32,7 +32,7 @@ pub fn devices() -> &'static [Device] {
             .into_iter()
             .map(|adapter| Device {
                 adapter,
-                gpu: None.into(),
+                opener: Opener::default(),
                 queue_demand: 0.into(),
                 host_addresses: OnceLock::new(),
             })
@@ -79,25 +79,11 @@ impl Device {
     }
 
     /// Each Vulkan queue makes opening the device slower, so there are no more than the application has use for so far.
-    fn lanes(&self) -> usize {
+    pub(crate) fn lanes(&self) -> usize {
         let useful = self.tuning().queues.min(self.adapter.queue_count) as usize;
         match settings::get().device_queues.get() as usize {
             0 => self.queue_demand.load(Relaxed).clamp(1, useful),
             chosen => chosen,
         }
-    }
-
-    /// Opens the device on first use: that takes a tenth of a second, which a program that only asks about it is spared.
-    pub(crate) fn gpu(&'static self) -> Result<&'static Gpu> {
-        let mut slot = self.gpu.lock();
-        match *slot {
-            Some(gpu) if gpu.is_gone() => return Err(exit::too_late()),
-            Some(gpu) if !gpu.is_lost() => return Ok(gpu),
-            _ => {}
-        }
-        let _span = trace::span("open device");
-        let gpu = Box::leak(Box::new(Gpu::new(&self.adapter, self.lanes())?));
-        exit::watch_gpu(gpu);
-        Ok(slot.insert(gpu))
     }
 }

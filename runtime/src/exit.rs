@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 
 use crate::stream::Stream;
 use crate::vulkan::Gpu;
-use crate::{Error, ErrorKind, callbacks};
+use crate::{Error, ErrorKind, callbacks, opening};
 
 /// A kernel or a callback that never ends must not keep the process.
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
@@ -52,6 +52,7 @@ extern "C" fn quiet_all() {
     let Some(mut watched) = WATCHED.try_lock().filter(|it| it.process == std::process::id()) else { return };
     let (streams, gpus) = (std::mem::take(&mut watched.streams), std::mem::take(&mut watched.gpus));
     drop(watched);
+    opening::stop_opening_ahead();
     streams.iter().filter_map(Weak::upgrade).for_each(|stream| stream.quiet(deadline));
     // A callback that calls `exit` would be waiting for itself.
     if !callbacks::is_calling_thread() {

@@ -23,6 +23,7 @@ pub mod interop;
 mod kernel;
 mod logging;
 mod memory;
+mod opening;
 mod place;
 pub mod printf;
 mod probe;

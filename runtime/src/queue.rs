@@ -61,6 +61,7 @@ impl Queue {
     pub fn new(context: &Arc<Context>, properties: QueueProperties, hints: QueueHints) -> Arc<Self> {
         let demand = 1 + usize::from(properties.out_of_order || hints.priority != Hint::Medium);
         context.device().queue_demand.fetch_add(demand, Relaxed);
+        context.device().open_ahead();
         Arc::new(Self {
             context: context.clone(),
             out_of_order: properties.out_of_order.into(),

@@ -12,7 +12,8 @@ use crate::first_kernel::scales_and_adds_vectors;
 
 tests!([Physical, Android7]: exit_with_work_in_flight, release_from_an_exit_handler, a_forked_child_gets_errors);
 tests!([Discrete]: an_exit_handler_does_not_reach_a_driver_that_may_be_gone);
-tests!([Physical]: callbacks_that_are_due_run_before_exit);
+tests!([Physical]: callbacks_that_are_due_run_before_exit, the_device_opens_beside_the_host_and_its_exit);
+processes!(wait_for_the_device, exit_after_a_queue);
 processes!(exit_with_slow_callbacks);
 processes!(leave_objects_to_a_late_handler, leave_work_in_flight, leave_objects_to_a_handler, fork_with_work_in_flight);
 
@@ -61,6 +62,28 @@ fn output_at_exit(mut command: Command) -> String {
 
 fn exit_with_work_in_flight() {
     assert_eq!(output_at_exit(process(leave_work_in_flight)), "exiting\n");
+}
+
+fn wait_for_the_device() {
+    let (cl, devices) = (Cl::open(), || vulkan::count("look up vkQueueSubmit"));
+    assert!(eventually(|| devices() > 0), "a queue does not open the device");
+    assert_eq!((cl.read::<u32>(&cl.buffer(&[7])), devices()), (vec![7], 1));
+}
+
+fn exit_after_a_queue() {
+    let _cl = Cl::open();
+    std::thread::sleep(std::time::Duration::from_micros(std::env::var("DELAY").unwrap().parse().unwrap()));
+    println!("exiting");
+    std::process::exit(0);
+}
+
+fn the_device_opens_beside_the_host_and_its_exit() {
+    output_of(&mut process(wait_for_the_device));
+    for microseconds in ["0", "1200", "2000", "4000"] {
+        let mut command = process(exit_after_a_queue);
+        command.env("DELAY", microseconds);
+        assert_eq!(output_at_exit(command), "exiting\n");
+    }
 }
 
 fn exit_with_slow_callbacks() {

@@ -111,6 +111,7 @@ bitflags! {
         const COMPILE_AHEAD = 1 << 27;
         const INLINE = 1 << 22;
         const AUTOTUNE = 1 << 28;
+        const OPEN_AHEAD = 1 << 29;
     }
 }
 

@@ -268,7 +268,6 @@ impl Plan<'_> {
             false => segments.iter().map(|segment| u64::from(segment.groups)).product(),
         };
         let (gpu, largest_group) = (program.pool.gpu()?, self.bindings.largest_group());
-        program.context.iter().for_each(|context| context.helpers.expect_reads(gpu));
         let chosen = Request { code, gpu, exact, largest_group, groups }.choose(demand)?.ok_or(Stop::NotReady)?;
         if !code.variants().was_launched.swap(true, Relaxed)
             && let Some(context) = &program.context

@@ -281,6 +281,7 @@ impl Tracked for Buffer {
 impl Context {
     /// Released objects keep their memory until the device is done with them, so a failure waits and tries again.
     pub(crate) fn allocate<T>(&self, attempt: impl Fn() -> Result<T>) -> Result<T> {
+        self.helpers.expect_reads(self.pool.gpu()?);
         attempt().or_else(|_| {
             self.stream.lock().drain();
             attempt()

@@ -90,7 +90,8 @@ impl Helpers {
         Arc::new(Self { pool: pool.clone(), program, expects_reads: Once::new(), state: Mutex::default() })
     }
 
-    /// A discrete GPU's results come back through copies, so their kernels are compiled beside the application's first.
+    /// A discrete GPU's results come back through copies, so their kernels are compiled while the application fills its
+    /// first buffers. That also starts the driver's compiler, whose first pipeline is slow.
     pub fn expect_reads(&self, gpu: &'static Gpu) {
         let device = self.pool.capabilities();
         if device.identity.kind == DeviceKind::DiscreteGpu && device.target.tuning.allows(Optimisations::COMPILE_AHEAD)

@@ -16,7 +16,7 @@ use super::pipeline_gate::PipelineGate;
 use super::{Adapter, Check, CommandList, Fence, Semaphore};
 use crate::{Capabilities, Result};
 
-/// Once made it is never destroyed, since applications release objects from their own exit handlers.
+/// Once used it is never destroyed, since applications release objects from their own exit handlers.
 pub struct Gpu {
     pub(super) adapter: &'static Adapter,
     pub(super) raw: ash::Device,
@@ -93,6 +93,12 @@ impl Gpu {
             lost: AtomicBool::new(false),
             exiting: AtomicBool::new(false),
         })
+    }
+
+    /// For a device on which nothing has been made.
+    pub fn close(self) {
+        // SAFETY: every object borrows its device for good, so one that is given up has none.
+        self.destroy(|device| unsafe { device.destroy_device(None) });
     }
 
     pub fn capabilities(&self) -> &'static Capabilities {
