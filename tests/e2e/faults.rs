@@ -1,9 +1,10 @@
 //! A driver that runs out of memory or loses its device, at each point of a typical program.
 
 use clvk_tests::sys::*;
-use clvk_tests::{Arg, Cl, Status, output_of, process, processes, tests, vulkan};
+use clvk_tests::{Arg, Cl, Image, Status, output_of, process, processes, tests, vulkan};
 
 tests!([Physical, Discrete, Android7]: exhausted_memory_is_an_error_that_passes, a_lost_device_is_an_error);
+tests!([Discrete]: a_lost_first_submission_spoils_no_table_and_no_image);
 processes!(exhaust_memory_everywhere, lose_the_device_once);
 
 /// Calls that every run of the typical program makes.
@@ -92,6 +93,27 @@ fn exhaust_memory_everywhere() {
 
 fn exhausted_memory_is_an_error_that_passes() {
     output_of(&mut process(exhaust_memory_everywhere));
+}
+
+/// No command of the application's is in those batches, so none would fail with them.
+fn a_lost_first_submission_spoils_no_table_and_no_image() {
+    let cl = Cl::open();
+    let source = "constant uint table[] = {5, 6, 7}; kernel void k(global uint *n) { *n = table[*n]; }";
+    let (mut kernel, number) = (cl.build(source, "").kernel("k"), cl.buffer(&[1u32]));
+    kernel.set_args(&[Arg::Buffer(&number)]);
+    assert_eq!(cl.read::<u32>(&number), [1]);
+    let (launched, struck) = vulkan::with_fault("vkEndCommandBuffer", 0, || cl.queue.try_launch(&kernel, 1, &[]));
+    assert_eq!((launched.err(), struck), (Some(CL_OUT_OF_RESOURCES), true));
+    cl.queue.try_launch(&kernel, 1, &[]).unwrap();
+    assert_eq!(cl.read::<u32>(&number), [6]);
+
+    let submissions = vulkan::count("vkQueueSubmit");
+    let (image, struck) = vulkan::with_fault("vkEndCommandBuffer", 0, || {
+        let image = cl.try_blank_image(0, (CL_RGBA, CL_UNSIGNED_INT8), &Image::shape(CL_MEM_OBJECT_IMAGE2D, [2, 1, 1]));
+        assert!(clvk_tests::eventually(|| vulkan::count("vkQueueSubmit") > submissions), "it never got its layout");
+        image
+    });
+    assert!(struck && image.is_ok());
 }
 
 /// Prints whether the occasion in `NTH` came.

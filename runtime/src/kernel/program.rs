@@ -6,7 +6,7 @@ use clvk_compiler_bridge::{Program, report};
 use parking_lot::Mutex;
 
 use super::executable::Executable;
-use crate::memory::Pool;
+use crate::memory::{Pool, Tracked};
 use crate::vulkan::MemoryClass;
 use crate::{Buffer, Context, HostView, Result, settings};
 
@@ -64,7 +64,12 @@ impl LoadedProgram {
             let mut image = data.placed_at(buffer.lasting_address(data.align as usize)?);
             image.resize(buffer.size(), 0);
             buffer.initialise(context, HostView::of(&image))?;
-            Ok(buffer)
+            if buffer.mapped().is_some() {
+                return Ok(buffer);
+            }
+            // Launches do not ask whether constants are poisoned, so a failed upload must show now.
+            context.stream.lock().wait_for_batches(buffer.history().blockers(false));
+            buffer.history().poison.find(&(0..buffer.size())).map_or(Ok(buffer), Err)
         })
     }
 

@@ -12,7 +12,7 @@ use crate::boxes::volume;
 use crate::kernel::{Report, Stopwatch};
 use crate::memory::Tracked;
 use crate::vulkan::{CommandList, Fence, Gpu, Semaphore, Timestamps};
-use crate::{Command, Error, Event, Place, Result};
+use crate::{Command, Error, Event, Image, Place, Result};
 
 pub(super) type Held = Arc<dyn Send + Sync>;
 
@@ -77,6 +77,8 @@ pub(super) struct Batch {
     is_prepared: bool,
     pub held: Vec<Held>,
     pub memories: Vec<Arc<dyn Tracked>>,
+    /// The images that get their first layout here.
+    pub new_images: Vec<Arc<Image>>,
     pub ledger: Ledger,
     /// Each with its launch's place in the ledger.
     pub marked: Vec<(usize, Marked)>,
@@ -114,6 +116,7 @@ impl Batch {
             is_prepared: false,
             held: Vec::new(),
             memories: Vec::new(),
+            new_images: Vec::new(),
             ledger: Ledger::default(),
             marked: Vec::new(),
             downloads: Vec::new(),

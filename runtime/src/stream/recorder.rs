@@ -208,6 +208,7 @@ impl Recorder {
         if let Some(texture) = image.texture() {
             self.note_use(image, false)?;
             self.list()?.initialise(texture);
+            self.batch()?.new_images.push(image.clone());
         }
         Ok(())
     }

@@ -122,8 +122,14 @@ impl State {
             self.anything.note_change();
             self.fallible.include(batch.id);
         }
+        let tries_again = batch.error.is_some() && self.check_health().is_ok() && !self.is_closing;
+        let new_images = std::mem::take(&mut batch.new_images);
         batch.gpu.note_load(lane, 1);
         self.lanes[lane].in_flight.push_back(batch);
+        // No command would fail for a lost change of layout, and every later use of the image counts on it.
+        for image in new_images.iter().filter(|_| tries_again) {
+            self.lanes[lane].recorder.initialise(image).unwrap_or_else(|error| log::error!("{error}"));
+        }
     }
 
     fn send(&self, batch: &mut Batch) -> Result<()> {

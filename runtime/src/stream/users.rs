@@ -21,8 +21,6 @@ impl Stream {
         deferred.iter().for_each(|event| drop(event.wait()));
         let mut stream = self.lock();
         let users = buffer.root_history().blockers(true).union(stream.anything.blockers(true));
-        for batch in stream.pending(users).collect::<Vec<_>>() {
-            stream.wait_for_batch(batch, true);
-        }
+        stream.wait_for_batches(users);
     }
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::submit::FIRST_BATCH_WEIGHT;
 use super::{Locked, State};
-use crate::batch_id::BatchId;
+use crate::batch_id::{BatchId, Frontier};
 use crate::vulkan::Fence;
 use crate::{DeviceKind, Event, Hint, trace};
 
@@ -63,8 +63,11 @@ impl State {
 impl Locked<'_> {
     /// Waits for all that has been recorded.
     pub fn drain(&mut self) {
-        let tails = self.tails();
-        (0..self.lanes.len()).for_each(|lane| self.wait_for_batch(tails.on(lane), true));
+        self.wait_for_batches(self.tails());
+    }
+
+    pub fn wait_for_batches(&mut self, batches: Frontier) {
+        (0..self.lanes.len()).for_each(|lane| self.wait_for_batch(batches.on(lane), true));
     }
 
     pub(super) fn wait_for_batch(&mut self, batch: BatchId, polls: bool) {
