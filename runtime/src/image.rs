@@ -17,7 +17,7 @@ use crate::{
     Place, Result,
 };
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ImageDescription {
     pub shape: ImageShape,
     pub format: ImageFormat,

@@ -6,6 +6,7 @@
 mod adapter;
 mod commands;
 mod descriptors;
+mod export;
 mod external;
 mod features;
 mod fence;
@@ -26,6 +27,7 @@ pub use adapter::Adapter;
 use ash::vk;
 pub use commands::{CommandList, Region, Stages};
 pub use descriptors::Descriptor;
+pub use export::Exported;
 pub use external::Semaphore;
 pub use fence::Fence;
 pub use formats::Format;

@@ -137,13 +137,8 @@ fn hand_over(queue: &Handle<Queue>, kind: cl_command_type, objects: &Handles<Mem
         shared.ok_or_else(|| error!(invalid, "a memory object is not from {api}"))
     };
     let objects: Vec<_> = objects.optional()?.into_iter().map(shared).collect::<Result<_>>()?;
-    if let Some(first) = objects.first().filter(|_| acquires) {
-        first.finish_current_context()?;
-    }
     let mut series = Series::new(queue, events)?;
-    for object in &objects {
-        series.add_all(if acquires { object.acquire() } else { object.release() }?)?;
-    }
+    series.add_all(if acquires { Shared::acquire(&objects) } else { Shared::release(&objects) }?)?;
     queue.give_event(kind, series.finish(false)?, None, events);
     Ok(())
 }

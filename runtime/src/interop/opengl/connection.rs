@@ -10,7 +10,7 @@ use std::thread::{self, JoinHandle};
 use parking_lot::Mutex;
 
 use super::functions::{Functions, Pointer, WindowSystem, functions, gl};
-use crate::{ErrorKind, Result};
+use crate::{ErrorKind, ImageDescription, Result};
 
 /// The functions, on the thread where our context is current.
 pub struct Gl {
@@ -36,6 +36,8 @@ type Job = Box<dyn FnOnce(&Gl) + Send>;
 pub struct Connection {
     system: WindowSystem,
     thread: Mutex<Option<(mpsc::Sender<Job>, JoinHandle<()>)>>,
+    /// Textures that OpenGL has been seen to lay out as Vulkan does, the latest first.
+    pub(super) checked: Mutex<Vec<ImageDescription>>,
 }
 
 impl Gl {
@@ -133,7 +135,7 @@ impl Connection {
         let thread = thread::Builder::new().name("clvk-opengl".into()).spawn(serve);
         let thread =
             thread.map_err(|why| ErrorKind::OutOfHostMemory.because(format!("cannot start a thread: {why}")))?;
-        let connection = Arc::new(Self { system, thread: Some((jobs, thread)).into() });
+        let connection = Arc::new(Self { system, thread: Some((jobs, thread)).into(), checked: Mutex::default() });
         outcome.recv().map_err(ended)??;
         if system == WindowSystem::Glx {
             // SAFETY: the display has just been used.
@@ -142,7 +144,7 @@ impl Connection {
         Ok(connection)
     }
 
-    /// Runs a job on the context's thread, and waits for it.
+    /// Runs a job on the context's thread, and waits for it and for the commands that it gives OpenGL.
     pub(super) fn run<T: Send + 'static>(&self, job: impl FnOnce(&Gl) -> Result<T> + Send + 'static) -> Result<T> {
         let result = Arc::new(Mutex::new(None));
         let place = result.clone();
@@ -155,6 +157,8 @@ impl Connection {
         self.tidy(Box::new(move |gl| {
             gl.take_error();
             job(gl);
+            // SAFETY: the context is current.
+            unsafe { gl.glFinish() };
             done.send(Ok(())).ok();
         }));
         outcome.recv().map_err(ended)?

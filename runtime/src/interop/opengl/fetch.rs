@@ -6,8 +6,8 @@ use clvk_compiler_bridge::channel_type as channel;
 
 use super::connection::{Gl, answer};
 use super::format::PixelFormat;
-use super::functions::gl;
-use super::store::{Packed, Store, Surface};
+use super::functions::{Pointer, gl};
+use super::store::{Store, Surface};
 use crate::{ErrorKind, Result};
 
 /// Groups of a dispatch. Each invocation makes words of the result until there are none left.
@@ -87,7 +87,7 @@ impl Gl {
 
     /// # Safety
     /// As for [`Self::transfer`], and the program was made for the store.
-    pub unsafe fn fetch(&self, program: u32, store: Store, packed: Packed) {
+    pub unsafe fn fetch(&self, program: u32, store: Store, to: Pointer) {
         let Store::Pixels { surface: Surface::Texture { binding, name, .. }, .. } = store else { return };
         // SAFETY: the caller's promise, and each name has its place.
         unsafe {
@@ -103,7 +103,7 @@ impl Gl {
             self.with_texture(binding, name, || self.glDispatchCompute(GROUPS, 1, 1));
             self.glUseProgram(0);
             self.glMemoryBarrier(gl::BUFFER_UPDATE_BARRIER_BIT);
-            self.copy_buffer(words, store.bytes(), packed, true);
+            self.copy_buffer(words, store.bytes(), to, true);
             self.glDeleteBuffers(1, &words);
             self.glDeleteSamplers(1, &sampler);
         }

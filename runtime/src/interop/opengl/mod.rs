@@ -1,6 +1,6 @@
 //! OpenGL's objects and EGL's images. OpenGL cannot export them, so each has a twin in OpenCL. An acquire copies the
 //! object to its twin, and a release copies it back if a command wrote it. The copy stays on the device if the two
-//! drivers can share a buffer.
+//! drivers can share the twin's memory.
 
 mod bridge;
 mod connection;
@@ -10,6 +10,7 @@ mod fetch;
 mod format;
 mod functions;
 mod glx;
+mod import;
 mod store;
 
 use std::sync::Arc;
@@ -18,14 +19,15 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use bridge::Bridge;
 use clvk_compiler_bridge::ImageAccess;
 pub use connection::Connection;
+use connection::Gl;
 use describe::Described;
 pub use egl::wait_for_fence;
 pub use functions::WindowSystem;
-use store::{Packed, Store, Surface};
+use store::{Store, Surface};
 
-use super::{MemoryObject, Step, Watch, Watched, copy};
+use super::{MemoryObject, Step, Watch, Watched};
 use crate::boxes::packed_pitches;
-use crate::{Buffer, Command, Contents, Context, ErrorKind, Image, ImageDescription, MapAccess, Place, Result};
+use crate::{Buffer, Command, Contents, Context, ErrorKind, Image, ImageDescription, MapAccess, Result};
 
 /// An object, as the application names it.
 #[derive(Clone, Copy, Debug)]
@@ -43,10 +45,16 @@ struct Outside {
     source: Source,
 }
 
+impl Outside {
+    fn is_egl_image(&self) -> bool {
+        matches!(self.source, Source::EglImage(_))
+    }
+}
+
 impl Drop for Outside {
     fn drop(&mut self) {
         let Store::Pixels { surface: Surface::Texture { name, .. }, fetcher, .. } = self.store else { return };
-        let texture = matches!(self.source, Source::EglImage(_)).then_some(name);
+        let texture = self.is_egl_image().then_some(name);
         // SAFETY: the job's context is current. The program is ours, and so is a texture that was made of an image.
         self.connection.tidy(Box::new(move |gl| unsafe {
             texture.inspect(|name| gl.glDeleteTextures(1, name));
@@ -81,31 +89,34 @@ impl Shared {
         // SAFETY: the caller's promise.
         let Described { store, image } = connection.run(move |gl| unsafe { gl.describe(source) })?;
         let (outside, size) = (Outside { connection: connection.clone(), store, source }, store.bytes());
-        if size as u64 > context.pool.capabilities().max_allocation_bytes {
+        let capabilities = context.pool.capabilities();
+        if size as u64 > capabilities.max_allocation_bytes {
             return Err(
                 ErrorKind::OutOfResources.because(format!("{size} bytes is more than a memory object may take"))
             );
         }
-        let bridge = Bridge::new(context, connection, size)
+        let image = image.map(|(shape, format, extent @ [width, height, depth])| {
+            let pitches = packed_pitches([width * format.bytes([1; 3]), height, depth]);
+            let is_writable = access != ImageAccess::ReadOnly;
+            ImageDescription { shape, format: format.opencl, extent, pitches, is_writable }
+        });
+        image.map_or(Ok(()), |image| capabilities.images.check(image.shape, image.extent))?;
+        let texture = image.filter(|_| matches!(store, Store::Pixels { .. }));
+        let bridge = Bridge::new(context, &outside, texture)
             .inspect(|_| log::info!("{source:?} is copied on the device"))
             .inspect_err(|why| log::info!("{source:?} is copied through the host: {why}"))
             .ok();
-        let buffer = match (store, &bridge) {
-            (Store::Buffer { .. }, Some(bridge)) => Some(bridge.buffer.clone()),
-            (Store::Buffer { .. }, None) => Some(Buffer::new(context, size, Contents::Undefined)?),
-            (Store::Pixels { .. }, _) => None,
+        let twin = match (&bridge, texture) {
+            (Some(bridge), _) => bridge.twin.clone(),
+            (None, Some(texture)) => MemoryObject::Image(Image::new(context, texture, Contents::Undefined)?),
+            (None, None) => MemoryObject::Buffer(Buffer::new(context, size, Contents::Undefined)?),
         };
-        let image = image.map(|(shape, format, extent @ [width, height, depth])| {
-            let pitches = packed_pitches([width * format.opencl.texel_bytes().unwrap_or(0), height, depth]);
-            let is_writable = access != ImageAccess::ReadOnly;
-            new_image(
-                context,
-                ImageDescription { shape, format: format.opencl, extent, pitches, is_writable },
-                buffer.as_ref(),
-            )
-        });
-        let (image, buffer) = (image.transpose()?.map(MemoryObject::Image), buffer.map(MemoryObject::Buffer));
-        let (seen, twin) = image.clone().or(buffer.clone()).zip(buffer.or(image)).expect("it is a buffer or an image");
+        let seen = match (&twin, image) {
+            (MemoryObject::Buffer(buffer), Some(image)) => {
+                MemoryObject::Image(Image::over_buffer(context, buffer, image)?)
+            }
+            _ => twin.clone(),
+        };
         Ok((watched.add(Self { outside, twin, bridge, is_written: false.into() }), seen))
     }
 
@@ -113,68 +124,79 @@ impl Shared {
         self.outside.source
     }
 
-    /// The steps that bring the object's contents to its twin.
-    pub fn acquire(self: &Arc<Self>) -> Result<Vec<Step>> {
-        let Some(bridge) = &self.bridge else { return self.through_host(MapAccess::Overwrite) };
-        let commands = bridge.take().chain(self.copy_image(bridge, true)).map(Step::Command);
-        Ok([self.cross(bridge, true)].into_iter().chain(commands).collect())
+    /// The steps that bring the objects' contents to their twins. It first completes what the calling thread has asked of
+    /// OpenGL.
+    pub fn acquire(objects: &[Arc<Self>]) -> Result<Vec<Step>> {
+        objects.first().map_or(Ok(()), |first| first.outside.connection.finish_current_context())?;
+        let mut plan = Plan::default();
+        for object in objects {
+            let Some(bridge) = &object.bridge else {
+                plan.through_host(object, MapAccess::Overwrite)?;
+                continue;
+            };
+            let (store, import) = (object.outside.store, bridge.import);
+            plan.copies.push((object.clone(), Box::new(move |gl| gl.send(store, import))));
+            plan.after.extend(bridge.take());
+        }
+        Ok(plan.steps())
     }
 
-    /// The steps that take the twin's contents back, if any command since the last release may have changed them.
-    pub fn release(self: &Arc<Self>) -> Result<Vec<Step>> {
-        let is_written = self.is_written.load(Relaxed);
-        let steps = match &self.bridge {
-            None if is_written => self.through_host(MapAccess::Read)?,
-            None => Vec::new(),
-            Some(bridge) => {
-                let copy = self.copy_image(bridge, false).filter(|_| is_written);
-                let commands = copy.into_iter().chain(bridge.give(is_written)).map(Step::Command);
-                commands.chain(is_written.then(|| self.cross(bridge, false))).collect()
+    /// The steps that take back the contents of those twins that a command since the last release may have changed.
+    pub fn release(objects: &[Arc<Self>]) -> Result<Vec<Step>> {
+        let mut plan = Plan::default();
+        for object in objects {
+            let is_written = object.is_written.load(Relaxed);
+            plan.before.extend(object.bridge.iter().flat_map(|bridge| bridge.give(is_written)));
+            match (object.outside.store, &object.bridge) {
+                _ if !is_written => {}
+                (store, &Some(Bridge { import, .. })) => {
+                    plan.copies.push((object.clone(), Box::new(move |gl| gl.receive(store, import))));
+                }
+                (_, None) => plan.through_host(object, MapAccess::Read)?,
             }
-        };
-        self.is_written.store(false, Relaxed);
-        Ok(steps)
-    }
-
-    /// Completes what the calling thread has asked of OpenGL.
-    pub fn finish_current_context(&self) -> Result<()> {
-        self.outside.connection.finish_current_context()
-    }
-
-    /// The copy between the bridge and a twin that is an image. A twin that is a buffer is the bridge itself.
-    fn copy_image(&self, bridge: &Bridge, is_inward: bool) -> Option<Command> {
-        let (own, extent) = self.twin.whole();
-        matches!(self.twin, MemoryObject::Image(_))
-            .then(|| copy(Place::linear(&bridge.buffer, 0, extent), own, extent, is_inward))
-    }
-
-    fn cross(self: &Arc<Self>, bridge: &Bridge, is_read: bool) -> Step {
-        let (this, store, far_end) = (self.clone(), self.outside.store, bridge.far_end);
-        Step::Host(Box::new(move || this.outside.connection.run(move |gl| gl.cross(store, far_end, is_read))))
-    }
-
-    /// Maps the twin, and has OpenGL fill the mapping or read it.
-    fn through_host(self: &Arc<Self>, access: MapAccess) -> Result<Vec<Step>> {
-        let (this, mapping) = (self.clone(), self.twin.map(access)?);
-        let (map, unmap) = (Command::Map(mapping.clone()), Command::Unmap(mapping.clone()));
-        let transfer = move || {
-            let (store, packed) = (this.outside.store, Packed::Host(mapping.pointer().expose_provenance()));
-            // SAFETY: the promise to `new`. The mapping is of the whole twin, with packed rows, and is ours between the
-            // two commands.
-            this.outside.connection.run(move |gl| unsafe {
-                gl.transfer(store, packed, access != MapAccess::Read).inspect(|()| gl.glFinish())
-            })
-        };
-        Ok(vec![Step::Command(map), Step::Host(Box::new(transfer)), Step::Command(unmap)])
+        }
+        objects.iter().for_each(|object| object.is_written.store(false, Relaxed));
+        Ok(plan.steps())
     }
 }
 
-fn new_image(context: &Arc<Context>, image: ImageDescription, buffer: Option<&Arc<Buffer>>) -> Result<Arc<Image>> {
-    context.pool.capabilities().images.check(image.shape, image.extent)?;
-    buffer.map_or_else(
-        || Image::new(context, image, Contents::Undefined),
-        |buffer| Image::over_buffer(context, buffer, image),
-    )
+type Transfer = Box<dyn FnOnce(&Gl) -> Result<()> + Send>;
+
+/// A hand-over of several objects, in which the device and OpenGL take turns as seldom as they can.
+#[derive(Default)]
+struct Plan {
+    before: Vec<Command>,
+    copies: Vec<(Arc<Shared>, Transfer)>,
+    after: Vec<Command>,
+}
+
+impl Plan {
+    /// Maps the twin, and has OpenGL fill the mapping or read it.
+    fn through_host(&mut self, object: &Arc<Shared>, access: MapAccess) -> Result<()> {
+        let (store, mapping) = (object.outside.store, object.twin.map(access)?);
+        self.before.push(Command::Map(mapping.clone()));
+        self.after.push(Command::Unmap(mapping.clone()));
+        // SAFETY: the promise to `new`. The mapping is of the whole twin, with packed rows, and is ours between the two
+        // commands.
+        let transfer = move |gl: &Gl| unsafe {
+            gl.transfer(store, mapping.pointer().expose_provenance(), access != MapAccess::Read)
+        };
+        self.copies.push((object.clone(), Box::new(transfer)));
+        Ok(())
+    }
+
+    fn steps(self) -> Vec<Step> {
+        let Self { before, copies, after } = self;
+        let has_copies = !copies.is_empty();
+        // Each runs even if another fails, since it may have a semaphore to wait for.
+        let run = move || {
+            let outcomes: Vec<_> =
+                copies.into_iter().map(|(object, copy)| object.outside.connection.run(copy)).collect();
+            outcomes.into_iter().collect()
+        };
+        let [before, after] = [before, after].map(|commands| commands.into_iter().map(Step::Command));
+        before.chain(has_copies.then(|| Step::Host(Box::new(run)))).chain(after).collect()
+    }
 }
 
 impl Watch for Shared {

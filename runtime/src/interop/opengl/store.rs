@@ -35,14 +35,6 @@ pub enum Store {
     },
 }
 
-/// The other end of a copy.
-#[derive(Clone, Copy)]
-pub enum Packed {
-    Host(Pointer),
-    /// An OpenGL buffer.
-    Device(u32),
-}
-
 impl Store {
     pub fn bytes(self) -> usize {
         match self {
@@ -81,28 +73,33 @@ impl Gl {
         }
     }
 
-    /// Copies all of an object out of OpenGL, or into it. Host memory is free again when this returns.
+    /// Draws each layer of one surface on the same layer of another.
+    pub fn blit(&self, from: Surface, to: Surface, [width, height, layers]: [i32; 3]) {
+        // SAFETY: the context is current.
+        let blit = || unsafe {
+            self.glBlitFramebuffer(0, 0, width, height, 0, 0, width, height, gl::COLOR_BUFFER_BIT, gl::NEAREST)
+        };
+        for layer in 0..layers {
+            let draw = || self.with_attached(gl::DRAW_FRAMEBUFFER, to, layer, blit);
+            self.with_attached(gl::READ_FRAMEBUFFER, from, layer, draw);
+        }
+    }
+
+    /// Copies all of an object out of OpenGL, or into it.
     ///
     /// # Safety
-    /// Host memory has `store.bytes()` bytes that nothing else uses meanwhile, and the object has the size it had.
-    pub unsafe fn transfer(&self, store: Store, packed: Packed, is_read: bool) -> Result<()> {
-        let (buffer, start) = match packed {
-            Packed::Host(start) => (0, start),
-            Packed::Device(buffer) => (buffer, 0),
-        };
-        let pixels = if is_read { gl::PIXEL_PACK_BUFFER } else { gl::PIXEL_UNPACK_BUFFER };
+    /// `start` has `store.bytes()` bytes that nothing else uses meanwhile, and the object has the size it had.
+    pub unsafe fn transfer(&self, store: Store, start: Pointer, is_read: bool) -> Result<()> {
         // SAFETY: the context is current, and the caller's promise covers `start`.
         unsafe {
-            self.glBindBuffer(pixels, buffer);
             match store {
-                Store::Buffer { name, bytes } => self.copy_buffer(name, bytes, packed, is_read),
-                Store::Pixels { fetcher: Some(program), .. } if is_read => self.fetch(program, store, packed),
+                Store::Buffer { name, bytes } => self.copy_buffer(name, bytes, start, is_read),
+                Store::Pixels { fetcher: Some(program), .. } if is_read => self.fetch(program, store, start),
                 Store::Pixels { surface, format, size, .. } if is_read => {
                     self.read_pixels(surface, format, size, start)
                 }
                 Store::Pixels { surface, format, size, .. } => self.write_pixels(surface, format, size, start),
             }
-            self.glBindBuffer(pixels, 0);
         }
         self.check(ErrorKind::OutOfResources, "copy a shared object")
     }
@@ -112,25 +109,18 @@ impl Gl {
     ///
     /// # Safety
     /// As for [`Self::transfer`].
-    pub unsafe fn copy_buffer(&self, name: u32, bytes: usize, packed: Packed, is_read: bool) {
+    pub unsafe fn copy_buffer(&self, name: u32, bytes: usize, start: Pointer, is_read: bool) {
         let (from, to) = (gl::COPY_READ_BUFFER, gl::COPY_WRITE_BUFFER);
         let ((object, other), mut temporary) = (if is_read { (from, to) } else { (to, from) }, 0);
         // SAFETY: the caller's promise. A mapping that is not null has `bytes` bytes.
         unsafe {
             self.glBindBuffer(object, name);
-            match packed {
-                Packed::Device(buffer) => self.glBindBuffer(other, buffer),
-                Packed::Host(start) => {
-                    let (contents, usage) = if is_read { (0, gl::STREAM_READ) } else { (start, gl::STREAM_DRAW) };
-                    self.glGenBuffers(1, &mut temporary);
-                    self.glBindBuffer(other, temporary);
-                    self.glBufferData(other, bytes, contents, usage);
-                }
-            }
+            let (contents, usage) = if is_read { (0, gl::STREAM_READ) } else { (start, gl::STREAM_DRAW) };
+            self.glGenBuffers(1, &mut temporary);
+            self.glBindBuffer(other, temporary);
+            self.glBufferData(other, bytes, contents, usage);
             self.glCopyBufferSubData(from, to, 0, 0, bytes);
-            if let (Packed::Host(start), true) = (packed, is_read)
-                && let Some(mapped) = NonNull::new(self.glMapBufferRange(other, 0, bytes, gl::MAP_READ_BIT))
-            {
+            if is_read && let Some(mapped) = NonNull::new(self.glMapBufferRange(other, 0, bytes, gl::MAP_READ_BIT)) {
                 mapped.as_ptr().copy_to_nonoverlapping(std::ptr::with_exposed_provenance_mut(start), bytes);
             }
             self.glBindBuffer(from, 0);
@@ -203,15 +193,7 @@ impl Gl {
             self.glGenTextures(1, &mut name);
             let upload = || self.glTexImage2D(target, 0, format.internal, width, height, 0, channels, numbers, from);
             self.with_texture(target, name, upload);
-            let blit =
-                || self.glBlitFramebuffer(0, 0, width, height, 0, 0, width, height, gl::COLOR_BUFFER_BIT, gl::NEAREST);
-            let draw = || self.with_attached(gl::DRAW_FRAMEBUFFER, surface, 0, blit);
-            self.with_attached(
-                gl::READ_FRAMEBUFFER,
-                Surface::Texture { binding: target, target, level: 0, name },
-                0,
-                draw,
-            );
+            self.blit(Surface::Texture { binding: target, target, level: 0, name }, surface, [width, height, 1]);
             self.glDeleteTextures(1, &name);
         }
     }
