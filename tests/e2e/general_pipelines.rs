@@ -22,7 +22,7 @@ fn pipelines() -> u64 {
     vulkan::count("vkCreateComputePipelines")
 }
 
-/// How many pipelines a process makes for one kernel. The library's own kernels come and go as they please.
+/// How many pipelines a process's launches wait for. Those made in the background depend on timing.
 fn pipelines_of(kernel: &str, command: &mut Command) -> usize {
     let log = output_of(command.envs([("CLVK_LOG", "3"), ("CLVK_LOG_DEST", "stdout")]));
     log.lines().filter(|line| line.ends_with(&format!("made a pipeline for kernel {kernel}"))).count()
@@ -67,9 +67,8 @@ fn launch_many_shapes() {
 }
 
 fn launches_of_any_shape_share_a_few_pipelines() {
-    // How many are made depends on when the background compiles finish.
     let made = pipelines_of("scan", &mut process(launch_many_shapes));
-    assert!((1..8).contains(&made), "{made} pipelines");
+    assert!((2..8).contains(&made), "{made} pipelines");
 }
 
 fn launch_on_many_buffers() {

@@ -84,9 +84,13 @@ fn serve() {
     }
 }
 
+pub(super) fn is_this_thread() -> bool {
+    IS_BACKGROUND.get()
+}
+
 /// Hold the result while calling the driver's compiler, which must not be torn down under a background thread.
 pub(super) fn enter_driver() -> Result<Option<RwLockReadGuard<'static, ()>>> {
-    let guard = IS_BACKGROUND.get().then(|| IN_DRIVER.read());
+    let guard = is_this_thread().then(|| IN_DRIVER.read());
     if guard.is_some() && IS_EXITING.load(Ordering::Relaxed) { Err(exit::too_late()) } else { Ok(guard) }
 }
 

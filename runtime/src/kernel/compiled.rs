@@ -90,7 +90,8 @@ impl KernelCode<'_> {
         let key = driver_key(self.device()).with_bytes(&spirv_bytes(shader));
         let known = data.or_else(|| cache::load(&key)).unwrap_or_default();
         let (pipeline, fresh) = Pipeline::new(gpu, shader, self.signature(), &known)?;
-        log::info!("made a pipeline for kernel {}", self.signature().name);
+        let place = if background::is_this_thread() { ", in the background" } else { "" };
+        log::info!("made a pipeline for kernel {}{place}", self.signature().name);
         let is_fresh = fresh.is_some();
         let data: DriverData = Arc::new(LazyLock::new(Box::new(move || fresh.map_or(known, |cache| cache.data()))));
         if is_fresh {
