@@ -28,6 +28,18 @@ kernel void in_collectives(CHECKS) {
     CHECK(work_group_reduce_max((half)id) == 15);
 }
 
+// A copy keeps every bit, even of a signalling NaN.
+//! run copied global=32 local=32
+//!   ushort[] 0x7cf8 0xfd01 0 0 => 0xfd01 0x7cf8 0x7cf8 0xfd01
+__attribute__((intel_reqd_sub_group_size(16))) kernel void copied(global half *values) {
+    half2 pair = vload2(0, values);
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    for (uint i = 0; i < get_sub_group_id(); i++)
+        pair = sub_group_broadcast(pair.yx, 3);
+    if (get_local_id(0) == 31)
+        vstore4((half4)(pair, get_group_id(0) ? (half2)0 : pair.yx), 0, values);
+}
+
 kernel void conversions(CHECKS) {
     // Rounding to a float first would make a tie of this.
     CHECK((half)OPAQUE(1 + 0x1p-11 + 0x1p-40) == 1 + 0x1p-10h);

@@ -1,6 +1,6 @@
 //! Holds halves in floats, on a device that has no half arithmetic, and rounds each result as a half would be.
 
-use clvk_ir::{Alu, Builder, Cast, FloatFlags, Function, Inst, Op, Scalar, Type, Value, Values};
+use clvk_ir::{Alu, Builder, Cast, EntitySet, FloatFlags, Function, Inst, Op, Scalar, Type, Value, Values};
 use clvk_passes::{float_bits, float_value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -25,6 +25,7 @@ pub fn lower(function: &mut Function, job: Job) -> Result<(), Error> {
     if job.target.float16.is_some() || !function.values.values().any(|inst| inst.ty.scalar == Scalar::F16) {
         return Ok(());
     }
+    pass_copies_as_bits(function);
     let operand_types = operand_types(function);
     let stores: FxHashSet<_> = function.instructions().filter(|&it| stores_halves(function, &function[it])).collect();
     for value in function.values.keys() {
@@ -50,6 +51,51 @@ pub fn lower(function: &mut Function, job: Job) -> Result<(), Error> {
     });
     clvk_passes::tidy(function, job.module);
     outcome
+}
+
+/// A half that is only copied from block to block stays in its bits, since a float would lose a NaN's payload.
+fn pass_copies_as_bits(function: &mut Function) {
+    let blocks = function.reverse_postorder();
+    let is_half = |function: &Function, value| function.ty(value).scalar == Scalar::F16;
+    let (mut computed, mut is_settled) = (EntitySet::new(), false);
+    while !std::mem::replace(&mut is_settled, true) {
+        for &block in &blocks {
+            for &value in function[block].insts.iter().filter(|&&value| is_half(function, value)) {
+                let Inst { op, ref args, .. } = function[value];
+                let copies = matches!(op, Op::Load(_) | Op::Cast(Cast::Bits) | Op::Extract(_) | Op::Build | Op::Select);
+                if !copies || args.iter().any(|&operand| computed.contains(operand)) {
+                    is_settled &= !computed.insert(value);
+                }
+            }
+            for edge in function[block].terminator.edges() {
+                for (&param, &argument) in function[edge.block].params.iter().zip(&edge.args) {
+                    is_settled &= !(computed.contains(argument) && computed.insert(param));
+                }
+            }
+        }
+    }
+    let mut halves = FxHashMap::default();
+    for &block in &blocks {
+        for (index, half) in function[block].params.clone().into_iter().enumerate() {
+            if is_half(function, half) && !computed.contains(half) {
+                let bits = function.values.push(Inst::new(Op::BlockParam, Type::I16, &[]));
+                function[half] = Inst::new(Op::Cast(Cast::Bits), Type::F16, &[bits]);
+                function[block].params[index] = bits;
+                function[block].insts.insert(0, half);
+                halves.entry(block).or_insert_with(Vec::new).push(index);
+            }
+        }
+    }
+    for block in blocks {
+        let mut terminator = std::mem::take(&mut function[block].terminator);
+        let builder = &mut Builder::new(function, block);
+        for edge in terminator.edges_mut() {
+            for &index in halves.get(&edge.block).into_iter().flatten() {
+                edge.args[index] = builder.cast(Cast::Bits, Type::I16, edge.args[index]);
+            }
+        }
+        builder.terminate(terminator);
+    }
 }
 
 fn stores_halves(function: &Function, inst: &Inst) -> bool {
@@ -88,9 +134,7 @@ impl Widener<'_> {
             }
             Op::Select => {
                 let chosen = builder.select(first, inst.args[1], inst.args[2]);
-                if let [Some(&Origin::Bits(a)), Some(&Origin::Bits(b))] =
-                    [1, 2].map(|arm| self.origins.get(&inst.args[arm]))
-                {
+                if let [Some(a), Some(b)] = [1, 2].map(|arm| self.known_bits(builder, inst.args[arm])) {
                     self.origins.insert(chosen, Origin::Bits(builder.select(first, a, b)));
                 }
                 Ok(chosen)
@@ -134,14 +178,25 @@ impl Widener<'_> {
         Ok(float)
     }
 
+    /// The half's bits, if they need no conversion.
+    fn known_bits(&self, builder: &mut Builder, float: Value) -> Option<Value> {
+        match (self.origins.get(&float), builder.function[float].op) {
+            (Some(&Origin::Bits(bits)), _) => Some(bits),
+            (_, Op::Undef) => Some(builder.function.undef(Type::I16)),
+            (_, Op::Const(bits)) => {
+                Some(builder.constant(Type::I16, float_bits(Type::F16, float_value(Type::F32, bits))))
+            }
+            _ => None,
+        }
+    }
+
     fn pack(&mut self, builder: &mut Builder, float: Value) -> Result<Value, Error> {
         let float = match self.origins.get(&float) {
-            Some(&Origin::Bits(bits)) => return Ok(bits),
             Some(&Origin::Unrounded(unrounded)) => unrounded,
-            None => float,
+            _ => float,
         };
-        if let Some(bits) = builder.function.as_constant(float) {
-            return Ok(builder.constant(Type::I16, float_bits(Type::F16, float_value(Type::F32, bits))));
+        if let Some(bits) = self.known_bits(builder, float) {
+            return Ok(bits);
         }
         let word = call(builder, "__half_bits_rte", &[float], self.job)?;
         Ok(builder.resize(word, Type::I16, false))
