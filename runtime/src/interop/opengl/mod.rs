@@ -101,6 +101,7 @@ impl Shared {
             ImageDescription { shape, format: format.opencl, extent, pitches, is_writable }
         });
         image.map_or(Ok(()), |image| capabilities.images.check(image.shape, image.extent))?;
+        log::debug!("{source:?} has {size} bytes, as {image:x?}");
         let texture = image.filter(|_| matches!(store, Store::Pixels { .. }));
         let bridge = Bridge::new(context, &outside, texture)
             .inspect(|_| log::info!("{source:?} is copied on the device"))
