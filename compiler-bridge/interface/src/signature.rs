@@ -189,6 +189,8 @@ pub struct KernelUsage {
     pub private_bytes: u32,
     /// Its work-group functions need [`Target::group_scratch_bytes`](crate::Target::group_scratch_bytes) of local memory.
     pub uses_group_scratch: bool,
+    /// Its sub-groups may not be the hardware's, and then pass values through local memory.
+    pub exchanges_values: bool,
 }
 
 /// An integer argument that is part of an address. When it is a multiple of `multiple`, some access needs no test of its
@@ -205,6 +207,16 @@ impl OffsetArgument {
 }
 
 impl KernelUsage {
+    /// No less than the local memory that work-group functions and sub-groups take in a group of this size.
+    pub fn scratch_bytes(&self, work_items: u32, subgroup_size: u32) -> u32 {
+        let totals = Target::group_scratch_bytes(work_items, subgroup_size);
+        // Two tables have a long word for each work-item, and two more have a word for each sub-group.
+        let tables =
+            if self.exchanges_values { 16 * work_items.next_multiple_of(subgroup_size) + totals + 8 } else { 0 };
+        // The scratch memory may also push an argument on to its next aligned place.
+        if self.uses_group_scratch || self.exchanges_values { totals + tables + 128 } else { 0 }
+    }
+
     /// Whether `Variant::binds_buffers` is worth setting where the buffers allow it.
     pub fn prefers_bindings(&self, target: &Target) -> bool {
         let has_choice = target.addressing == Addressing::Physical && target.tuning.binds_buffers;

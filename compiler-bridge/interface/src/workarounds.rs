@@ -73,6 +73,14 @@ workarounds! {
     aborts_spilling,
     /// A `switch` keeps the values of all its cases live at once, so that one in a loop may take minutes to compile.
     chains_switches,
+    /// The compiler never finishes a loop whose variables pass their values on, and outnumber the registers.
+    hangs_spilling_rotations,
+    /// The process ends if a shader joins four 16-bit values from local memory into a long word.
+    crashes_packing_shorts,
+    /// An unsigned word of 2^31 or more is rounded twice on its way to a float.
+    rounds_unsigned_twice,
+    /// The logarithm of a denormal is neither right nor that of zero, and the exponential of a NaN is a number.
+    misreads_odd_exponents,
     /// SPIR-V 1.4 and later is miscompiled.
     miscompiles_new_spirv,
     /// A pipeline is compiled at its first dispatch, which would count as the launch's time.

@@ -179,9 +179,7 @@ impl Backend {
         opt::suit_driver(function, &mut arrays, job);
         job.check("legalising", function);
         let structure = workarounds::branch_depth::structurise(function, job)?;
-        if job.target.faults.aborts_spilling {
-            workarounds::spill::run(function, &structure, &mut arrays, job);
-        }
+        workarounds::after_structurising(function, &structure, &mut arrays, job);
         job.check("structurising", function);
         let shader = emit::shader(function, &structure, &arrays, job)?;
         Ok(Shader { printf_sites, foldable: specialise::foldable_words(&shader, &kernel.function), ..shader })

@@ -83,8 +83,10 @@ impl Classes<'_> {
             Room::Ample => 1 << bytes.max(4 << 10).next_power_of_two().ilog2().next_multiple_of(2),
         };
         // Variables may be padded, and work-group functions take some memory of their own.
-        let others =
-            self.usage.local_bytes + if self.usage.local_bytes > 0 || self.usage.uses_subgroups { 2048 } else { 0 };
+        let items = variant.local_size.iter().product();
+        let others = self.usage.local_bytes
+            + self.usage.scratch_bytes(items, self.device.target.subgroup_size_of(self.signature))
+            + if self.usage.local_bytes > 0 || self.usage.uses_subgroups { 2048 } else { 0 };
         let shared = wanted.min(self.device.target.local_memory_bytes.saturating_sub(others));
         let is_overaligned = |kind| matches!(kind, ArgumentKind::Local { align } if align > LaunchWord::LOCAL_UNIT);
         if shared >= bytes && !self.signature.arguments.iter().any(|argument| is_overaligned(argument.kind)) {

@@ -9,8 +9,8 @@ use crate::Capabilities;
 /// The buffer's size unless a single group needs more: enough groups to fill a GPU with small parts.
 const USUAL_BYTES: u64 = 32 << 20;
 const USUAL_GROUPS: u64 = 128;
-/// For what work-group functions need, and for padding.
-const SPARE_LOCAL_BYTES: u32 = 16 << 10;
+/// For padding.
+const SPARE_LOCAL_BYTES: u32 = 8 << 10;
 
 /// The bytes of private memory that are set aside for each work-item, or zero if the driver gets it all.
 fn private_bytes(device: &Capabilities, declared: u32) -> u64 {
@@ -40,7 +40,9 @@ pub(super) fn group_bytes(device: &Capabilities, usage: &KernelUsage, has_local:
     let target = &device.target;
     // An invocation that runs two work-items has room for both.
     let copies = if work_items > target.max_invocations { 2 * target.max_invocations } else { work_items };
-    let local = if has_local { target.offered_local_bytes() + SPARE_LOCAL_BYTES } else { 0 };
+    // The smallest sub-groups need the most scratch memory.
+    let spare = usage.scratch_bytes(device.max_work_group_size, 1).next_multiple_of(16) + SPARE_LOCAL_BYTES;
+    let local = if has_local { target.offered_local_bytes() + spare } else { 0 };
     // Only a kernel that will be refused needs more.
     local + (private_bytes(device, usage.private_bytes) * u64::from(copies)).min(largest_buffer(device)) as u32
 }

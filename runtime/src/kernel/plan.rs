@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
 
 use clvk_compiler_bridge::{
-    Addressing, ArgumentKind, ArgumentVariant, BufferSource, ImageAccess, KernelUsage, Target, Variant,
+    Addressing, ArgumentKind, ArgumentVariant, BufferSource, ImageAccess, KernelUsage, Variant,
 };
 use smallvec::SmallVec;
 
@@ -101,6 +101,7 @@ impl Kernel {
             flow: DataFlow::of(usage),
             has_local_memory: usage.local_bytes > 0
                 || usage.uses_group_scratch
+                || usage.exchanges_values
                 || self.signature.arguments.iter().any(is_local),
             updates_in_place: usage.arguments.iter().any(|it| it.reads && it.writes),
         });
@@ -134,7 +135,7 @@ impl Kernel {
             pointees.extend(arguments.iter().filter_map(buffer_of));
         }
         let (round_local, overflows_local) = if traits.has_local_memory {
-            self.local_rounding(usage, arguments)?
+            self.local_rounding(usage, arguments, range)?
         } else {
             (std::convert::identity as Rounding, false)
         };
@@ -208,16 +209,14 @@ impl Kernel {
 
     /// Local arguments are rounded up while that is harmless, so that near sizes share a variant. Also says whether
     /// the local memory may be more than the device holds.
-    fn local_rounding(&self, usage: &KernelUsage, arguments: &[Argument]) -> Result<(Rounding, bool)> {
+    fn local_rounding(&self, usage: &KernelUsage, arguments: &[Argument], range: &NdRange) -> Result<(Rounding, bool)> {
         let coarse = |bytes: u64| bytes.next_multiple_of((bytes.next_power_of_two() / 8).max(16));
         let device = self.capabilities();
-        let mut room = device.target.local_memory_bytes;
-        if usage.uses_group_scratch {
-            // It may also push an argument on to its next aligned place.
-            let subgroup_size = device.target.subgroup_size_of(&self.signature);
-            room = room.saturating_sub(Target::group_scratch_bytes(device.max_work_group_size, subgroup_size) + 128);
-        }
-        if self.local_bytes_with(usage, arguments, coarse) <= room.into() {
+        let most = device.max_work_group_size;
+        let given = range.local.map(|local| local.into_iter().fold(1, u64::saturating_mul).min(most.into()) as u32);
+        let scratch = usage.scratch_bytes(given.unwrap_or(most), device.target.subgroup_size_of(&self.signature));
+        let fits = |bytes: u64| bytes + u64::from(scratch) <= device.target.local_memory_bytes.into();
+        if fits(self.local_bytes_with(usage, arguments, coarse)) {
             return Ok((coarse, false));
         }
         let (needed, limit) =
@@ -227,7 +226,7 @@ impl Kernel {
             let message = format!("{name} needs {needed} bytes of local memory, and the device has {limit}");
             return Err(ErrorKind::OutOfResources.because(message));
         }
-        Ok((|bytes| bytes, needed > room.into()))
+        Ok((|bytes| bytes, !fits(needed)))
     }
 
     pub(super) fn unset_argument(&self, index: usize) -> Error {

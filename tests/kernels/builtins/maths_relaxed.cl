@@ -28,3 +28,9 @@ kernel void native_functions(CHECKS) {
     NEAR(native_recip(x), 1.333333f);
     NEAR(native_divide(OPAQUE(3.0f), x), 4);
 }
+
+// A denormal may count as zero, but as nothing else.
+kernel void logarithm_of_a_denormal(CHECKS) {
+    float logarithm = log2(as_float(OPAQUE(0x2000)));
+    CHECK(logarithm < -135.5f);
+}

@@ -69,3 +69,14 @@ __attribute__((intel_reqd_sub_group_size(4))) kernel void divergent_4(CHECKS) { 
 
 //! run divergent_32 global=64 local=64
 __attribute__((intel_reqd_sub_group_size(32))) kernel void divergent_32(CHECKS) { divergent(checks, 32); }
+
+// On a phone the table leaves no room for what the sub-groups exchange.
+//! run beside_a_full_table global=256 local=128
+__attribute__((qcom_reqd_sub_group_size("half"))) kernel void beside_a_full_table(CHECKS) {
+    local uint table[4000];
+    uint id = get_local_id(0), size = get_sub_group_size();
+    for (uint at = id; at < 4000; at += 128)
+        table[at] = at;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    CHECK(sub_group_reduce_max((long)table[3999 - id]) == 3999 - id / size * size);
+}

@@ -61,3 +61,16 @@ kernel void local_atomics_store(CHECKS) {
     atomic_store_explicit(&cell, OPAQUE(7), memory_order_release, memory_scope_work_group);
     CHECK(atomic_load_explicit(&cell, memory_order_acquire, memory_scope_work_group) == 7);
 }
+
+kernel void large_unsigned_words_are_rounded_once(CHECKS) {
+    CHECK((float)OPAQUE(0xffffff7fu) == 0x1.fffffep31f && (float)OPAQUE(0x80000081u) == 0x1.000002p31f);
+    CHECK((float)OPAQUE(0x7fffffbfffffffffL) == 0x1.fffffep62f);
+}
+
+//! run shorts_are_read_as_a_long global=4 local=4
+kernel void shorts_are_read_as_a_long(CHECKS) {
+    local ushort shorts[8] __attribute__((aligned(8)));
+    shorts[get_local_id(0)] = get_local_id(0) + 1;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    CHECK(((local ulong *)shorts)[checks[0]] + checks[0] == 0x0004000300020001);
+}

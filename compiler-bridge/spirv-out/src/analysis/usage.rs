@@ -96,6 +96,7 @@ pub fn find(
             _ => {}
         }
     }
+    usage.exchanges_values = usage.uses_subgroups && subgroups::may_exchange(function, signature, target);
     usage.offset_arguments = alignment::offset_arguments(function);
     usage.instructions = function.instructions().count() as u32;
     usage.cost = super::cost::of_a_work_item(function);

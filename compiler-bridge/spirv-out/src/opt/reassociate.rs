@@ -113,7 +113,16 @@ impl Splitter {
         Some(Sum { varying, uniform: offset.map(|offset| builder.alu(op, &[offset, factor])), constant })
     }
 
-    fn part(&mut self, builder: &mut Builder, op: Alu, operands: [Value; 2]) -> Value {
+    fn part(&mut self, builder: &mut Builder, op: Alu, mut operands: [Value; 2]) -> Value {
+        // The simplifier has joined the shifts of the sum that had no offset.
+        let inner = &builder.function[operands[0]];
+        if (op, inner.op) == (Alu::Shl, Op::Alu(Alu::Shl))
+            && let [Some(first @ ..32), Some(second @ ..32)] =
+                [inner.args[1], operands[1]].map(|count| builder.function.as_constant(count))
+            && first + second < 32
+        {
+            operands = [inner.args[0], builder.word((first + second) as u32)];
+        }
         let made = builder.alu(op, &operands);
         let mut names = operands.map(|operand| self.leader_of[operand].unwrap_or(operand));
         if op == Alu::Add && names[0] > names[1] {

@@ -6,7 +6,7 @@ pub mod loop_cap;
 pub mod opt_barriers;
 mod provable;
 mod special_values;
-pub mod spill;
+mod spill;
 mod substitutes;
 pub mod switch_tree;
 
@@ -14,6 +14,7 @@ use clvk_ir::Function;
 
 use crate::Job;
 use crate::lower::memory::Array;
+use crate::lower::structurise::Structure;
 
 /// For faults that show in operations which legalising expands.
 pub fn before_legalising(function: &mut Function, arrays: &[Array], job: Job) {
@@ -54,5 +55,24 @@ pub fn after_legalising(function: &mut Function, arrays: &[Array], job: Job) {
     }
     if job.target.faults.loses_local_atomic_stores {
         substitutes::local_exchanges(function, arrays);
+    }
+    if job.target.faults.crashes_packing_shorts {
+        opt_barriers::packed_shorts(function);
+    }
+    if job.target.faults.rounds_unsigned_twice {
+        substitutes::unsigned_halves(function);
+    }
+    if job.target.faults.misreads_odd_exponents {
+        substitutes::guarded_exponents(function);
+    }
+}
+
+/// For faults of register allocation, which depend on the final shape of the code.
+pub fn after_structurising(function: &mut Function, structure: &Structure, arrays: &mut Vec<Array>, job: Job) {
+    if job.target.faults.hangs_spilling_rotations {
+        opt_barriers::rotations(function);
+    }
+    if job.target.faults.aborts_spilling {
+        spill::run(function, structure, arrays, job);
     }
 }

@@ -1,7 +1,8 @@
 //! Hides from a driver's optimiser what it would draw wrong conclusions from, by mixing in a zero that it cannot see.
 
 use clvk_interface::LaunchWord;
-use clvk_ir::{Alu, Builder, Cast, Function, Inst, Op, Scalar, Type, Value};
+use clvk_ir::analysis::Cfg;
+use clvk_ir::{Alu, Builder, Cast, EntitySet, Function, Inst, Op, Scalar, Type, Value};
 
 use crate::launch::launch;
 use crate::lower::memory::Array;
@@ -113,4 +114,38 @@ pub fn roundings(function: &mut Function) {
         }
         None
     });
+}
+
+/// Honeykrisp's optimiser finds a long word that is made of four 16-bit loads, and then has no instruction for it.
+pub fn packed_shorts(function: &mut Function) {
+    Builder::rewrite(function, |builder, value| {
+        let (function, inst) = (&*builder.function, &builder.function[value]);
+        let pair = &function[*inst.args.first().filter(|_| inst.op == Op::Cast(Cast::Bits) && inst.ty == Type::I64)?];
+        let (Op::Build, &[low, high]) = (pair.op, &pair.args[..]) else { return None };
+        if [low, high].into_iter().all(|word| function[word].op == Op::Alu(Alu::Or)) {
+            let high = opaque(builder, high);
+            builder.function[value].args[0] = builder.build(&[low, high]);
+        }
+        None
+    });
+}
+
+/// RADV's compiler never finishes spilling a loop's parameters if they pass their values on to one another.
+pub fn rotations(function: &mut Function) {
+    /// A group of the largest size leaves each invocation 128 registers.
+    const MOST_PARAMS: usize = 96;
+    let cfg = Cfg::new(function);
+    for &header in cfg.order.iter().filter(|&&block| cfg.is_header(block)) {
+        let params = function[header].params.clone();
+        let mut is_param = EntitySet::new();
+        is_param.extend(params.iter().copied().filter(|_| params.len() > MOST_PARAMS));
+        for (position, &param) in params.iter().enumerate() {
+            for edge in cfg.predecessors(header) {
+                let passed = edge.get(function).args[position];
+                if passed != param && is_param.contains(passed) && function.ty(passed) != Type::BOOL {
+                    edge.get_mut(function).args[position] = opaque(&mut Builder::new(function, edge.block), passed);
+                }
+            }
+        }
+    }
 }

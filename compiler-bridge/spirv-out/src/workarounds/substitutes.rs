@@ -93,3 +93,36 @@ pub fn local_exchanges(function: &mut Function, arrays: &[Array]) {
         Some(builder.nothing())
     });
 }
+
+/// Converts an unsigned word as two halves, each of which is exact, so that only their sum is rounded.
+pub fn unsigned_halves(function: &mut Function) {
+    Builder::rewrite(function, |builder, value| {
+        let Inst { op: Op::Cast(Cast::UnsignedToFloat), ty: Type::F32, ref args, .. } = builder.function[value] else {
+            return None;
+        };
+        let word = Some(args[0]).filter(|&word| builder.ty(word) == Type::I32)?;
+        let halves = [builder.alu_with(Alu::UShr, word, 16), builder.alu_with(Alu::And, word, 0xffff)];
+        let [high, low] = halves.map(|half| builder.cast(Cast::SignedToFloat, Type::F32, half));
+        let high = builder.alu_with(Alu::FMul, high, 65536f32.to_bits().into());
+        Some(builder.alu(Alu::FAdd, &[high, low]))
+    });
+}
+
+/// Flushes a logarithm's denormal operand, and passes an exponential's NaN on.
+pub fn guarded_exponents(function: &mut Function) {
+    Builder::rewrite(function, |builder, value| {
+        let inst = builder.function[value].clone();
+        let (Op::Alu(op @ (Alu::Log2 | Alu::Exp2)), Type::F32) = (inst.op, inst.ty) else { return None };
+        let operand = inst.args[0];
+        let bits = builder.cast(Cast::Bits, Type::I32, operand);
+        let (magnitude, result) = (builder.alu_with(Alu::And, bits, 0x7fff_ffff), builder.push(inst));
+        Some(if op == Alu::Log2 {
+            let is_denormal = builder.compare_with(Compare::ULt, magnitude, f32::MIN_POSITIVE.to_bits().into());
+            let of_zero = builder.constant(Type::F32, f32::NEG_INFINITY.to_bits().into());
+            builder.select(is_denormal, of_zero, result)
+        } else {
+            let is_number = builder.compare_with(Compare::ULe, magnitude, f32::INFINITY.to_bits().into());
+            builder.select(is_number, result, operand)
+        })
+    });
+}

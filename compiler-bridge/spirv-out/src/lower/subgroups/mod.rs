@@ -11,7 +11,7 @@ mod rounds;
 mod uniformity;
 mod wide;
 
-use clvk_interface::Target;
+use clvk_interface::{KernelSignature, Target};
 use clvk_ir::{Alu, Builder, Combination, Combiner, Function, Inst, Op, Type, Value, WorkItem, memory};
 
 use super::library_calls::call;
@@ -33,6 +33,14 @@ pub fn lower(function: &mut Function, job: Job) -> Result<u32, Error> {
         return wide::lower(function, place, is_in_step, job);
     }
     narrow::lower(function, place, job).map(|()| 0)
+}
+
+/// Whether `lower` would make the sub-groups of some variant exchange values.
+pub fn may_exchange(function: &Function, signature: &KernelSignature, target: &Target) -> bool {
+    let size = target.subgroup_size_of(signature);
+    let hardware = target.subgroups.map_or(1, |subgroups| subgroups.size_for(size, target.max_invocations));
+    let is_left_to_hardware = size == hardware && target.independent_subgroups;
+    size > hardware || !is_left_to_hardware && progress::relies_on_progress(function, target)
 }
 
 pub fn is_about_subgroups(function: &Function, inst: &Inst) -> bool {
