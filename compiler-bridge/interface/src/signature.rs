@@ -194,7 +194,7 @@ pub struct KernelUsage {
 }
 
 /// An integer argument that is part of an address. When it is a multiple of `multiple`, some access needs no test of its
-/// alignment, or can be wider.
+/// alignment, or can be wider. An argument may be listed once for each purpose.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct OffsetArgument {
     pub index: u32,
@@ -202,7 +202,7 @@ pub struct OffsetArgument {
 }
 
 impl OffsetArgument {
-    /// Only this many of a kernel's first arguments count, since `Variant::aligned_offsets` has a bit for each.
+    /// A kernel has at most this many, since `Variant::aligned_offsets` has a bit for each.
     pub const MOST: usize = u64::BITS as usize;
 }
 
@@ -225,8 +225,8 @@ impl KernelUsage {
 
     /// `Variant::aligned_offsets` for a launch. `low_word` gives an argument's value.
     pub fn aligned_offsets(&self, low_word: impl Fn(u32) -> u32) -> u64 {
-        let aligned = self.offset_arguments.iter().filter(|it| low_word(it.index) & (it.multiple - 1) == 0);
-        aligned.fold(0, |bits, it| bits | 1 << it.index)
+        let is_aligned = |it: &OffsetArgument| low_word(it.index) & (it.multiple - 1) == 0;
+        self.offset_arguments.iter().rfold(0, |bits, it| bits << 1 | u64::from(is_aligned(it)))
     }
 
     pub fn access(&self, source: BufferSource) -> Access {

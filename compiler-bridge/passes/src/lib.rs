@@ -37,6 +37,7 @@ mod tail_calls;
 mod tests;
 mod unroll;
 
+pub use address::base_and_offset;
 pub use evaluate::{evaluate, float_bits, float_value};
 pub use inline::{CALL_SIZE, InlineError, MAX_INLINED_INSTRUCTIONS, callees, inline_all, inline_call};
 pub use known_bits::{Bits, KnownBits};

@@ -58,7 +58,25 @@ fn only_an_address_that_may_be_misaligned_is_tested() {
     };
     assert_eq!([tests("16 * x", 0), tests("(x & ~15)", 0), tests("x", 0)], [0, 0, 1]);
     let row = "y * pitch + 16 * x + start";
-    assert_eq!([tests(row, 0b1100), tests(row, 0b0100)], [0, 1]);
+    assert_eq!([tests(row, 0b11), tests(row, 0b01)], [0, 1]);
+}
+
+#[test]
+fn neighbouring_loads_of_a_loop_join_where_an_offset_allows() {
+    let text = "kernel void k(global float *out, global char *in, int start, int count) {
+        global float *p = (global float *)(in + start);
+        float sum = 0;
+        _Pragma(\"unroll 1\") for (int i = 0; i < count; i++, p += 8)
+            sum += p[0] * p[1] + p[2] * p[3];
+        *out = sum;
+    }";
+    let kernel = &compiler().build(source(text), "").unwrap().kernels()[0].clone();
+    let accesses = |start| {
+        let aligned_offsets = kernel.usage().unwrap().aligned_offsets(|_| start);
+        let shader = kernel.shader(&Variant { aligned_offsets, ..variant(kernel) }).unwrap();
+        Code(rspirv::dr::load_words(shader.spirv).unwrap()).accesses(BUFFERS)
+    };
+    assert_eq!([accesses(32), accesses(4)], [2, 5]);
 }
 
 #[test]

@@ -5,10 +5,10 @@
 //! bits a launch can look at.
 
 use clvk_interface::OffsetArgument;
-use clvk_ir::analysis::Cfg;
-use clvk_ir::{Alu, Block, Cast, Function, Op, SecondaryMap, Value};
-use clvk_passes::KnownBits;
-use rustc_hash::FxHashSet;
+use clvk_ir::analysis::{Cfg, Dominators, Loops};
+use clvk_ir::{Alu, Block, Cast, Function, Op, SecondaryMap, Space, Value};
+use clvk_passes::{KnownBits, base_and_offset};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::lower::memory::{WIDEST, alignment_of, propagate};
 
@@ -59,22 +59,44 @@ pub fn offset_arguments(function: &Function) -> Vec<OffsetArgument> {
     let (known, cfg) = (KnownBits::new(function), Cfg::new(function));
     let alignments = of_pointers(function, &known, |_| WIDEST);
     let homes = cfg.homes(function);
-    let mut needs = vec![1; function.params.len().min(OffsetArgument::MOST)];
-    for (pointer, align) in function.instructions().filter_map(wanted) {
-        let (visited, found) = Default::default();
-        let mut search =
-            Search { function, cfg: &cfg, homes: &homes, known: &known, alignments: &alignments, visited, found };
-        if search.can_align(pointer, align) {
-            for OffsetArgument { index, multiple } in search.found {
-                needs[index as usize] = multiple.max(needs[index as usize]);
+    let (mut needs, mut arguments) = (vec![1; function.params.len()], Vec::new());
+    // What makes accesses safe is listed apart from what only joins them, so that a launch may have just the first.
+    for accesses in [function.instructions().filter_map(wanted).collect(), runs_of_loads(function, &cfg)] {
+        let before = needs.clone();
+        for (pointer, align) in accesses {
+            let (visited, found) = Default::default();
+            let mut search =
+                Search { function, cfg: &cfg, homes: &homes, known: &known, alignments: &alignments, visited, found };
+            if search.can_align(pointer, align) {
+                for OffsetArgument { index, multiple } in search.found {
+                    needs[index as usize] = multiple.max(needs[index as usize]);
+                }
+            }
+        }
+        let raised = (0..).zip(&needs).filter(|&(index, &multiple)| multiple > before[index as usize]);
+        arguments.extend(raised.map(|(index, &multiple)| OffsetArgument { index, multiple }));
+    }
+    arguments.truncate(OffsetArgument::MOST);
+    arguments
+}
+
+/// The pointers from which a loop reads [`WIDEST`] bytes in pieces, and which would give one load if they were aligned.
+fn runs_of_loads(function: &Function, cfg: &Cfg) -> Vec<(Value, u32)> {
+    let loops = Loops::new(cfg, &Dominators::new(cfg));
+    let (mut runs, width) = (Vec::new(), i64::from(WIDEST));
+    for &block in cfg.order.iter().filter(|&&block| loops.depth(block) > 0) {
+        let mut covered = FxHashMap::<_, u64>::default();
+        for inst in function[block].insts.iter().map(|&value| &function[value]) {
+            let is_load = matches!(inst.op, Op::Load(_)) && function.ty(inst.args[0]).space() == Some(Space::Global);
+            if is_load && inst.ty.bytes(u64::BITS) < WIDEST {
+                let (base, offset) = base_and_offset(function, inst.args[0]);
+                let bytes = covered.entry((base, offset.div_euclid(width))).or_default();
+                *bytes |= ((1 << inst.ty.bytes(u64::BITS)) - 1) << offset.rem_euclid(width);
+                runs.extend((*bytes == (1 << WIDEST) - 1).then_some((base, WIDEST)));
             }
         }
     }
-    (0..)
-        .zip(needs)
-        .filter(|&(_, multiple)| multiple > 1)
-        .map(|(index, multiple)| OffsetArgument { index, multiple })
-        .collect()
+    runs
 }
 
 struct Search<'a> {
@@ -102,7 +124,7 @@ impl Search<'_> {
         let constant = inst.args.get(1).and_then(|&operand| function.as_constant(operand));
         match (inst.op, constant) {
             _ if self.visited.len() > MAX_VISITS => false,
-            (Op::Param(index), _) if inst.ty.is_int() && (index as usize) < OffsetArgument::MOST => {
+            (Op::Param(index), _) if inst.ty.is_int() => {
                 self.found.push(OffsetArgument { index, multiple });
                 true
             }

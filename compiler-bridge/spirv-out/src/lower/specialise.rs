@@ -151,9 +151,10 @@ fn argument(builder: &mut Builder, index: u32, job: Job) -> Option<Value> {
 
 /// Clears the low bits that the variant knows to be zero, so that the passes know it too.
 fn with_known_zeros(builder: &mut Builder, value: Value, index: u32, job: Job) -> Value {
-    let offset = job.usage.offset_arguments.iter().find(|it| it.index == index);
-    let aligned = offset.filter(|_| job.variant.aligned_offsets >> index & 1 != 0);
-    aligned.map_or(value, |it| builder.alu_with(Alu::And, value, !u64::from(it.multiple - 1)))
+    let offsets = job.usage.offset_arguments.iter().zip(0..);
+    let aligned = offsets.filter(|&(it, bit)| it.index == index && job.variant.aligned_offsets >> bit & 1 != 0);
+    let multiple = aligned.map(|(it, _)| it.multiple).max();
+    multiple.map_or(value, |multiple| builder.alu_with(Alu::And, value, !u64::from(multiple - 1)))
 }
 
 fn image_property(builder: &mut Builder, query: ImageOp, image: Value, job: Job) -> Option<Value> {
