@@ -9,17 +9,19 @@ tests!([Physical, Android11]: every_choice_gives_the_same_bits);
 processes!(print_digests);
 
 const WIDTH: usize = 24;
-const HEIGHT: usize = 136;
+const HEIGHT: usize = 144;
 /// Each work-item owns this many words of each buffer that is written.
 const OWNED: usize = 80;
 const MOST_TRIPS: usize = 76;
 
+const BARRIER: &str = "barrier(CLK_LOCAL_MEM_FENCE);";
+
 /// Between them, they have each knob's extremes.
 const CHOICES: [&str; 4] = [
     "",
-    "group_size=32,unrolled_size=768,early_words=64,fewest_to_coarsen=0,hoisted_words=32,narrow_groups=1",
+    "group_size=32,unrolled_size=768,early_words=64,fewest_to_coarsen=0,hoisted_words=32,least_shared_percent=0,narrow_groups=1",
     "group_size=512,unrolled_size=192,early_words=2,sparse_work_items=100000,narrow_groups=0,merge_accesses=0",
-    "group_size=64,unrolled_size=0,early_words=24,hoisted_words=0,transpose=0,fewest_to_coarsen=0",
+    "group_size=64,unrolled_size=0,early_words=24,hoisted_words=0,transpose=0,least_shared_percent=10,fewest_to_coarsen=0",
 ];
 
 struct Generator {
@@ -61,12 +63,20 @@ impl Generator {
             2 => format!("{} += {} * 0.01f;", self.place(in_loop), terms[0]),
             3 | 4 => format!("{} = {value};", self.pick(&["s", "t"])),
             5 => format!("if ({} < {}) {{ {} }}", terms[0], terms[1], self.block(in_loop, depth + 1)),
+            6 | 7 if depth == 0 && self.has_barriers => {
+                let place = self.pick(&["127 - own", "own / 2", "get_local_id(0)", "(own + 8) % 128"]);
+                let test = self.pick(&["1", "own < 40", "get_local_id(0) > 2", "s > t"]);
+                format!(
+                    "tile[own] = {value}; {BARRIER} if ({test}) t = tile[{place}] / (own < 64 ? 3.0f : 7.0f); {BARRIER}"
+                )
+            }
             _ if in_loop => format!("s += {} * 0.01f;", terms[0]),
-            6 if depth == 0 && self.has_barriers => "barrier(CLK_GLOBAL_MEM_FENCE);".into(),
             _ => {
                 let counting =
                     ["0; i < n; i++", "0; i < n; i++", "y % 5; i <= n; i += 2", "n; i > x; i--", "0; i < 70; i++"];
-                format!("for (int i = {}) {{ {} }}", self.pick(&counting), self.block(true, depth))
+                let counting = self.pick(&counting);
+                let is_uniform = counting.starts_with('0');
+                format!("for (int i = {counting}) {{ {} }}", self.block(true, depth.max((!is_uniform).into())))
             }
         }
     }
@@ -78,19 +88,22 @@ impl Generator {
 
 fn source(seed: u64) -> String {
     let mut random = Rng::with_seed(seed);
-    let mut generator = Generator { is_contiguous: random.bool(), has_barriers: seed % 4 == 1, random };
+    let mut generator = Generator { is_contiguous: random.bool(), has_barriers: seed % 3 == 1, random };
     // Only a short kernel whose work-items all take one path is coarsened.
     let body = match seed % 3 {
         0 => format!("for (int i = 0; i < n; i++) {{ {} t -= in[i * 24 + x]; }}", generator.block(true, 2)),
         _ => (0..2).map(|_| generator.block(false, 0)).collect(),
     };
+    let body = if generator.has_barriers { format!("{body} {BARRIER}") } else { body };
     let guard = if generator.has_barriers { "1" } else { generator.pick(&["1", "x < 23 && y < 130"]) };
-    let id = generator.pick(&["y * 24 + x", "x * 136 + y"]);
+    let id = generator.pick(&["y * 24 + x", "x * 144 + y"]);
     format!(
         "#define PLANE ({WIDTH} * {HEIGHT})
          kernel void k(global float *a, global float *b, global const float *in, global const int *at,
                        int n, int plane, int pick) {{
              int x = get_global_id(0), y = get_global_id(1), id = {id};
+             int own = get_local_id(1) * 8 + get_local_id(0);
+             local float tile[128];
              float s = 0, t = 1;
              if ({guard}) {{ {body} {} += s + t; }}
          }}",
@@ -118,7 +131,7 @@ fn print_digests() {
             let buffers = [&a, if is_aliased { &a } else { &b }, &input, &at].map(Arg::Buffer);
             let numbers = [trips, WIDTH * HEIGHT, trips % 2].map(|number| Arg::value(number as i32));
             kernel.set_args(&Vec::from_iter(buffers.into_iter().chain(numbers)));
-            cl.queue.try_launch(&kernel, Range::grouped([WIDTH, HEIGHT], [8, 8]), &[]).unwrap();
+            cl.queue.try_launch(&kernel, Range::grouped([WIDTH, HEIGHT], [8, 16]), &[]).unwrap();
             let words = [a, b].into_iter().flat_map(|buffer| cl.read::<f32>(&buffer));
             let bits = words.map(|word| if word.is_nan() { 1 } else { word.to_bits() });
             write!(line, " {:x}", bits.fold(0u64, |sum, bits| sum.wrapping_mul(0x100_0000_01b3) ^ u64::from(bits)))

@@ -43,8 +43,10 @@ pub struct Tuning {
     pub regroups: bool,
     /// A short kernel is coarsened over at least this many work-items. A smaller range needs them all to fill the GPU.
     pub fewest_to_coarsen: u64,
-    /// So is one whose loops load the same for neighbouring work-items, over a quarter as many.
+    /// So is one whose loops load the same for neighbouring work-items, over half as many.
     pub coarsens_loops: bool,
+    /// So is one with barriers, if more than this share of its work is the same for the work-items of an invocation.
+    pub least_shared_percent: u32,
     /// Although pointers are device addresses, a launch binds its buffers where it can. An index then needs no 64-bit
     /// arithmetic.
     pub binds_buffers: bool,
@@ -64,8 +66,10 @@ pub struct Tuning {
     pub hoisting: Hoisting,
     /// How many words a loop keeps in registers of places that it reads, in memory that the kernel also writes.
     pub promoted_read_words: u32,
-    /// How many words of loads are started together, ahead of the stores and branches between them.
+    /// How many words of loads are started together, ahead of the stores between them.
     pub early_words: u32,
+    /// Loads are started together even with no store between them, where a driver would rather save registers.
+    pub batches_all_loads: bool,
     /// A range with at most this many work-items for each compute unit is [sparse](crate::Grid::is_sparse).
     pub sparse_work_items: u32,
     /// A kernel that cannot observe its groups gets narrow ones, if its accesses run along the second axis.
@@ -125,7 +129,7 @@ impl Tuning {
     /// can hide each other's delay.
     pub fn when_sparse(self) -> Self {
         let unrolling = Unrolling { partial_size: 4 * self.unrolling.partial_size, ..self.unrolling };
-        Self { unrolling, early_words: 4 * self.early_words, ..self }
+        Self { unrolling, early_words: 4 * self.early_words, batches_all_loads: true, ..self }
     }
 }
 
@@ -176,12 +180,14 @@ impl Default for Tuning {
             hoisting: Hoisting { loaded_words: 16, computed_values: None },
             promoted_read_words: 16,
             early_words: 24,
+            batches_all_loads: false,
             sparse_work_items: 0,
             narrows_groups: true,
             group_size: 128,
             regroups: false,
             fewest_to_coarsen: 1 << 20,
             coarsens_loops: true,
+            least_shared_percent: 100,
             samples_texels: false,
             unrolling: Unrolling {
                 full_size: 256,

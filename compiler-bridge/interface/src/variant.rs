@@ -107,6 +107,8 @@ pub struct Grid {
     pub has_spares: bool,
     /// The kernel has loops, and the range too few work-items to keep the device busy while they wait for memory.
     pub is_sparse: bool,
+    /// `KernelUsage::may_coarsen_groups` holds, and fewer invocations than work-items would still fill the device.
+    pub is_crowded: bool,
     pub coarsening: Coarsening,
     /// [`Target::row_subgroup_size`](crate::Target::row_subgroup_size) of the enqueued local size.
     pub subgroup_size: Option<u8>,

@@ -31,13 +31,15 @@ struct Scheduler<'a> {
     /// A pointer into each object that the kernel writes, unless there are too many or it may write any.
     written: Option<Vec<Value>>,
     most_words: u32,
+    batches_all: bool,
     batch: Option<Batch>,
     /// What goes in front of each anchor, in order.
     moves: FxHashMap<Value, Vec<Value>>,
 }
 
-/// A batch has at most `most_words`, since each takes a register until it is used.
-pub fn run(function: &mut Function, module: &Module, most_words: u32) -> bool {
+/// A batch has at most `most_words`, since each takes a register until it is used. It starts at a store or a barrier,
+/// or with `batches_all` at a load too.
+pub fn run(function: &mut Function, module: &Module, most_words: u32, batches_all: bool) -> bool {
     if most_words == 0 {
         return false;
     }
@@ -45,7 +47,8 @@ pub fn run(function: &mut Function, module: &Module, most_words: u32) -> bool {
     let dominators = Dominators::new(&cfg);
     let aliases = Aliases::new(function, &cfg, module.pointer_bits);
     let written = written_objects(function, &aliases);
-    let mut scheduler = Scheduler { function, aliases, written, most_words, batch: None, moves: FxHashMap::default() };
+    let mut scheduler =
+        Scheduler { function, aliases, written, most_words, batches_all, batch: None, moves: FxHashMap::default() };
     let mut is_done = EntitySet::new();
     for &first in &cfg.order {
         scheduler.batch = None;
@@ -68,7 +71,7 @@ pub fn run(function: &mut Function, module: &Module, most_words: u32) -> bool {
             function[block].insts.extend((!is_moved[value]).then_some(value));
         }
     }
-    moves.values().any(|batch| batch.len() > 1)
+    !moves.is_empty()
 }
 
 fn written_objects(function: &Function, aliases: &Aliases) -> Option<Vec<Value>> {
@@ -117,7 +120,7 @@ impl Scheduler<'_> {
             _ => 0,
         };
         self.batch.take_if(|batch| batch.words + words > self.most_words || batch.stores.len() > MAX_STORES_PASSED);
-        if words > 0 || matches!(inst.op, Op::Store(_)) {
+        if words > 0 && self.batches_all || matches!(inst.op, Op::Store(_) | Op::Barrier) {
             let (passed, stores) = Default::default();
             self.batch.get_or_insert(Batch { anchor: value, words: 0, passed, stores, has_barrier: false });
         }

@@ -22,8 +22,9 @@ const CONTRACT: Pass = Pass("contract", |function, _, _| contract::run(function)
 const COPY_FORWARD: Pass = Pass("copy_forward", |function, _, _| copy_forward::run(function));
 const SIMPLIFY_CFG: Pass = Pass("simplify_cfg", |function, _, _| simplify_cfg::run(function));
 const DEAD_CODE: Pass = Pass("dead_code", |function, _, _| dead_code::run(function));
-const EARLY_LOADS: Pass =
-    Pass("early_loads", |function, module, tuning| early_loads::run(function, module, tuning.early_words));
+const EARLY_LOADS: Pass = Pass("early_loads", |function, module, tuning| {
+    early_loads::run(function, module, tuning.early_words, tuning.batches_all_loads)
+});
 const EXPAND_COPIES: Pass = Pass("expand_copies", |function, module, _| copies::run(function, module));
 const FOLD: Pass = Pass("fold", |function, module, _| simplify::keeping_legal(function, module));
 const LOAD_STORE_ELIM: Pass = Pass("load_store_elim", |function, module, _| load_store_elim::run(function, module));

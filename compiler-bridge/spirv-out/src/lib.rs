@@ -21,7 +21,7 @@ use clvk_ir::{Function, FunctionId, Module, Type};
 use analysis::limits::Footprint;
 use analysis::usage;
 use lower::{image_choice, legalise, library_calls, memory, printf, same_bits, samplers, specialise, work_item_loops};
-use opt::{barrier_fences, coarsen, indexed_arguments};
+use opt::{barrier_fences, coarsen, coarsen_groups, indexed_arguments};
 use program_data::DataLayout;
 
 /// Why a kernel cannot run on the target, as a sentence for the user.
@@ -70,6 +70,7 @@ struct Job<'a> {
     variant: &'a Variant,
     /// The scratch memory through which sub-groups that are wider than the hardware's pass values.
     exchange_bytes: u32,
+    coarsened: Option<coarsen_groups::Coarsened>,
 }
 
 impl Backend {
@@ -121,6 +122,7 @@ impl Backend {
         let mut usage = usage::find(&function, &signature, &self.module, &self.data, &self.target);
         let coarsening = coarsen::plan(&function, &usage, &self.target.tuning)
             .filter(|_| self.target.tuning.allows(Optimisations::COARSEN));
+        usage.may_coarsen_groups = coarsen_groups::is_candidate(&function, &usage);
         usage.coarsened_axis = coarsening.as_ref().map(|plan| plan.axis);
         Ok(PreparedKernel { usage, signature, function, coarsening })
     }
@@ -138,19 +140,21 @@ impl Backend {
             usage: &kernel.usage,
             variant,
             exchange_bytes: 0,
+            coarsened: None,
         };
         if let Some(obstacle) = Footprint::of(&kernel.usage).obstacle(target) {
             return Err(Error(format!("kernel '{}' {obstacle}", kernel.signature.name)));
         }
         let function = &mut kernel.function.clone();
         if let Some(plan) = kernel.coarsening.as_ref().filter(|_| variant.grid.coarsening != Coarsening::None) {
-            coarsen::apply(function, plan, job);
+            coarsen::apply(function, plan, job)?;
         }
         let job = Job { exchange_bytes: lower::subgroups::lower(function, job)?, ..job };
         job.check("building sub-groups", function);
         same_bits::hide_new_constants(function, job);
         specialise::run(function, job);
         clvk_passes::optimise(function, job.module, &job.target.tuning);
+        let job = Job { coarsened: coarsen_groups::run(function, job), ..job };
         if job.loops_over_work_items() {
             work_item_loops::apply(function);
             clvk_passes::split_vectors(function, job.module);
@@ -197,7 +201,9 @@ impl Job<'_> {
 
     /// The shader's own group size.
     fn invocations(&self) -> [u32; 3] {
-        if self.loops_over_work_items() { [self.target.max_invocations, 1, 1] } else { self.variant.local_size }
+        let mut sizes = self.variant.local_size;
+        self.coarsened.inspect(|it| sizes[usize::from(it.axis)] /= it.factor);
+        if self.loops_over_work_items() { [self.target.max_invocations, 1, 1] } else { sizes }
     }
 
     /// Whether each invocation runs two work-items, because the device's groups are too small.

@@ -1,6 +1,6 @@
 //! The shape of the SPIR-V, where speed depends on it.
 
-use clvk_compiler_bridge::{Coarsening, Grid, Variant};
+use clvk_compiler_bridge::{Coarsening, Grid, Tuning, Variant};
 use rspirv::grammar::INSTRUCTION_TABLE;
 use rspirv::spirv::{MemorySemantics, Op, StorageClass};
 
@@ -107,6 +107,33 @@ fn work_items_that_share_an_invocation_share_a_loops_loads() {
     // Each sum is loaded and stored once, outside the loop.
     assert_eq!(Code::of(text, [8, 8, 1], Coarsening::None).accesses(BUFFERS), 2 + 1);
     assert_eq!(Code::of(text, [8, 8, 1], Coarsening::Even).accesses(BUFFERS), 4 * 2 + 1);
+}
+
+#[test]
+fn a_coarsened_group_has_fewer_invocations_and_no_more_barriers() {
+    let text = "kernel void k(global int *out) {
+        local int sums[128];
+        int own = get_local_id(0);
+        sums[own] = out[get_global_id(0)];
+        for (int reach = 64; reach > 0; reach /= 2) {
+            barrier(CLK_LOCAL_MEM_FENCE);
+            if (own < reach) sums[own] += sums[own + reach];
+        }
+        if (own == 0) out[get_global_id(0)] = sums[0];
+    }";
+    let kernel = &compiler().build(source(text), "").unwrap().kernels()[0].clone();
+    let shape = |is_crowded| {
+        let tuning = Some(Tuning { least_shared_percent: 25, ..Tuning::default() });
+        let variant = Variant {
+            local_size: [128, 1, 1],
+            grid: Grid { is_crowded, ..Grid::default() },
+            tuning,
+            ..variant(kernel)
+        };
+        let code = Code(rspirv::dr::load_words(kernel.shader(&variant).unwrap().spirv).unwrap());
+        (code.0.execution_modes[0].operands[2].unwrap_literal_bit32(), code.count(Op::ControlBarrier))
+    };
+    assert_eq!([shape(false), shape(true)], [(128, 7), (64, 7)]);
 }
 
 #[test]

@@ -50,6 +50,7 @@ impl Classes<'_> {
             is_padded: !self.usage.observes_work_groups && !exact.grid.is_huge,
             has_spares: invocations.is_some(),
             is_sparse: false,
+            is_crowded: false,
             coarsening: if exact.grid.coarsening == Coarsening::None { Coarsening::None } else { Coarsening::Ragged },
             ..exact.grid
         };

@@ -55,6 +55,7 @@ pub(super) struct Geometry {
     is_padded: bool,
     subgroup_size: Option<u8>,
     is_sparse: bool,
+    is_crowded: bool,
 }
 
 /// What one dispatch covers of one axis.
@@ -77,7 +78,7 @@ impl Geometry {
         let (items, (local, is_padded)) =
             (range.work_items(), local_size::choose(device, tuning, kernel, usage, range)?);
         let coarsened_axis = usage.coarsened_axis.map(usize::from).filter(|&axis| {
-            items >= tuning.fewest_to_coarsen / if usage.streams { 4 } else { 1 }
+            items >= tuning.fewest_to_coarsen / if usage.streams { 2 } else { 1 }
                 && range.global[axis] >= u64::from(4 * Coarsening::WORK_ITEMS * local[axis])
                 && local.iter().product::<u32>() <= device.target.max_invocations
                 && range.offset == [0; 3]
@@ -99,6 +100,9 @@ impl Geometry {
             coarsened_axis,
             is_padded,
             subgroup_size: device.target.row_subgroup_size(kernel, local).filter(|_| usage.uses_subgroups),
+            is_crowded: usage.may_coarsen_groups
+                && tuning.least_shared_percent < 100
+                && items >= tuning.fewest_to_coarsen / 2,
             is_sparse: local_size::is_sparse(device, tuning, usage, invocations, local.iter().product()),
         };
         if device.identity.kind == DeviceKind::IntegratedGpu {
@@ -192,6 +196,7 @@ impl Geometry {
             has_spares: false,
             subgroup_size: self.subgroup_size,
             is_sparse: self.is_sparse,
+            is_crowded: self.is_crowded,
             coarsening: match self.coarsened_axis {
                 None => Coarsening::None,
                 Some(axis) if global[axis].is_multiple_of((self.local[axis] * Coarsening::WORK_ITEMS).into()) => {
@@ -247,6 +252,7 @@ mod tests {
                 coarsened_axis: None,
                 is_padded: random.bool(),
                 is_sparse: false,
+                is_crowded: false,
             };
             geometry.cut_into(random.u64(0..=MOST_PIECES));
             for (axis, (size, local)) in global.into_iter().zip(geometry.local.map(u64::from)).enumerate() {

@@ -1,5 +1,6 @@
 //! Gives a hot launch a better pipeline than its exact variant's: one with constants for its steady arguments, and
-//! with the tuning that has proved fastest. These are compiled in the background, and a launch never waits for one.
+//! with the tuning that has proved fastest. These are compiled in the background, and a launch waits for one only
+//! if the device has work enough to last it meanwhile.
 
 use std::sync::Arc;
 
@@ -62,6 +63,7 @@ impl Watch {
             && estimate::is_worth_a_guess(code.usage()?);
         let search = tunes.then(|| search_over(&mut self.searches, launch));
         let time = search.as_ref().map_or(launch.geometry.estimated_time, |search| search.time);
+        let has_time_to_wait = tunes && self.folding.backlog() >= compiling * 4;
         // Finding the better pipeline would cost a very short launch more than it gains.
         let constants =
             if time < estimate::SHORTEST_LAUNCH { &[] } else { self.folding.observe(launch.words, time, compiling) };
@@ -74,6 +76,13 @@ impl Watch {
             if let Some(loser) = rival.filter(|&rival| rival != search.progress.best) {
                 launch.variant(loser, constants).inspect(|(_, variant)| code.variants().forget(variant));
             }
+        }
+        if has_time_to_wait
+            && !constants.is_empty()
+            && let Some((_, entry)) = launch.entry(search.progress.best, constants)
+        {
+            // If that fails, the exact variant goes on running.
+            let _ = code.complete(launch.gpu, &entry);
         }
         Ok(match launch.ready(tuning, constants) {
             Some(refined) => (Some(refined), stopwatch),

@@ -16,12 +16,18 @@ struct Knob {
     turn: fn(Tuning, u32) -> Tuning,
 }
 
-static KNOBS: [Knob; 11] = [
+static KNOBS: &[Knob] = &[
     Knob {
         name: "group_size",
         candidates: &[256, 64, 128, 512, 32],
         most: 1024,
         turn: |tuning, size| Tuning { group_size: size.next_power_of_two(), regroups: true, ..tuning },
+    },
+    Knob {
+        name: "least_shared_percent",
+        candidates: &[25, 0, 100],
+        most: 100,
+        turn: |tuning, least_shared_percent| Tuning { least_shared_percent, ..tuning },
     },
     Knob {
         name: "unrolled_size",

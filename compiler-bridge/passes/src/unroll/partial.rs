@@ -4,7 +4,8 @@
 use clvk_interface::Unrolling;
 use clvk_ir::analysis::{Cfg, Dominators, Loop, Loops};
 use clvk_ir::{
-    Alu, Block, BlockData, Builder, Cast, Compare, Edge, Effect, Function, Op, Terminator, Type, Unroll, Value,
+    Alu, Block, BlockData, Builder, Cast, Compare, Edge, Effect, Function, Inst, Op, Space, Terminator, Type, Unroll,
+    Value,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -14,7 +15,9 @@ use super::BUDGET_WHEN_ASKED;
 const MAX_LOOPS: usize = 32;
 /// A shorter loop counts as this long, since each copy's loads take registers all the same.
 const LEAST_SIZE: usize = 12;
-const FACTORS: [usize; 5] = [64, 32, 16, 8, 4];
+/// An access to a small private array becomes a selection for each element.
+const PRIVATE_ACCESS_SIZE: usize = 16;
+const FACTORS: [usize; 4] = [32, 16, 8, 4];
 /// After a larger factor, a second loop takes this many iterations at a time.
 const SECOND_FACTOR: usize = 8;
 /// A driver unrolls this far by itself, which helps the loop that is left only after a larger factor.
@@ -92,7 +95,10 @@ impl Shape {
                 varying.insert(value);
             }
         }
-        let size = insts().count();
+        let is_private = |inst: &&Inst| {
+            matches!(inst.op, Op::Load(_) | Op::Store(_)) && function.ty(inst.args[0]).space() == Some(Space::Private)
+        };
+        let size = insts().count() + PRIVATE_ACCESS_SIZE * insts().filter(is_private).count();
         // A load that an iteration may skip cannot start early.
         let certain = body.iter().filter(|&&block| dominators.dominates(block, latch));
         let streams = (certain.flat_map(|&block| &function[block].insts).map(|&value| &function[value]))

@@ -6,7 +6,7 @@
 
 use clvk_interface::{ArgumentVariant, LaunchWord};
 use clvk_ir::analysis::{Cfg, Dominators, Loops};
-use clvk_ir::{Block, Builder, Effect, FloatFlags, Function, ImageOp, Op, SecondaryMap, Space, Value, WorkItem};
+use clvk_ir::{Block, Builder, Effect, FloatFlags, Function, ImageOp, Input, Op, SecondaryMap, Space, Value, WorkItem};
 
 use crate::Job;
 use crate::workarounds::opt_barriers::opaque;
@@ -116,6 +116,8 @@ fn of_floating(op: Op, job: Job) -> Known {
             ArgumentVariant::Sampler(_) => Known::Everywhere,
             _ => folds(job, |word| matches!(word, LaunchWord::Argument { index, .. } if index == param)),
         },
+        // Each copy of a work-item knows which part of the group it is in.
+        Op::Input(Input::LocalId, axis) => known_if(job.coarsened.is_some_and(|it| it.axis == axis)),
         Op::Launch(LaunchWord::IsNull { .. }) => known_if(!job.variant.is_general),
         _ => Known::Nowhere,
     }

@@ -8,15 +8,17 @@
 use clvk_interface::{Coarsening, KernelUsage, Tuning};
 use clvk_ir::analysis::{Cfg, Dominators, Loops};
 use clvk_ir::{
-    Alu, Block, BlockData, Builder, Cast, Compare, Edge, Effect, Function, Inst, Op, SecondaryMap, Space, Terminator,
-    Type, Unroll, Value, WorkItem,
+    Alu, Block, Builder, Cast, Compare, Edge, Function, Inst, Op, Space, Terminator, Type, Unroll, Value, WorkItem,
 };
 
-use crate::Job;
+use super::lockstep::{Item, Lockstep, is_plain};
 use crate::lower::specialise::restrict_lone_buffers;
+use crate::{Error, Job};
 
 /// Longer kernels keep a device busy as they are, and would pay for the registers.
 const LONGEST: usize = 128;
+/// Scalar promotion adds some, and `Lockstep` has a limit.
+const MOST_BLOCKS: usize = 16;
 
 #[derive(Clone)]
 pub struct Plan {
@@ -27,35 +29,16 @@ pub struct Plan {
     has_loops: bool,
 }
 
-/// A kernel's blocks as they were before any was copied, and how its work-items along one axis differ.
-struct Original {
-    axis: u8,
-    blocks: Vec<(Block, BlockData)>,
-    varies: SecondaryMap<Value, bool>,
-    /// The kernel is `head; if (guard) body;`, the head writes nothing, and this edge of its branch leads to the body.
-    guard: Option<usize>,
-    /// All work-items that pass the guard take the same path.
-    runs_in_step: bool,
-}
-
-/// One work-item's id, and its copies of the kernel's values.
-struct Item {
-    id: Value,
-    values: SecondaryMap<Value, Option<Value>>,
-}
-
 pub fn plan(function: &Function, usage: &KernelUsage, tuning: &Tuning) -> Option<Plan> {
     let has_private = usage.private_bytes > 0 || function.params.contains(&Type::pointer(Space::Private));
     if usage.observes_work_groups || usage.reports || usage.follows_unknown_pointers || has_private {
         return None;
     }
     let insts = || function.instructions().map(|value| &function[value]);
-    let is_plain = |inst: &Inst| match inst.op {
-        Op::Load(access) | Op::Store(access) => !access.volatile,
-        Op::Image(_) => true,
-        op => op.effect() == Effect::Pure,
-    };
-    if usage.instructions as usize > LONGEST || !insts().all(is_plain) {
+    if usage.instructions as usize > LONGEST
+        || function.reverse_postorder().len() > MOST_BLOCKS
+        || !insts().all(is_plain)
+    {
         return None;
     }
     let axes = insts()
@@ -63,7 +46,7 @@ pub fn plan(function: &Function, usage: &KernelUsage, tuning: &Tuning) -> Option
         .map(|inst| function.as_constant(inst.args[0]));
     let axis = axes.collect::<Option<Vec<_>>>()?.into_iter().filter(|&axis| axis < 2).max()? as u8;
     let cfg = Cfg::new(function);
-    let original = Some(Original::new(function, &cfg, axis)).filter(|original| original.runs_in_step)?;
+    let lockstep = Lockstep::new(&mut function.clone(), ids(function, axis), true).filter(Lockstep::never_parts)?;
     let merges = |inst: &Inst| match inst.op {
         Op::Store(_) => slope(function, inst.args[0], 8)
             .is_some_and(|bytes| bytes == function.ty(inst.args[1]).bytes(0).into() && bytes <= 4),
@@ -76,7 +59,7 @@ pub fn plan(function: &Function, usage: &KernelUsage, tuning: &Tuning) -> Option
     let pays = if has_loops {
         let looped = cfg.order.iter().filter(|&&block| loops.depth(block) > 0).flat_map(|&it| &function[it].insts);
         let mut loads = looped.filter(|&&value| matches!(function[value].op, Op::Load(_)));
-        tuning.coarsens_loops && loads.any(|&load| !original.varies[load])
+        tuning.coarsens_loops && loads.any(|&load| !lockstep.varies(load))
     } else {
         // Work-items that are apart gain nothing once each moves a vector's worth.
         let stores = insts().filter(|inst| matches!(inst.op, Op::Store(_)));
@@ -98,13 +81,14 @@ fn slope(function: &Function, value: Value, depth: u32) -> Option<u64> {
     }
 }
 
-pub fn apply(function: &mut Function, plan: &Plan, job: Job) {
+pub fn apply(function: &mut Function, plan: &Plan, job: Job) -> Result<(), Error> {
     if plan.has_loops {
         // Afterwards, nothing would tell that one work-item's running sum is not another's.
         restrict_lone_buffers(function, &job.variant.arguments);
         clvk_passes::promote_scalars(function, job.module, &job.target.tuning);
     }
-    let original = Original::new(function, &Cfg::new(function), plan.axis);
+    let ids = ids(function, plan.axis);
+    let lockstep = Lockstep::new(function, ids.clone(), true).ok_or(Error("the kernel cannot be coarsened".into()))?;
     let entry = function.entry();
     function[entry].insts.clear();
     let [one_by_one, done] = [(); 2].map(|()| function.add_block());
@@ -125,22 +109,28 @@ pub fn apply(function: &mut Function, plan: &Plan, job: Job) {
         (builder.alu(Alu::Add, &[start, within]), size)
     };
     let size = (job.variant.grid.coarsening == Coarsening::Ragged).then(|| query(builder, WorkItem::GlobalSize));
-    let item = |builder: &mut Builder, number: Value| {
-        let distance = builder.alu(Alu::Mul, &[step, number]);
-        Item { id: builder.alu(Alu::Add, &[first, distance]), values: SecondaryMap::new() }
+    let run = |builder: &mut Builder, numbers: &[Value], otherwise: Block, done: Block| {
+        let (mut items, mut last) = (Vec::new(), first);
+        for &number in numbers {
+            let (distance, mut item) = (builder.alu(Alu::Mul, &[step, number]), Item::new());
+            last = builder.alu(Alu::Add, &[first, distance]);
+            ids.iter().for_each(|&id| item[id] = Some(builder.resize(last, builder.ty(id), false)));
+            items.push(item);
+        }
+        if let Some(size) = size {
+            let (exists, next) = (builder.compare(Compare::ULt, last, size), builder.function.add_block());
+            builder.branch(exists, next, otherwise);
+            builder.block = next;
+        }
+        lockstep.copy(builder, &mut items, otherwise, done);
     };
     let numbers: Vec<_> = (0..count).map(|number| builder.word(number)).collect();
-    if original.runs_in_step {
-        let mut items: Vec<_> = numbers.iter().map(|&number| item(builder, number)).collect();
-        original.copy(builder, &mut items, size, one_by_one, done);
-    } else {
-        builder.jump(one_by_one, &[]);
-    }
+    run(builder, &numbers, one_by_one, done);
 
     builder.block = one_by_one;
     let run_alone = |builder: &mut Builder, number: Value| {
-        let (mut items, next) = ([item(builder, number)], builder.function.add_block());
-        original.copy(builder, &mut items, size, next, next);
+        let next = builder.function.add_block();
+        run(builder, &[number], next, next);
         builder.block = next;
     };
     if plan.has_loops {
@@ -157,105 +147,13 @@ pub fn apply(function: &mut Function, plan: &Plan, job: Job) {
         numbers.into_iter().for_each(|number| run_alone(builder, number));
         builder.jump(done, &[]);
     }
+    Ok(())
 }
 
-fn is_id(function: &Function, inst: &Inst, axis: u8) -> bool {
-    inst.op == Op::WorkItem(WorkItem::GlobalId) && function.as_constant(inst.args[0]) == Some(axis.into())
-}
-
-impl Item {
-    fn copy_of(&self, value: Value) -> Value {
-        self.values[value].unwrap_or(value)
-    }
-}
-
-impl Original {
-    fn new(function: &Function, cfg: &Cfg, axis: u8) -> Self {
-        let mut varies = SecondaryMap::<Value, bool>::new();
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for &block in &cfg.order {
-                for (position, value) in function.defined_in(block).enumerate() {
-                    let (inst, mut edges) = (&function[value], cfg.predecessors(block).iter());
-                    let found = match inst.op {
-                        Op::BlockParam => edges.any(|edge| varies[edge.get(function).args[position]]),
-                        _ => is_id(function, inst, axis) || inst.args.iter().any(|&operand| varies[operand]),
-                    };
-                    changed |= found && !std::mem::replace(&mut varies[value], true);
-                }
-            }
-        }
-        let entry = &function[function.entry()];
-        let returns = |edge: &Edge| {
-            function[edge.block].insts.is_empty() && function[edge.block].terminator == Terminator::Return(None)
-        };
-        let guard = match &entry.terminator {
-            _ if entry.insts.iter().any(|&value| function[value].op.effect() == Effect::Writes) => None,
-            Terminator::Branch(_, edges) => (0..2).find(|&taken| returns(&edges[1 - taken])),
-            _ => None,
-        };
-        let mut conditions =
-            cfg.order[guard.is_some().into()..].iter().filter_map(|&it| function[it].terminator.operand());
-        let runs_in_step = conditions.all(|condition| !varies[condition]);
-        let blocks = cfg.order.iter().map(|&block| (block, function[block].clone())).collect();
-        Self { axis, blocks, varies, guard, runs_in_step }
-    }
-
-    /// Runs the items and goes to `done` if all are below `size` and pass the guard. Else goes to `otherwise`, having
-    /// written nothing.
-    fn copy(&self, builder: &mut Builder, items: &mut [Item], size: Option<Value>, otherwise: Block, done: Block) {
-        let mut copies = SecondaryMap::<Block, Option<Block>>::new();
-        self.blocks.iter().for_each(|&(block, _)| copies[block] = Some(builder.function.add_block()));
-        let copy_of = |block: Block| copies[block].unwrap_or(block);
-        let exists = match size.zip(items.last()) {
-            Some((size, last)) => builder.compare(Compare::ULt, last.id, size),
-            None => builder.constant(Type::BOOL, 1),
-        };
-        builder.branch(exists, copy_of(self.blocks[0].0), otherwise);
-        for (position, (block, data)) in self.blocks.iter().enumerate() {
-            builder.block = copy_of(*block);
-            builder.function[builder.block].unroll = data.unroll;
-            data.params.iter().chain(&data.insts).for_each(|&value| self.copy_value(builder, value, items));
-            let mut terminator = data.terminator.clone();
-            if let Terminator::Branch(operand, _) | Terminator::Switch { value: operand, .. } = &mut terminator {
-                *operand = items[0].copy_of(*operand);
-            }
-            for edge in terminator.edges_mut() {
-                let params = self.blocks.iter().filter(|it| it.0 == edge.block).flat_map(|it| &it.1.params);
-                let copied = |(&param, &arg)| items[..self.copies(param, items)].iter().map(move |it| it.copy_of(arg));
-                *edge = Edge { block: copy_of(edge.block), args: params.zip(&edge.args).flat_map(copied).collect() };
-            }
-            match (self.guard.zip(data.terminator.operand()).filter(|_| position == 0), terminator) {
-                (Some((taken, condition)), terminator) => {
-                    let all = items.iter().fold(builder.constant(Type::BOOL, 1), |all, item| {
-                        let runs = builder.alu_with(Alu::Xor, item.copy_of(condition), taken as u64);
-                        builder.alu(Alu::And, &[all, runs])
-                    });
-                    builder.branch(all, terminator.edges()[taken].clone(), otherwise);
-                }
-                (_, Terminator::Return(_)) => builder.jump(done, &[]),
-                (_, terminator) => builder.terminate(terminator),
-            }
-        }
-    }
-
-    /// How many of the items need the value for themselves.
-    fn copies(&self, value: Value, items: &[Item]) -> usize {
-        if self.varies[value] { items.len() } else { 1 }
-    }
-
-    fn copy_value(&self, builder: &mut Builder, value: Value, items: &mut [Item]) {
-        for number in 0..items.len() {
-            let (mut inst, item) = (builder.function[value].clone(), &items[number]);
-            items[number].values[value] = Some(match inst.op {
-                _ if number >= self.copies(value, items) => items[0].copy_of(value),
-                _ if is_id(builder.function, &inst, self.axis) => builder.resize(item.id, inst.ty, false),
-                Op::BlockParam => builder.function.add_block_param(builder.block, inst.ty),
-                _ => {
-                    inst.args.iter_mut().for_each(|operand| *operand = item.copy_of(*operand));
-                    builder.push(inst)
-                }
-            });
-        }
-    }
+/// The kernel's queries of its id along the axis.
+fn ids(function: &Function, axis: u8) -> Vec<Value> {
+    let is_id = |inst: &Inst| {
+        inst.op == Op::WorkItem(WorkItem::GlobalId) && function.as_constant(inst.args[0]) == Some(axis.into())
+    };
+    function.instructions().filter(|&value| is_id(&function[value])).collect()
 }

@@ -2,9 +2,11 @@
 
 pub mod barrier_fences;
 pub mod coarsen;
+pub mod coarsen_groups;
 mod guards;
 mod gvn_hoist;
 pub mod indexed_arguments;
+mod lockstep;
 mod loop_hints;
 mod plain_loads;
 mod reassociate;

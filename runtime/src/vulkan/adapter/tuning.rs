@@ -68,6 +68,8 @@ fn for_family(family: GpuFamily) -> Tuning {
             bus_copy_groups: 64,
             // Each of so many may have 128 registers.
             sparse_work_items: 512,
+            least_shared_percent: 25,
+            unrolling: Unrolling { full_size: 640, ..usual.unrolling },
             ..desktop
         },
         GpuFamily::Cpu => Tuning {

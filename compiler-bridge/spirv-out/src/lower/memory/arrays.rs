@@ -2,12 +2,14 @@
 //! chooses the element types.
 
 use clvk_interface::{BufferSource, Extent, LaunchWord, report};
+use clvk_ir::analysis::{Cfg, Dominators, Loops};
 use clvk_ir::{Alu, ArrayAccess, Atomic, Builder, Compare, Function, Inst, Op, Space, Type, Value};
 use rustc_hash::FxHashSet;
 
 use super::elements::{Location, View};
 use super::layout::Layout;
 use super::{Array, Base, MemoryOperand, Storage, Table, WIDEST, operand_of};
+use crate::analysis::cost;
 use crate::branches::choose;
 use crate::launch::launch;
 
@@ -21,8 +23,8 @@ struct ArenaUse {
     widest_atomic: u32,
     /// The type of all atomics, if they are additions of floats.
     float_sums: Option<Type>,
-    /// How many loads and stores have 4, 8 and 16 bytes.
-    counts: [u32; 3],
+    /// How many loads and stores of 4, 8 and 16 bytes a work-item is guessed to make.
+    counts: [u64; 3],
 }
 
 struct Assignment<'l, 'a> {
@@ -44,7 +46,10 @@ pub fn assign(function: &mut Function, layout: &Layout, operands: &Table<MemoryO
     let mut uses = vec![unused; layout.arenas.len()];
     let mut assignment =
         Assignment { layout, arena_elements: vec![], patched: FxHashSet::default(), arrays: Table::default() };
-    for inst in function.instructions().map(|value| &function[value]) {
+    let cfg = Cfg::new(function);
+    let loops = layout.job.target.tuning.widens_local_arrays.then(|| Loops::new(&cfg, &Dominators::new(&cfg)));
+    for (block, &value) in cfg.order.iter().flat_map(|&block| function[block].insts.iter().map(move |it| (block, it))) {
+        let (inst, runs) = (&function[value], loops.as_ref().map_or(1, |loops| cost::runs(loops, block)));
         let Some(operand) = operand_of(inst, operands) else { continue };
         let is_patch = matches!(inst.op, Op::ArrayStore(_))
             && assignment.buffer_element(operand.bytes) == Type::I32
@@ -57,7 +62,7 @@ pub fn assign(function: &mut Function, layout: &Layout, operands: &Table<MemoryO
                 Base::Arena(arena) if layout.arenas[arena as usize].overflow.is_some() => {
                     assignment.patched.extend(is_patch.then(|| assignment.group(OVERFLOW)));
                 }
-                Base::Arena(arena) => uses[arena as usize].add(inst, operand.bytes),
+                Base::Arena(arena) => uses[arena as usize].add(inst, operand.bytes, runs),
                 _ if is_patch => assignment.patched.extend([assignment.group(base)]),
                 _ => {}
             }
@@ -80,8 +85,8 @@ fn element_of(bytes: u32) -> Type {
 }
 
 impl ArenaUse {
-    fn add(&mut self, inst: &Inst, bytes: u32) {
-        self.counts[bytes.max(4).ilog2() as usize - 2] += 1;
+    fn add(&mut self, inst: &Inst, bytes: u32, runs: u32) {
+        self.counts[bytes.max(4).ilog2() as usize - 2] += u64::from(runs);
         match inst.op {
             Op::ArrayLoad(_) => self.narrowest_load = self.narrowest_load.min(bytes),
             Op::ArrayStore(_) => self.narrowest_store = self.narrowest_store.min(bytes),
@@ -114,9 +119,9 @@ impl ArenaUse {
     }
 
     /// Of all accesses, with elements of this size. Finding a word within a wider element costs half as much again.
-    fn cost(self, size: u32) -> u32 {
+    fn cost(self, size: u32) -> u64 {
         let each = |bytes: u32| if bytes >= size { 2 * bytes / size } else { 3 * bytes / 4 };
-        [4, 8, WIDEST].into_iter().zip(self.counts).map(|(bytes, count)| count * each(bytes)).sum()
+        [4, 8, WIDEST].into_iter().zip(self.counts).map(|(bytes, count)| count * u64::from(each(bytes))).sum()
     }
 }
 

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use clvk_interface::Optimisations;
-use clvk_ir::{Alu, ArrayAccess, Builder, Cast, Effect, Function, Op, SecondaryMap, Type, Value};
+use clvk_ir::{Alu, ArrayAccess, Builder, Cast, Effect, Function, Op, SecondaryMap, Space, Type, Value};
 use smallvec::SmallVec;
 
 use super::layout::Layout;
@@ -51,7 +51,9 @@ pub fn run(function: &mut Function, layout: &Layout, operands: &mut Table<Memory
     let mut groups = find_groups(function, layout, operands);
     let mut membership = SecondaryMap::<Value, Option<(u32, u32)>>::new();
     for (number, group) in (0..).zip(&mut groups) {
-        group.choose_chunks();
+        let is_local =
+            matches!(group.operand.base, Base::Arena(it) if layout.arenas[it as usize].space == Space::Local);
+        group.choose_chunks(is_local && layout.job.target.tuning.widens_local_arrays);
         for (position, member) in (0..).zip(&group.members) {
             membership[member.inst] = Some((number, position));
         }
@@ -133,8 +135,26 @@ impl Group {
         alignment_of((offset - constant + i64::from(misalign)) | i64::from(align)).into()
     }
 
-    fn choose_chunks(&mut self) {
+    /// The aligned pieces of the widest size of which three or four words are loaded.
+    fn dense_windows(&self) -> Vec<Range<i64>> {
+        let MemoryOperand { constant, align, misalign, proven, .. } = self.operand;
+        let mut windows: Vec<(i64, u8)> = Vec::new();
+        if !self.is_store && !self.access.volatile && align.min(proven) == WIDEST {
+            for byte in self.members.iter().flat_map(|member| member.bytes.clone().step_by(4)) {
+                let within = (byte - constant + i64::from(misalign)).rem_euclid(WIDEST.into());
+                match windows.iter_mut().find(|window| window.0 == byte - within) {
+                    Some((_, words)) => *words |= 1 << (within / 4),
+                    None => windows.push((byte - within, 1 << (within / 4))),
+                }
+            }
+        }
+        windows.iter().filter(|it| it.1.count_ones() >= 3).map(|it| it.0..it.0 + i64::from(WIDEST)).collect()
+    }
+
+    /// With `skips_padding`, a load may take in a word that no one asked for, such as the one that pads a tile's row.
+    fn choose_chunks(&mut self, skips_padding: bool) {
         let mut ranges: Vec<_> = self.members.iter().map(|member| member.bytes.clone()).collect();
+        ranges.extend(if skips_padding { self.dense_windows() } else { Vec::new() });
         tiny_sort::stable::sort_by_key(&mut ranges, |range| range.start);
         let mut runs: Vec<Range<i64>> = Vec::new();
         for range in ranges {
