@@ -63,6 +63,12 @@ impl<'f> Builder<'f> {
     }
 
     pub fn emit(&mut self, op: impl Into<Op>, ty: Type, args: &[Value]) -> Value {
+        self.emit_op(op.into(), ty, args)
+    }
+
+    /// The compiler builds instructions in thousands of places, and a copy in each would swell the library.
+    #[inline(never)]
+    fn emit_op(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
         let mut inst = Inst::new(op, ty, args);
         if matches!(inst.op, Op::Alu(_) | Op::Compare(_)) && args.first().is_some_and(|&arg| self.ty(arg).is_float()) {
             inst.flags = self.flags;
@@ -109,6 +115,7 @@ impl<'f> Builder<'f> {
     }
 
     /// Nothing is emitted if the value has the type already.
+    #[inline(never)]
     pub fn cast(&mut self, op: Cast, ty: Type, value: Value) -> Value {
         if self.ty(value) == ty { value } else { self.emit(op, ty, &[value]) }
     }
@@ -166,10 +173,12 @@ impl<'f> Builder<'f> {
         self.emit(Op::Store(access), Type::VOID, &[pointer, value])
     }
 
+    #[inline(never)]
     pub fn terminate(&mut self, terminator: Terminator) {
         self.function.blocks[self.block].terminator = terminator;
     }
 
+    #[inline(never)]
     pub fn jump(&mut self, block: Block, args: &[Value]) {
         self.terminate(Terminator::Jump(Edge::new(block, args)));
     }

@@ -182,10 +182,12 @@ impl Function {
         self.blocks.is_empty()
     }
 
+    #[inline(never)]
     pub fn add_block(&mut self) -> Block {
         self.blocks.push(BlockData::default())
     }
 
+    #[inline(never)]
     pub fn add_block_param(&mut self, block: Block, ty: Type) -> Value {
         let param = self.values.push(Inst::new(Op::BlockParam, ty, &[]));
         self.blocks[block].params.push(param);
@@ -206,6 +208,7 @@ impl Function {
         )
     }
 
+    #[inline(never)]
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
         self.floating(Op::Const(bits & ty.mask()), ty)
     }

@@ -26,6 +26,7 @@ impl Info {
     }
 
     /// Reports the answer's size, and gives the place for it if the application wants it.
+    #[inline(never)]
     pub fn reserve(self, bytes: usize) -> Result<Option<*mut c_void>> {
         let fits = self.value.is_null() || bytes <= self.capacity;
         ensure!(fits, CL_INVALID_VALUE, "param_value_size is {} but the answer has {bytes} bytes", self.capacity);

@@ -115,6 +115,7 @@ impl<'c, 's> Parser<'c, 's> {
         found
     }
 
+    #[inline(never)]
     fn expect(&mut self, kind: TokenKind) -> Parsed<()> {
         if self.eat(kind) {
             return Ok(());
