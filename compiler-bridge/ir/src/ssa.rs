@@ -90,6 +90,13 @@ impl<'a> Ssa<'a> {
         }
     }
 
+    /// The blocks where the variable's definitions meet, each of which needs a parameter if the variable is live there.
+    pub fn joins(&mut self, variable: Variable) -> impl Iterator<Item = Block> {
+        self.place_joins(variable);
+        let (marked, marks) = (self.variables[variable].marked.iter().copied(), &self.marks);
+        marked.filter(move |&block| marks[&(variable, block)].is_join)
+    }
+
     /// Gives the edges their arguments.
     pub fn finish(mut self, function: &mut Function) {
         let mut done = 0;

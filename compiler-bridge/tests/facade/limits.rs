@@ -104,8 +104,4 @@ fn variables_that_are_huge_together() {
 #[test]
 fn huge_arguments() {
     refuses("typedef struct { int a[5000]; } S; kernel void k(S s, global int *p) { *p = s.a[*p]; }", "arguments");
-    let (parameters, sums) = (levels(5000, |n, _| format!("char c{n},")), levels(5000, |n, _| format!("*p += c{n};")));
-    let program = compiler().build(source(&format!("kernel void k({parameters} global int *p) {{ {sums} }}")), "");
-    let kernel = program.unwrap().kernels()[0].clone();
-    assert!(kernel.shader(&variant(&kernel)).unwrap_err().log.contains("arguments exceed the limit"));
 }

@@ -31,6 +31,11 @@ pub const CALL_SIZE: usize = 40;
 /// the larger the share of its time that a call would cost.
 const WORTH_SHARING: usize = 200_000;
 
+/// A kernel that has more instructions than this even with subroutines is *huge*. A driver takes minutes over it, so it is
+/// made as small as it can be: far smaller functions are shared, and each has one body.
+const HUGE_SIZE: usize = 48_000;
+const WORTH_SHARING_IF_HUGE: usize = 5_000;
+
 /// Why a kernel cannot be made into one function.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum InlineError {
@@ -49,23 +54,26 @@ pub fn inline_all(module: &Module, root: FunctionId, tuning: &Tuning) -> Result<
     let mut inliner = Inliner { module, tuning, prepared: FxHashMap::default(), shared: FxHashSet::default() };
     let budget = if tuning.allows(Optimisations::INLINE) { tuning.inlined_size } else { 0 };
     let may_share = inliner.size_if_inlined(&graph) > budget;
-    for (&id, &sites) in graph.callees_first.iter().filter_map(|id| graph.call_sites.get_key_value(id)) {
-        if sites > 1 && !module.functions[id].is_declaration() {
-            inliner.prepare(id, sites, may_share)?;
-        }
-    }
+    inliner.prepare_all(&graph, may_share.then_some(WORTH_SHARING))?;
     // The first estimate was of code that had not been simplified.
     if may_share && inliner.size_if_inlined(&graph) <= budget {
         inliner.shared.clear();
     }
     let mut function = inliner.flatten(root, false)?;
+    let shared_size: usize = inliner.shared.iter().map(|&id| own_size(inliner.body(id))).sum();
+    let is_huge = shared_size > 0 && own_size(&function).saturating_add(shared_size) > HUGE_SIZE;
+    if is_huge {
+        (inliner.prepared, inliner.shared) = Default::default();
+        inliner.prepare_all(&graph, Some(WORTH_SHARING_IF_HUGE))?;
+        function = inliner.flatten(root, false)?;
+    }
     if inliner.shared.is_empty() {
         drop(inliner);
         optimise(&mut function, module, tuning);
     } else {
         let callers_first = graph.callees_first.iter().rev().filter(|id| inliner.shared.contains(id));
         let bodies = callers_first.map(|&id| Ok((id, inliner.flatten(id, false)?))).collect::<Result<_, _>>()?;
-        function = subroutines::combine(function, bodies, module, tuning);
+        function = subroutines::combine(function, bodies, is_huge, module, tuning);
     }
     match callees(&function).first() {
         Some(&undefined) => Err(InlineError::Undefined(module.functions[undefined].name.clone())),
@@ -106,12 +114,23 @@ impl Inliner<'_> {
         size
     }
 
-    fn prepare(&mut self, id: FunctionId, sites: usize, may_share: bool) -> Result<(), InlineError> {
-        let may_share = may_share && !self.shrinks_at_launch(id);
+    /// Simplifies each function that has several callers. With `worth_sharing`, some become subroutines.
+    fn prepare_all(&mut self, graph: &CallGraph, worth_sharing: Option<usize>) -> Result<(), InlineError> {
+        for (&id, &sites) in graph.callees_first.iter().filter_map(|id| graph.call_sites.get_key_value(id)) {
+            if sites > 1 && !self.module.functions[id].is_declaration() {
+                self.prepare(id, sites, worth_sharing.filter(|_| !self.shrinks_at_launch(id)))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn prepare(&mut self, id: FunctionId, sites: usize, worth_sharing: Option<usize>) -> Result<(), InlineError> {
+        let may_share = worth_sharing.is_some();
         let mut function = self.flatten(id, may_share)?;
         prepare_callee(&mut function, self.module, self.tuning);
         let size = own_size(&function) + CALL_SIZE * callees(&function).len();
-        let is_worth_it = size >= CALL_SIZE && size.saturating_mul(size).saturating_mul(sites - 1) >= WORTH_SHARING;
+        let worth = size.saturating_mul(size).saturating_mul(sites - 1);
+        let is_worth_it = size >= CALL_SIZE && worth_sharing.is_some_and(|least| worth >= least);
         let is_asked_for = !self.tuning.allows(Optimisations::INLINE) && !self.module.functions[id].is_built_in;
         if may_share && (is_worth_it || is_asked_for) {
             self.shared.insert(id);

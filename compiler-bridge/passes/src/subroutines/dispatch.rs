@@ -135,16 +135,17 @@ impl Joiner<'_> {
     /// Adds a routine to the chain, which ends with `block`, and gives the new end.
     fn add_routine(&mut self, block: Block, number: usize) -> Block {
         let steps = &self.all[number];
+        // Nothing reads what stands for an argument with no register.
+        let own = steps.arguments.iter().map(|register| register.map_or(self.state, |it| self.registers[&it]));
+        let kernel_params = 0..self.function.params.len() as u32;
+        let arguments: Values = kernel_params.map(|index| self.function.param(index)).chain(own).collect();
+        let mut importer = Importer::new(&steps.function, Some(&arguments));
         // The kernel's blocks and values are in place already.
-        let mut importer = Importer::new(&steps.function, None);
         let copies = (number > 0).then(|| importer.import_blocks(&mut self.function));
         let copy = |block: Block| copies.as_ref().map_or(block, |copies| copies[block.as_u32() as usize]);
         let first_state = self.first_states[number];
 
-        let mut entries = vec![Edge {
-            block: copy(steps.region.start),
-            args: steps.arguments.iter().flatten().map(|it| self.registers[it]).collect(),
-        }];
+        let mut entries = vec![copy(steps.region.start).into()];
         let mut exits = Vec::new();
         for (state, pause) in (first_state + 1..).zip(&steps.region.pauses) {
             let (block, resume) = (copy(pause.block), copy(pause.resume));

@@ -68,10 +68,12 @@ struct Program<'a> {
     routines: Vec<Routine>,
 }
 
-/// Gives an optimised function with no calls of `bodies`, which come callers first.
+/// Gives an optimised function with no calls of `bodies`, which come callers first. If the kernel `is_huge`, each has
+/// one body, which takes plain pointers.
 pub(crate) fn combine(
     kernel: Function,
     mut bodies: Vec<(FunctionId, Function)>,
+    is_huge: bool,
     module: &Module,
     tuning: &Tuning,
 ) -> Function {
@@ -87,7 +89,8 @@ pub(crate) fn combine(
             }
         }
         program.effects.insert(*id, on_params);
-        program.versions_of.insert(*id, ((MAX_VERSIONS_SIZE / own_size(body)).clamp(1, MAX_VERSIONS), Vec::new()));
+        let versions = if is_huge { 0 } else { (MAX_VERSIONS_SIZE / own_size(body)).clamp(1, MAX_VERSIONS) };
+        program.versions_of.insert(*id, (versions, Vec::new()));
     }
     program.add_routine(kernel, Vec::new());
     for (id, body) in bodies {

@@ -47,6 +47,13 @@ impl Frame {
         }
     }
 
+    /// A register that is the routine's for as long as it runs. Call it before anything is saved.
+    pub fn reserve(&mut self, class: Class) -> Register {
+        let start = self.starts.entry(class).or_default();
+        *start += 1;
+        Register { class, is_transfer: false, number: *start - 1 }
+    }
+
     /// The registers for the values that live across one pause.
     pub fn save(&mut self, values: &[(Value, Class)]) -> Vec<Register> {
         let mut taken = FxHashSet::default();

@@ -1,6 +1,6 @@
 //! Makes a routine ready for the dispatch loop: cut into steps, each of which begins and ends with values in registers.
 
-use clvk_ir::{Block, Function, Module, Op, SecondaryMap, SubroutineOp, Terminator, Type, Value};
+use clvk_ir::{Block, EntitySet, Function, Module, Op, SecondaryMap, SubroutineOp, Terminator, Value};
 use rustc_hash::FxHashMap;
 
 use super::Routine;
@@ -14,7 +14,10 @@ pub struct Steps {
     pub function: Function,
     pub region: Region,
     pub callees: FxHashMap<Value, usize>,
-    /// For the state to return to, then for each argument. An unused one has none; the others are `start`'s parameters.
+    /// For the state to return to, then for each argument. An unused one has none.
+    ///
+    /// One that outlives a pause stays in its register throughout, so that it needs no saving, and no parameter where paths
+    /// from different pauses meet.
     pub arguments: Vec<Option<Register>>,
     /// An undefined result has none.
     pub results: Vec<Option<Register>>,
@@ -34,7 +37,7 @@ impl Steps {
         module: &Module,
     ) -> Self {
         let Routine { mut function, origins, callees } = routine;
-        let used = receive_arguments(&mut function, region.start, kernel_params);
+        let used = used_arguments(&function, &region, kernel_params);
         let roots = Roots::new(&function);
         let classes: Vec<Class> = (function.values.iter())
             .map(|(value, inst)| (inst.ty, roots.origin(&function, value, number, &origins, module)))
@@ -46,7 +49,11 @@ impl Steps {
             _ if (value.as_u32() as usize) < first_result => classes[value.as_u32() as usize],
             ty => (ty, super::origins::has_origin(ty).then_some(Origin::Own(number, value))),
         };
-        let arguments = registers::transfer(used.iter().map(|param| param.map(|param| class(&function, param))));
+        let passing = used.iter().map(|used| used.filter(|it| !it.lasts).map(|it| class(&function, it.param)));
+        let lasting =
+            used.iter().map(|used| used.filter(|it| it.lasts).map(|it| frame.reserve(class(&function, it.param))));
+        let arguments =
+            lasting.zip(registers::transfer(passing)).map(|(lasting, passing)| lasting.or(passing)).collect();
         let returned = returns(&function).first().map(|&(_, last)| function[last].args.clone()).unwrap_or_default();
         let is_defined = |value: &Value| function[*value].op != Op::Undef;
         let results =
@@ -73,29 +80,30 @@ pub fn returns(function: &Function) -> Vec<(Block, Value)> {
     ends.filter_map(|block| Some((block, function[block].insts.iter().copied().rfind(is_return)?))).collect()
 }
 
-/// Gives `start` a parameter for each of the routine's own that it uses, and lists those.
-fn receive_arguments(function: &mut Function, start: Block, kernel_params: usize) -> Vec<Option<Value>> {
-    let mut used = vec![None; function.params.len() - kernel_params];
-    for value in function.reverse_postorder().into_iter().flat_map(|block| function.used_in(block)) {
-        if let Op::Param(index) = function[value].op
-            && let Some(own) = (index as usize).checked_sub(kernel_params)
-        {
-            used[own] = Some(value);
+#[derive(Clone, Copy)]
+struct UsedArgument {
+    param: Value,
+    /// It is used after some pause.
+    lasts: bool,
+}
+
+/// For each of the routine's own parameters.
+fn used_arguments(function: &Function, region: &Region, kernel_params: usize) -> Vec<Option<UsedArgument>> {
+    let (mut after_pause, mut pending) = (EntitySet::new(), Vec::from_iter(region.pauses.iter().map(|it| it.resume)));
+    while let Some(block) = pending.pop() {
+        if after_pause.insert(block) {
+            pending.extend(function[block].terminator.edges().iter().map(|edge| edge.block));
         }
     }
-    let mut passed = Vec::new();
-    for (index, param) in (kernel_params as u32..).zip(&mut used) {
-        if let Some(param) = param {
-            let ty: Type = function.ty(*param);
-            let received = function.add_block_param(start, ty);
-            function.replace(std::mem::replace(param, received), received);
-            passed.push(index);
+    let mut used = vec![None::<UsedArgument>; function.params.len() - kernel_params];
+    for block in function.reverse_postorder() {
+        for param in function.used_in(block) {
+            if let Op::Param(index) = function[param].op
+                && let Some(own) = (index as usize).checked_sub(kernel_params)
+            {
+                used[own].get_or_insert(UsedArgument { param, lasts: false }).lasts |= after_pause.contains(block);
+            }
         }
-    }
-    function.resolve_aliases();
-    for index in passed {
-        let (entry, param) = (function.entry(), function.param(index));
-        function[entry].terminator.edges_mut()[0].args.push(param);
     }
     used
 }

@@ -1,17 +1,15 @@
 //! Blocks, phis and terminators.
 
 use clvk_ir::analysis::Cfg;
-use clvk_ir::{Block, SecondaryMap, Terminator, Unroll};
+use clvk_ir::{Block, SecondaryMap, Terminator, Type, Unroll, Value};
 use rspirv::spirv::{LoopControl, Op, SelectionControl, StorageClass, Word};
 
 use super::encoding::{Instruction, Operand};
-use super::{Emitter, ids, sparse_phis};
+use super::{Emitter, ids};
 use crate::Error;
 use crate::lower::structurise::{Construct, Structure};
 
 type Labels = SecondaryMap<Block, Word>;
-/// For the block parameters that are not phis.
-type Variables = SecondaryMap<clvk_ir::Value, Option<Word>>;
 
 impl Emitter<'_> {
     pub(super) fn blocks(&mut self, structure: &Structure) -> Result<Vec<Vec<Instruction>>, Error> {
@@ -41,26 +39,13 @@ impl Emitter<'_> {
             previous = Some(block);
         }
 
-        let (sparse, stores) = sparse_phis::find(function, &cfg);
-        let mut variables = Variables::new();
-        for param in sparse {
-            let ty = self.out.ty(function.ty(param));
-            variables[param] = Some(self.out.variable(StorageClass::Function, ty));
-        }
         let mut written = Vec::new();
         let mut joins = Vec::new();
         for (position, &block) in structure.blocks.iter().enumerate() {
             if !function[block].params.is_empty() {
                 joins.push((written.len(), block));
             }
-            for (param, variable) in function[block].params.iter().filter_map(|&it| Some((it, variables[it]?))) {
-                self.ids[param] = self.out.value(Op::Load, function.ty(param), &[variable]);
-            }
             function[block].insts.iter().try_for_each(|&value| self.instruction(value))?;
-            for (variable, value) in stores[block].iter().filter_map(|&(it, value)| Some((variables[it]?, value))) {
-                let operands = ids(&[variable, self.id(value)]);
-                self.out.statement(Op::Store, operands);
-            }
             if !structure.blocks.get(position + 1).is_some_and(|&next| continues[next]) {
                 self.terminator(&function[block].terminator, structure.constructs[block], &labels);
                 let label = Instruction::new(Op::Label, None, Some(labels[block]), vec![]);
@@ -68,22 +53,31 @@ impl Emitter<'_> {
             }
         }
         for (position, block) in joins {
-            let phis = self.phis(block, &cfg, &labels, &variables);
+            let phis = self.phis(block, &cfg, &labels);
             written[position].splice(1..1, phis);
         }
         written[0].splice(1..1, self.out.variables.drain(..));
         Ok(written)
     }
 
-    fn phis(&mut self, block: Block, cfg: &Cfg, labels: &Labels, variables: &Variables) -> Vec<Instruction> {
+    /// The variable of a slot that the structuriser has made for one value.
+    pub(super) fn slot_variable(&mut self, slot: Value, ty: Type) -> Word {
+        if self.ids[slot] == 0 {
+            let ty = self.out.ty(ty);
+            self.ids[slot] = self.out.variable(StorageClass::Function, ty);
+        }
+        self.ids[slot]
+    }
+
+    fn phis(&mut self, block: Block, cfg: &Cfg, labels: &Labels) -> Vec<Instruction> {
         let function = self.function;
-        let phi = |(position, &param): (usize, &clvk_ir::Value)| {
+        let phi = |(position, &param): (usize, &Value)| {
             let incoming = cfg.predecessors(block).iter();
             let sources: Vec<_> =
                 incoming.flat_map(|edge| [self.id(edge.get(function).args[position]), labels[edge.block]]).collect();
             Instruction::new(Op::Phi, Some(self.out.ty(function.ty(param))), Some(self.ids[param]), ids(&sources))
         };
-        function[block].params.iter().enumerate().filter(|&(_, &param)| variables[param].is_none()).map(phi).collect()
+        function[block].params.iter().enumerate().map(phi).collect()
     }
 
     fn terminator(&mut self, terminator: &Terminator, construct: Option<Construct>, labels: &Labels) {

@@ -6,7 +6,6 @@ mod encoding;
 mod images;
 mod inputs;
 mod memory;
-mod sparse_phis;
 mod subgroups;
 mod synchronise;
 mod writer;
@@ -86,6 +85,16 @@ impl Emitter<'_> {
             Ir::Extract(lane) => {
                 let vector = self.id(inst.args[0]);
                 self.out.extract(inst.ty, vector, lane.into())
+            }
+            Ir::Load(_) => {
+                let variable = self.slot_variable(inst.args[0], inst.ty);
+                self.out.value(Op::Load, inst.ty, &[variable])
+            }
+            Ir::Store(_) => {
+                let operands =
+                    [self.slot_variable(inst.args[0], self.function.ty(inst.args[1])), self.id(inst.args[1])];
+                self.out.statement(Op::Store, ids(&operands));
+                0
             }
             Ir::ArrayLoad(access) => self.load(access, inst),
             Ir::ArrayStore(access) => self.store(access, inst),

@@ -23,14 +23,15 @@ pub fn structurise(function: &mut Function, job: Job) -> Result<Structure, Error
     let share = job.target.max_invocations / job.work_items().next_power_of_two();
     // A group of an eighth of the largest size fits whatever it nests.
     if !job.target.faults.overflows_branch_stack || share >= 8 || !has_barrier() {
-        return Ok(structurise::run(function, DEEPEST));
+        // A loop that runs once would count towards a cap on iterations.
+        return Ok(structurise::run(function, DEEPEST, !job.target.faults.caps_loop_iterations));
     }
     let room = DEPTH_OF_LARGEST_GROUP * share.clamp(1, 2) - DRIVERS_SHARE;
     keep_searches_rolled(function);
     join_returns(function);
     for deepest in [room, room / 2, SHALLOWEST] {
         let mut attempt = function.clone();
-        let structure = structurise::run(&mut attempt, deepest);
+        let structure = structurise::run(&mut attempt, deepest, false);
         if depth(&structure) <= room {
             *function = attempt;
             return Ok(structure);

@@ -8,17 +8,22 @@ use smallvec::SmallVec;
 
 use super::elements::Location;
 use super::layout::Layout;
-use super::{Base, MemoryOperand, Table, WIDEST};
+use super::{Base, MemoryOperand, Table, WIDEST, operand_of};
 use crate::branches::choose;
 
 /// A store of more pieces than this is a loop, since a narrow piece may take two atomics.
 const MOST_PIECES_IN_A_ROW: u32 = 4;
+
+/// Among more doubtful accesses than this, a load of up to two words has only its slower form. That reads a word more,
+/// and spares the driver a branch and half of the code.
+const MOST_TESTED: usize = 256;
 
 /// One access whose alignment is in doubt.
 struct Doubtful<'a> {
     inst: Inst,
     access: ArrayAccess,
     operand: MemoryOperand,
+    is_one_of_many: bool,
     layout: &'a Layout<'a>,
     operands: &'a mut Table<MemoryOperand>,
 }
@@ -27,10 +32,15 @@ pub fn run(function: &mut Function, layout: &Layout, operands: &mut Table<Memory
     if operands.items.iter().all(|operand| operand.proven >= operand.bytes) {
         return;
     }
+    let accesses = function.instructions().filter_map(|value| operand_of(&function[value], operands));
+    let is_one_of_many = accesses.filter(|operand| operand.proven < operand.bytes).count() > MOST_TESTED;
     Builder::rewrite(function, |builder, value| {
         let (Op::ArrayLoad(access) | Op::ArrayStore(access)) = builder.function[value].op else { return None };
         let operand = Some(operands[access.array]).filter(|operand| operand.proven < operand.bytes)?;
-        Some(Doubtful { inst: builder.function[value].clone(), access, operand, layout, operands }.lower(builder))
+        Some(
+            Doubtful { inst: builder.function[value].clone(), access, operand, is_one_of_many, layout, operands }
+                .lower(builder),
+        )
     });
 }
 
@@ -46,11 +56,14 @@ impl Doubtful<'_> {
         let scaled = builder.alu_with(Alu::Mul, self.inst.args[0], self.operand.unit.into());
         let offset = builder.alu_with(Alu::Add, scaled, (self.operand.constant - apart) as u64);
         let address = self.low_address(builder, offset);
+        if self.is_one_of_many && bytes <= 8 && matches!(self.inst.op, Op::ArrayLoad(access) if !access.volatile) {
+            return self.load_shifted(builder, offset, apart, address, true);
+        }
         let excess = builder.alu_with(Alu::And, address, (bytes - 1).into());
         let is_aligned = |builder: &mut Builder, _| builder.compare_with(Compare::Eq, excess, 0);
         choose(builder, self.inst.ty, 2, is_aligned, |builder, alternative| match self.inst.op {
             _ if alternative == 0 => builder.push(self.inst.clone()),
-            Op::ArrayLoad(_) if proven < 4 => self.load_shifted(builder, offset, apart, address),
+            Op::ArrayLoad(_) if proven < 4 => self.load_shifted(builder, offset, apart, address, false),
             Op::ArrayStore(_) if bytes / proven > MOST_PIECES_IN_A_ROW => self.store_in_a_loop(builder, offset, apart),
             _ => self.in_pieces(builder),
         })
@@ -100,7 +113,14 @@ impl Doubtful<'_> {
     }
 
     /// Loads the aligned words that hold the bytes, and shifts each pair together.
-    fn load_shifted(&mut self, builder: &mut Builder, offset: Value, constant: i64, address: Value) -> Value {
+    fn load_shifted(
+        &mut self,
+        builder: &mut Builder,
+        offset: Value,
+        constant: i64,
+        address: Value,
+        may_be_aligned: bool,
+    ) -> Value {
         let bytes = self.operand.bytes;
         let word_with = |builder: &mut Builder, byte: u32| {
             let [offset, address] = [offset, address].map(|start| builder.alu_with(Alu::Add, start, byte.into()));
@@ -110,10 +130,10 @@ impl Doubtful<'_> {
         };
         let first = word_with(builder, 0);
         // The last word is the one with the last byte, so that nothing past the end is touched.
-        let last = if bytes == 4 { first.plus(4) } else { word_with(builder, bytes - 1) };
+        let last = if bytes == 4 && !may_be_aligned { first.plus(4) } else { word_with(builder, bytes - 1) };
         let locations = (0..bytes).step_by(4).map(|byte| first.plus(byte)).chain([last]);
         let held: SmallVec<[Value; 5]> = locations.map(|location| self.piece(builder, location, 4, None)).collect();
-        // A shift by all 32 bits would be one by none, so it takes two steps unless the excess cannot be zero.
+        // A shift by all 32 bits would be one by none, so it takes two steps unless that only joins a word to itself.
         let first_step = if bytes == 4 { 0 } else { 8 };
         let (bits, rest) = (builder.alu_with(Alu::Shl, address, 3), builder.word(32 - first_step));
         let rest = builder.alu(Alu::Sub, &[rest, bits]);

@@ -5,6 +5,8 @@
 //! that variable unless it is the only one. So source that is already structured needs no test, and work-items meet
 //! again before any block that several paths lead to, which keeps barriers and sub-group operations convergent.
 
+mod breaks;
+mod carry;
 mod repair;
 
 use std::collections::BTreeMap;
@@ -45,7 +47,10 @@ type Pending = BTreeMap<usize, usize>;
 type Flow = Option<(Block, Pending)>;
 
 struct OpenLoop {
-    id: Loop,
+    /// For one that runs once, the real loop around it, if there is one.
+    id: Option<Loop>,
+    /// What it and the others that run once within that loop are there to break to.
+    break_targets: Vec<Block>,
     merge: Block,
     exits: Pending,
     /// Drivers mishandle leaving a loop from inside a switch, so that waits for the switch's end.
@@ -63,16 +68,19 @@ struct Structuriser<'a> {
     /// Stand-ins for the target variable, at the start of their blocks.
     reads: Vec<(Block, Value)>,
     crowded: EntitySet<Block>,
+    /// See `breaks`.
+    break_targets: SecondaryMap<Block, Option<Block>>,
     deepest: u32,
 }
 
 /// Selections nest at most `deepest` deep, which is from 3 to [`DEEPEST`], and two more for each loop beyond that.
-pub fn run(function: &mut Function, deepest: u32) -> Structure {
+pub fn run(function: &mut Function, deepest: u32, may_add_loops: bool) -> Structure {
     clvk_passes::make_reducible(function);
     split_switches(function);
     if deepest == DEEPEST {
         split_returns(function);
     }
+    let break_targets = if may_add_loops { breaks::prepare(function) } else { SecondaryMap::new() };
     let cfg = &Cfg::new(function);
     let loops = &Loops::new(cfg, &Dominators::new(cfg));
     let mut structuriser = Structuriser {
@@ -84,13 +92,14 @@ pub fn run(function: &mut Function, deepest: u32) -> Structure {
         taken: vec![],
         reads: vec![],
         crowded: EntitySet::new(),
+        break_targets,
         deepest,
     };
     let flow = structuriser.block(cfg.order[0], 0);
     let rest = structuriser.sequence(flow, 0);
     assert!(rest.is_none(), "every target of a reducible graph becomes ready");
-    let Structuriser { structure, taken, reads, crowded, .. } = structuriser;
-    repair::run(function, cfg, taken, &reads, &crowded);
+    let Structuriser { structure, taken, reads, crowded, break_targets, .. } = structuriser;
+    repair::run(function, cfg, taken, &reads, &crowded, !break_targets.is_empty());
     structure
 }
 
@@ -164,13 +173,21 @@ impl Structuriser<'_> {
     }
 
     fn leaves_loop(&self, target: usize) -> bool {
-        self.open_loops.last().is_some_and(|open| !self.loops.contains(open.id, self.cfg.order[target]))
+        let block = self.cfg.order[target];
+        let is_outside = |id| !self.loops.contains(id, block);
+        self.open_loops
+            .last()
+            .is_some_and(|open| open.id.is_some_and(is_outside) || open.break_targets.contains(&block))
+    }
+
+    fn innermost_loop(&self) -> Option<Loop> {
+        self.open_loops.last()?.id
     }
 
     /// Whether all edges into the target are among these, its loop's back edges aside.
     fn is_ready(&self, target: usize, edges: usize) -> bool {
         let block = self.cfg.order[target];
-        let is_open_header = self.open_loops.last().is_some_and(|open| self.loops.headed_by(block) == Some(open.id));
+        let is_open_header = self.innermost_loop().is_some_and(|id| self.loops.headed_by(block) == Some(id));
         let forward = self.cfg.predecessors(block).partition_point(|edge| self.cfg.position(edge.block) < target);
         edges == forward && !is_open_header && !self.leaves_loop(target)
     }
@@ -253,24 +270,43 @@ impl Structuriser<'_> {
 
     fn enter(&mut self, from: Block, target: usize, depth: u32) -> Flow {
         let block = self.cfg.order[target];
+        if let Some(target) = self.break_targets[block].filter(|_| depth < self.deepest / 2) {
+            let outer = self.open_loops.last().into_iter().flat_map(|open| open.break_targets.iter().copied());
+            return self.enter_loop(from, block, self.innermost_loop(), outer.chain([target]).collect(), depth + 1);
+        }
         let Some(id) = self.loops.headed_by(block) else {
             self.jump(from, block);
             return self.block(block, depth);
         };
+        // The loop's own level must place whatever is left.
+        self.enter_loop(from, block, Some(id), Vec::new(), (depth + 1).min(self.deepest - 2))
+    }
+
+    /// A loop with `break_targets` runs once.
+    fn enter_loop(
+        &mut self,
+        from: Block,
+        first: Block,
+        id: Option<Loop>,
+        break_targets: Vec<Block>,
+        depth: u32,
+    ) -> Flow {
         let [header, latch, merge] = [(); 3].map(|()| self.new_block());
         self.jump(from, header);
         self.place(header);
-        self.jump(header, block);
-        self.structure.constructs[header] = Some(Construct::Loop { merge, latch, unroll: self.function[block].unroll });
-        self.open_loops.push(OpenLoop { id, merge, exits: Pending::new(), switches: 0 });
-        // The loop's own level must place whatever is left.
-        let depth = (depth + 1).min(self.deepest - 2);
-        let body = self.block(block, depth);
+        self.jump(header, first);
+        self.structure.constructs[header] = Some(Construct::Loop { merge, latch, unroll: self.function[first].unroll });
+        let runs_once = !break_targets.is_empty();
+        self.open_loops.push(OpenLoop { id, break_targets, merge, exits: Pending::new(), switches: 0 });
+        let body = self.block(first, depth);
         let body = self.sequence(body, depth);
-        self.fall(body, latch, &mut Pending::new());
+        let mut exits = self.open_loops.pop()?.exits;
+        match runs_once {
+            true => self.fall(body, merge, &mut exits),
+            false => self.fall(body, latch, &mut Pending::new()),
+        }
         self.place(latch);
         self.jump(latch, header);
-        let exits = self.open_loops.pop()?.exits;
         self.merged(merge, exits)
     }
 

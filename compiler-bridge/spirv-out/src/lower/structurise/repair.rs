@@ -6,44 +6,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use clvk_ir::analysis::{Cfg, Dominators};
-use clvk_ir::{Block, Edge, EntitySet, Function, Op, SecondaryMap, Ssa, Type, Value};
+use clvk_ir::{Block, Edge, EntitySet, Function, SecondaryMap, Type, Value};
 use rustc_hash::FxHashMap;
 
-use super::CROWD;
-
-/// A value that is set at the ends of some blocks and needed at the starts of others.
-#[derive(Default)]
-struct Carried {
-    definitions: Vec<(Block, Value)>,
-    uses: Vec<Block>,
-    /// A block above all of those, and what it holds there.
-    initial: Option<(Block, Value)>,
-}
-
-impl Carried {
-    /// The block that dominates all definitions and uses.
-    fn above(&self, dominators: &Dominators) -> Option<Block> {
-        let blocks = self.definitions.iter().map(|&(block, _)| block).chain(self.uses.iter().copied());
-        blocks.reduce(|first, second| dominators.common(first, second))
-    }
-
-    /// Where a work-item passes only one of many definitions, those of the commonest value can be made once, above them
-    /// all. The merges between then need no parameter unless an arm changes the value.
-    fn start_with_usual(&mut self, function: &Function, dominators: &Dominators, homes: &Homes) {
-        let Some(above) = self.above(dominators).filter(|_| self.definitions.len() > CROWD) else { return };
-        self.definitions.retain(|&(_, value)| function[value].op != Op::Undef);
-        let mut counts = BTreeMap::<Value, usize>::new();
-        for &(_, value) in &self.definitions {
-            if homes[value].map_or(function[value].op.is_floating(), |home| dominators.dominates(home, above)) {
-                *counts.entry(value).or_default() += 1;
-            }
-        }
-        if let Some((usual, _)) = counts.into_iter().max_by_key(|&(_, count)| count) {
-            self.definitions.retain(|&(_, value)| value != usual);
-            self.initial = Some((above, usual));
-        }
-    }
-}
+use super::carry::{Carried, Carrying, Homes};
 
 /// What takes an edge's argument to its parameter.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -53,9 +19,6 @@ enum Carrier {
     Shared(Type, usize),
 }
 
-/// Where each value is defined.
-type Homes = SecondaryMap<Value, Option<Block>>;
-
 /// `taken` holds the original edges with the blocks where they now start; `reads` the uses of the target variable.
 pub fn run(
     function: &mut Function,
@@ -63,6 +26,7 @@ pub fn run(
     mut taken: Vec<(Block, Edge)>,
     reads: &[(Block, Value)],
     crowded: &EntitySet<Block>,
+    is_tangled: bool,
 ) {
     let cfg = &Cfg::new(function);
     let dominators = &Dominators::new(cfg);
@@ -74,11 +38,11 @@ pub fn run(
     for &block in &cfg.order {
         params[block] = std::mem::take(&mut function[block].params);
     }
-    restore_dominance(function, cfg, dominators, &homes, &mut taken);
+    restore_dominance(function, cfg, dominators, &homes, &mut taken, is_tangled);
 
     let mut carriers = BTreeMap::<Carrier, (Carried, Vec<Value>)>::new();
     let mut is_listed = EntitySet::new();
-    let mut target = Carried { uses: reads.iter().map(|&(block, _)| block).collect(), ..Carried::default() };
+    let mut target = Carried::new(Vec::new(), reads.iter().map(|&(block, _)| block).collect());
     for (block, edge) in &taken {
         if !reads.is_empty() {
             target.definitions.push((*block, function.constant(Type::I32, original.position(edge.block) as u64)));
@@ -100,18 +64,18 @@ pub fn run(
             }
         }
     }
-    let mut ssa = Ssa::new(cfg, dominators);
+    let mut carrying = Carrying::new(cfg, dominators, is_tangled);
     let mut replacements = Vec::new();
     for (carrier, (mut carried, receivers)) in carriers {
         if matches!(carrier, Carrier::Own(_)) && !original.is_header(carried.uses[0]) {
             carried.start_with_usual(function, dominators, &homes);
         }
-        let values = carry(function, &mut ssa, dominators, function.ty(receivers[0]), &carried);
+        let values = carrying.carry(function, function.ty(receivers[0]), &carried);
         replacements.extend(receivers.into_iter().zip(values));
     }
-    let targets = carry(function, &mut ssa, dominators, Type::I32, &target);
+    let targets = carrying.carry(function, Type::I32, &target);
     replacements.extend(reads.iter().map(|&(_, read)| read).zip(targets));
-    ssa.finish(function);
+    carrying.finish(function);
     for (old, new) in replacements {
         function.replace(old, new);
     }
@@ -164,28 +128,28 @@ fn restore_dominance(
     dominators: &Dominators,
     homes: &Homes,
     taken: &mut [(Block, Edge)],
+    is_tangled: bool,
 ) {
     let mut stranded = BTreeMap::<Value, Carried>::new();
     visit_uses(function, cfg, taken, |block, &mut used| {
         if let Some(home) = homes[used].filter(|&home| !dominators.dominates(home, block)) {
-            stranded
-                .entry(used)
-                .or_insert_with(|| Carried { definitions: vec![(home, used)], ..Carried::default() })
-                .uses
-                .push(block);
+            let uses = &mut stranded.entry(used).or_insert_with(|| Carried::new(vec![(home, used)], Vec::new())).uses;
+            if uses.last() != Some(&block) {
+                uses.push(block);
+            }
         }
     });
     if stranded.is_empty() {
         return;
     }
-    let mut ssa = Ssa::new(cfg, dominators);
+    let mut carrying = Carrying::new(cfg, dominators, is_tangled);
     let mut carried_to = FxHashMap::default();
     for (&value, carried) in &stranded {
-        let values = carry(function, &mut ssa, dominators, function.ty(value), carried);
+        let values = carrying.carry(function, function.ty(value), carried);
         carried_to.extend(carried.uses.iter().map(|&block| (block, value)).zip(values));
     }
     visit_uses(function, cfg, taken, |block, used| *used = carried_to.get(&(block, *used)).copied().unwrap_or(*used));
-    ssa.finish(function);
+    carrying.finish(function);
 }
 
 fn visit_uses(
@@ -198,17 +162,4 @@ fn visit_uses(
     for (block, edge) in taken {
         edge.args.iter_mut().for_each(|used| visit(*block, used));
     }
-}
-
-/// The value at each use.
-fn carry(function: &mut Function, ssa: &mut Ssa, dominators: &Dominators, ty: Type, carried: &Carried) -> Vec<Value> {
-    let variable = ssa.declare(ty);
-    // Ending the old value above all definitions and uses keeps it from being carried around outer loops.
-    if let Some((above, value)) = carried.initial.or_else(|| Some((carried.above(dominators)?, function.undef(ty)))) {
-        ssa.define(variable, above, value);
-    }
-    for &(block, value) in &carried.definitions {
-        ssa.define(variable, block, value);
-    }
-    carried.uses.iter().map(|&block| ssa.at_start(function, variable, block)).collect()
 }
