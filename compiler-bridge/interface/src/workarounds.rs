@@ -87,6 +87,8 @@ workarounds! {
     compiles_at_first_dispatch,
     /// A submission that overlaps the making of a pipeline may run stale code, or lose the device.
     races_pipelines,
+    /// Lanes of a sub-group that pass values through `volatile` local memory do not stay in step.
+    lets_lanes_drift,
     /// A storage buffer binding of more than 256 MiB is offered, but does not work.
     overstates_storage_range,
     /// A fill of 4,096 bytes or more that does not start at a multiple of 16 covers the wrong range.

@@ -94,7 +94,7 @@ fn vulkan_sees_no_cluster_size_that_it_forbids() {
     assert_eq!(["4", "p[1]", "3", "0"].map(clustered_sums), [1, 0, 0, 0]);
 }
 
-fn with_subgroups(selectable_sizes: u32) -> Target {
+pub fn with_subgroups(selectable_sizes: u32) -> Target {
     let subgroups = Subgroups { size: 32, clustered: true, extended_types: false, selectable_sizes, max_count: 8 };
     Target { subgroups: Some(subgroups), spirv_minor_version: 3, max_invocations: 256, ..Target::default() }
 }

@@ -66,3 +66,21 @@ fn a_large_group_with_a_barrier_nests_only_as_deeply_as_an_adreno_can() {
     assert!(code(&loops, FAULT, 512).is_ok());
     assert!(code(&loops, FAULT, 1024).unwrap_err().log.contains("use a smaller group"));
 }
+
+#[test]
+fn lanes_that_pass_values_with_no_barrier_are_kept_in_step() {
+    let barriers = |qualifier: &str, lets_lanes_drift| {
+        let text = format!(
+            "kernel void k(global int *p) {{
+                local int tile[32]; {qualifier} local int *t = tile; int i = get_local_id(0);
+                t[i] = p[i]; if (i < 16) t[i] += t[i + 16]; if (i < 8) p[i] = t[i] + t[i + 8];
+            }}"
+        );
+        let mut target = crate::portability::with_subgroups(0);
+        target.faults.lets_lanes_drift = lets_lanes_drift;
+        let program = Compiler::new(target, HostServices::default()).build(source(&text), "").unwrap();
+        let module = rspirv::dr::load_words(program.kernels()[0].typical_shader().unwrap().spirv).unwrap();
+        module.all_inst_iter().filter(|inst| inst.class.opcode == Op::ControlBarrier).count()
+    };
+    assert_eq!([barriers("volatile", true), barriers("", true), barriers("volatile", false)], [6, 0, 0]);
+}

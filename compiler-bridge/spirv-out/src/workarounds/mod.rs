@@ -2,6 +2,7 @@
 
 pub mod branch_depth;
 mod idle_loads;
+mod lockstep;
 pub mod loop_cap;
 pub mod opt_barriers;
 mod provable;
@@ -23,6 +24,9 @@ pub fn before_legalising(function: &mut Function, arrays: &[Array], job: Job) {
     }
     if job.target.faults.drops_float_conversions {
         opt_barriers::roundings(function);
+    }
+    if job.target.faults.lets_lanes_drift && job.target.subgroups.is_some() {
+        lockstep::run(function, arrays);
     }
     special_values::run(function, arrays, job.target);
 }

@@ -49,6 +49,8 @@ impl DriverReport<'_> {
             negates_long_shifts: is_nvidia,
             miscompiles_long_division: is_nvidia,
             races_pipelines: is_nvidia,
+            // GROMACS loses half of its energies there.
+            lets_lanes_drift: is_nvidia,
             // `tests/opengl/sharing.c` shows this there.
             miscopies_egl_images: is(Driver::NVIDIA_PROPRIETARY),
             // wgpu: FORCE_FILL_BUFFER_WITH_SIZE_GREATER_4096_ALIGNED_OFFSET_16.
