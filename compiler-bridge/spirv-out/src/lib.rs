@@ -20,7 +20,10 @@ use clvk_ir::{Function, FunctionId, Module, Type};
 
 use analysis::limits::Footprint;
 use analysis::usage;
-use lower::{image_choice, legalise, library_calls, memory, printf, same_bits, samplers, specialise, work_item_loops};
+use lower::{
+    image_choice, legalise, library_calls, memory, printf, same_bits, samplers, soft_doubles, specialise,
+    work_item_loops,
+};
 use opt::{barrier_fences, coarsen, coarsen_groups, indexed_arguments};
 use program_data::DataLayout;
 
@@ -109,8 +112,12 @@ impl Backend {
     pub fn prepare(&self, kernel: FunctionId) -> Result<PreparedKernel, Error> {
         let source = &self.module.functions[kernel];
         let mut signature = source.kernel.clone().ok_or_else(|| Error(format!("'{}' is not a kernel", source.name)))?;
-        let mut function = clvk_passes::inline_all(&self.module, kernel, &self.target.tuning)
-            .map_err(|error| Error(error.to_string()))?;
+        let inline =
+            |tuning| clvk_passes::inline_all(&self.module, kernel, &tuning).map_err(|it| Error(it.to_string()));
+        let mut function = inline(self.target.tuning)?;
+        if soft_doubles::is_needed(&function, &self.target) {
+            function = inline(soft_doubles::tuning(self.target.tuning))?;
+        }
         if self.target.presented_family == GpuFamily::Adreno && lower::written_constants::privatise(&mut function)? {
             clvk_passes::optimise(&mut function, &self.module, &self.target.tuning);
         }
@@ -130,6 +137,8 @@ impl Backend {
     pub fn shader(&self, kernel: &PreparedKernel, variant: &Variant) -> Result<Shader, Error> {
         let tuning = variant.tuning.unwrap_or(self.target.tuning);
         let tuning = if variant.grid.is_sparse { tuning.when_sparse() } else { tuning };
+        let has_soft_doubles = soft_doubles::is_needed(&kernel.function, &self.target);
+        let tuning = if has_soft_doubles { soft_doubles::tuning(tuning) } else { tuning };
         let target = &Target { tuning, ..self.target.clone() };
         let job = Job {
             module: &self.module,

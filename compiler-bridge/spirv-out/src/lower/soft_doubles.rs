@@ -2,13 +2,24 @@
 
 use std::collections::hash_map::Entry;
 
+use clvk_interface::{Tuning, Unrolling};
 use clvk_ir::{Alu, Builder, Cast, Function, Inst, Module, Op, Scalar, Type};
 use rustc_hash::FxHashMap;
 
 use crate::{Error, Job, Target};
 
+/// A device with no 64-bit integers makes about three instructions of each.
+const INLINED_SIZE: usize = 6000;
+
 pub fn is_needed(function: &Function, target: &Target) -> bool {
     target.float64.is_none() && function.values.values().any(|inst| inst.ty.scalar == Scalar::F64)
+}
+
+/// For a kernel that needs them. Each operation is hundreds of instructions, beside which neither a loop's own work nor
+/// a call counts.
+pub fn tuning(usual: Tuning) -> Tuning {
+    let unrolling = Unrolling { full_size: 0, partial_size: 0, ..usual.unrolling };
+    Tuning { unrolling, inlined_size: usual.inlined_size.min(INLINED_SIZE), ..usual }
 }
 
 /// Replaces each operation by the library's routine. They are large, so the inliner decides which to share.
