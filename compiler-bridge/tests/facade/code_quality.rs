@@ -1,6 +1,6 @@
 //! The shape of the SPIR-V, where speed depends on it.
 
-use clvk_compiler_bridge::{Coarsening, Grid, Tuning, Variant};
+use clvk_compiler_bridge::{Coarsening, Compiler, Grid, HostServices, Optimisations, Target, Tuning, Variant};
 use rspirv::grammar::INSTRUCTION_TABLE;
 use rspirv::spirv::{MemorySemantics, Op, StorageClass};
 
@@ -157,6 +157,35 @@ fn many_exits_and_tangled_labels_give_code_in_proportion() {
         let (small, large) = (words(100), words(500));
         assert!(large < 6 * small, "{small} words grew to {large}");
     }
+}
+
+/// A driver that caps the iterations of loops gets none that runs once, and so no such break.
+#[test]
+fn calls_leave_a_subroutine_by_a_break() {
+    let call = |n: usize| format!("if (p[{n}]) {{ if (p[v.s0]) v = f(v, p + {n}); v.s{} += p[v.s1]; }}", n % 8);
+    let text = format!(
+        "uint8 f(uint8 v, global uint *p) {{ return v.s12345670 * *p; }}
+         kernel void k(global uint *p, uint8 v) {{ {} vstore8(v, 0, p); }}",
+        (0..40).map(call).collect::<String>()
+    );
+    let [with, without] = [false, true].map(|is_capped| {
+        let mut target = Target::default();
+        (target.tuning.skipped, target.faults.caps_loop_iterations) = (Optimisations::INLINE, is_capped);
+        let program = Compiler::new(target, HostServices::default()).build(source(&text), "").unwrap();
+        Code(rspirv::dr::load_words(program.kernels()[0].typical_shader().unwrap().spirv).unwrap()).count(Op::Phi)
+    });
+    assert!(3 * with < without, "{with} phis, and {without} with no break");
+}
+
+#[test]
+fn a_loop_of_emulated_doubles_is_not_unrolled() {
+    let multiplications = |turns: u32| {
+        let text = format!(
+            "kernel void k(global double *p) {{ double x = *p; for (int i = 0; i < {turns}; i++) x *= x; *p = x; }}"
+        );
+        Code::of(&text, [64, 1, 1], Coarsening::None).count(Op::UMulExtended)
+    };
+    assert!(multiplications(1) > 0 && multiplications(64) == multiplications(1));
 }
 
 #[test]

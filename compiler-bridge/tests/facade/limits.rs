@@ -2,7 +2,7 @@
 
 use std::{fs, thread};
 
-use crate::{compiler, shader, source, variant};
+use crate::{compiler, shader, source};
 
 fn on_small_stack<T: Send>(job: impl FnOnce() -> T + Send) -> T {
     thread::scope(|scope| {

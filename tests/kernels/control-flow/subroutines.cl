@@ -101,3 +101,27 @@ kernel void lanes_stay_together(CHECKS) {
         CHECK(lanes == size);
     }
 }
+
+// Each level needs its argument before its call, and only something computed from it afterwards.
+#define SCALED(n, below)                                                       \
+    uint scaled##n(uint path, uint factor) {                                   \
+        uint tripled = factor * 3;                                             \
+        switch (path & 3) {                                                    \
+        case 0: return scaled##below(path >> 2, factor + 1) + tripled;         \
+        case 1: return scaled##below(path >> 2, factor + 2) + tripled;         \
+        case 2: return scaled##below(path >> 2, factor + 3) + tripled;         \
+        default: return scaled##below(path >> 2, factor + 4) + tripled;        \
+        }                                                                      \
+    }
+uint scaled0(uint path, uint factor) { return factor; }
+SCALED(1, 0) SCALED(2, 1) SCALED(3, 2) SCALED(4, 3) SCALED(5, 4) SCALED(6, 5) SCALED(7, 6) SCALED(8, 7) SCALED(9, 8)
+
+//! run values_of_arguments_outlive_calls global=8 local=8
+kernel void values_of_arguments_outlive_calls(CHECKS) {
+    uint factor = get_global_id(0), sum = 0, path = own_path();
+    for (int level = 0; level < 9; level++, path >>= 2) {
+        sum += 3 * factor;
+        factor += 1 + (path & 3);
+    }
+    CHECK(scaled9(own_path(), get_global_id(0)) == sum + factor);
+}

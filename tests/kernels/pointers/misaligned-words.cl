@@ -86,3 +86,21 @@ kernel void vectors_between_their_places(global uint *in, global uint *out, uint
     size_t row = get_global_id(0);
     *(global uint4 *)(out + 4 * row + 1) = *(global uint4 *)(in + pitch * row + 1);
 }
+
+// So many loads get no test of their own. Each byte holds its own offset.
+#define RISING(T, first) (T)((ulong)(first) * 0x0101010101010101 + 0x0706050403020100)
+#define LOAD(T, offset) wrong += *(global T *)(bytes + at[offset]) != RISING(T, offset % 16);
+#define THREE(offset) LOAD(ushort, offset) LOAD(uint, offset) LOAD(ulong, offset)
+#define TWELVE(n) THREE(4 * n) THREE((4 * n + 1)) THREE((4 * n + 2)) THREE((4 * n + 3))
+#define SIXTY(n) TWELVE(5 * n) TWELVE((5 * n + 1)) TWELVE((5 * n + 2)) TWELVE((5 * n + 3)) TWELVE((5 * n + 4))
+
+//! run hundreds_of_loads global=1
+//!   uchar[] 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22
+//!   uint[] 0*100
+kernel void hundreds_of_loads(CHECKS, global const uchar *bytes, volatile global uint *at) {
+    for (uint i = 0; i < OPAQUE(100); i++)
+        at[i] = i % 16;
+    uint wrong = 0;
+    SIXTY(0) SIXTY(1) SIXTY(2) SIXTY(3) SIXTY(4)
+    CHECK(wrong == 0);
+}

@@ -24,17 +24,25 @@ use crate::subroutines;
 /// The most instructions and blocks that one function may have once its calls are inlined.
 pub const MAX_INLINED_INSTRUCTIONS: usize = 4_000_000;
 
-/// About what entering and leaving a subroutine adds to the code, in instructions. Nothing smaller becomes one.
+/// About what entering and leaving a subroutine adds to the code, in instructions.
 pub const CALL_SIZE: usize = 40;
 
-/// A function is a subroutine if its size, times the growth that its copies would cause, reaches this. The smaller it is,
-/// the larger the share of its time that a call would cost.
-const WORTH_SHARING: usize = 200_000;
+/// The least that a function must reach to be a subroutine.
+#[derive(Clone, Copy)]
+struct Threshold {
+    size: usize,
+    /// Its size, times the growth that its copies would cause. The smaller a function is, the larger the share of its time
+    /// that a call would cost.
+    worth: usize,
+}
+
+const USUAL: Threshold = Threshold { size: CALL_SIZE, worth: 200_000 };
 
 /// A kernel that has more instructions than this even with subroutines is *huge*. A driver takes minutes over it, so it is
 /// made as small as it can be: far smaller functions are shared, and each has one body.
 const HUGE_SIZE: usize = 48_000;
-const WORTH_SHARING_IF_HUGE: usize = 5_000;
+/// What gave Cycles's kernels the least SPIR-V. One load may become dozens of instructions.
+const IF_HUGE: Threshold = Threshold { size: 15, worth: 10_000 };
 
 /// Why a kernel cannot be made into one function.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -54,7 +62,7 @@ pub fn inline_all(module: &Module, root: FunctionId, tuning: &Tuning) -> Result<
     let mut inliner = Inliner { module, tuning, prepared: FxHashMap::default(), shared: FxHashSet::default() };
     let budget = if tuning.allows(Optimisations::INLINE) { tuning.inlined_size } else { 0 };
     let may_share = inliner.size_if_inlined(&graph) > budget;
-    inliner.prepare_all(&graph, may_share.then_some(WORTH_SHARING))?;
+    inliner.prepare_all(&graph, may_share.then_some(USUAL))?;
     // The first estimate was of code that had not been simplified.
     if may_share && inliner.size_if_inlined(&graph) <= budget {
         inliner.shared.clear();
@@ -64,7 +72,7 @@ pub fn inline_all(module: &Module, root: FunctionId, tuning: &Tuning) -> Result<
     let is_huge = shared_size > 0 && own_size(&function).saturating_add(shared_size) > HUGE_SIZE;
     if is_huge {
         (inliner.prepared, inliner.shared) = Default::default();
-        inliner.prepare_all(&graph, Some(WORTH_SHARING_IF_HUGE))?;
+        inliner.prepare_all(&graph, Some(IF_HUGE))?;
         function = inliner.flatten(root, false)?;
     }
     if inliner.shared.is_empty() {
@@ -114,23 +122,23 @@ impl Inliner<'_> {
         size
     }
 
-    /// Simplifies each function that has several callers. With `worth_sharing`, some become subroutines.
-    fn prepare_all(&mut self, graph: &CallGraph, worth_sharing: Option<usize>) -> Result<(), InlineError> {
+    /// Simplifies each function that has several callers. With a `threshold`, some become subroutines.
+    fn prepare_all(&mut self, graph: &CallGraph, threshold: Option<Threshold>) -> Result<(), InlineError> {
         for (&id, &sites) in graph.callees_first.iter().filter_map(|id| graph.call_sites.get_key_value(id)) {
             if sites > 1 && !self.module.functions[id].is_declaration() {
-                self.prepare(id, sites, worth_sharing.filter(|_| !self.shrinks_at_launch(id)))?;
+                self.prepare(id, sites, threshold.filter(|_| !self.shrinks_at_launch(id)))?;
             }
         }
         Ok(())
     }
 
-    fn prepare(&mut self, id: FunctionId, sites: usize, worth_sharing: Option<usize>) -> Result<(), InlineError> {
-        let may_share = worth_sharing.is_some();
+    fn prepare(&mut self, id: FunctionId, sites: usize, threshold: Option<Threshold>) -> Result<(), InlineError> {
+        let may_share = threshold.is_some();
         let mut function = self.flatten(id, may_share)?;
         prepare_callee(&mut function, self.module, self.tuning);
         let size = own_size(&function) + CALL_SIZE * callees(&function).len();
         let worth = size.saturating_mul(size).saturating_mul(sites - 1);
-        let is_worth_it = size >= CALL_SIZE && worth_sharing.is_some_and(|least| worth >= least);
+        let is_worth_it = threshold.is_some_and(|least| size >= least.size && worth >= least.worth);
         let is_asked_for = !self.tuning.allows(Optimisations::INLINE) && !self.module.functions[id].is_built_in;
         if may_share && (is_worth_it || is_asked_for) {
             self.shared.insert(id);

@@ -37,7 +37,6 @@ impl Steps {
         module: &Module,
     ) -> Self {
         let Routine { mut function, origins, callees } = routine;
-        let used = used_arguments(&function, &region, kernel_params);
         let roots = Roots::new(&function);
         let classes: Vec<Class> = (function.values.iter())
             .map(|(value, inst)| (inst.ty, roots.origin(&function, value, number, &origins, module)))
@@ -49,11 +48,6 @@ impl Steps {
             _ if (value.as_u32() as usize) < first_result => classes[value.as_u32() as usize],
             ty => (ty, super::origins::has_origin(ty).then_some(Origin::Own(number, value))),
         };
-        let passing = used.iter().map(|used| used.filter(|it| !it.lasts).map(|it| class(&function, it.param)));
-        let lasting =
-            used.iter().map(|used| used.filter(|it| it.lasts).map(|it| frame.reserve(class(&function, it.param))));
-        let arguments =
-            lasting.zip(registers::transfer(passing)).map(|(lasting, passing)| lasting.or(passing)).collect();
         let returned = returns(&function).first().map(|&(_, last)| function[last].args.clone()).unwrap_or_default();
         let is_defined = |value: &Value| function[*value].op != Op::Undef;
         let results =
@@ -62,6 +56,13 @@ impl Steps {
 
         let cuts: Vec<_> = region.pauses.iter().map(|pause| (pause.block, pause.resume)).collect();
         let live = pass_live_values(&mut function, region.start, &cuts);
+        // Only now, since a value may have been computed anew from an argument.
+        let used = used_arguments(&function, &region, kernel_params);
+        let passing = used.iter().map(|used| used.filter(|it| !it.lasts).map(|it| class(&function, it.param)));
+        let lasting =
+            used.iter().map(|used| used.filter(|it| it.lasts).map(|it| frame.reserve(class(&function, it.param))));
+        let arguments =
+            lasting.zip(registers::transfer(passing)).map(|(lasting, passing)| lasting.or(passing)).collect();
         let mut saved = SecondaryMap::new();
         for pause in &region.pauses {
             let values: Vec<_> = live[pause.resume].iter().map(|&value| (value, class(&function, value))).collect();
