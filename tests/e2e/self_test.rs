@@ -87,7 +87,7 @@ fn a_report_has_both_commands_and_can_be_worn() {
     let path = folder.path().join("report.txt");
     let report = fs::read_to_string(&path).unwrap();
     for (part, count) in
-        [("# 1 passed", 1), ("# 2 passed", 0), ("# copy by a kernel", 1), ("set to licm", 2), ("private", 0)]
+        [("# 1 passed", 1), ("# 3 passed", 0), ("# copy by a kernel", 1), ("set to licm", 2), ("private", 0)]
     {
         assert_eq!(report.matches(part).count(), count, "{part} in {report}");
     }

@@ -47,20 +47,23 @@ pub const CHECKS: &[Check] = checks! {
         "images" => commands::images,
         "image-layers" => commands::image_layers,
         "early-return" => commands::early_return,
+        "probed-fma" => commands::probed_fma,
     }
     kernels {
-        "arguments/by-value" "arguments/local-sizes"
+        "arguments/by-value" "arguments/indexed-structs" "arguments/local-sizes"
         "builtins/atomics" "builtins/bit_fields_and_dot_products" "builtins/conversions" "builtins/conversions_double"
         "builtins/double_denormals" "builtins/float_atomics" "builtins/float_functions" "builtins/half_arithmetic"
-        "builtins/half_storage" "builtins/integer" "builtins/maths_values" "builtins/special_values"
+        "builtins/half_atomics" "builtins/half_storage" "builtins/integer"
+        "builtins/maths_values" "builtins/special_values"
         "builtins/required_sub_group_sizes" "builtins/sub_groups" "builtins/work_groups"
         "control-flow/counted-loops" "control-flow/deep-nesting" "control-flow/driver-faults"
-        "control-flow/irreducible" "control-flow/many-targets"
+        "control-flow/irreducible" "control-flow/many-targets" "control-flow/register-pressure"
+        "control-flow/subroutines"
         "integers/division" "integers/sixty-four-bits"
         "language/generic-space"
-        "local-memory/strided-tiles"
+        "local-memory/strided-tiles" "local-memory/wide-and-narrow"
         "narrow-types/negation" "narrow-types/shared-words" "narrow-types/swaps-and-division"
-        "pointers/misaligned-words" "pointers/sums-in-memory"
+        "pointers/misaligned-words" "pointers/shared-indices" "pointers/sums-in-memory"
         "pointers/null-and-aliased-arguments" "pointers/pointers-as-data" "pointers/private-bytes"
         "pointers/reinterpreted-buffers" "pointers/small-private-arrays" "pointers/step-past-the-end"
         "printf/conversions"

@@ -136,3 +136,19 @@ pub fn early_return(session: &Session) -> Result<Passed> {
     session.run(&kernel, &64.into(), &[Argument::Memory(&values), count, index])?;
     compare(&session.read(&values)?, |_| 1_u32)
 }
+
+/// The library trusts the driver's `Fma` if a probe of one sum finds it fused, so this tries many. Each result is the
+/// rounding error of a product, which is zero if the product is rounded first.
+pub fn probed_fma(session: &Session) -> Result<Passed> {
+    const COUNT: usize = 1024;
+    const SOURCE: &str = "kernel void errors(global const float4 *operands, global float *results) {
+        float4 own = operands[get_global_id(0)];
+        results[get_global_id(0)] = fma(own.x, own.y, own.z);
+    }";
+    let factors = (1..=COUNT).map(|index| (1.0 / index as f32, 1000.0 - (index as f32).sqrt()));
+    let operands: Vec<_> = factors.map(|(x, y)| [x, y, -(x * y), 0.0]).collect();
+    let (given, results) = (session.buffer(&operands)?, session.buffer(&[0_f32; COUNT])?);
+    let kernel = session.build(SOURCE, "")?.kernel("errors")?;
+    session.run(&kernel, &COUNT.into(), &[Argument::Memory(&given), Argument::Memory(&results)])?;
+    compare(&session.read(&results)?, |index| operands[index][0].mul_add(operands[index][1], operands[index][2]))
+}
