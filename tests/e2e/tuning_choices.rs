@@ -64,10 +64,17 @@ impl Generator {
             3 | 4 => format!("{} = {value};", self.pick(&["s", "t"])),
             5 => format!("if ({} < {}) {{ {} }}", terms[0], terms[1], self.block(in_loop, depth + 1)),
             6 | 7 if depth == 0 && self.has_barriers => {
-                let place = self.pick(&["127 - own", "own / 2", "get_local_id(0)", "(own + 8) % 128"]);
+                let place = self.pick(&["own", "127 - own", "own / 2", "get_local_id(0)", "(own + 8) % 128"]);
                 let test = self.pick(&["1", "own < 40", "get_local_id(0) > 2", "s > t"]);
+                let store = self.pick(&[
+                    "tile[own] =",
+                    "tile[own] =",
+                    "tile[own] +=",
+                    "tile[127 - own] =",
+                    "if (s > 0) tile[own] =",
+                ]);
                 format!(
-                    "tile[own] = {value}; {BARRIER} if ({test}) t = tile[{place}] / (own < 64 ? 3.0f : 7.0f); {BARRIER}"
+                    "{store} {value}; {BARRIER} if ({test}) t = tile[{place}] / (own < 64 ? 3.0f : 7.0f); {BARRIER}"
                 )
             }
             _ if in_loop => format!("s += {} * 0.01f;", terms[0]),
@@ -94,7 +101,7 @@ fn source(seed: u64) -> String {
         0 => format!("for (int i = 0; i < n; i++) {{ {} t -= in[i * 24 + x]; }}", generator.block(true, 2)),
         _ => (0..2).map(|_| generator.block(false, 0)).collect(),
     };
-    let body = if generator.has_barriers { format!("{body} {BARRIER}") } else { body };
+    let body = if generator.has_barriers { format!("tile[own] = 2; {BARRIER} {body} s += tile[own];") } else { body };
     let guard = if generator.has_barriers { "1" } else { generator.pick(&["1", "x < 23 && y < 130"]) };
     let id = generator.pick(&["y * 24 + x", "x * 144 + y"]);
     format!(

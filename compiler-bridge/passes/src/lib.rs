@@ -22,6 +22,7 @@ mod live_values;
 mod load_store_elim;
 mod mem2reg;
 mod narrow;
+mod own_words;
 mod params;
 mod pipeline;
 mod reducible;
@@ -43,6 +44,7 @@ pub use inline::{CALL_SIZE, InlineError, MAX_INLINED_INSTRUCTIONS, callees, inli
 pub use known_bits::{Bits, KnownBits};
 pub use licm::hoist_invariants;
 pub use live_values::pass_live_values;
+pub use own_words::run as promote_own_words;
 pub use params::remove_dominated_params;
 pub use pipeline::{optimise, promote_scalars, split_vectors, tidy, unroll_partly};
 pub use reducible::make_reducible;

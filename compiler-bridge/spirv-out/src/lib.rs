@@ -163,6 +163,7 @@ impl Backend {
         same_bits::hide_new_constants(function, job);
         specialise::run(function, job);
         clvk_passes::optimise(function, job.module, &job.target.tuning);
+        opt::promote_own_words(function, job);
         let job = Job { coarsened: coarsen_groups::run(function, job), ..job };
         if job.loops_over_work_items() {
             work_item_loops::apply(function);

@@ -6,7 +6,7 @@
 
 use clvk_interface::OffsetArgument;
 use clvk_ir::analysis::{Cfg, Dominators, Loops};
-use clvk_ir::{Alu, Block, Cast, Function, Op, SecondaryMap, Space, Value};
+use clvk_ir::{Alu, Block, Cast, Function, Inst, Op, SecondaryMap, Space, Value};
 use clvk_passes::{KnownBits, base_and_offset};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -48,9 +48,9 @@ pub fn spread_least(function: &Function, numbers: &mut SecondaryMap<Value, u32>)
 }
 
 /// The arguments that, by being multiples of something, would show an access to be aligned for its whole width.
-pub fn offset_arguments(function: &Function) -> Vec<OffsetArgument> {
+pub fn offset_arguments(function: &Function, unrolls: bool) -> Vec<OffsetArgument> {
     let wanted = |value: Value| match &function[value] {
-        inst @ clvk_ir::Inst { op: Op::Load(access) | Op::Store(access), .. } => {
+        inst @ Inst { op: Op::Load(access) | Op::Store(access), .. } => {
             let width = alignment_of(function.accessed_type(inst).bytes(0).into());
             Some((inst.args[0], width.max(access.align.min(WIDEST))))
         }
@@ -61,7 +61,7 @@ pub fn offset_arguments(function: &Function) -> Vec<OffsetArgument> {
     let homes = cfg.homes(function);
     let (mut needs, mut arguments) = (vec![1; function.params.len()], Vec::new());
     // What makes accesses safe is listed apart from what only joins them, so that a launch may have just the first.
-    for accesses in [function.instructions().filter_map(wanted).collect(), runs_of_loads(function, &cfg)] {
+    for accesses in [function.instructions().filter_map(wanted).collect(), runs_of_loads(function, &cfg, unrolls)] {
         let before = needs.clone();
         for (pointer, align) in accesses {
             let (visited, found) = Default::default();
@@ -81,7 +81,8 @@ pub fn offset_arguments(function: &Function) -> Vec<OffsetArgument> {
 }
 
 /// The pointers from which a loop reads [`WIDEST`] bytes in pieces, and which would give one load if they were aligned.
-fn runs_of_loads(function: &Function, cfg: &Cfg) -> Vec<(Value, u32)> {
+/// If the device `unrolls` loops, also the starts of the rows that a loop walks along.
+fn runs_of_loads(function: &Function, cfg: &Cfg, unrolls: bool) -> Vec<(Value, u32)> {
     let loops = Loops::new(cfg, &Dominators::new(cfg));
     let (mut runs, width) = (Vec::new(), i64::from(WIDEST));
     for &block in cfg.order.iter().filter(|&&block| loops.depth(block) > 0) {
@@ -93,10 +94,40 @@ fn runs_of_loads(function: &Function, cfg: &Cfg) -> Vec<(Value, u32)> {
                 let bytes = covered.entry((base, offset.div_euclid(width))).or_default();
                 *bytes |= ((1 << inst.ty.bytes(u64::BITS)) - 1) << offset.rem_euclid(width);
                 runs.extend((*bytes == (1 << WIDEST) - 1).then_some((base, WIDEST)));
+                runs.extend(start_of_row(function, cfg, &loops, block, inst).filter(|_| unrolls));
             }
         }
     }
     runs
+}
+
+/// For a load of `pointer[start + counter]` whose counter rises by one: the start, and what it should be a multiple of.
+fn start_of_row(function: &Function, cfg: &Cfg, loops: &Loops, block: Block, load: &Inst) -> Option<(Value, u32)> {
+    let header = loops[loops.innermost(block)?].header;
+    let is_counter = |value: Value| {
+        let position = function[header].params.iter().position(|&param| param == value);
+        let passed = cfg.predecessors(header).iter().filter_map(|edge| Some(edge.get(function).args[position?]));
+        passed
+            .map(|next| &function[next])
+            .any(|it| Alu::Add == it.op && it.args[0] == value && function.as_constant(it.args[1]) == Some(1))
+    };
+    let (pointer, stride) = (&function[load.args[0]], load.ty.bytes(u64::BITS));
+    if pointer.op != (Op::PointerAdd { stride }) || !stride.is_power_of_two() {
+        return None;
+    }
+    let index = &function[pointer.args[1]];
+    let index = if matches!(index.op, Op::Cast(Cast::SignExtend | Cast::ZeroExtend)) {
+        &function[index.args[0]]
+    } else {
+        index
+    };
+    match index.args[..] {
+        _ if is_counter(pointer.args[1]) => Some((pointer.args[0], WIDEST)),
+        [start, counter] | [counter, start] if Alu::Add == index.op && is_counter(counter) => {
+            Some((start, WIDEST / stride))
+        }
+        _ => None,
+    }
 }
 
 struct Search<'a> {

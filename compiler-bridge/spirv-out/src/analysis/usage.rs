@@ -97,7 +97,7 @@ pub fn find(
         }
     }
     usage.exchanges_values = usage.uses_subgroups && subgroups::may_exchange(function, signature, target);
-    usage.offset_arguments = alignment::offset_arguments(function);
+    usage.offset_arguments = alignment::offset_arguments(function, target.tuning.unrolling.partial_size > 0);
     usage.instructions = function.instructions().count() as u32;
     usage.cost = super::cost::of_a_work_item(function);
     (usage.traffic, usage.streams) = super::traffic::estimate(function, !usage.observes_work_groups);
