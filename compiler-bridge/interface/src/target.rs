@@ -216,7 +216,7 @@ impl Target {
     /// Whether sub-groups make progress independently. Those that are wider than the hardware's do, by taking turns.
     pub fn has_independent_subgroups(&self) -> bool {
         let (size, hardware) = (self.subgroup_size(), self.hardware_subgroup_size());
-        size > hardware || size == hardware && self.independent_subgroups
+        size > hardware || size == hardware && self.independent_subgroups && self.subgroups.is_some()
     }
 
     pub fn subgroup_size_of(&self, kernel: &KernelSignature) -> u32 {
@@ -228,15 +228,25 @@ impl Target {
     /// Intel's and Qualcomm's compilers choose among several sizes. Kernels that forget to require one still take a
     /// row of their group for a sub-group, so a row that has one of those sizes becomes one.
     pub fn row_subgroup_size(&self, kernel: &KernelSignature, [row, height, depth]: [u32; 3]) -> Option<u8> {
-        let sizes: &[u8] = match self.presented_family {
-            GpuFamily::Adreno => &[64],
-            GpuFamily::Intel => &[8, 16],
-            _ => return None,
-        };
-        let usual = self.subgroup_size();
         // No group has more sub-groups than the device reports.
-        let fits = row < usual && height.saturating_mul(depth) <= self.max_invocations / usual;
-        sizes.iter().copied().find(|&size| u32::from(size) == row && fits && kernel.required_subgroup_size.is_none())
+        let fits = || height.saturating_mul(depth) <= self.max_invocations / self.subgroup_size();
+        self.row_sizes(kernel).iter().copied().find(|&size| u32::from(size) == row && fits())
+    }
+
+    fn row_sizes(&self, kernel: &KernelSignature) -> &'static [u8] {
+        match self.presented_family {
+            _ if kernel.required_subgroup_size.is_some() => &[],
+            GpuFamily::Adreno if self.subgroup_size() > 64 => &[64],
+            GpuFamily::Intel => &[8, 16],
+            _ => &[],
+        }
+    }
+
+    /// Whether the hardware lets each of the kernel's sub-groups run while another waits, at every local size.
+    pub fn lets_subgroups_run(&self, kernel: &KernelSignature) -> bool {
+        let least = self.row_sizes(kernel).first().map_or(self.subgroup_size_of(kernel), |&size| size.into());
+        let hardware = self.subgroups.map_or(self.subgroup_size(), |it| it.size_for(least, self.max_invocations));
+        self.independent_subgroups && least >= hardware
     }
 
     /// Why a kernel cannot require sub-groups of this size, as words that follow the kernel's name in a build log.

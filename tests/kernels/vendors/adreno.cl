@@ -67,6 +67,10 @@ __attribute__((intel_reqd_sub_group_size(8))) kernel void relay_8(global atomic_
     relay(turn, get_local_id(0) / 8, 3);
 }
 
+//! run relay_unasked global=128 local=128
+//!   int[] 0 => 2
+kernel void relay_unasked(global atomic_int *turn) { relay(turn, get_local_id(0) / 64, 2); }
+
 //! run lock global=8 local=8
 //!   int[] 0 0 => 0 8
 __attribute__((intel_reqd_sub_group_size(1))) kernel void lock(volatile global int *words) {

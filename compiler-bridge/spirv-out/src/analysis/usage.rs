@@ -27,9 +27,7 @@ pub fn find(
             origins.expose_buffers(signature, data);
         }
     }
-    // A kernel that fixes the size knows its sub-groups without asking.
-    usage.uses_subgroups =
-        signature.required_subgroup_size.is_some() && subgroups::progress::relies_on_progress(function, target);
+    usage.uses_subgroups = subgroups::progress::may_starve(function, signature, target);
     let (mut touched, mut seen) = (Vec::new(), rustc_hash::FxHashSet::default());
     for value in function.instructions() {
         let inst = &function[value];

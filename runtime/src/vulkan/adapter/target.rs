@@ -51,8 +51,7 @@ impl DriverReport<'_> {
             subgroups: self.subgroups(),
             // Vulkan promises nothing. AMD, Arm and Qualcomm list `cl_khr_subgroups`, which requires it, in their own
             // OpenCL drivers, and NVIDIA promises it in CUDA. Intel denies it.
-            independent_subgroups: self.subgroups().is_some()
-                && matches!(self.properties.core.vendor_id, AMD | ARM | NVIDIA | QUALCOMM),
+            independent_subgroups: matches!(self.properties.core.vendor_id, AMD | ARM | NVIDIA | QUALCOMM),
             integer_dot_product: on(features.dot_product.shader_integer_dot_product),
             subgroup_clock: on(features.clock.shader_subgroup_clock),
             device_clock: on(features.clock.shader_device_clock),

@@ -39,8 +39,7 @@ pub fn lower(function: &mut Function, job: Job) -> Result<u32, Error> {
 pub fn may_exchange(function: &Function, signature: &KernelSignature, target: &Target) -> bool {
     let size = target.subgroup_size_of(signature);
     let hardware = target.subgroups.map_or(1, |subgroups| subgroups.size_for(size, target.max_invocations));
-    let is_left_to_hardware = size == hardware && target.independent_subgroups;
-    size > hardware || !is_left_to_hardware && progress::relies_on_progress(function, target)
+    size > hardware || progress::may_starve(function, signature, target)
 }
 
 pub fn is_about_subgroups(function: &Function, inst: &Inst) -> bool {

@@ -1,6 +1,6 @@
 //! Finds the kernels whose sub-groups must take turns, because one may wait for another that the hardware would starve.
 
-use clvk_interface::Target;
+use clvk_interface::{KernelSignature, Target};
 use clvk_ir::analysis::{Cfg, Dominators, Loops};
 use clvk_ir::{Atomic, Block, Cast, EntitySet, Function, Inst, MemoryAccess, Op, Space, Value};
 
@@ -8,12 +8,18 @@ use crate::Job;
 
 pub(super) fn must_take_turns(function: &Function, job: Job) -> bool {
     let size = job.subgroup_size();
-    let is_left_to_hardware = size == job.hardware_subgroup_size() && job.target.independent_subgroups;
+    // The barriers of a wider sub-group's exchanges would keep the others from running.
+    let is_left_to_hardware = size == job.hardware_subgroup_size() && job.target.lets_subgroups_run(job.signature);
     !is_left_to_hardware && job.work_items() > size && relies_on_progress(function, job.target)
 }
 
+/// Whether some launch would starve a sub-group, even if the kernel never asks about them.
+pub fn may_starve(function: &Function, signature: &KernelSignature, target: &Target) -> bool {
+    !target.lets_subgroups_run(signature) && relies_on_progress(function, target)
+}
+
 /// Whether a loop may wait for another work-item's write, on a device that promises that it then comes.
-pub fn relies_on_progress(function: &Function, target: &Target) -> bool {
+fn relies_on_progress(function: &Function, target: &Target) -> bool {
     if !target.has_independent_subgroups() || !function.instructions().any(|value| may_poll(&function[value])) {
         return false;
     }
