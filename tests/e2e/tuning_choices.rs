@@ -77,6 +77,12 @@ impl Generator {
                     "{store} {value}; {BARRIER} if ({test}) t = tile[{place}] / (own < 64 ? 3.0f : 7.0f); {BARRIER}"
                 )
             }
+            7 if !in_loop => {
+                // The first could run past its buffer's end, were it not sure to find what it seeks.
+                let search = self
+                    .pick(&["0; i < 1 << 28; i++) if (at[i] == at[y])", "x; i < n; i++) if (in[y * n + i] > 0.9f)"]);
+                format!("for (int i = {search} {{ t += i; break; }}")
+            }
             _ if in_loop => format!("s += {} * 0.01f;", terms[0]),
             _ => {
                 let counting =

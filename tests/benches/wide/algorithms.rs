@@ -18,7 +18,7 @@ struct Algorithm {
     expected: fn(usize, usize) -> u32,
 }
 
-fn sum(terms: impl Iterator<Item = u32>) -> u32 {
+pub fn sum(terms: impl Iterator<Item = u32>) -> u32 {
     terms.fold(0, u32::wrapping_add)
 }
 

@@ -10,6 +10,7 @@ mod maths;
 mod programs;
 mod queues;
 mod report;
+mod shapes;
 
 use std::io::{BufRead, BufReader};
 use std::path::{self, Path};
@@ -55,6 +56,7 @@ fn main() -> Result<ExitCode> {
         maths::workloads,
         kernels::workloads,
         algorithms::workloads,
+        shapes::workloads,
         atomics::workloads,
         images::workloads,
         buffers::workloads,

@@ -5,6 +5,7 @@
 mod copy;
 mod counted;
 pub mod partial;
+mod search;
 mod trips;
 
 use clvk_interface::Unrolling;

@@ -10,6 +10,7 @@ use clvk_ir::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::BUDGET_WHEN_ASKED;
+use super::search::Search;
 
 /// How many loops' worth of copies a kernel may have. With more, each is a small share of the time and compiling is not.
 const MAX_LOOPS: usize = 32;
@@ -26,7 +27,7 @@ const DRIVERS_FACTOR: usize = 4;
 /// `while (counter < bound) { body; counter += step; }`, or the same downwards.
 struct Shape {
     header: Block,
-    /// Each block comes after those that lead to it. Only the last jumps back, and none leaves the loop.
+    /// Each block comes after those that lead to it. Only the last jumps back, and only a search leaves the loop.
     body: Vec<Block>,
     /// Of the body. The step may be among them.
     invariants: Vec<Value>,
@@ -37,6 +38,7 @@ struct Shape {
     step: Value,
     factor: usize,
     size: usize,
+    search: Option<Search>,
 }
 
 pub fn run(function: &mut Function, limits: Unrolling) -> bool {
@@ -83,9 +85,9 @@ impl Shape {
         let is_simple = *stays == body[0].into() && !loops.contains(id, leaves.block) && is_tested_twice_safely;
         let stays_in_body = |&block: &Block| {
             let is_inner = |edge: &Edge| edge.block != header && loops.contains(id, edge.block);
-            limits.partly_with_branches && function[block].terminator.edges().iter().all(is_inner)
+            function[block].terminator.edges().iter().all(is_inner)
         };
-        if !is_simple || !others.iter().all(stays_in_body) || !insts().all(|inst| is_plain(inst.op)) {
+        if !is_simple || !others.is_empty() && !limits.partly_with_branches || !insts().all(|inst| is_plain(inst.op)) {
             return None;
         }
 
@@ -123,6 +125,10 @@ impl Shape {
             [old, step] | [step, old] if next.op == Op::Alu(Alu::Add) && old == counter && is_word => step,
             _ => return None,
         };
+        let search = match others.iter().all(stays_in_body) {
+            true => None,
+            false => Some(Search::of(function, body, counter, step, &varying)?),
+        };
         let invariants =
             body.iter().flat_map(|&block| function[block].insts.clone()).filter(|it| !varying.contains(it)).collect();
         (!varying.contains(&step)).then_some(Self {
@@ -135,6 +141,7 @@ impl Shape {
             step,
             factor,
             size,
+            search,
         })
     }
 
@@ -149,17 +156,31 @@ impl Shape {
         let mut values: FxHashMap<Value, Value> = params.iter().copied().zip(first.iter().copied()).collect();
         copy(builder, tested.iter().chain(&self.invariants), &mut values);
         let has_room = self.has_room(builder, factor, |value| *values.get(&value).unwrap_or(&value));
+        let has_room = self.search.as_ref().map_or(has_room, |search| {
+            let (counter, steps) = (values[&self.counter], factor as u64 - 1);
+            let span = builder.alu_with(Alu::Mul, self.step, steps);
+            [counter, builder.alu(Alu::Add, &[counter, span])].into_iter().fold(has_room, |all, counter| {
+                let mut values = values.clone();
+                values.insert(self.counter, counter);
+                copy(builder, tested.iter().chain(&search.arithmetic), &mut values);
+                search.is_inside(builder, all, &values)
+            })
+        });
         builder.branch(has_room, copies, Edge::new(rest, &first));
 
         builder.block = copies;
-        let mut carried = first;
+        let (mut carried, mut stays) = (first.clone(), builder.constant(Type::BOOL, 1));
         for _ in 0..factor {
             values.extend(params.iter().copied().zip(carried));
             copy(builder, &tested, &mut values);
-            copy_blocks(builder, &self.body, &mut values);
-            carried = builder.function[builder.block].terminator.uses().collect();
+            match &self.search {
+                Some(search) => stays = search.copy(builder, stays, &mut values),
+                None => copy_blocks(builder, &self.body, &mut values),
+            }
+            let back = &builder.function[self.body[self.body.len() - 1]].terminator;
+            carried = back.uses().map(|used| *values.get(&used).unwrap_or(&used)).collect();
         }
-        builder.jump(bulk, &carried);
+        builder.branch(stays, Edge::new(bulk, &carried), Edge::new(rest, &first));
         bulk
     }
 
@@ -184,7 +205,11 @@ impl Shape {
     }
 }
 
-fn copy<'a>(builder: &mut Builder, insts: impl IntoIterator<Item = &'a Value>, values: &mut FxHashMap<Value, Value>) {
+pub(super) fn copy<'a>(
+    builder: &mut Builder,
+    insts: impl IntoIterator<Item = &'a Value>,
+    values: &mut FxHashMap<Value, Value>,
+) {
     for &value in insts {
         let mut inst = builder.function[value].clone();
         inst.args.iter_mut().for_each(|arg| *arg = *values.get(arg).unwrap_or(arg));
