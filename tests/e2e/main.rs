@@ -10,6 +10,7 @@ mod command_model;
 mod commands;
 mod device_limits;
 mod disk_cache;
+mod driver_survival;
 mod early_pipelines;
 mod examples;
 mod external_memory;

@@ -79,6 +79,11 @@ pub struct Tuning {
     pub samples_texels: bool,
     /// The most Vulkan queues that are worth opening.
     pub queues: u32,
+    /// Vulkan's own copies and fills beat the library's kernels, but for very many short rows.
+    pub prefers_vulkan_copies: bool,
+    /// A kernel copies texels to and from a writable 2D image. The image then needs a second format, which turns off a
+    /// phone's compression.
+    pub copies_texels: bool,
     /// With several queues at work, so many groups of 256 copy to or from pinned memory. Zero leaves that to Vulkan.
     pub bus_copy_groups: u32,
     pub unrolling: Unrolling,
@@ -169,6 +174,8 @@ impl Default for Tuning {
             expands_extended_multiply: false,
             dedicates_allocations: false,
             queues: 2,
+            prefers_vulkan_copies: false,
+            copies_texels: false,
             bus_copy_groups: 0,
             binds_buffers: false,
             marks_read_only: true,

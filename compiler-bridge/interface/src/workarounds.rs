@@ -77,6 +77,8 @@ workarounds! {
     hangs_spilling_rotations,
     /// The process ends if a shader joins four 16-bit values from local memory into a long word.
     crashes_packing_shorts,
+    /// The process ends if a shader chooses between zero and a long word that has the bits of the double 1.
+    crashes_choosing_doubles,
     /// An unsigned word of 2^31 or more is rounded twice on its way to a float.
     rounds_unsigned_twice,
     /// The logarithm of a denormal is neither right nor that of zero, and the exponential of a NaN is a number.

@@ -7,6 +7,7 @@ mod emit;
 mod launch;
 mod lower;
 mod opt;
+mod plainer;
 mod program_data;
 mod workarounds;
 
@@ -14,7 +15,7 @@ use std::sync::Arc;
 
 use clvk_interface::{
     Addressing, Coarsening, GpuFamily, KernelSignature, KernelUsage, Optimisations, ProgramData, Shader, Target,
-    Variant,
+    Tuning, Variant,
 };
 use clvk_ir::{Function, FunctionId, Module, Type};
 
@@ -56,6 +57,7 @@ pub struct Backend {
 /// A kernel that is inlined and optimised, ready to be specialised.
 pub struct PreparedKernel {
     pub usage: KernelUsage,
+    id: FunctionId,
     signature: KernelSignature,
     function: Function,
     coarsening: Option<coarsen::Plan>,
@@ -110,16 +112,20 @@ impl Backend {
     }
 
     pub fn prepare(&self, kernel: FunctionId) -> Result<PreparedKernel, Error> {
+        self.prepare_with(kernel, self.target.tuning)
+    }
+
+    fn prepare_with(&self, kernel: FunctionId, tuning: Tuning) -> Result<PreparedKernel, Error> {
         let source = &self.module.functions[kernel];
         let mut signature = source.kernel.clone().ok_or_else(|| Error(format!("'{}' is not a kernel", source.name)))?;
         let inline =
             |tuning| clvk_passes::inline_all(&self.module, kernel, &tuning).map_err(|it| Error(it.to_string()));
-        let mut function = inline(self.target.tuning)?;
+        let mut function = inline(tuning)?;
         if soft_doubles::is_needed(&function, &self.target) {
-            function = inline(soft_doubles::tuning(self.target.tuning))?;
+            function = inline(soft_doubles::tuning(tuning))?;
         }
         if self.target.presented_family == GpuFamily::Adreno && lower::written_constants::privatise(&mut function)? {
-            clvk_passes::optimise(&mut function, &self.module, &self.target.tuning);
+            clvk_passes::optimise(&mut function, &self.module, &tuning);
         }
         image_choice::run(&mut function, &signature, &self.module);
         lower::printf_text::measure(&mut function, &self.module);
@@ -131,10 +137,12 @@ impl Backend {
             .filter(|_| self.target.tuning.allows(Optimisations::COARSEN));
         usage.may_coarsen_groups = coarsen_groups::is_candidate(&function, &usage);
         usage.coarsened_axis = coarsening.as_ref().map(|plan| plan.axis);
-        Ok(PreparedKernel { usage, signature, function, coarsening })
+        Ok(PreparedKernel { usage, id: kernel, signature, function, coarsening })
     }
 
     pub fn shader(&self, kernel: &PreparedKernel, variant: &Variant) -> Result<Shader, Error> {
+        let plainer = self.plainer(kernel, variant);
+        let kernel = plainer.as_ref().unwrap_or(kernel);
         let tuning = variant.tuning.unwrap_or(self.target.tuning);
         let tuning = if variant.grid.is_sparse { tuning.when_sparse() } else { tuning };
         let has_soft_doubles = soft_doubles::is_needed(&kernel.function, &self.target);

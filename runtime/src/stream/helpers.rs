@@ -105,9 +105,8 @@ impl Helpers {
         self.state.lock().kernels.clear();
     }
 
-    /// There Vulkan's own commands are `memcpy` and `memset`, after some bookkeeping for each row.
-    fn is_on_cpu(&self) -> bool {
-        self.pool.capabilities().identity.kind == DeviceKind::Cpu
+    fn prefers_vulkan(&self) -> bool {
+        self.pool.device.tuning().prefers_vulkan_copies
     }
 
     /// The most bytes that a kernel's box may reach over.
@@ -141,7 +140,7 @@ impl Helpers {
         let is_engine_better = (crosses_bus && width > BYTES_A_MICROSECOND) || (unit == 1 && !device.target.storage8);
         let fits = [from, to].iter().all(|rows| self.can_bind(*rows, extent));
         let is_cpu_better =
-            self.is_on_cpu() && (width > LONGEST_ROW_FOR_A_CPU || height * depth < FEWEST_ROWS_FOR_A_CPU);
+            self.prefers_vulkan() && (width > LONGEST_ROW_FOR_A_CPU || height * depth < FEWEST_ROWS_FOR_A_CPU);
         if !fits || is_cpu_better || (is_engine_better && height * depth == 1) {
             return Ok(None);
         }
@@ -228,7 +227,7 @@ impl Helpers {
         bytes: usize,
         pattern: [u8; 16],
     ) -> Result<Option<Launch>> {
-        if self.is_on_cpu() {
+        if self.prefers_vulkan() {
             return Ok(None);
         }
         self.launch("fill", bytes / BYTES_A_MICROSECOND, |kernel| {

@@ -8,7 +8,7 @@ use clvk_compiler_bridge::{ImageAccess, ImageShape, TexelKind, channel_order as 
 
 use super::Adapter;
 use super::features::PORTABILITY;
-use crate::{DeviceKind, ImageFormat};
+use crate::ImageFormat;
 
 #[derive(Clone, Copy)]
 pub struct Format {
@@ -128,7 +128,7 @@ impl Format {
             _ => (order::RGBA, channel::UNSIGNED_INT32),
         };
         let bits = ImageFormat { order, channel_type };
-        let pays = adapter.capabilities.identity.kind == DeviceKind::DiscreteGpu && shape == ImageShape::D2;
+        let pays = adapter.capabilities.target.tuning.copies_texels && shape == ImageShape::D2;
         (pays && self.can_store).then(|| Self::stored_as(adapter, bits, bits, shape))?.filter(|it| it.can_store)
     }
 

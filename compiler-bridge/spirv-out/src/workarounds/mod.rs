@@ -63,6 +63,9 @@ pub fn after_legalising(function: &mut Function, arrays: &[Array], job: Job) {
     if job.target.faults.crashes_packing_shorts {
         opt_barriers::packed_shorts(function);
     }
+    if job.target.faults.crashes_choosing_doubles && job.target.int64 {
+        opt_barriers::double_ones(function);
+    }
     if job.target.faults.rounds_unsigned_twice {
         substitutes::unsigned_halves(function);
     }

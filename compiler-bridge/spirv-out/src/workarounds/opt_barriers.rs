@@ -130,6 +130,23 @@ pub fn packed_shorts(function: &mut Function) {
     });
 }
 
+/// PanVK makes a conversion to double of a choice between the bits of 1.0 and 0, and then has no doubles.
+pub fn double_ones(function: &mut Function) {
+    Builder::prepend(function, |builder| {
+        for one in builder.function.values.keys() {
+            let Inst { op: Op::Const(bits), ty: Type::I64, .. } = builder.function[one] else { continue };
+            if f64::from_bits(bits).abs() == 1.0 {
+                let [bits, zero] = [builder.word((bits >> 32) as u32), builder.word(0)];
+                let words = [zero, opaque(builder, bits)];
+                let pair = builder.build(&words);
+                let hidden = builder.cast(Cast::Bits, Type::I64, pair);
+                builder.function.replace(one, hidden);
+            }
+        }
+    });
+    function.resolve_aliases();
+}
+
 /// RADV's compiler never finishes spilling a loop's parameters if they pass their values on to one another.
 pub fn rotations(function: &mut Function) {
     /// A group of the largest size leaves each invocation 128 registers.

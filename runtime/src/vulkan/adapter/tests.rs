@@ -115,6 +115,14 @@ fn faults_follow_the_driver_and_its_version() {
 }
 
 #[test]
+fn only_turnip_on_an_older_adreno_is_kept_from_its_texture_unit() {
+    let marks = |gpu, changes: &str| decide(gpu, changes, "").target.tuning.marks_read_only;
+    let qualcomms_own = driver(report::QUALCOMM, vk::DriverId::QUALCOMM_PROPRIETARY, (512, 0));
+    assert!(!marks("adreno610", "") && !marks("adreno610", "device_name = Turnip Adreno (TM) 702"));
+    assert!(marks("adreno740", "") && marks("mali-g52", "") && marks("adreno610", &qualcomms_own));
+}
+
+#[test]
 fn the_user_can_change_any_workaround() {
     for &(name, fault) in Workarounds::TABLE {
         let has = |sign| {

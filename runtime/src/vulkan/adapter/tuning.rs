@@ -12,6 +12,8 @@ const SLOW_COMPILER_SIZE: usize = 16_000;
 impl DriverReport<'_> {
     pub fn tuning(&self) -> Tuning {
         let mut tuning = for_family(self.family());
+        // The copy engine of such a GPU is slower than its cores.
+        tuning.copies_texels = self.properties.core.device_type == vk::PhysicalDeviceType::DISCRETE_GPU;
         if self.driver() == vk::DriverId::GOOGLE_SWIFTSHADER {
             // Its compiler needs minutes and tens of gigabytes for unrolled loops that have branches.
             (tuning.unrolling.with_branches, tuning.unrolling.partly_with_branches) = (false, false);
@@ -75,6 +77,8 @@ fn for_family(family: GpuFamily) -> Tuning {
         GpuFamily::Cpu => Tuning {
             // No vector instruction divides, so the driver takes the work-items one by one.
             divides_in_library: true,
+            // They are `memcpy` and `memset`, after some bookkeeping for each row.
+            prefers_vulkan_copies: true,
             // Lavapipe's compile time grows with the square of an array's length.
             private_bytes: 16 << 10,
             inlined_size: SLOW_COMPILER_SIZE,

@@ -69,11 +69,12 @@ impl DriverReport<'_> {
             .into_iter()
             .any(is),
             hangs_spilling_rotations: is(Driver::MESA_RADV),
+            crashes_choosing_doubles: is(Driver::MESA_PANVK),
             crashes_packing_shorts: is(Driver::MESA_AGXV),
 
-            // The conformance tests of conversions and of relaxed maths show these.
+            // The conformance tests of conversions and of relaxed maths show these, and our kernel tests the second on lavapipe 22.3.
             rounds_unsigned_twice: is(Driver::GOOGLE_SWIFTSHADER),
-            misreads_odd_exponents: is(Driver::GOOGLE_SWIFTSHADER),
+            misreads_odd_exponents: is(Driver::GOOGLE_SWIFTSHADER) || is_old_lavapipe,
 
             // ANGLE: supportsSPIRV14. It trusts Arm's driver from version 47, but Dawn none (crbug.com/498659375).
             miscompiles_new_spirv: is(Driver::ARM_PROPRIETARY)

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use ash::vk::{self, Handle};
 use parking_lot::Mutex;
 
-use super::real;
+use super::{bad_compiler, real};
 use crate::{find_function, text};
 
 static COUNTS: Mutex<BTreeMap<String, u64>> = Mutex::new(BTreeMap::new());
@@ -180,7 +180,7 @@ stand_ins! {
         "vkCreateComputePipelines" PFN_vkCreateComputePipelines create_compute_pipelines(
             device: vk::Device, cache: vk::PipelineCache, count: u32, infos: *const vk::ComputePipelineCreateInfo,
             allocator: Allocator, out: *mut vk::Pipeline
-        ) by unless_failing;
+        ) by |name, call| unless_failing(name, || bad_compiler::create_pipeline(cache, call));
         "vkQueueSubmit" PFN_vkQueueSubmit queue_submit(
             queue: vk::Queue, count: u32, batches: *const vk::SubmitInfo, fence: vk::Fence
         ) by |_, call| submit(queue, call);

@@ -34,7 +34,10 @@ pub unsafe extern "system" fn create(
     if instance::validating() {
         validate(words);
     }
-    let words = bad_compiler::compile(words);
+    let words = match bad_compiler::compile(words) {
+        Ok(words) => words,
+        Err(failure) => return failure,
+    };
     // SAFETY: the caller's arguments, passed on.
     faults::unless_failing(NAME, || unsafe {
         real::<vk::PFN_vkCreateShaderModule>(NAME)(device, &info.code(&words), allocator, module)
