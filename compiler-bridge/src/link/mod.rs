@@ -11,12 +11,12 @@ use rustc_hash::FxHashMap;
 use crate::{Error, ErrorKind};
 
 /// A function or variable, with the position of its module.
-type Place<Id> = (usize, Id);
+type InUnit<Id> = (usize, Id);
 
 #[derive(Default)]
 struct Definitions<'m> {
-    functions: FxHashMap<&'m str, (Place<FunctionId>, Linkage)>,
-    variables: FxHashMap<&'m str, (Place<Global>, Linkage)>,
+    functions: FxHashMap<&'m str, (InUnit<FunctionId>, Linkage)>,
+    variables: FxHashMap<&'m str, (InUnit<Global>, Linkage)>,
 }
 
 #[derive(Default)]
@@ -47,9 +47,9 @@ impl<'m> Definitions<'m> {
 }
 
 fn define<'m, Id>(
-    table: &mut FxHashMap<&'m str, (Place<Id>, Linkage)>,
+    table: &mut FxHashMap<&'m str, (InUnit<Id>, Linkage)>,
     name: &'m str,
-    place: Place<Id>,
+    place: InUnit<Id>,
     linkage: Linkage,
     problems: &mut Problems,
 ) {
@@ -71,9 +71,9 @@ pub(crate) fn check_definitions(modules: &[Module]) -> Result<(), Error> {
 
 /// Gives new numbers to functions or variables as they are reached.
 struct Numbering<Id> {
-    order: Vec<Place<Id>>,
+    order: Vec<InUnit<Id>>,
     /// For definitions, and for the declarations that were resolved to them.
-    numbers: FxHashMap<Place<Id>, Id>,
+    numbers: FxHashMap<InUnit<Id>, Id>,
 }
 
 impl<Id: clvk_ir::EntityRef + std::hash::Hash> Numbering<Id> {
@@ -81,7 +81,7 @@ impl<Id: clvk_ir::EntityRef + std::hash::Hash> Numbering<Id> {
         Self { order: Vec::new(), numbers: FxHashMap::default() }
     }
 
-    fn reach(&mut self, used: Place<Id>, defined: Place<Id>) {
+    fn reach(&mut self, used: InUnit<Id>, defined: InUnit<Id>) {
         let number = *self.numbers.entry(defined).or_insert_with(|| {
             self.order.push(defined);
             Id::new(self.order.len() - 1)
@@ -99,8 +99,8 @@ struct Linker<'m> {
 }
 
 impl Linker<'_> {
-    fn reach_function(&mut self, used: Place<FunctionId>, user: &str) {
-        let function = |(unit, id): Place<FunctionId>| &self.modules[unit].functions[id];
+    fn reach_function(&mut self, used: InUnit<FunctionId>, user: &str) {
+        let function = |(unit, id): InUnit<FunctionId>| &self.modules[unit].functions[id];
         let Function { name, linkage, params, result, .. } = function(used);
         let defined = match self.definitions.functions.get(name.as_str()) {
             // Units may have different `inline` functions of one name.
@@ -115,8 +115,8 @@ impl Linker<'_> {
         }
     }
 
-    fn reach_variable(&mut self, used: Place<Global>, user: &str) {
-        let variable = |(unit, id): Place<Global>| &self.modules[unit].globals[id];
+    fn reach_variable(&mut self, used: InUnit<Global>, user: &str) {
+        let variable = |(unit, id): InUnit<Global>| &self.modules[unit].globals[id];
         let GlobalData { name, linkage, space, .. } = variable(used);
         let defined = match self.definitions.variables.get(name.as_str()) {
             Some(&(defined, _)) if *linkage != Linkage::Internal => defined,

@@ -14,7 +14,7 @@ const SELECT_BUDGET: u32 = 24;
 impl FunctionLowering<'_> {
     pub fn discard(&mut self, expr: ExprId) {
         if self.program[expr].ty.is_aggregate() {
-            self.place(expr);
+            self.lvalue(expr);
         } else {
             self.value(expr);
         }
@@ -26,7 +26,7 @@ impl FunctionLowering<'_> {
         let ir_type = self.program.types.ir(ty);
         match self.program[expr].kind {
             ExprKind::Constant(bits) => self.ir.constant(ir_type, bits),
-            ExprKind::Load(place) => self.read(place, ty),
+            ExprKind::Load(lvalue) => self.read(lvalue, ty),
             ExprKind::AddressOf(_) | ExprKind::PointerAdd { .. } => self.pointer(expr).pointer,
             ExprKind::Swizzle(vector, lanes) => {
                 let vector = self.value(vector);
@@ -62,8 +62,8 @@ impl FunctionLowering<'_> {
                 self.conditional(condition, [if_true, if_false], ir_type)
             }
             ExprKind::Assign(target, value) => {
-                let (value, place) = (self.value(value), self.place(target));
-                self.store(place, ty, value);
+                let (value, lvalue) = (self.value(value), self.lvalue(target));
+                self.store(lvalue, ty, value);
                 value
             }
             ExprKind::Update { target, value, gives_old } => self.update(target, value, gives_old),
@@ -91,26 +91,26 @@ impl FunctionLowering<'_> {
         }
     }
 
-    fn read(&mut self, place: ExprId, ty: Type) -> Value {
+    fn read(&mut self, lvalue: ExprId, ty: Type) -> Value {
         let ir_type = self.program.types.ir(ty);
         // Only the cheap cases are tried: the optimiser folds the rest.
-        if self.program[place].depth <= 2
-            && let Some(Constant::Bits(bits)) = self.program.read(place)
+        if self.program[lvalue].depth <= 2
+            && let Some(Constant::Bits(bits)) = self.program.read(lvalue)
         {
             let lanes: SmallVec<[Value; 16]> =
                 bits.iter().map(|&bits| self.ir.constant(ir_type.lane(), bits)).collect();
             return self.ir.build(&lanes);
         }
-        let place = self.place(place);
-        if ty.is_void() { self.ir.nothing() } else { self.load(place, ty) }
+        let lvalue = self.lvalue(lvalue);
+        if ty.is_void() { self.ir.nothing() } else { self.load(lvalue, ty) }
     }
 
     fn update(&mut self, target: ExprId, value: ExprId, gives_old: bool) -> Value {
-        let (place, ty) = (self.place(target), self.program[value].ty);
-        self.updates.push((place, None));
+        let (lvalue, ty) = (self.lvalue(target), self.program[value].ty);
+        self.updates.push((lvalue, None));
         let new = self.value(value);
         let old = self.updates.pop().and_then(|(_, old)| old);
-        self.store(place, ty, new);
+        self.store(lvalue, ty, new);
         old.filter(|_| gives_old).unwrap_or(new)
     }
 

@@ -4,7 +4,7 @@ use clvk_ir::{Alu, Block, Builder, Compare, Edge, EntityRef, EntitySet, FloatFla
 use rustc_hash::FxHashMap;
 
 use super::globals::Globals;
-use super::lvalue::Place;
+use super::lvalue::Lvalue;
 use crate::check::Checker;
 use crate::source::Span;
 use crate::tree::{Body, CodeId, ExprId, FunctionId, Label, Program, Statement, Storage, Switch, VariableId};
@@ -23,10 +23,10 @@ pub struct FunctionLowering<'a> {
     pub ir: Builder<'a>,
     pub globals: &'a mut Globals,
 
-    pub locals: FxHashMap<VariableId, Place>,
+    pub locals: FxHashMap<VariableId, Lvalue>,
     pub calls: Vec<Call>,
     /// The targets of the compound assignments under way, each with its old value once that is read.
-    pub updates: Vec<(Place, Option<Value>)>,
+    pub updates: Vec<(Lvalue, Option<Value>)>,
     blocks: Vec<Option<Block>>,
     result: Type,
 }
@@ -95,11 +95,11 @@ impl FunctionLowering<'_> {
     fn parameter(&mut self, id: VariableId, index: u32) {
         let (variable, value) = (&self.program.variables[id], self.ir.function.param(index));
         if variable.storage == Storage::Value || variable.ty.is_aggregate() {
-            let place = if variable.ty.is_aggregate() { self.whole(value, variable.ty) } else { Place::Value(value) };
-            self.locals.insert(id, place);
+            let lvalue = if variable.ty.is_aggregate() { self.whole(value, variable.ty) } else { Lvalue::Value(value) };
+            self.locals.insert(id, lvalue);
         } else {
-            let place = self.variable(id);
-            self.store(place, variable.ty, value);
+            let lvalue = self.variable(id);
+            self.store(lvalue, variable.ty, value);
         }
     }
 

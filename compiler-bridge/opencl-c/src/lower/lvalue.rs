@@ -9,7 +9,7 @@ use crate::types::Type;
 const AGGREGATE_ALIGN: u32 = 16;
 
 #[derive(Clone, Copy)]
-pub enum Place {
+pub enum Lvalue {
     Memory(Memory),
     /// Some lanes of the vector of this type that lies in memory.
     Lanes(Memory, Type, Lanes),

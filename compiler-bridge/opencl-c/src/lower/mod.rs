@@ -1,11 +1,11 @@
 //! Turns the checked tree into IR, from the kernels outwards.
 
+mod accesses;
 mod expressions;
 mod function;
 mod globals;
 mod lvalue;
 mod operators;
-mod places;
 
 use clvk_ir::{EntityRef, FloatFlags, Linkage, Module, Op, SecondaryMap};
 use rustc_hash::FxHashMap;

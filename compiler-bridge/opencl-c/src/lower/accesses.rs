@@ -4,7 +4,7 @@ use clvk_ir::{Cast, Compare, FloatFlags, MemoryAccess, Op, Space, Value};
 use smallvec::SmallVec;
 
 use super::function::FunctionLowering;
-use super::lvalue::{Memory, Place, variable_align};
+use super::lvalue::{Lvalue, Memory, variable_align};
 use crate::tree::{ExprId, ExprKind, Initialiser, Lanes, Storage, VariableId};
 use crate::types::{Scalar, Type};
 
@@ -14,8 +14,8 @@ fn align_after(align: u32, bytes: u64) -> u32 {
 }
 
 impl FunctionLowering<'_> {
-    pub fn whole(&self, pointer: Value, ty: Type) -> Place {
-        Place::Memory(Memory { pointer, access: MemoryAccess::aligned(self.program.types.align(ty.unqualified())) })
+    pub fn whole(&self, pointer: Value, ty: Type) -> Lvalue {
+        Lvalue::Memory(Memory { pointer, access: MemoryAccess::aligned(self.program.types.align(ty.unqualified())) })
     }
 
     pub fn temporary(&mut self, ty: Type) -> Memory {
@@ -28,75 +28,75 @@ impl FunctionLowering<'_> {
         Memory { pointer: self.ir.byte_offset(pointer, bytes), access: MemoryAccess { align, ..access } }
     }
 
-    pub fn variable(&mut self, id: VariableId) -> Place {
-        if let Some(&place) = self.locals.get(&id) {
-            return place;
+    pub fn variable(&mut self, id: VariableId) -> Lvalue {
+        if let Some(&lvalue) = self.locals.get(&id) {
+            return lvalue;
         }
         let (variable, types) = (&self.program.variables[id], &self.program.types);
         let align = variable_align(self.program, id);
         let pointer = match variable.storage {
-            Storage::Value => return Place::Value(self.ir.function.undef(types.ir(variable.ty))),
+            Storage::Value => return Lvalue::Value(self.ir.function.undef(types.ir(variable.ty))),
             Storage::Slot => self.ir.slot(types.bytes(variable.ty), align),
             Storage::Static(_) => {
                 let ty = clvk_ir::Type::pointer(variable.static_space());
                 self.ir.function.floating(Op::GlobalAddress(self.globals.id(id)), ty)
             }
         };
-        let place = Place::Memory(Memory { pointer, access: MemoryAccess::aligned(align) });
-        self.locals.insert(id, place);
-        place
+        let lvalue = Lvalue::Memory(Memory { pointer, access: MemoryAccess::aligned(align) });
+        self.locals.insert(id, lvalue);
+        lvalue
     }
 
     /// Of an lvalue, or of an aggregate's value.
-    pub fn place(&mut self, expr: ExprId) -> Place {
+    pub fn lvalue(&mut self, expr: ExprId) -> Lvalue {
         let ty = self.program[expr].ty;
-        let mut place = match self.program[expr].kind {
+        let mut lvalue = match self.program[expr].kind {
             ExprKind::Variable(variable) => self.variable(variable),
-            ExprKind::Dereference(pointer) => Place::Memory(self.pointer(pointer)),
+            ExprKind::Dereference(pointer) => Lvalue::Memory(self.pointer(pointer)),
             ExprKind::Member(record, bytes) => {
                 let record = self.memory(record);
-                Place::Memory(self.offset(record, bytes))
+                Lvalue::Memory(self.offset(record, bytes))
             }
-            ExprKind::Swizzle(vector, lanes) => match (self.place(vector), self.program[vector].ty) {
-                (Place::Memory(memory), whole) => Place::Lanes(memory, whole, lanes),
-                (Place::Lanes(memory, whole, outer), part) => {
+            ExprKind::Swizzle(vector, lanes) => match (self.lvalue(vector), self.program[vector].ty) {
+                (Lvalue::Memory(memory), whole) => Lvalue::Lanes(memory, whole, lanes),
+                (Lvalue::Lanes(memory, whole, outer), part) => {
                     // The lane past the end of three is undefined, and 15 is past the end of any but the widest.
                     let through = |lane| if lane < part.lanes() { outer.get(lane) } else { 15 };
-                    Place::Lanes(memory, whole, Lanes::new(&lanes.first(ty.lanes()).map(through).collect::<Vec<_>>()))
+                    Lvalue::Lanes(memory, whole, Lanes::new(&lanes.first(ty.lanes()).map(through).collect::<Vec<_>>()))
                 }
-                (Place::Value(vector), _) => Place::Value(self.swizzle(vector, lanes, ty.lanes())),
+                (Lvalue::Value(vector), _) => Lvalue::Value(self.swizzle(vector, lanes, ty.lanes())),
             },
-            ExprKind::Temporary(value) => Place::Memory(self.private_copy(value)),
-            ExprKind::Load(place) => return self.place(place),
+            ExprKind::Temporary(value) => Lvalue::Memory(self.private_copy(value)),
+            ExprKind::Load(lvalue) => return self.lvalue(lvalue),
             ExprKind::Assign(target, value) => {
                 let source = self.memory(value);
                 let target = self.memory(target);
                 self.copy(target, source, ty);
-                Place::Memory(target)
+                Lvalue::Memory(target)
             }
             ExprKind::Comma(first, second) => {
                 self.discard(first);
-                self.place(second)
+                self.lvalue(second)
             }
             ExprKind::After(code, last) => {
                 self.statements(code);
-                self.place(last)
+                self.lvalue(last)
             }
-            _ => Place::Memory(self.private_copy(expr)),
+            _ => Lvalue::Memory(self.private_copy(expr)),
         };
-        if let Place::Memory(memory) | Place::Lanes(memory, ..) = &mut place {
+        if let Lvalue::Memory(memory) | Lvalue::Lanes(memory, ..) = &mut lvalue {
             // No other work-item sees private memory. There `volatile` matters only as a bar to relaxed arithmetic.
             let is_relaxed =
                 self.ir.flags.intersects(FloatFlags::CONTRACT | FloatFlags::REASSOCIATE | FloatFlags::FINITE);
             let is_float = ty.as_number().is_some_and(|(scalar, _)| scalar.is_float());
             memory.access.volatile = ty.is_volatile() && (ty.space != Some(Space::Private) || is_relaxed && is_float);
         }
-        place
+        lvalue
     }
 
     pub fn memory(&mut self, expr: ExprId) -> Memory {
-        match self.place(expr) {
-            Place::Memory(memory) => memory,
+        match self.lvalue(expr) {
+            Lvalue::Memory(memory) => memory,
             _ => unreachable!("the checker gives memory to whatever is pointed at"),
         }
     }
@@ -107,7 +107,7 @@ impl FunctionLowering<'_> {
         let ty = self.program[expr].ty;
         let pointee = types.pointee(ty).unwrap_or(Type::VOID);
         match self.program[expr].kind {
-            ExprKind::AddressOf(place) => self.memory(place),
+            ExprKind::AddressOf(lvalue) => self.memory(lvalue),
             ExprKind::PointerAdd { pointer, index, subtract } => {
                 let (base, index_value) = self.in_order(pointer, index, Self::pointer, Self::value);
                 let stride = types.bytes(pointee);
@@ -140,25 +140,25 @@ impl FunctionLowering<'_> {
             }
             ExprKind::Conditional(condition, if_true, if_false) if ty.is_aggregate() => {
                 self.choose(condition, [if_true, if_false], clvk_ir::Type::VOID, |lowering, arm| {
-                    lowering.assign_to(Place::Memory(slot), arm);
+                    lowering.assign_to(Lvalue::Memory(slot), arm);
                     lowering.ir.nothing()
                 });
             }
-            _ => self.assign_to(Place::Memory(slot), value),
+            _ => self.assign_to(Lvalue::Memory(slot), value),
         }
         slot
     }
 
-    pub fn assign_to(&mut self, place: Place, value: ExprId) {
+    pub fn assign_to(&mut self, lvalue: Lvalue, value: ExprId) {
         let ty = self.program[value].ty;
-        match place {
-            Place::Memory(target) if ty.is_aggregate() => {
+        match lvalue {
+            Lvalue::Memory(target) if ty.is_aggregate() => {
                 let source = self.memory(value);
                 self.copy(target, source, ty);
             }
             _ => {
                 let value = self.value(value);
-                self.store(place, ty, value);
+                self.store(lvalue, ty, value);
             }
         }
     }
@@ -179,9 +179,9 @@ impl FunctionLowering<'_> {
         if matches!(variable.storage, Storage::Static(_)) {
             return;
         }
-        let Place::Memory(memory) = self.variable(id) else {
+        let Lvalue::Memory(memory) = self.variable(id) else {
             let value = self.value(values[0].1);
-            self.locals.insert(id, Place::Value(value));
+            self.locals.insert(id, Lvalue::Value(value));
             return;
         };
         let bytes = types.bytes(variable.ty);
@@ -194,36 +194,36 @@ impl FunctionLowering<'_> {
         for &(offset, value) in values {
             if covered == bytes || !matches!(self.program[value].kind, ExprKind::Constant(0)) {
                 let part = self.offset(memory, offset);
-                self.assign_to(Place::Memory(part), value);
+                self.assign_to(Lvalue::Memory(part), value);
             }
         }
     }
 
-    pub fn load(&mut self, place: Place, ty: Type) -> Value {
-        match place {
-            Place::Value(value) => value,
-            Place::Memory(Memory { pointer, access }) if ty.as_scalar() == Some(Scalar::Bool) => {
+    pub fn load(&mut self, lvalue: Lvalue, ty: Type) -> Value {
+        match lvalue {
+            Lvalue::Value(value) => value,
+            Lvalue::Memory(Memory { pointer, access }) if ty.as_scalar() == Some(Scalar::Bool) => {
                 let byte = self.ir.load(clvk_ir::Type::I8, pointer, access);
                 self.ir.compare_with(Compare::Ne, byte, 0)
             }
-            Place::Memory(Memory { pointer, access }) => self.ir.load(self.program.types.ir(ty), pointer, access),
-            Place::Lanes(memory, whole, lanes) => {
-                let vector = self.load(Place::Memory(memory), whole);
+            Lvalue::Memory(Memory { pointer, access }) => self.ir.load(self.program.types.ir(ty), pointer, access),
+            Lvalue::Lanes(memory, whole, lanes) => {
+                let vector = self.load(Lvalue::Memory(memory), whole);
                 self.swizzle(vector, lanes, ty.lanes())
             }
         }
     }
 
-    pub fn store(&mut self, place: Place, ty: Type, mut value: Value) {
-        match place {
-            Place::Memory(Memory { pointer, access }) => {
+    pub fn store(&mut self, lvalue: Lvalue, ty: Type, mut value: Value) {
+        match lvalue {
+            Lvalue::Memory(Memory { pointer, access }) => {
                 if ty.as_scalar() == Some(Scalar::Bool) {
                     value = self.ir.cast(Cast::ZeroExtend, clvk_ir::Type::I8, value);
                 }
                 self.ir.store(pointer, value, access);
             }
             // Another work-item may be writing the other lanes.
-            Place::Lanes(memory, whole, lanes) => {
+            Lvalue::Lanes(memory, whole, lanes) => {
                 let width = self.ir.ty(value).bits() / 8;
                 for (position, lane) in (0..).zip(lanes.first(ty.lanes())).filter(|&(_, lane)| lane < whole.lanes()) {
                     let (part, Memory { pointer, access }) =
@@ -231,7 +231,7 @@ impl FunctionLowering<'_> {
                     self.ir.store(pointer, part, access);
                 }
             }
-            Place::Value(_) => unreachable!("the checker gives memory to whatever is assigned"),
+            Lvalue::Value(_) => unreachable!("the checker gives memory to whatever is assigned"),
         }
     }
 
