@@ -10,6 +10,7 @@ tests!(
     packed_members_need_no_alignment,
     standard_instructions_are_the_built_ins,
     mangled_imports_are_the_built_ins,
+    group_operations_of_sycl_need_no_listing,
     cxx_templates_and_classes,
     cxx_axes_past_the_third,
     a_cxx_error_has_its_place,
@@ -70,6 +71,21 @@ fn aggregates_swap_in_a_loop() {
     let program = build(&cl, "", types, body);
     assert_eq!(run(&cl, &program, [5, 9, 2, 0])[4..7], [0, 5, 9]);
     assert_eq!(run(&cl, &program, [5, 9, 3, 0])[4..7], [9, 5, 0]);
+}
+
+/// A lone work-item finds its `next` value a whole sub-group further on, and its `previous` one as far back.
+fn group_operations_of_sycl_need_no_listing() {
+    let cl = Cl::open();
+    let annotations = "OpCapability SubgroupShuffleINTEL\nOpCapability GroupUniformArithmeticKHR
+                       OpDecorate %lanes BuiltIn SubgroupMaxSize";
+    let types = "%input = OpTypePointer Input %int\n%lanes = OpVariable %input Input";
+    let body = "%size = OpLoad %int %lanes
+                %own = OpSubgroupShuffleDownINTEL %int %in0 %in1 %c0
+                %next = OpSubgroupShuffleDownINTEL %int %in0 %in1 %size
+                %previous = OpSubgroupShuffleUpINTEL %int %in2 %in3 %size
+                %product = OpGroupIMulKHR %int %c2 ExclusiveScan %in3
+                OpStore %at4 %own\nOpStore %at5 %next\nOpStore %at6 %previous\nOpStore %at7 %product";
+    assert_eq!(run(&cl, &build(&cl, annotations, types, body), [5, 6, 7, 8])[4..], [5, 6, 7, 1]);
 }
 
 fn arithmetic_that_c_cannot_spell() {

@@ -39,6 +39,14 @@ void qcom_sub_group_constant_load$N(constant $T$N *to, constant $T$N *from, uint
         __ir(void, "store.8", to + to_offset + i, from[from_offset + i]);
 }
 
+// The value of the lane that is `delta` further on, where the lanes' `next` values follow their `current` ones.
+@for T in numbers
+$T __sub_group_window($T current, $T next, uint delta) {
+    uint size = get_max_sub_group_size(), source = get_sub_group_local_id() + delta;
+    $T near = sub_group_shuffle(current, source % size), far = sub_group_shuffle(next, source % size);
+    return source < size ? near : far;
+}
+
 // cl_intel_subgroups
 @set intel_shuffled long,- ulong,- half,- double,- int,- int,2 int,3 int,4 int,8 int,16 uint,- uint,2 uint,3 uint,4
 @set intel_shuffled uint,8 uint,16 float,- float,2 float,3 float,4 float,8 float,16
@@ -49,9 +57,7 @@ $T$N intel_sub_group_shuffle($T$N x, uint lane) { return ($T$N)($[ sub_group_shu
 $T$N intel_sub_group_shuffle_xor($T$N x, uint mask) { return ($T$N)($[ sub_group_shuffle_xor(x$., mask) $]); }
 
 $T$N intel_sub_group_shuffle_down($T$N current, $T$N next, uint delta) {
-    uint size = get_max_sub_group_size(), source = get_sub_group_local_id() + delta;
-    $T$N near = intel_sub_group_shuffle(current, source % size), far = intel_sub_group_shuffle(next, source % size);
-    return source < size ? near : far;
+    return ($T$N)($[ __sub_group_window(current$., next$., delta) $]);
 }
 
 $T$N intel_sub_group_shuffle_up($T$N previous, $T$N current, uint delta) {

@@ -166,6 +166,7 @@ impl<'a> Declarations<'a> {
     fn require(&self, number: u32) -> Result<()> {
         match Capability::from_u32(number) {
             _ if environment::capabilities(self.request.target).any(|offered| offered == number) => Ok(()),
+            Some(capability) if environment::UNLISTED_CAPABILITIES.contains(&capability) => Ok(()),
             Some(Capability::Shader) => refuse!("this is a Vulkan or OpenGL shader, not an OpenCL kernel"),
             Some(capability) => refuse!("the device lacks the capability {capability:?}"),
             None => refuse!("unknown capability {number}"),

@@ -83,3 +83,16 @@ pub fn capabilities(target: &Target) -> impl Iterator<Item = u32> + use<> {
     ];
     groups.into_iter().filter(|&(offered, _)| offered).flat_map(|(_, group)| group).map(|&capability| capability as u32)
 }
+
+/// What a module may declare although the device may not list it: types that can be emulated, hints, and the group
+/// operations that Intel's SYCL compiler uses on any device.
+pub(crate) const UNLISTED_CAPABILITIES: [Capability; 8] = [
+    Capability::Float16,
+    Capability::Float64,
+    Capability::FPFastMathModeINTEL,
+    Capability::GroupUniformArithmeticKHR,
+    Capability::MemoryAccessAliasingINTEL,
+    Capability::OptNoneEXT,
+    Capability::SubgroupShuffleINTEL,
+    Capability::UnstructuredLoopControlsINTEL,
+];

@@ -40,7 +40,7 @@ impl Declarations<'_> {
                     (Op::TypeInt, bits @ (8 | 16 | 32 | 64), _) => Type::int(bits),
                     (Op::TypeFloat, 16, 2) => Type::F16,
                     (Op::TypeFloat, 32, 2) => Type::F32,
-                    (Op::TypeFloat, 64, 2) if self.request.target.lists_doubles() => Type::F64,
+                    (Op::TypeFloat, 64, 2) => Type::F64,
                     (_, bits, _) => refuse!("the device has no such type of {bits} bits"),
                 })
             }

@@ -56,7 +56,11 @@ impl Words {
                 }
                 in_function = !in_function;
             }
-            if !matches!(op, Op::Nop | Op::Line | Op::NoLine) {
+            let is_hint = matches!(
+                op,
+                Op::AliasDomainDeclINTEL | Op::AliasScopeDeclINTEL | Op::AliasScopeListDeclINTEL | Op::LoopControlINTEL
+            );
+            if !is_hint && !matches!(op, Op::Nop | Op::Line | Op::NoLine) {
                 instructions.push(Instruction { op, operands, offset: offset as u32 });
             }
             offset += length;

@@ -12,17 +12,17 @@ use crate::{Id, Result};
 fn combiner(op: Op) -> Option<(&'static str, Sign)> {
     Some(match op {
         Op::GroupIAdd | Op::GroupFAdd | Op::GroupNonUniformIAdd | Op::GroupNonUniformFAdd => ("add", Unsigned),
-        Op::GroupNonUniformIMul | Op::GroupNonUniformFMul => ("mul", Unsigned),
+        Op::GroupIMulKHR | Op::GroupFMulKHR | Op::GroupNonUniformIMul | Op::GroupNonUniformFMul => ("mul", Unsigned),
         Op::GroupUMin | Op::GroupFMin | Op::GroupNonUniformUMin | Op::GroupNonUniformFMin => ("min", Unsigned),
         Op::GroupUMax | Op::GroupFMax | Op::GroupNonUniformUMax | Op::GroupNonUniformFMax => ("max", Unsigned),
         Op::GroupSMin | Op::GroupNonUniformSMin => ("min", Signed),
         Op::GroupSMax | Op::GroupNonUniformSMax => ("max", Signed),
-        Op::GroupNonUniformBitwiseAnd => ("and", Unsigned),
-        Op::GroupNonUniformBitwiseOr => ("or", Unsigned),
-        Op::GroupNonUniformBitwiseXor => ("xor", Unsigned),
-        Op::GroupNonUniformLogicalAnd => ("logical_and", Signed),
-        Op::GroupNonUniformLogicalOr => ("logical_or", Signed),
-        Op::GroupNonUniformLogicalXor => ("logical_xor", Signed),
+        Op::GroupBitwiseAndKHR | Op::GroupNonUniformBitwiseAnd => ("and", Unsigned),
+        Op::GroupBitwiseOrKHR | Op::GroupNonUniformBitwiseOr => ("or", Unsigned),
+        Op::GroupBitwiseXorKHR | Op::GroupNonUniformBitwiseXor => ("xor", Unsigned),
+        Op::GroupLogicalAndKHR | Op::GroupNonUniformLogicalAnd => ("logical_and", Signed),
+        Op::GroupLogicalOrKHR | Op::GroupNonUniformLogicalOr => ("logical_or", Signed),
+        Op::GroupLogicalXorKHR | Op::GroupNonUniformLogicalXor => ("logical_xor", Signed),
         _ => return None,
     })
 }
@@ -52,6 +52,17 @@ fn sub_group_function(op: Op) -> Option<&'static str> {
     })
 }
 
+/// In OpenCL C, for one lane of the operands. The last operand counts work-items.
+fn intel_shuffle(op: Op) -> Option<&'static str> {
+    Some(match op {
+        Op::SubgroupShuffleINTEL => "sub_group_shuffle(a0, a1)",
+        Op::SubgroupShuffleXorINTEL => "sub_group_shuffle_xor(a0, a1)",
+        Op::SubgroupShuffleDownINTEL => "__sub_group_window(a0, a1, a2)",
+        Op::SubgroupShuffleUpINTEL => "__sub_group_window(a0, a1, get_max_sub_group_size() - a2)",
+        _ => return None,
+    })
+}
+
 impl Body<'_, '_> {
     pub(super) fn is_work_group(&mut self, scope: Id) -> Result<bool> {
         match Scope::from_u32(self.declarations.integer(scope)? as u32) {
@@ -66,6 +77,7 @@ impl Body<'_, '_> {
         let (name, sign, first_operand) = match instruction.op {
             Op::GroupAsyncCopy => return self.async_copy(operation).map(Some),
             Op::ReadClockKHR => return self.clock(operation).map(Some),
+            op if let Some(code) = intel_shuffle(op) => return self.shuffle_lanes(operation, code).map(Some),
             Op::GroupNonUniformBallotBitCount => {
                 let names = ["bit_count", "inclusive_scan", "exclusive_scan"];
                 let name = names.get(operation.word(1)? as usize).ok_or("unknown group operation")?;
@@ -102,6 +114,22 @@ impl Body<'_, '_> {
             }
         }
         self.built_in(*ty, &name, sign, &values).map(Some)
+    }
+
+    fn shuffle_lanes(&mut self, operation: &Operation, code: &str) -> Result<Value> {
+        let values = self.values(operation.instruction.from(0))?;
+        let Some((&count, data)) = values.split_last() else { refuse!("the shuffle has no operands") };
+        if data.iter().any(|&value| self.builder.ty(value) != operation.ir) {
+            refuse!("the result's type does not suit the operands");
+        }
+        let shuffle = |lane| {
+            let scalars: Vec<_> = data.iter().map(|&value| self.builder.extract(value, lane)).chain([count]).collect();
+            let arguments =
+                scalars.into_iter().map(|value| self.argument(value, Unsigned)).collect::<Result<Vec<_>>>()?;
+            self.library_code(operation.ir.lane(), code, &arguments)
+        };
+        let lanes = (0..operation.ir.lanes).map(shuffle).collect::<Result<Vec<_>>>()?;
+        Ok(self.builder.build(&lanes))
     }
 
     fn work_group_broadcast(&mut self, operation: &Operation) -> Result<Value> {

@@ -23,6 +23,8 @@ fn read_access(words: &mut &[u32], mut access: MemoryAccess) -> MemoryAccess {
         let given = words.split_off_first().filter(|align| align.is_power_of_two());
         access.align = given.copied().unwrap_or(access.align);
     }
+    let scope_lists = mask & (spirv::MemoryAccess::ALIAS_SCOPE_INTEL_MASK | spirv::MemoryAccess::NO_ALIAS_INTEL_MASK);
+    scope_lists.iter().for_each(|_| _ = words.split_off_first());
     access
 }
 
