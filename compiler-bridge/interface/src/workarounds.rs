@@ -49,6 +49,8 @@ workarounds! {
     pads_rows,
     /// A fence or an atomic's ordering waits like a barrier, and drops the work-items that have more of them.
     waits_at_fences,
+    /// A sub-group's barrier waits for the whole group, and drops the sub-groups that have more of them.
+    widens_subgroup_barriers,
     /// The process ends if a shader makes a float of the half in a word.
     crashes_unpacking_halves,
     /// A 16-bit value that is another with its bytes swapped becomes zero.

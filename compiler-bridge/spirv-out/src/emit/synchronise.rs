@@ -108,7 +108,9 @@ impl Emitter<'_> {
         let order = if is_barrier { (true, true) } else { self.order(inst.args[1]) };
         let (scope, semantics) = (self.out.word(self.scope(inst.args[2]) as u32), self.semantics(order, flags));
         let is_subgroup = self.function.as_constant(inst.args[0]) == Some(memory::SUBGROUP);
-        if is_barrier && (!is_subgroup || self.job.target.subgroups.is_some()) {
+        // The lanes of the driver with that fault are always in step, so a fence is enough.
+        let can_wait = self.job.target.subgroups.is_some() && !self.job.target.faults.widens_subgroup_barriers;
+        if is_barrier && (!is_subgroup || can_wait) {
             let execution = self.out.word(if is_subgroup { Scope::Subgroup } else { Scope::Workgroup } as u32);
             self.out.statement(Op::ControlBarrier, ids(&[execution, scope, semantics]));
         } else if semantics != self.out.word(0) && !self.job.target.faults.waits_at_fences {

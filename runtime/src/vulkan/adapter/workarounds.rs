@@ -40,6 +40,7 @@ impl DriverReport<'_> {
             // Our tests show these on lavapipe 22.3 and 26.
             loads_for_no_one: is_lavapipe && on(self.features.address.buffer_device_address),
             misorders_denormals: is_lavapipe,
+            widens_subgroup_barriers: is_lavapipe,
             loses_special_values: is_old_lavapipe,
             compiles_at_first_dispatch: is_lavapipe,
 
