@@ -81,6 +81,8 @@ fn for_family(family: GpuFamily) -> Tuning {
             prefers_vulkan_copies: true,
             // Lavapipe's compile time grows with the square of an array's length.
             private_bytes: 16 << 10,
+            // Lanes are vectors along a row, and a core's cache hides a stride.
+            narrows_groups: false,
             inlined_size: SLOW_COMPILER_SIZE,
             ..desktop
         },
