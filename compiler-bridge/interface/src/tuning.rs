@@ -43,9 +43,9 @@ pub struct Tuning {
     pub regroups: bool,
     /// A short kernel is coarsened over at least this many work-items. A smaller range needs them all to fill the GPU.
     pub fewest_to_coarsen: u64,
-    /// So is one whose loops load the same for neighbouring work-items, over half as many.
+    /// So is one whose loops load the same for neighbouring work-items.
     pub coarsens_loops: bool,
-    /// So is one with barriers, if more than this share of its work is the same for the work-items of an invocation.
+    /// So is one with barriers, over half as many, if more than this share of its work is the same for the work-items of an invocation.
     pub least_shared_percent: u32,
     /// Although pointers are device addresses, a launch binds its buffers where it can. An index then needs no 64-bit
     /// arithmetic.

@@ -78,7 +78,7 @@ impl Geometry {
         let (items, (local, is_padded)) =
             (range.work_items(), local_size::choose(device, tuning, kernel, usage, range)?);
         let coarsened_axis = usage.coarsened_axis.map(usize::from).filter(|&axis| {
-            items >= tuning.fewest_to_coarsen / if usage.streams { 2 } else { 1 }
+            items >= tuning.fewest_to_coarsen
                 && range.global[axis] >= u64::from(4 * Coarsening::WORK_ITEMS * local[axis])
                 && local.iter().product::<u32>() <= device.target.max_invocations
                 && range.offset == [0; 3]

@@ -57,10 +57,11 @@ impl Watch {
     /// A better way to run the launch, if one is ready, and a stopwatch if the launch is to be timed.
     pub fn refine(&mut self, launch: &HotLaunch) -> Result<(Option<Refined>, Option<Stopwatch>)> {
         let (code, range, default) = (launch.code, &launch.geometry.range, launch.code.device().target.tuning);
-        let compiling = estimate::compiling(code.usage()?);
+        let usage = code.usage()?;
+        let compiling = estimate::compiling(usage);
         let tunes = default.allows(Optimisations::AUTOTUNE)
             && code.device().timestamp_period.is_some()
-            && estimate::is_worth_a_guess(code.usage()?);
+            && estimate::is_worth_a_guess(usage);
         let search = tunes.then(|| search_over(&mut self.searches, launch));
         let time = search.as_ref().map_or(launch.geometry.estimated_time, |search| search.time);
         let has_time_to_wait = tunes && self.folding.backlog() >= compiling * 4;
@@ -70,7 +71,10 @@ impl Watch {
         let Some(search) = search else { return Ok((launch.ready(default, constants), None)) };
 
         let (before, rival) = (search.progress, search.rival());
-        let (tuning, stopwatch) = search.next(compiling, |rival| launch.examine(before.best, rival, constants));
+        let (tuning, stopwatch) = search.next(compiling, |rival| match before.choice() {
+            Some(choice) if choice.concerns(usage) => launch.examine(before.best, rival, constants),
+            _ => Rival::Pointless,
+        });
         if search.progress != before {
             code.note_progress(range, search.progress, before.choice().filter(|_| search.progress.best != before.best));
             if let Some(loser) = rival.filter(|&rival| rival != search.progress.best) {
