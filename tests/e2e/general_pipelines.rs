@@ -241,13 +241,15 @@ fn edge_groups_print_too() {
 const ROUNDINGS: &str = "
     kernel void k(global float *out, global const float *scale, uint steps) {
         float x = get_global_id(0) * 0.37f + 1, decay = 1, sum = 0;
+        out[get_global_id(0)] = 3;
         for (uint i = 0; i < steps; i++) {
+            out[get_global_id(0)] = 1000 * native_sin(out[get_global_id(0)]);
             decay = native_sqrt(decay * 0.7f + 0.1f);
             x *= 1.1f;
             sum += native_sin((float)i) / (steps + 4) + native_exp(0.3f * i);
         }
         float product = scale ? x * scale[0] : x * 1.7f;
-        out[get_global_id(0)] = product + sum / get_local_size(0) + decay * native_log((float)get_global_size(0));
+        out[get_global_id(0)] += product + sum / get_local_size(0) + decay * native_log((float)get_global_size(0));
     }";
 
 /// Prints the bits that all threads got in all launches, before and after an argument changes.

@@ -46,7 +46,17 @@ pub fn hide_new_constants(function: &mut Function, job: Job) {
             }
         }
     }
+    let reads_back = job.usage.arguments.iter().any(|it| it.reads && it.writes);
     Builder::rewrite(function, |builder, value| {
+        // Only some variants can forward a constant from a buffer to a load of it. Zero gives exact results anyway.
+        if let (Op::Store(_), &[pointer, stored]) = (builder.function[value].op, &builder.function[value].args[..])
+            && reads_back
+            && builder.ty(pointer).space() == Some(Space::Global)
+            && builder.ty(stored).is_float()
+            && builder.function.as_constant(stored).is_some_and(|bits| bits != 0)
+        {
+            builder.function[value].args[1] = opaque(builder, stored);
+        }
         hidden[value].1.then(|| {
             let float = builder.push(builder.function[value].clone());
             opaque(builder, float)
