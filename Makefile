@@ -115,7 +115,7 @@ test-32-bit:
 # The code that turns pointers into objects, under a check of every access and allocation.
 test-handles:
 	@$(NEED) valgrind
-	$(CARGO) test --package clvk-icd --lib --config "target.'cfg(all())'.runner='valgrind --quiet --error-exitcode=1 \
+	$(CARGO) test --quiet --workspace --lib --config "target.'cfg(all())'.runner='valgrind --quiet --error-exitcode=1 \
 		--leak-check=full --show-leak-kinds=definite --errors-for-leak-kinds=definite'" boundary::
 
 # TESTS holds the test program's arguments. For instance: make test-sanitizers SANITIZERS=thread TESTS=load::
