@@ -17,7 +17,7 @@ use crate::{
     Place, Result,
 };
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug)]
 pub struct ImageDescription {
     pub shape: ImageShape,
     pub format: ImageFormat,

@@ -20,8 +20,7 @@ fn run(launcher: &[&str], api: &str) -> String {
     let output = command.output().unwrap();
     let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     assert!(output.status.success(), "{printed}");
-    let visits_host = printed.lines().any(|line| line.contains("copied through the host") && !line.contains("1D"));
-    assert_eq!(visits_host, printed.contains("cannot import"), "{printed}");
+    assert_eq!(printed.contains("copied through the host"), printed.contains("cannot import"), "{printed}");
     printed
 }
 

@@ -31,7 +31,7 @@ int main(int count, char **arguments) {
     do {
         if (frames == 0) start = milliseconds(CLOCK_MONOTONIC), busy = milliseconds(CLOCK_PROCESS_CPUTIME_ID);
         shade = 1 + (frames + WARM_FRAMES) % 80;
-        GL(ClearBufferfv)(GL_COLOR, 0, (float[]){shade / 255.f, shade / 255.f, shade / 255.f, shade / 255.f});
+        clear(shade);
         CHECK(!clEnqueueAcquireGLObjects(queue, 2, images, 0, NULL, NULL));
         launch("paint", WIDTH, HEIGHT, 2, images);
         CHECK(!clEnqueueReleaseGLObjects(queue, 2, images, 0, NULL, NULL) && !clFinish(queue));
@@ -41,6 +41,9 @@ int main(int count, char **arguments) {
 
     static unsigned char found[WIDTH * HEIGHT * 4];
     attach(textures[1]), GL(ReadPixels)(0, 0, WIDTH, HEIGHT, GL_RGBA, GL_UNSIGNED_BYTE, found);
-    for (size_t i = 0; i < sizeof found; i++) CHECK(found[i] == 3 * shade);
+    size_t at = 0;
+    while (at + 1 < sizeof found && found[at] == 3 * shade) at++;
+    sprintf(subject, "byte %zu of shade %d is %d", at, shade, found[at]);
+    CHECK(found[at] == 3 * shade);
     printf("%.3f ms a frame, and %.3f ms of CPU, with %s\n", elapsed / frames, busy / frames, GL(GetString)(GL_VERSION));
 }

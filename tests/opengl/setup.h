@@ -90,3 +90,8 @@ static GLuint new_texture(GLenum target) {
     GL(TexParameteri)(target, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
     return texture;
 }
+
+// Gives every byte of the framebuffer this value.
+static void clear(int shade) {
+    GL(ClearBufferfv)(GL_COLOR, 0, (float[]){shade / 255.f, shade / 255.f, shade / 255.f, shade / 255.f});
+}

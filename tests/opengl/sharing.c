@@ -121,6 +121,8 @@ static void formats(void) {
     for (size_t i = 0; i < COUNT(all); i++) {
         if (all[i].internal == GL_RGBA && !embedded) continue;
         sprintf(subject, "a texture of format %#x and type %#x", all[i].internal, all[i].numbers);
+        // A framebuffer may clamp what is negative.
+        if (all[i].numbers == GL_BYTE || all[i].numbers == GL_SHORT) given[0] |= 128, given[1] |= 128;
         GLuint texture = new_texture(GL_TEXTURE_2D);
         GL(TexImage2D)(GL_TEXTURE_2D, 0, all[i].internal, WIDTH, HEIGHT, 0, all[i].channels, all[i].numbers, given);
         round_trip(GL_TEXTURE_2D, 0, texture, all[i].opencl, (size_t[]){WIDTH, HEIGHT, 1}, all[i].bytes);
@@ -162,7 +164,7 @@ static void shapes(void) {
     GL(GenRenderbuffers)(1, &renderbuffer), GL(BindRenderbuffer)(GL_RENDERBUFFER, renderbuffer);
     GL(RenderbufferStorage)(GL_RENDERBUFFER, GL_RGBA8, WIDTH, HEIGHT);
     GL(FramebufferRenderbuffer)(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_RENDERBUFFER, renderbuffer);
-    GL(ClearColor)(0.2f, 0.2f, 0.2f, 0.2f), GL(Clear)(GL_COLOR_BUFFER_BIT), memset(given, 51, MOST);
+    clear(51), memset(given, 51, MOST);
     round_trip(GL_RENDERBUFFER, 0, renderbuffer, rgba, (size_t[]){WIDTH, HEIGHT, 1}, 4);
     GL(ReadPixels)(0, 0, WIDTH, HEIGHT, GL_RGBA, GL_UNSIGNED_BYTE, found);
     CHECK(!memcmp(found, given, WIDTH * HEIGHT * 4));
@@ -192,6 +194,22 @@ static void frames(bool is_egl) {
         CHECK(!clSetUserEventStatus(gate, CL_COMPLETE) && !clFinish(queue) && !clReleaseEvent(gate));
         CHECK(picture_is(textures[0], given) && picture_is(textures[1], wanted));
     }
+}
+
+// The application draws each frame on a texture that stays attached to its framebuffer.
+static void drawn_frames(void) {
+    strcpy(subject, "a drawn frame");
+    GLuint texture = new_picture();
+    cl_mem image = clCreateFromGLTexture(context, CL_MEM_READ_ONLY, GL_TEXTURE_2D, 0, texture, NULL);
+    CHECK(image && picture_is(texture, given));
+    for (int shade = 1; shade < 5; shade++) {
+        clear(shade), memset(wanted, shade, MOST);
+        CHECK(!clEnqueueAcquireGLObjects(queue, 1, &image, 0, NULL, NULL));
+        CHECK(!clEnqueueReadImage(queue, image, CL_TRUE, (size_t[3]){0}, (size_t[]){WIDTH, HEIGHT, 1}, 0, 0, found, 0, NULL, NULL));
+        CHECK(!memcmp(found, wanted, WIDTH * HEIGHT * 4));
+        CHECK(!clEnqueueReleaseGLObjects(queue, 1, &image, 0, NULL, NULL) && !clFinish(queue));
+    }
+    clReleaseMemObject(image);
 }
 
 static void refusals(void) {
@@ -238,7 +256,7 @@ static bool can_import(void) {
 
 int main(int count, char **arguments) {
     open_both(count > 1 ? arguments[1] : "gl"), new_contents();
-    buffers(), formats(), shapes(), frames(false), refusals();
+    buffers(), formats(), shapes(), frames(false), drawn_frames(), refusals();
     if (!x11) frames(true), egl_refusals();
     CHECK(GL(GetError)() == GL_NO_ERROR && (x11 || eglGetCurrentContext() == opengl));
     printf("shared with %s, which %s import\n", GL(GetString)(GL_VERSION), can_import() ? "can" : "cannot");

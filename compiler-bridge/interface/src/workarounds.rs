@@ -101,8 +101,6 @@ workarounds! {
     misplaces_layers,
     /// The device is still at work for a moment after it is reported lost.
     outruns_device_loss,
-    /// EGL images are copied wrongly through the maker's OpenGL driver, so `cl_khr_egl_image` is not offered.
-    miscopies_egl_images,
 }
 
 impl Workarounds {

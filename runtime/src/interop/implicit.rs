@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use super::{HardwareBuffer, MemoryObject, Watch, Watched};
+use super::{HardwareBuffer, MemoryObject, Watch, Watched, copy};
 use crate::{Buffer, Command, Contents, Context, HostMemory, Place, Result};
 
 /// Keeps a buffer in step with memory outside OpenCL, for as long as this value lives.
@@ -65,11 +65,7 @@ impl Watch for ImplicitImport {
     }
 
     fn around_use(&self, writes: bool) -> [Vec<Command>; 2] {
-        let copy = |is_inward| {
-            let (outside, own, extent) = self.copied.clone()?;
-            let (from, to) = if is_inward { (outside, own) } else { (own, outside) };
-            Some(Command::Copy { from, to, extent })
-        };
+        let copy = |is_inward| self.copied.clone().map(|(outside, own, extent)| copy(outside, own, extent, is_inward));
         let imported = || self.imported.clone().map(|imported| vec![imported]);
         let before = imported().map(Command::Acquire).into_iter().chain(copy(true));
         let after = copy(false).filter(|_| writes).into_iter().chain(imported().map(Command::Release));

@@ -121,3 +121,9 @@ impl Watched {
         (!before.is_empty()).then_some([before, after])
     }
 }
+
+/// The copy from `outside` to `own`, or the other way, of a box that both hold.
+fn copy(outside: Place, own: Place, extent: [usize; 3], is_inward: bool) -> Command {
+    let (from, to) = if is_inward { (outside, own) } else { (own, outside) };
+    Command::Copy { from, to, extent }
+}

@@ -27,6 +27,7 @@ bitflags! {
         const HOST_IMPORT = 1 << 15;
         const SPARSE_BINDING = 1 << 16;
         const TIMESTAMPS = 1 << 17;
+        const OPENGL_IMPORT = 1 << 18;
     }
 }
 

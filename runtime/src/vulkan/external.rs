@@ -49,7 +49,7 @@ impl Adapter {
         if self.offer.has(FOREIGN_QUEUE) { vk::QUEUE_FAMILY_FOREIGN_EXT } else { vk::QUEUE_FAMILY_EXTERNAL }
     }
 
-    pub(super) fn shares(&self, kind: HandleKind, wanted: Sharing) -> bool {
+    fn shares(&self, kind: HandleKind, wanted: Sharing) -> bool {
         let info =
             vk::PhysicalDeviceExternalBufferInfo::default().usage(Block::usage(self)).handle_type(memory_handle(kind));
         let mut found = vk::ExternalBufferProperties::default();
@@ -82,6 +82,27 @@ impl Block {
         let mut external = vk::ExternalMemoryBufferCreateInfo::default().handle_types(handle);
         let (types, needed) = block.create_buffer(vk::BufferCreateInfo::default().push_next(&mut external))?;
         Ok((block, types, needed))
+    }
+
+    /// New device memory, with an opaque descriptor for it and the size of its allocation.
+    pub fn export(gpu: &'static Gpu, size: u64) -> Result<(Self, OwnedFd, u64)> {
+        if !gpu.adapter.offer.has(MEMORY_FD) || !gpu.adapter.shares(HandleKind::OpaqueFd, Sharing::EXPORTABLE) {
+            return Err(ErrorKind::InvalidOperation.because("the Vulkan driver does not export memory"));
+        }
+        let (mut block, types, needed) = Self::external(gpu, size.next_multiple_of(16), MemoryHandle::OPAQUE_FD)?;
+        let (index, _) = choose_type(gpu, MemoryClass::Device, types)?;
+        let mut export = vk::ExportMemoryAllocateInfo::default().handle_types(MemoryHandle::OPAQUE_FD);
+        let info = vk::MemoryAllocateInfo::default().allocation_size(needed).memory_type_index(index);
+        block.allocate(info.push_next(&mut export))?;
+        let request = vk::MemoryGetFdInfoKHR::default().memory(block.pieces[0].0).handle_type(MemoryHandle::OPAQUE_FD);
+        let mut fd = -1;
+        // SAFETY: the memory was made to be exported, and the new descriptor is ours.
+        unsafe {
+            (gpu.memory_fd.get_memory_fd_khr)(gpu.raw.handle(), &request, &mut fd)
+                .result()
+                .check("vkGetMemoryFdKHR")?;
+            Ok((block, OwnedFd::from_raw_fd(fd), needed))
+        }
     }
 
     /// The driver takes the descriptor if this succeeds.

@@ -6,7 +6,6 @@
 mod adapter;
 mod commands;
 mod descriptors;
-mod export;
 mod external;
 mod features;
 mod fence;
@@ -27,7 +26,6 @@ pub use adapter::Adapter;
 use ash::vk;
 pub use commands::{CommandList, Region, Stages};
 pub use descriptors::Descriptor;
-pub use export::Exported;
 pub use external::Semaphore;
 pub use fence::Fence;
 pub use formats::Format;

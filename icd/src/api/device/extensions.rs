@@ -8,7 +8,6 @@ use opencl_sys::{CL_NAME_VERSION_MAX_NAME_SIZE, cl_name_version};
 type Condition = fn(&Capabilities) -> bool;
 
 const ALWAYS: Condition = |_| true;
-const EGL_IMAGES: Condition = |device| !device.target.faults.miscopies_egl_images;
 const DMA_BUFS: Condition = |device| device.memory_imports.contains(&HandleKind::DmaBuf);
 const HARDWARE_BUFFERS: Condition = |device| device.memory_imports.contains(&HandleKind::HardwareBuffer);
 
@@ -48,8 +47,8 @@ const HOST_EXTENSIONS: &[(&str, [u32; 3], Condition)] = &[
     ("cl_arm_import_memory_android_hardware_buffer", [0, 0, 0], HARDWARE_BUFFERS),
     ("cl_arm_printf", [2, 0, 0], |device| device.target.presented_family == GpuFamily::Mali),
     ("cl_khr_gl_sharing", [1, 0, 0], ALWAYS),
-    ("cl_khr_egl_image", [1, 0, 0], EGL_IMAGES),
-    ("cl_khr_egl_event", [1, 0, 0], EGL_IMAGES),
+    ("cl_khr_egl_image", [1, 0, 0], ALWAYS),
+    ("cl_khr_egl_event", [1, 0, 0], ALWAYS),
 ];
 
 pub fn offered(device: &Capabilities, target: &Target) -> Vec<Named> {

@@ -1,59 +1,45 @@
-//! A twin whose memory OpenGL has too, so that an object's contents reach it without visiting the host.
+//! A buffer that OpenGL and Vulkan both have, through which an object's bytes pass without visiting the host. Drivers
+//! agree on how a buffer lies in memory, which they need not for a texture. On NVIDIA's, handing a texture over
+//! loses the Vulkan device.
 
+use std::os::fd::{IntoRawFd, OwnedFd};
 use std::sync::Arc;
 
-use clvk_compiler_bridge::ImageShape;
-
-use super::Outside;
-use super::connection::Connection;
-use super::import::Import;
+use super::connection::{Connection, Gl, answer};
+use super::functions::gl;
+use super::store::{Packed, Store};
 use crate::interop::MemoryObject;
-use crate::vulkan::{Block, Exported, Format, Texture};
-use crate::{
-    Buffer, Command, Context, DeviceKind, ErrorKind, HandleKind, Image, ImageDescription, MapAccess, Queue, Result,
-    Semaphore, Submission,
-};
+use crate::settings::{self, DriverFeatures};
+use crate::vulkan::Block;
+use crate::{Buffer, Command, Context, DeviceKind, ErrorKind, HandleKind, Result, Semaphore};
 
 /// OpenGL cannot be asked how much memory a buffer needs, and llvmpipe wants a little more than its size.
 const SPARE_BYTES: u64 = 256;
-/// How many kinds of texture a connection remembers that it has checked.
-const MOST_CHECKED: usize = 64;
 
 pub struct Bridge {
-    pub twin: MemoryObject,
-    pub import: Import,
-    /// The same two as the import's.
+    pub buffer: Arc<Buffer>,
+    /// OpenGL signals the first when it has filled the buffer, and waits for the second before it reads it.
     semaphores: Option<[Arc<Semaphore>; 2]>,
+    pub far_end: FarEnd,
     connection: Arc<Connection>,
 }
 
-fn refuse<T>(why: &str) -> Result<T> {
-    Err(ErrorKind::InvalidOperation.because(why))
-}
-
-fn export_buffer(context: &Context, size: usize) -> Result<(MemoryObject, Exported)> {
-    let (block, exported) = Block::export(context.pool.gpu()?, size as u64 + SPARE_BYTES)?;
-    Ok((MemoryObject::Buffer(Buffer::imported(context, size, |_| Ok(block))?), exported))
-}
-
-fn export_image(context: &Context, image: ImageDescription) -> Result<(MemoryObject, Exported)> {
-    if matches!(image.shape, ImageShape::D1 | ImageShape::D1Array) {
-        return refuse("drivers differ on the axes of a 1D texture");
-    }
-    let format = Format::find(&context.device().adapter, image.format, image.shape, image.is_writable);
-    let is_natural =
-        |it: &Format| it.kind == image.format.kind() && Some(it.stored_bytes) == image.format.texel_bytes();
-    let Some(format) = format.filter(is_natural) else { return refuse("Vulkan lacks the format") };
-    let (texture, block, exported) = Texture::export(context.pool.gpu()?, image.shape, format, image.extent)?;
-    let image = Image::imported(context, image, format, texture, block);
-    context.stream.lock().initialise(&image)?;
-    Ok((MemoryObject::Image(image), exported))
+/// OpenGL's names for the parts of a bridge.
+#[derive(Clone, Copy)]
+pub struct FarEnd {
+    buffer: u32,
+    /// Kept as long as the buffer, which on llvmpipe does not keep it itself.
+    memory: u32,
+    semaphores: Option<[u32; 2]>,
 }
 
 impl Bridge {
-    /// The twin is a buffer if there is no `image`. Fails unless OpenGL and Vulkan are one driver on one device.
-    pub fn new(context: &Arc<Context>, outside: &Outside, image: Option<ImageDescription>) -> Result<Self> {
-        let (capabilities, connection) = (context.pool.capabilities(), outside.connection.clone());
+    /// Fails unless OpenGL and Vulkan are one driver on one device, and can share memory.
+    pub fn new(context: &Arc<Context>, connection: &Arc<Connection>, size: usize) -> Result<Self> {
+        if settings::get().disable.features.contains(DriverFeatures::OPENGL_IMPORT) {
+            return Err(ErrorKind::InvalidOperation.because("opengl_import is disabled"));
+        }
+        let capabilities = context.pool.capabilities();
         let uuids = [capabilities.identity.device_uuid, capabilities.identity.driver_uuid];
         let imports_semaphores = connection.run(move |gl| gl.check_imports(uuids))?;
         let kind = HandleKind::OpaqueFd;
@@ -61,69 +47,139 @@ impl Bridge {
             let pair = [Semaphore::new(context, Some(kind))?, Semaphore::new(context, Some(kind))?];
             let signals = pair[0].export(kind)?.zip(pair[1].export(kind)?).map(<[_; 2]>::from);
             (Some(pair), signals)
-        } else if capabilities.identity.kind == DeviceKind::Cpu {
-            // It has no caches to write back and no layouts to change, so the host's order is enough.
-            (None, None)
         } else {
-            return refuse("OpenGL and Vulkan share no semaphores");
+            (None, None)
         };
-        let (store, has_own_bits) = (outside.store, !outside.is_egl_image());
-        let (twin, exported) =
-            image.map_or_else(|| export_buffer(context, store.bytes()), |it| export_image(context, it))?;
-        let import = connection.run(move |gl| gl.import(store, has_own_bits, exported, signals))?;
-        let bridge = Self { twin, import, semaphores, connection };
-        bridge.prepare(context, image).map(|()| bridge)
-    }
-
-    /// Leaves the twin with OpenGL. Nothing tells OpenGL how Vulkan laid out a texture, so the first of each kind and size
-    /// must also carry a pattern across.
-    fn prepare(&self, context: &Arc<Context>, image: Option<ImageDescription>) -> Result<()> {
-        let queue = Queue::new(context, Default::default(), Default::default());
-        let run = |commands: Vec<Command>| {
-            commands.into_iter().try_for_each(|command| queue.enqueue(command, Submission::default()).map(drop))?;
-            queue.finish()
-        };
-        run(self.give(false))?;
-        let Some(image) = image.filter(|it| !self.connection.checked.lock().contains(it)) else { return Ok(()) };
-        // Small bytes make neither a NaN nor a denormal of any width.
-        let pattern = || (0_u32..).map(|index| 8 + (index.wrapping_mul(0x9e37_79b9) >> 27) as u8);
-        let (import, bytes) = (self.import, self.import.store.bytes());
-        self.connection.run(move |gl| {
-            let given: Vec<u8> = pattern().take(bytes).collect();
-            // SAFETY: the bytes are as many as the store's.
-            unsafe { gl.transfer(import.store, given.as_ptr().expose_provenance(), false) }?;
-            gl.hand_over(import, true);
-            Ok(())
-        })?;
-        let mapping = self.twin.map(MapAccess::Read)?;
-        run([self.take(), vec![Command::Map(mapping.clone())], self.give(false)].concat())?;
-        // SAFETY: the mapping is of the whole twin, with packed rows, and its command has finished.
-        let found = unsafe { std::slice::from_raw_parts(mapping.pointer(), bytes) };
-        if !found.iter().zip(pattern()).all(|(&found, given)| found == given) {
-            return refuse("OpenGL and Vulkan lay the texture out differently");
+        // Only a semaphore obliges a GPU's driver to write back its caches. A CPU has none to write back.
+        if signals.is_none() && capabilities.identity.kind != DeviceKind::Cpu {
+            return Err(ErrorKind::InvalidOperation.because("OpenGL and Vulkan share no semaphores"));
         }
-        let mut checked = self.connection.checked.lock();
-        checked.truncate(MOST_CHECKED - 1);
-        checked.insert(0, image);
-        Ok(())
+        let (block, memory, allocated) = Block::export(context.pool.gpu()?, size as u64 + SPARE_BYTES)?;
+        let buffer = Buffer::imported(context, size, |_| Ok(block))?;
+        let far_end = connection.run(move |gl| gl.import(memory, allocated, size, signals))?;
+        Ok(Self { buffer, semaphores, far_end, connection: connection.clone() })
     }
 
-    /// What takes the twin once OpenGL has filled it.
-    pub fn take(&self) -> Vec<Command> {
+    /// What takes the buffer once OpenGL has filled it.
+    pub fn take(&self) -> impl Iterator<Item = Command> {
         let wait = self.semaphores.as_ref().map(|[filled, _]| Command::WaitSemaphores(vec![filled.clone()]));
-        wait.into_iter().chain([Command::Acquire(vec![self.twin.clone()])]).collect()
+        wait.into_iter().chain([Command::Acquire(vec![MemoryObject::Buffer(self.buffer.clone())])])
     }
 
-    /// What hands the twin back. OpenGL must read it next if it `is_written`, and not otherwise.
-    pub fn give(&self, is_written: bool) -> Vec<Command> {
+    /// What hands the buffer back. OpenGL must read it next if it `is_written`, and not otherwise.
+    pub fn give(&self, is_written: bool) -> impl Iterator<Item = Command> {
         let signal = self.semaphores.as_ref().map(|[_, written]| Command::SignalSemaphores(vec![written.clone()]));
-        [Command::Release(vec![self.twin.clone()])].into_iter().chain(signal.filter(|_| is_written)).collect()
+        let release = Command::Release(vec![MemoryObject::Buffer(self.buffer.clone())]);
+        [release].into_iter().chain(signal.filter(|_| is_written))
     }
 }
 
 impl Drop for Bridge {
     fn drop(&mut self) {
-        let import = self.import;
-        self.connection.tidy(Box::new(move |gl| gl.delete_import(import)));
+        let far_end = self.far_end;
+        self.connection.tidy(Box::new(move |gl| gl.delete(far_end)));
+    }
+}
+
+impl Gl {
+    /// Fails unless it imports memory from the device and driver with these UUIDs, and says if it imports semaphores.
+    fn check_imports(&self, uuids: [Option<[u8; 16]>; 2]) -> Result<bool> {
+        if !self.has_extension("GL_EXT_memory_object_fd") {
+            return Err(ErrorKind::InvalidOperation.because("OpenGL lacks GL_EXT_memory_object_fd"));
+        }
+        let (mut device, mut driver) = ([0; 16], [0; 16]);
+        // SAFETY: the context is current, the extension is offered, and a UUID has 16 bytes.
+        unsafe {
+            self.glGetUnsignedBytei_vEXT(gl::DEVICE_UUID, 0, device.as_mut_ptr());
+            self.glGetUnsignedBytevEXT(gl::DRIVER_UUID, driver.as_mut_ptr());
+        }
+        if [Some(device), Some(driver)] != uuids {
+            return Err(ErrorKind::InvalidOperation.because("OpenGL runs on another device or driver"));
+        }
+        Ok(self.has_extension("GL_EXT_semaphore_fd"))
+    }
+
+    fn import(&self, fd: OwnedFd, allocated: u64, size: usize, signals: Option<[OwnedFd; 2]>) -> Result<FarEnd> {
+        // SAFETY: the context is current and has the extensions. It takes the descriptors.
+        let far_end = unsafe {
+            let memory = answer(|name| self.glCreateMemoryObjectsEXT(1, name));
+            self.glImportMemoryFdEXT(memory, allocated, gl::HANDLE_TYPE_OPAQUE_FD, fd.into_raw_fd());
+            let buffer = answer(|name| self.glGenBuffers(1, name));
+            self.glBindBuffer(gl::COPY_WRITE_BUFFER, buffer);
+            self.glBufferStorageMemEXT(gl::COPY_WRITE_BUFFER, size, memory, 0);
+            self.glBindBuffer(gl::COPY_WRITE_BUFFER, 0);
+            let import = |fd: OwnedFd| {
+                let semaphore = answer(|name| self.glGenSemaphoresEXT(1, name));
+                self.glImportSemaphoreFdEXT(semaphore, gl::HANDLE_TYPE_OPAQUE_FD, fd.into_raw_fd());
+                semaphore
+            };
+            FarEnd { buffer, memory, semaphores: signals.map(|pair| pair.map(import)) }
+        };
+        self.check(ErrorKind::OutOfResources, "import memory").map(|()| far_end).inspect_err(|_| self.delete(far_end))
+    }
+
+    fn delete(&self, FarEnd { buffer, memory, semaphores }: FarEnd) {
+        // SAFETY: the context is current, and the objects are ours.
+        unsafe {
+            self.glDeleteBuffers(1, &buffer);
+            self.glDeleteMemoryObjectsEXT(1, &memory);
+            semaphores.inspect(|names| self.glDeleteSemaphoresEXT(2, names.as_ptr()));
+        }
+    }
+
+    /// Copies an object to the bridge, and hands that to Vulkan.
+    pub fn send(&self, store: Store, FarEnd { buffer, semaphores, .. }: FarEnd) -> Result<()> {
+        self.cross(store, buffer, true)?;
+        // SAFETY: the context is current and has the extension, and one buffer is listed.
+        semaphores.inspect(|&[filled, _]| unsafe { self.glSignalSemaphoreEXT(filled, 1, &buffer, 0, 0, 0) });
+        Ok(())
+    }
+
+    /// The reverse.
+    pub fn receive(&self, store: Store, FarEnd { buffer, semaphores, .. }: FarEnd) -> Result<()> {
+        // SAFETY: the context is current and has the extension, and one buffer is listed.
+        semaphores.inspect(|&[_, written]| unsafe { self.glWaitSemaphoreEXT(written, 1, &buffer, 0, 0, 0) });
+        self.cross(store, buffer, false)
+    }
+
+    /// The bridge takes part only in copies between buffers. If pixels were packed in it, NVIDIA's driver would keep a
+    /// copy on the host, and unpack that instead of what Vulkan has written since.
+    fn cross(&self, store: Store, bridge: u32, is_read: bool) -> Result<()> {
+        let (bytes, is_buffer) = (store.bytes(), matches!(store, Store::Buffer { .. }));
+        let near = if let Store::Buffer { name, .. } = store { name } else { self.packing_buffer(bytes)? };
+        let packing = if is_read { gl::PIXEL_PACK_BUFFER } else { gl::PIXEL_UNPACK_BUFFER };
+        if !is_read {
+            self.copy_between(bridge, near, bytes);
+        }
+        if !is_buffer {
+            // SAFETY: the context is current. With a buffer bound, the address is an offset in it, and is checked.
+            unsafe {
+                self.glBindBuffer(packing, near);
+                self.move_pixels(store, Packed::Device(near), is_read);
+                self.glBindBuffer(packing, 0);
+            }
+        }
+        if is_read {
+            self.copy_between(near, bridge, bytes);
+        }
+        self.check(ErrorKind::OutOfResources, "copy a shared object")
+    }
+
+    fn packing_buffer(&self, bytes: usize) -> Result<u32> {
+        let (mut name, room) = self.packing.get();
+        if room < bytes {
+            // SAFETY: the context is current, the old buffer is ours or 0, and the name has its place.
+            unsafe {
+                self.glDeleteBuffers(1, &name);
+                self.glGenBuffers(1, &mut name);
+                self.glBindBuffer(gl::COPY_READ_BUFFER, name);
+                self.glBufferData(gl::COPY_READ_BUFFER, bytes, 0, gl::STATIC_COPY);
+                self.glBindBuffer(gl::COPY_READ_BUFFER, 0);
+            }
+            let made = self.check(ErrorKind::OutOfResources, "make a buffer");
+            self.packing.set((name, if made.is_ok() { bytes } else { 0 }));
+            made?;
+        }
+        Ok(name)
     }
 }

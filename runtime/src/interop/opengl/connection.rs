@@ -1,6 +1,7 @@
 //! An OpenGL context of our own, on a thread of its own. It shares the application's objects, and so can copy them
 //! whenever a queue is ready, without disturbing the application's state.
 
+use std::cell::Cell;
 use std::ffi::{CStr, c_char};
 use std::marker::PhantomData;
 use std::ops::Deref;
@@ -10,7 +11,7 @@ use std::thread::{self, JoinHandle};
 use parking_lot::Mutex;
 
 use super::functions::{Functions, Pointer, WindowSystem, functions, gl};
-use crate::{ErrorKind, ImageDescription, Result};
+use crate::{ErrorKind, Result};
 
 /// The functions, on the thread where our context is current.
 pub struct Gl {
@@ -19,6 +20,8 @@ pub struct Gl {
     display: Pointer,
     context: Pointer,
     pub is_embedded: bool,
+    /// The name and size of the buffer in which pixels are packed on their way to a bridge or from it.
+    pub packing: Cell<(u32, usize)>,
     this_thread_only: PhantomData<*const ()>,
 }
 
@@ -36,8 +39,6 @@ type Job = Box<dyn FnOnce(&Gl) + Send>;
 pub struct Connection {
     system: WindowSystem,
     thread: Mutex<Option<(mpsc::Sender<Job>, JoinHandle<()>)>>,
-    /// Textures that OpenGL has been seen to lay out as Vulkan does, the latest first.
-    pub(super) checked: Mutex<Vec<ImageDescription>>,
 }
 
 impl Gl {
@@ -53,7 +54,9 @@ impl Gl {
             }?;
             let version = text(functions.glGetString(gl::VERSION));
             let is_embedded = version.starts_with("OpenGL ES ");
-            let this = Self { functions, system, display, context, is_embedded, this_thread_only: PhantomData };
+            let packing = Cell::default();
+            let this =
+                Self { functions, system, display, context, is_embedded, packing, this_thread_only: PhantomData };
             if version.trim_start_matches("OpenGL ES ") < "3.1" {
                 return Err(ErrorKind::InvalidShareGroup.because(format!("sharing needs version 3.1, not {version}")));
             }
@@ -111,6 +114,7 @@ impl Drop for Gl {
     fn drop(&mut self) {
         // SAFETY: the context is ours, and an X display closes only after the thread has ended.
         unsafe {
+            self.glDeleteBuffers(1, &self.packing.get().0);
             match self.system {
                 WindowSystem::Egl => self.leave_egl(self.display, self.context),
                 WindowSystem::Glx => self.leave_glx(self.display, self.context),
@@ -135,7 +139,7 @@ impl Connection {
         let thread = thread::Builder::new().name("clvk-opengl".into()).spawn(serve);
         let thread =
             thread.map_err(|why| ErrorKind::OutOfHostMemory.because(format!("cannot start a thread: {why}")))?;
-        let connection = Arc::new(Self { system, thread: Some((jobs, thread)).into(), checked: Mutex::default() });
+        let connection = Arc::new(Self { system, thread: Some((jobs, thread)).into() });
         outcome.recv().map_err(ended)??;
         if system == WindowSystem::Glx {
             // SAFETY: the display has just been used.

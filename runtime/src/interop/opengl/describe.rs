@@ -146,7 +146,8 @@ impl Gl {
             }
             None => self
                 .texture(gl::TEXTURE_2D, 0, name)
-                .map_err(|why| ErrorKind::ImageFormatNotSupported.because(why.message)),
+                .map_err(|why| ErrorKind::ImageFormatNotSupported.because(why.message))
+                .and_then(|it| Ok(Described { store: self.with_canvas(it.store)?, ..it })),
         };
         // SAFETY: the context is current, and the texture is ours.
         described.inspect_err(|_| unsafe { self.glDeleteTextures(1, &name) })

@@ -6,8 +6,8 @@ use clvk_compiler_bridge::channel_type as channel;
 
 use super::connection::{Gl, answer};
 use super::format::PixelFormat;
-use super::functions::{Pointer, gl};
-use super::store::{Store, Surface};
+use super::functions::gl;
+use super::store::{Packed, Store, Surface};
 use crate::{ErrorKind, Result};
 
 /// Groups of a dispatch. Each invocation makes words of the result until there are none left.
@@ -46,7 +46,7 @@ fn encoding(format: PixelFormat) -> (&'static str, &'static str) {
 impl Gl {
     /// A program that reads the base level of a texture that is not a cube map. It is ours to delete.
     pub fn fetching_program(&self, surface: Surface, format: PixelFormat, size: [i32; 3]) -> Result<u32> {
-        let refused = |why| ErrorKind::InvalidImageFormatDescriptor.because(format!("OpenGL ES cannot read {why}"));
+        let refused = |why| ErrorKind::InvalidImageFormatDescriptor.because(format!("OpenGL cannot read {why}"));
         let (target, level, name, shape, axes) = match surface {
             Surface::Texture { target: it @ gl::TEXTURE_2D, level, name, .. } => (it, level, name, "2D", "xy"),
             Surface::Texture { target: it @ gl::TEXTURE_2D_ARRAY, level, name, .. } => {
@@ -86,8 +86,8 @@ impl Gl {
     }
 
     /// # Safety
-    /// As for [`Self::transfer`], and the program was made for the store.
-    pub unsafe fn fetch(&self, program: u32, store: Store, to: Pointer) {
+    /// As for [`Self::move_pixels`], and the program was made for the store.
+    pub unsafe fn fetch(&self, program: u32, store: Store, packed: Packed) {
         let Store::Pixels { surface: Surface::Texture { binding, name, .. }, .. } = store else { return };
         // SAFETY: the caller's promise, and each name has its place.
         unsafe {
@@ -103,7 +103,10 @@ impl Gl {
             self.with_texture(binding, name, || self.glDispatchCompute(GROUPS, 1, 1));
             self.glUseProgram(0);
             self.glMemoryBarrier(gl::BUFFER_UPDATE_BARRIER_BIT);
-            self.copy_buffer(words, store.bytes(), to, true);
+            match packed {
+                Packed::Host(start) => self.copy_buffer(words, store.bytes(), start, true),
+                Packed::Device(buffer) => self.copy_between(words, buffer, store.bytes()),
+            }
             self.glDeleteBuffers(1, &words);
             self.glDeleteSamplers(1, &sampler);
         }

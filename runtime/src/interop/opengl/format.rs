@@ -9,8 +9,6 @@ use crate::{ErrorKind, ImageFormat, Result};
 pub struct PixelFormat {
     pub opencl: ImageFormat,
     pub internal: i32,
-    /// The internal format that names these sizes of channels.
-    pub sized: u32,
     /// The `format` and `type` with which OpenGL transfers the bytes that OpenCL stores.
     pub transfer: (u32, u32),
 }
@@ -31,29 +29,22 @@ impl PixelFormat {
             }
             _ => return Err(refused()),
         };
-        // The last column has the sized formats of one, two and four channels.
-        let (channel_type, transfer, family) = match (numbers as u32, bits[0]) {
-            (gl::UNSIGNED_NORMALIZED, 8) => (channel::UNORM_INT8, (plain, gl::UNSIGNED_BYTE), [0x8229, 0x822b, 0x8058]),
-            (gl::UNSIGNED_NORMALIZED, 16) => {
-                (channel::UNORM_INT16, (plain, gl::UNSIGNED_SHORT), [0x822a, 0x822c, 0x805b])
-            }
-            (gl::SIGNED_NORMALIZED, 8) => (channel::SNORM_INT8, (plain, gl::BYTE), [0x8f94, 0x8f95, 0x8f97]),
-            (gl::SIGNED_NORMALIZED, 16) => (channel::SNORM_INT16, (plain, gl::SHORT), [0x8f98, 0x8f99, 0x8f9b]),
-            (gl::FLOAT, 16) => (channel::HALF_FLOAT, (plain, gl::HALF_FLOAT), [0x822d, 0x822f, 0x881a]),
-            (gl::FLOAT, 32) => (channel::FLOAT, (plain, gl::FLOAT), [0x822e, 0x8230, 0x8814]),
-            (gl::INT, 8) => (channel::SIGNED_INT8, (integer, gl::BYTE), [0x8231, 0x8237, 0x8d8e]),
-            (gl::INT, 16) => (channel::SIGNED_INT16, (integer, gl::SHORT), [0x8233, 0x8239, 0x8d88]),
-            (gl::INT, 32) => (channel::SIGNED_INT32, (integer, gl::INT), [0x8235, 0x823b, 0x8d82]),
-            (gl::UNSIGNED_INT, 8) => (channel::UNSIGNED_INT8, (integer, gl::UNSIGNED_BYTE), [0x8232, 0x8238, 0x8d7c]),
-            (gl::UNSIGNED_INT, 16) => {
-                (channel::UNSIGNED_INT16, (integer, gl::UNSIGNED_SHORT), [0x8234, 0x823a, 0x8d76])
-            }
-            (gl::UNSIGNED_INT, 32) => (channel::UNSIGNED_INT32, (integer, gl::UNSIGNED_INT), [0x8236, 0x823c, 0x8d70]),
+        let (channel_type, transfer) = match (numbers as u32, bits[0]) {
+            (gl::UNSIGNED_NORMALIZED, 8) => (channel::UNORM_INT8, (plain, gl::UNSIGNED_BYTE)),
+            (gl::UNSIGNED_NORMALIZED, 16) => (channel::UNORM_INT16, (plain, gl::UNSIGNED_SHORT)),
+            (gl::SIGNED_NORMALIZED, 8) => (channel::SNORM_INT8, (plain, gl::BYTE)),
+            (gl::SIGNED_NORMALIZED, 16) => (channel::SNORM_INT16, (plain, gl::SHORT)),
+            (gl::FLOAT, 16) => (channel::HALF_FLOAT, (plain, gl::HALF_FLOAT)),
+            (gl::FLOAT, 32) => (channel::FLOAT, (plain, gl::FLOAT)),
+            (gl::INT, 8) => (channel::SIGNED_INT8, (integer, gl::BYTE)),
+            (gl::INT, 16) => (channel::SIGNED_INT16, (integer, gl::SHORT)),
+            (gl::INT, 32) => (channel::SIGNED_INT32, (integer, gl::INT)),
+            (gl::UNSIGNED_INT, 8) => (channel::UNSIGNED_INT8, (integer, gl::UNSIGNED_BYTE)),
+            (gl::UNSIGNED_INT, 16) => (channel::UNSIGNED_INT16, (integer, gl::UNSIGNED_SHORT)),
+            (gl::UNSIGNED_INT, 32) => (channel::UNSIGNED_INT32, (integer, gl::UNSIGNED_INT)),
             _ => return Err(refused()),
         };
-        let opencl = ImageFormat { order, channel_type };
-        let sized = if is_srgb { gl::SRGB8_ALPHA8 } else { family[opencl.components().len() / 2] };
-        Ok(Self { opencl, internal, sized, transfer })
+        Ok(Self { opencl: ImageFormat { order, channel_type }, internal, transfer })
     }
 
     /// OpenGL ES has a type of its own for halves in a format that names no size.
@@ -64,12 +55,6 @@ impl PixelFormat {
             }
             _ => self,
         }
-    }
-
-    /// The same channels under their sized internal format.
-    pub fn with_size_named(self) -> Self {
-        let numbers = if self.transfer.1 == gl::HALF_FLOAT_OES { gl::HALF_FLOAT } else { self.transfer.1 };
-        Self { internal: self.sized as i32, transfer: (self.transfer.0, numbers), ..self }
     }
 
     /// Of packed pixels.

@@ -63,10 +63,6 @@ functions! {
     glBufferStorageMemEXT(target: u32, bytes: usize, memory: u32, offset: u64);
     glClampColor(target: u32, clamps: u32);
     glCopyBufferSubData(from: u32, to: u32, from_offset: usize, to_offset: usize, bytes: usize);
-    glCopyImageSubData(
-        from: u32, from_target: u32, from_level: i32, x: i32, y: i32, z: i32,
-        to: u32, to_target: u32, to_level: i32, u: i32, v: i32, w: i32, width: i32, height: i32, depth: i32
-    );
     glCreateMemoryObjectsEXT(count: i32, names: *mut u32);
     glCreateShaderProgramv(stage: u32, count: i32, sources: *const *const c_char) -> u32;
     glDeleteBuffers(count: i32, names: *const u32);
@@ -106,22 +102,18 @@ functions! {
     glIsTexture(name: u32) -> u8;
     glMapBufferRange(target: u32, offset: usize, bytes: usize, access: u32) -> *mut u8;
     glMemoryBarrier(mask: u32);
-    glMemoryObjectParameterivEXT(memory: u32, name: u32, value: *const i32);
     glPixelStorei(name: u32, value: i32);
     glReadPixels(x: i32, y: i32, width: i32, height: i32, format: u32, kind: u32, to: Pointer);
     glSamplerParameteri(sampler: u32, name: u32, value: u32);
-    glSignalSemaphoreEXT(name: u32, count: u32, buffers: *const u32, texture_count: u32, textures: *const u32, layouts: *const u32);
+    glSignalSemaphoreEXT(name: u32, count: u32, buffers: *const u32, texture_count: u32, textures: Pointer, layouts: Pointer);
     glTexImage2D(face: u32, level: i32, internal: i32, width: i32, height: i32, border: i32, format: u32, kind: u32, from: Pointer);
-    glTexParameteri(target: u32, name: u32, value: u32);
-    glTexStorageMem2DEXT(target: u32, levels: i32, internal: u32, width: i32, height: i32, memory: u32, offset: u64);
-    glTexStorageMem3DEXT(target: u32, levels: i32, internal: u32, width: i32, height: i32, depth: i32, memory: u32, offset: u64);
     glTexSubImage1D(face: u32, level: i32, x: i32, width: i32, format: u32, kind: u32, from: Pointer);
     glTexSubImage2D(face: u32, level: i32, x: i32, y: i32, width: i32, height: i32, format: u32, kind: u32, from: Pointer);
     glTexSubImage3D(
         face: u32, level: i32, x: i32, y: i32, z: i32, width: i32, height: i32, depth: i32, format: u32, kind: u32, from: Pointer
     );
     glUseProgram(name: u32);
-    glWaitSemaphoreEXT(name: u32, count: u32, buffers: *const u32, texture_count: u32, textures: *const u32, layouts: *const u32);
+    glWaitSemaphoreEXT(name: u32, count: u32, buffers: *const u32, texture_count: u32, textures: Pointer, layouts: Pointer);
     glXChooseFBConfig(display: Pointer, screen: i32, wanted: *const i32, count: *mut i32) -> *mut Pointer;
     glXCreateContextAttribsARB(display: Pointer, config: Pointer, share: Pointer, direct: i32, attributes: *const i32) -> Pointer;
     glXDestroyContext(display: Pointer, context: Pointer);
@@ -162,6 +154,7 @@ fn open(library: &str, look_up: &str, foreign: &[&str]) -> Result<Functions, lib
 }
 
 pub mod gl {
+    pub const ARRAY_BUFFER: u32 = 0x8892;
     pub const BUFFER_SIZE: u32 = 0x8764;
     pub const BUFFER_UPDATE_BARRIER_BIT: u32 = 0x200;
     pub const BYTE: u32 = 0x1400;
@@ -171,7 +164,6 @@ pub mod gl {
     pub const COMPUTE_SHADER: u32 = 0x91b9;
     pub const COPY_READ_BUFFER: u32 = 0x8f36;
     pub const COPY_WRITE_BUFFER: u32 = 0x8f37;
-    pub const DEDICATED_MEMORY_OBJECT: u32 = 0x9581;
     pub const DEVICE_UUID: u32 = 0x9597;
     pub const DRAW_FRAMEBUFFER: u32 = 0x8ca9;
     pub const DRIVER_UUID: u32 = 0x9598;
@@ -185,13 +177,14 @@ pub mod gl {
     pub const HANDLE_TYPE_OPAQUE_FD: u32 = 0x9586;
     pub const INT: u32 = 0x1404;
     pub const INVALID_VALUE: u32 = 0x501;
-    pub const LAYOUT_GENERAL: u32 = 0x958d;
     pub const LINK_STATUS: u32 = 0x8b82;
     pub const MAP_READ_BIT: u32 = 1;
     pub const MAX_SHADER_STORAGE_BLOCK_SIZE: u32 = 0x90de;
     pub const NEAREST: u32 = 0x2600;
     pub const NUM_EXTENSIONS: u32 = 0x821d;
     pub const PACK_ALIGNMENT: u32 = 0xd05;
+    pub const PIXEL_PACK_BUFFER: u32 = 0x88eb;
+    pub const PIXEL_UNPACK_BUFFER: u32 = 0x88ec;
     pub const READ_FRAMEBUFFER: u32 = 0x8ca8;
     pub const RED: u32 = 0x1903;
     pub const RED_INTEGER: u32 = 0x8d94;
@@ -209,6 +202,7 @@ pub mod gl {
     pub const SIGNED_NORMALIZED: u32 = 0x8f9c;
     pub const SRGB8_ALPHA8: u32 = 0x8c43;
     pub const SRGB_ALPHA: u32 = 0x8c42;
+    pub const STATIC_COPY: u32 = 0x88e6;
     pub const STREAM_COPY: u32 = 0x88e2;
     pub const STREAM_DRAW: u32 = 0x88e0;
     pub const STREAM_READ: u32 = 0x88e1;

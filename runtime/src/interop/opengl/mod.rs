@@ -1,6 +1,6 @@
 //! OpenGL's objects and EGL's images. OpenGL cannot export them, so each has a twin in OpenCL. An acquire copies the
 //! object to its twin, and a release copies it back if a command wrote it. The copy stays on the device if the two
-//! drivers can share the twin's memory.
+//! drivers can share a buffer.
 
 mod bridge;
 mod connection;
@@ -10,7 +10,6 @@ mod fetch;
 mod format;
 mod functions;
 mod glx;
-mod import;
 mod store;
 
 use std::sync::Arc;
@@ -23,11 +22,11 @@ use connection::Gl;
 use describe::Described;
 pub use egl::wait_for_fence;
 pub use functions::WindowSystem;
-use store::{Store, Surface};
+use store::{Reader, Store, Surface};
 
-use super::{MemoryObject, Step, Watch, Watched};
+use super::{MemoryObject, Step, Watch, Watched, copy};
 use crate::boxes::packed_pitches;
-use crate::{Buffer, Command, Contents, Context, ErrorKind, Image, ImageDescription, MapAccess, Result};
+use crate::{Buffer, Command, Contents, Context, ErrorKind, Image, ImageDescription, MapAccess, Place, Result};
 
 /// An object, as the application names it.
 #[derive(Clone, Copy, Debug)]
@@ -45,20 +44,18 @@ struct Outside {
     source: Source,
 }
 
-impl Outside {
-    fn is_egl_image(&self) -> bool {
-        matches!(self.source, Source::EglImage(_))
-    }
-}
-
 impl Drop for Outside {
     fn drop(&mut self) {
-        let Store::Pixels { surface: Surface::Texture { name, .. }, fetcher, .. } = self.store else { return };
-        let texture = self.is_egl_image().then_some(name);
-        // SAFETY: the job's context is current. The program is ours, and so is a texture that was made of an image.
+        let Store::Pixels { surface: Surface::Texture { name, .. }, reader, .. } = self.store else { return };
+        let texture = matches!(self.source, Source::EglImage(_)).then_some(name);
+        // SAFETY: the job's context is current. The reader is ours, and so is a texture that was made of an image.
         self.connection.tidy(Box::new(move |gl| unsafe {
             texture.inspect(|name| gl.glDeleteTextures(1, name));
-            fetcher.inspect(|&program| gl.glDeleteProgram(program));
+            match reader {
+                Reader::Direct | Reader::Whole => {}
+                Reader::Shader(program) => gl.glDeleteProgram(program),
+                Reader::Canvas(name) => gl.glDeleteTextures(1, &name),
+            }
         }));
     }
 }
@@ -103,13 +100,13 @@ impl Shared {
         image.map_or(Ok(()), |image| capabilities.images.check(image.shape, image.extent))?;
         log::debug!("{source:?} has {size} bytes, as {image:x?}");
         let texture = image.filter(|_| matches!(store, Store::Pixels { .. }));
-        let bridge = Bridge::new(context, &outside, texture)
+        let bridge = Bridge::new(context, connection, size)
             .inspect(|_| log::info!("{source:?} is copied on the device"))
             .inspect_err(|why| log::info!("{source:?} is copied through the host: {why}"))
             .ok();
         let twin = match (&bridge, texture) {
-            (Some(bridge), _) => bridge.twin.clone(),
-            (None, Some(texture)) => MemoryObject::Image(Image::new(context, texture, Contents::Undefined)?),
+            (Some(bridge), None) => MemoryObject::Buffer(bridge.buffer.clone()),
+            (_, Some(texture)) => MemoryObject::Image(Image::new(context, texture, Contents::Undefined)?),
             (None, None) => MemoryObject::Buffer(Buffer::new(context, size, Contents::Undefined)?),
         };
         let seen = match (&twin, image) {
@@ -135,9 +132,9 @@ impl Shared {
                 plan.through_host(object, MapAccess::Overwrite)?;
                 continue;
             };
-            let (store, import) = (object.outside.store, bridge.import);
-            plan.copies.push((object.clone(), Box::new(move |gl| gl.send(store, import))));
-            plan.after.extend(bridge.take());
+            let (store, far_end) = (object.outside.store, bridge.far_end);
+            plan.copies.push((object.clone(), Box::new(move |gl| gl.send(store, far_end))));
+            plan.after.extend(bridge.take().chain(object.copy_image(true)));
         }
         Ok(plan.steps())
     }
@@ -147,17 +144,25 @@ impl Shared {
         let mut plan = Plan::default();
         for object in objects {
             let is_written = object.is_written.load(Relaxed);
+            plan.before.extend(object.copy_image(false).filter(|_| is_written));
             plan.before.extend(object.bridge.iter().flat_map(|bridge| bridge.give(is_written)));
             match (object.outside.store, &object.bridge) {
                 _ if !is_written => {}
-                (store, &Some(Bridge { import, .. })) => {
-                    plan.copies.push((object.clone(), Box::new(move |gl| gl.receive(store, import))));
+                (store, &Some(Bridge { far_end, .. })) => {
+                    plan.copies.push((object.clone(), Box::new(move |gl| gl.receive(store, far_end))));
                 }
                 (_, None) => plan.through_host(object, MapAccess::Read)?,
             }
         }
         objects.iter().for_each(|object| object.is_written.store(false, Relaxed));
         Ok(plan.steps())
+    }
+
+    /// The copy between the bridge and a twin that is an image. A twin that is a buffer is the bridge itself.
+    fn copy_image(&self, is_inward: bool) -> Option<Command> {
+        let bridge = self.bridge.as_ref().filter(|_| matches!(self.twin, MemoryObject::Image(_)))?;
+        let (own, extent) = self.twin.whole();
+        Some(copy(Place::linear(&bridge.buffer, 0, extent), own, extent, is_inward))
     }
 }
 

@@ -2,7 +2,9 @@
 
 use std::ptr::NonNull;
 
-use super::connection::Gl;
+use clvk_compiler_bridge::channel_type::{SNORM_INT8, SNORM_INT16};
+
+use super::connection::{Gl, answer};
 use super::format::PixelFormat;
 use super::functions::{Pointer, gl};
 use crate::{ErrorKind, Result};
@@ -22,17 +24,35 @@ pub enum Surface {
 /// Where an object keeps its bytes.
 #[derive(Clone, Copy)]
 pub enum Store {
-    Buffer {
-        name: u32,
-        bytes: usize,
-    },
-    /// `fetcher` is a program of ours, for pixels that only a shader can read.
-    Pixels {
-        surface: Surface,
-        format: PixelFormat,
-        size: [i32; 3],
-        fetcher: Option<u32>,
-    },
+    Buffer { name: u32, bytes: usize },
+    Pixels { surface: Surface, format: PixelFormat, size: [i32; 3], reader: Reader },
+}
+
+/// How pixels are got out of a surface.
+#[derive(Clone, Copy)]
+pub enum Reader {
+    /// From a framebuffer.
+    Direct,
+    /// With `glGetTexImage`, which OpenGL ES lacks.
+    Whole,
+    /// A program of ours fetches them.
+    Shader(u32),
+    /// They are drawn on a texture of ours first.
+    Canvas(u32),
+}
+
+/// Where packed bytes are.
+#[derive(Clone, Copy)]
+pub enum Packed {
+    Host(Pointer),
+    /// An OpenGL buffer, which is also bound for packing or unpacking.
+    Device(u32),
+}
+
+impl Surface {
+    fn plain(name: u32) -> Self {
+        Self::Texture { binding: gl::TEXTURE_2D, target: gl::TEXTURE_2D, level: 0, name }
+    }
 }
 
 impl Store {
@@ -73,35 +93,58 @@ impl Gl {
         }
     }
 
-    /// Draws each layer of one surface on the same layer of another.
-    pub fn blit(&self, from: Surface, to: Surface, [width, height, layers]: [i32; 3]) {
+    fn blit(&self, from: Surface, to: Surface, [width, height, _]: [i32; 3]) {
         // SAFETY: the context is current.
         let blit = || unsafe {
             self.glBlitFramebuffer(0, 0, width, height, 0, 0, width, height, gl::COLOR_BUFFER_BIT, gl::NEAREST)
         };
-        for layer in 0..layers {
-            let draw = || self.with_attached(gl::DRAW_FRAMEBUFFER, to, layer, blit);
-            self.with_attached(gl::READ_FRAMEBUFFER, from, layer, draw);
-        }
+        self.with_attached(gl::READ_FRAMEBUFFER, from, 0, || self.with_attached(gl::DRAW_FRAMEBUFFER, to, 0, blit));
     }
 
-    /// Copies all of an object out of OpenGL, or into it.
+    /// Copies all of an object to the host, or from it.
     ///
     /// # Safety
     /// `start` has `store.bytes()` bytes that nothing else uses meanwhile, and the object has the size it had.
     pub unsafe fn transfer(&self, store: Store, start: Pointer, is_read: bool) -> Result<()> {
-        // SAFETY: the context is current, and the caller's promise covers `start`.
+        // SAFETY: the caller's promise.
         unsafe {
             match store {
                 Store::Buffer { name, bytes } => self.copy_buffer(name, bytes, start, is_read),
-                Store::Pixels { fetcher: Some(program), .. } if is_read => self.fetch(program, store, start),
-                Store::Pixels { surface, format, size, .. } if is_read => {
-                    self.read_pixels(surface, format, size, start)
-                }
-                Store::Pixels { surface, format, size, .. } => self.write_pixels(surface, format, size, start),
+                Store::Pixels { .. } => self.move_pixels(store, Packed::Host(start), is_read),
             }
         }
         self.check(ErrorKind::OutOfResources, "copy a shared object")
+    }
+
+    /// # Safety
+    /// Memory of the host is as for [`Self::transfer`].
+    pub unsafe fn move_pixels(&self, store: Store, packed: Packed, is_read: bool) {
+        let Store::Pixels { surface, format, size, reader } = store else { return };
+        let start = if let Packed::Host(start) = packed { start } else { 0 };
+        // SAFETY: the caller's promise.
+        unsafe {
+            match reader {
+                _ if !is_read => self.write_pixels(surface, format, size, start),
+                Reader::Direct => self.read_pixels(surface, format, size, start),
+                Reader::Whole => self.read_whole(surface, format, start),
+                Reader::Shader(program) => self.fetch(program, store, packed),
+                Reader::Canvas(name) => {
+                    self.blit(surface, Surface::plain(name), size);
+                    self.read_pixels(Surface::plain(name), format, size, start);
+                }
+            }
+        }
+    }
+
+    pub fn copy_between(&self, from: u32, to: u32, bytes: usize) {
+        // SAFETY: the context is current, and checks the sizes.
+        unsafe {
+            self.glBindBuffer(gl::COPY_READ_BUFFER, from);
+            self.glBindBuffer(gl::COPY_WRITE_BUFFER, to);
+            self.glCopyBufferSubData(gl::COPY_READ_BUFFER, gl::COPY_WRITE_BUFFER, 0, 0, bytes);
+            self.glBindBuffer(gl::COPY_READ_BUFFER, 0);
+            self.glBindBuffer(gl::COPY_WRITE_BUFFER, 0);
+        }
     }
 
     /// A buffer with immutable storage may allow only copies from buffer to buffer, so the host's bytes pass through
@@ -110,21 +153,21 @@ impl Gl {
     /// # Safety
     /// As for [`Self::transfer`].
     pub unsafe fn copy_buffer(&self, name: u32, bytes: usize, start: Pointer, is_read: bool) {
-        let (from, to) = (gl::COPY_READ_BUFFER, gl::COPY_WRITE_BUFFER);
-        let ((object, other), mut temporary) = (if is_read { (from, to) } else { (to, from) }, 0);
+        let (contents, usage) = if is_read { (0, gl::STREAM_READ) } else { (start, gl::STREAM_DRAW) };
         // SAFETY: the caller's promise. A mapping that is not null has `bytes` bytes.
         unsafe {
-            self.glBindBuffer(object, name);
-            let (contents, usage) = if is_read { (0, gl::STREAM_READ) } else { (start, gl::STREAM_DRAW) };
-            self.glGenBuffers(1, &mut temporary);
-            self.glBindBuffer(other, temporary);
-            self.glBufferData(other, bytes, contents, usage);
-            self.glCopyBufferSubData(from, to, 0, 0, bytes);
-            if is_read && let Some(mapped) = NonNull::new(self.glMapBufferRange(other, 0, bytes, gl::MAP_READ_BIT)) {
-                mapped.as_ptr().copy_to_nonoverlapping(std::ptr::with_exposed_provenance_mut(start), bytes);
+            let temporary = answer(|name| self.glGenBuffers(1, name));
+            self.glBindBuffer(gl::ARRAY_BUFFER, temporary);
+            self.glBufferData(gl::ARRAY_BUFFER, bytes, contents, usage);
+            if is_read {
+                self.copy_between(name, temporary, bytes);
+                if let Some(mapped) = NonNull::new(self.glMapBufferRange(gl::ARRAY_BUFFER, 0, bytes, gl::MAP_READ_BIT))
+                {
+                    mapped.as_ptr().copy_to_nonoverlapping(std::ptr::with_exposed_provenance_mut(start), bytes);
+                }
+            } else {
+                self.copy_between(temporary, name, bytes);
             }
-            self.glBindBuffer(from, 0);
-            self.glBindBuffer(to, 0);
             self.glDeleteBuffers(1, &temporary);
         }
     }
@@ -140,31 +183,64 @@ impl Gl {
     ) {
         let (channels, numbers) = format.transfer;
         let layer_bytes = format.bytes([width, height, 1]);
-        // SAFETY: the caller's promise.
-        unsafe {
-            match surface {
-                Surface::Texture { binding, target, level, name } if !self.is_embedded => {
-                    self.with_texture(binding, name, || self.glGetTexImage(target, level, channels, numbers, to));
-                }
-                _ => (0..layers).for_each(|layer| {
-                    let read =
-                        || self.glReadPixels(0, 0, width, height, channels, numbers, to + layer as usize * layer_bytes);
-                    self.with_attached(gl::READ_FRAMEBUFFER, surface, layer, read);
-                }),
-            }
+        for layer in 0..layers {
+            let to = to + layer as usize * layer_bytes;
+            // SAFETY: the caller's promise.
+            let read = || unsafe { self.glReadPixels(0, 0, width, height, channels, numbers, to) };
+            self.with_attached(gl::READ_FRAMEBUFFER, surface, layer, read);
         }
     }
 
-    /// OpenGL ES reads only what it can draw to, and only in some formats, so one pixel is tried first.
-    pub fn pixels(&self, surface: Surface, format: PixelFormat, size: [i32; 3]) -> Result<Store> {
-        if !self.is_embedded {
-            return Ok(Store::Pixels { surface, format, size, fetcher: None });
+    /// # Safety
+    /// `to` has room for all the surface's pixels.
+    unsafe fn read_whole(&self, surface: Surface, format: PixelFormat, to: Pointer) {
+        if let (Surface::Texture { binding, target, level, name }, (channels, numbers)) = (surface, format.transfer) {
+            // SAFETY: the caller's promise.
+            self.with_texture(binding, name, || unsafe { self.glGetTexImage(target, level, channels, numbers, to) });
         }
-        let (format, mut pixel) = (format.for_embedded(), [0_u32; 4]);
-        // SAFETY: no pixel has more than 16 bytes, and OpenGL ES reads just the size that it is given.
+    }
+
+    /// A framebuffer shows what another context has drawn, and needs no copy on the host, so one pixel is tried that way
+    /// first. It takes only what can be drawn to, and in OpenGL ES only some formats.
+    pub fn pixels(&self, surface: Surface, format: PixelFormat, size: [i32; 3]) -> Result<Store> {
+        let (format, mut pixel) = (if self.is_embedded { format.for_embedded() } else { format }, [0_u32; 4]);
+        // SAFETY: no pixel has more than 16 bytes.
         unsafe { self.read_pixels(surface, format, [1; 3], pixel.as_mut_ptr().expose_provenance()) };
-        let fetcher = self.take_error().map(|_| self.fetching_program(surface, format, size)).transpose()?;
-        Ok(Store::Pixels { surface, format, size, fetcher })
+        // OpenGL ES may clamp what is negative as it reads a framebuffer.
+        let is_clamped = self.is_embedded && matches!(format.opencl.channel_type, SNORM_INT8 | SNORM_INT16);
+        let reader = match (self.take_error(), surface) {
+            (_, Surface::Texture { target: gl::TEXTURE_1D | gl::TEXTURE_1D_ARRAY, .. }) => Reader::Whole,
+            (None, _) if !is_clamped => Reader::Direct,
+            (_, Surface::Texture { .. }) if !self.is_embedded => Reader::Whole,
+            _ => Reader::Shader(self.fetching_program(surface, format, size)?),
+        };
+        Ok(Store::Pixels { surface, format, size, reader })
+    }
+
+    /// For an EGL image. Asked for the pixels of one, NVIDIA's driver repeats the first, though it draws them right.
+    pub fn with_canvas(&self, store: Store) -> Result<Store> {
+        let Store::Pixels { surface, format, size, reader: Reader::Direct } = store else { return Ok(store) };
+        // SAFETY: the context is current, and no pixels are given.
+        let name = unsafe { self.new_texture(format, size, 0) };
+        self.blit(surface, Surface::plain(name), size);
+        // SAFETY: the context is current, and the texture is ours.
+        let drawn = self
+            .check(ErrorKind::OutOfResources, "draw the image")
+            .inspect_err(|_| unsafe { self.glDeleteTextures(1, &name) });
+        drawn.map(|()| Store::Pixels { surface, format, size, reader: Reader::Canvas(name) })
+    }
+
+    /// # Safety
+    /// `from` is null, or has pixels of this format and size.
+    unsafe fn new_texture(&self, format: PixelFormat, [width, height, _]: [i32; 3], from: Pointer) -> u32 {
+        let (target, (channels, numbers)) = (gl::TEXTURE_2D, format.transfer);
+        // SAFETY: the caller's promise, and the name has its place.
+        unsafe {
+            let name = answer(|name| self.glGenTextures(1, name));
+            let fill = || self.glTexImage2D(target, 0, format.internal, width, height, 0, channels, numbers, from);
+            self.with_texture(target, name, fill);
+            name
+        }
     }
 
     /// # Safety
@@ -189,11 +265,8 @@ impl Gl {
                 });
             }
             // A renderbuffer can only be drawn to.
-            let (target, mut name) = (gl::TEXTURE_2D, 0);
-            self.glGenTextures(1, &mut name);
-            let upload = || self.glTexImage2D(target, 0, format.internal, width, height, 0, channels, numbers, from);
-            self.with_texture(target, name, upload);
-            self.blit(Surface::Texture { binding: target, target, level: 0, name }, surface, [width, height, 1]);
+            let name = self.new_texture(format, [width, height, 1], from);
+            self.blit(Surface::plain(name), surface, [width, height, 1]);
             self.glDeleteTextures(1, &name);
         }
     }

@@ -52,8 +52,6 @@ impl DriverReport<'_> {
             races_pipelines: is_nvidia,
             // GROMACS loses half of its energies there.
             lets_lanes_drift: is_nvidia,
-            // `tests/opengl/sharing.c` shows this there.
-            miscopies_egl_images: is(Driver::NVIDIA_PROPRIETARY),
             // wgpu: FORCE_FILL_BUFFER_WITH_SIZE_GREATER_4096_ALIGNED_OFFSET_16.
             misplaces_long_fills: is_nvidia,
 
