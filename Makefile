@@ -110,7 +110,7 @@ test-32-bit:
 	VK_DRIVER_FILES=/usr/share/vulkan/icd.d/lvp_icd.i686.json \
 	CLVK_TEST_LIBRARY="$(CURDIR)/target/$(TRIPLE_32)/debug/libOpenCL.so" \
 	CLVK_TEST_VULKAN="$(CURDIR)/target/$(TRIPLE_32)/debug/libclvk_test_vulkan.so" \
-	vendors/cross-cargo test --target $(TRIPLE_32) --package clvk-tests --test e2e -- --skip clinfo --skip icd_loader
+	vendors/cross-cargo test --target $(TRIPLE_32) --package clvk-tests --test e2e -- --skip clinfo --skip icd_loader --skip a_constructor
 
 # The code that turns pointers into objects, under a check of every access and allocation.
 test-handles:

@@ -19,13 +19,13 @@ use crate::{Error, Program, ProgramKind, Spirv, Target, binary, cxx, link, worke
 #[derive(Clone)]
 pub struct HostServices {
     pub cache: Option<Arc<dyn Cache>>,
-    /// Runs first on each of the compiler's threads, which inherit the application's rounding and denormal modes.
-    pub reset_float_environment: fn(),
+    /// The thread must round to nearest and keep denormals, whatever the modes of the one that starts it.
+    pub run_on_thread: worker::RunOnThread,
 }
 
 impl Default for HostServices {
     fn default() -> Self {
-        Self { cache: None, reset_float_environment: || () }
+        Self { cache: None, run_on_thread: worker::on_rust_thread }
     }
 }
 
@@ -131,7 +131,7 @@ impl Compiler {
     }
 
     pub(crate) fn run<T: Send>(&self, job: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
-        worker::run(self.host.reset_float_environment, job)
+        worker::run(self.host.run_on_thread, job)
     }
 
     fn translate(&self, input: Input, options: &str, kind: ProgramKind) -> Result<Program, Error> {

@@ -27,3 +27,4 @@ pub use error::{Error, ErrorKind};
 pub use kernel::Kernel;
 pub use program::Program;
 pub use spirv::Spirv;
+pub use worker::RunOnThread;

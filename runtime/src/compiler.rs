@@ -5,7 +5,7 @@ use std::sync::Arc;
 use clvk_compiler_bridge::{Cache, Compiler, HostServices, Target};
 
 use crate::cache::{self, Key};
-use crate::settings;
+use crate::{bare_thread, settings};
 
 /// A compiler for `target`, without the features that the settings mask.
 pub fn compiler(target: &Target) -> Compiler {
@@ -19,7 +19,7 @@ pub fn compiler(target: &Target) -> Compiler {
         }
     }
     let cache = settings::get().cache.then(|| Arc::new(DiskCache) as Arc<dyn Cache>);
-    Compiler::new(target, HostServices { cache, reset_float_environment })
+    Compiler::new(target, HostServices { cache, run_on_thread })
 }
 
 struct DiskCache;
@@ -32,6 +32,15 @@ impl Cache for DiskCache {
     fn store(&self, key: &[u8; 32], bytes: Vec<u8>) {
         cache::store(Key::new("compiler").with_bytes(key), || Some(bytes));
     }
+}
+
+fn run_on_thread(stack_bytes: usize, work: &mut (dyn FnMut() + Send)) -> std::io::Result<()> {
+    // Starting a thread of Rust's own takes the dynamic loader's lock too.
+    cache::start_writer();
+    bare_thread::run(stack_bytes, &mut || {
+        reset_float_environment();
+        work();
+    })
 }
 
 /// Round to nearest, keep denormals, trap nothing.

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
@@ -159,13 +159,15 @@ const SHARE_BYTES: usize = 128 << 10;
 /// One core cannot keep up with the memory bus, or with a GPU's.
 fn copy_threads() -> Option<&'static ThreadPool> {
     static THREADS: OnceLock<Option<ThreadPool>> = OnceLock::new();
+    static HAVE_STARTED: AtomicBool = AtomicBool::new(false);
     let start = || {
         let cores = std::thread::available_parallelism().ok()?.get();
         let count = (cores / 2).max(cores.saturating_sub(4)).min(12);
         let builder = ThreadPoolBuilder::new().num_threads(count).thread_name(|_| "clvk copy".into());
-        (count > 1).then(|| builder.build().ok())?
+        (count > 1).then(|| builder.start_handler(|_| HAVE_STARTED.store(true, Ordering::Relaxed)).build().ok())?
     };
-    THREADS.get_or_init(start).as_ref()
+    // Under a plug-in's constructor they cannot start, since that takes the dynamic loader's lock.
+    THREADS.get_or_init(start).as_ref().filter(|_| HAVE_STARTED.load(Ordering::Relaxed))
 }
 
 impl<'a> HostRect<'a> {

@@ -1,6 +1,7 @@
 //! OpenCL's objects on Vulkan. Callers check arguments against the OpenCL specification first.
 
 mod access;
+mod bare_thread;
 mod batch_id;
 mod boxes;
 pub mod cache;

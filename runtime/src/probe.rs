@@ -7,7 +7,7 @@ use clvk_compiler_bridge::{FmaProbe, Input};
 use crate::cache::{self, Key};
 use crate::{
     ArgumentValue, Buffer, Command, Contents, Context, Device, ErrorKind, Identity, Kernel, LoadedProgram, MapAccess,
-    NdRange, Queue, QueueHints, QueueProperties, Result, Submission, compiler, devices, trace,
+    NdRange, Queue, QueueHints, QueueProperties, Result, Submission, bare_thread, compiler, devices, trace,
 };
 
 const WORK_ITEMS: usize = 64;
@@ -36,7 +36,9 @@ fn stored_or_measured(driver: Key, width: usize) -> bool {
         return stored == [1];
     }
     let device = devices().iter().find(|device| device.capabilities().identity.driver_key() == driver);
-    let Some(outcome) = device.map(|device| measure(device, width)) else { return false };
+    let Some(outcome) = device.filter(|_| bare_thread::is_loader_free()).map(|device| measure(device, width)) else {
+        return false;
+    };
     let outcome = outcome.inspect_err(|why| log::warn!("cannot find out whether fma is fused: {why}"));
     outcome.is_ok_and(|is_fused| {
         log::info!("the driver's fma of {} bits is {}", 16 << width, if is_fused { "fused" } else { "not fused" });

@@ -13,7 +13,8 @@ use crate::first_kernel::scales_and_adds_vectors;
 tests!([Physical, Android7]: exit_with_work_in_flight, release_from_an_exit_handler, a_forked_child_gets_errors);
 tests!([Discrete]: an_exit_handler_does_not_reach_a_driver_that_may_be_gone);
 tests!([Physical]: callbacks_that_are_due_run_before_exit, the_device_opens_beside_the_host_and_its_exit);
-processes!(wait_for_the_device, exit_after_a_queue);
+tests!([Physical]: a_constructor_can_build);
+processes!(load_a_plug_in, wait_for_the_device, exit_after_a_queue);
 processes!(exit_with_slow_callbacks);
 processes!(leave_objects_to_a_late_handler, leave_work_in_flight, leave_objects_to_a_handler, fork_with_work_in_flight);
 
@@ -84,6 +85,33 @@ fn the_device_opens_beside_the_host_and_its_exit() {
         command.env("DELAY", microseconds);
         assert_eq!(output_at_exit(command), "exiting\n");
     }
+}
+
+/// It launches nothing, since lavapipe's own thread then needs the loader's lock.
+const PLUG_IN: &str = r#"
+    #include <CL/cl.h>
+    #include <stdio.h>
+    #include <unistd.h>
+    __attribute__((constructor)) static void start(void) {
+        alarm(60);
+        cl_context context = clCreateContextFromType(NULL, CL_DEVICE_TYPE_ALL, NULL, NULL, NULL);
+        const char *source = "kernel void k(global float *p) { *p = sin(*p); }";
+        cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+        printf("%d", clBuildProgram(program, 0, NULL, "", NULL, NULL));
+    }"#;
+
+fn load_a_plug_in() {
+    // SAFETY: its constructor only builds a program.
+    std::mem::forget(unsafe { libloading::Library::new(std::env::var("PLUG_IN").unwrap()) }.unwrap());
+}
+
+/// A constructor holds the dynamic loader's lock, so the library must not wait for a thread that needs that.
+fn a_constructor_can_build() {
+    let folder = tempfile::TempDir::new().unwrap();
+    std::fs::write(folder.path().join("plug_in.c"), PLUG_IN).unwrap();
+    let arguments = ["-DCL_TARGET_OPENCL_VERSION=120", "-shared", "-fPIC", "plug_in.c", "-lOpenCL", "-o", "plug_in.so"];
+    output_of(Command::new("cc").args(arguments).current_dir(&folder));
+    assert_eq!(output_of(process(load_a_plug_in).env("PLUG_IN", folder.path().join("plug_in.so"))), "0");
 }
 
 fn exit_with_slow_callbacks() {

@@ -9,6 +9,7 @@ use std::sync::OnceLock;
 use serde::Serialize;
 
 pub use folder::{Contents, Folder};
+pub(crate) use writer::start_writer;
 
 use crate::settings;
 

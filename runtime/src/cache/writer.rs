@@ -6,6 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{OnceLock, mpsc};
 use std::time::Duration;
 
+use crate::settings;
+
 type Job = Box<dyn FnOnce() + Send>;
 
 /// A hung disk must not keep a process from exiting.
@@ -51,6 +53,12 @@ fn block_signals() {
     unsafe {
         libc::sigfillset(all.as_mut_ptr());
         libc::pthread_sigmask(libc::SIG_BLOCK, all.as_ptr(), std::ptr::null_mut());
+    }
+}
+
+pub(crate) fn start_writer() {
+    if settings::get().cache {
+        WRITER.get_or_init(Writer::start);
     }
 }
 
