@@ -51,3 +51,13 @@ kernel void cases_at_the_ends_of_the_range(CHECKS) {
         CHECK(result == results[i]);
     }
 }
+
+// Each buffer holds one window of an index space that reaches past 2^31.
+//! run a_window_of_a_chosen_buffer global=4
+//!   int[] 0..4
+//!   int[] 100..104
+kernel void a_window_of_a_chosen_buffer(CHECKS, global const int *even, global const int *odd) {
+    uint me = get_global_id(0), first = OPAQUE(0x90000000u), id = OPAQUE(0x90000000u + me);
+    global const int *whole = (me % 2 ? odd : even) - first;
+    CHECK(whole[id] == me % 2 * 100 + me);
+}

@@ -129,18 +129,8 @@ impl Lowering<'_, '_> {
         }
         let mut bases = self.origins.regions(pointer).map(|region| self.layout.base(region).map(|(base, _)| base));
         let first = bases.next()??;
-        (!self.is_large(first) && bases.all(|base| base == Some(first))).then_some(first)
-    }
-
-    fn is_large(&self, base: Base) -> bool {
-        matches!(base, Base::Buffer(source) if self.layout.buffer(source).extent == Extent::Large)
-    }
-
-    fn is_in_small_object(&self, pointer: Value) -> bool {
-        let is_small = |region| self.layout.base(region).is_some_and(|(base, _)| !self.is_large(base));
-        !self.origins.is_unknown(pointer)
-            && !self.origins.is_nullable(pointer)
-            && self.origins.regions(pointer).all(is_small)
+        let is_large = matches!(first, Base::Buffer(source) if self.layout.buffer(source).extent == Extent::Large);
+        (!is_large && bases.all(|base| base == Some(first))).then_some(first)
     }
 
     /// The pointer that a block parameter or selection makes of `index`.
@@ -210,11 +200,7 @@ impl Lowering<'_, '_> {
         let result = match op {
             Op::PointerAdd { stride } => {
                 let pointer = self.pointer(builder, args[0]);
-                let index = &builder.function[builder.function.resolve(args[1])];
-                let is_word =
-                    index.ty == Type::I32 || matches!(index.op, Op::Cast(Cast::SignExtend | Cast::ZeroExtend));
-                let is_short = pointer.base.is_none() && is_word && self.is_in_small_object(value);
-                self.lowered[value] = Some(pointer.advanced(builder, &self.known, args[1], stride, is_short));
+                self.lowered[value] = Some(pointer.advanced(builder, &self.known, args[1], stride));
                 return None;
             }
             Op::Cast(Cast::Space) => {
@@ -366,18 +352,12 @@ impl Pointer {
         builder.alu_with(Alu::Add, scaled, (self.constant / i64::from(unit)) as u64)
     }
 
-    /// `is_short` says that the distance is far less than 2^31.
-    fn advanced(mut self, builder: &mut Builder, known: &KnownBits, index: Value, stride: u32, is_short: bool) -> Self {
+    fn advanced(mut self, builder: &mut Builder, known: &KnownBits, index: Value, stride: u32) -> Self {
         let width = builder.ty(self.index);
         let (mut variable, mut steps) = match builder.function.as_constant(index) {
             Some(bits) => (None, builder.ty(index).signed(bits)),
             None if width == Type::I32 => split_constant(builder, known, index, SEARCH_DEPTH),
-            None => match is_short.then(|| split_constant(builder, known, index, SEARCH_DEPTH)) {
-                Some((variable, steps)) if steps.abs() < LARGEST_CONSTANT => {
-                    (variable.map(|variable| builder.resize(variable, width, true)), steps)
-                }
-                _ => (Some(builder.resize(index, width, true)), 0),
-            },
+            None => (Some(builder.resize(index, width, true)), 0),
         };
         let constant = steps.checked_mul(stride.into()).and_then(|bytes| bytes.checked_add(self.constant));
         // A large constant is an index like any other, except that its zeros keep the unit coarse.
