@@ -75,7 +75,8 @@ def last_words(output: str) -> str:
 
 
 def ending(status: int) -> str:
-    if status == -signal.SIGALRM:
+    # The bridge passes on its server's signal as a shell does.
+    if status in (-signal.SIGALRM, -signal.SIGPROF, 128 + signal.SIGALRM, 128 + signal.SIGPROF):
         return "hung"
     return f"killed by {signal.Signals(-status).name}" if status < 0 else f"exited with {status}"
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "bridge.h"
+#include "time-limit.h"
 
 // The client's pages that this call has touched.
 static struct {
@@ -48,6 +49,7 @@ int main(void) {
     for (Message call; get(&call, sizeof call);) {
         long (*function)(PARAMETERS) = call.target ? (void *)call.target : look_up;
         long *w = call.words;
+        start_a_step();
         long result = function(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10], w[11]);
         for (; page_count; page_count--) give_back(pages[page_count - 1].address, pages[page_count - 1].before);
         tell(DONE, result, 0);

@@ -10,7 +10,9 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_KERNELS = 1024, MAX_ARGUMENTS = 256, MAX_VALUE_BYTES = 4096, SECONDS_FOR_A_STEP = 120 };
+#include "time-limit.h"
+
+enum { MAX_KERNELS = 1024, MAX_ARGUMENTS = 256, MAX_VALUE_BYTES = 4096 };
 
 static cl_device_id device;
 static cl_context context;
@@ -135,7 +137,7 @@ static void launch_all(const char *path, const char *options, const char *group,
     static cl_kernel kernels[MAX_KERNELS];
     static char names[MAX_KERNELS][256];
     cl_uint count;
-    alarm(SECONDS_FOR_A_STEP);
+    start_a_step();
     fprintf(stderr, "@build\n");
     cl_program program = build(path, options);
     require(clCreateKernelsInProgram(program, MAX_KERNELS, kernels, &count), "make the kernels");
@@ -145,7 +147,7 @@ static void launch_all(const char *path, const char *options, const char *group,
     }
     for (cl_uint k = 0; k < count; k++) {
         if (strcmp(group, "none") && (!*wanted || is_among(names[k], wanted))) {
-            alarm(SECONDS_FOR_A_STEP);
+            start_a_step();
             fprintf(stderr, "@start %s\n", names[k]);
             fprintf(stderr, "@end %d\n", launch(kernels[k], group));
         }
@@ -155,7 +157,7 @@ static void launch_all(const char *path, const char *options, const char *group,
 }
 
 int main(int argc, char **argv) {
-    alarm(SECONDS_FOR_A_STEP);
+    start_a_step();
     open_device();
     for (int first = 1, end; first < argc; first = end + 1) {
         for (end = first; end < argc && strcmp(argv[end], "--");) end++;
