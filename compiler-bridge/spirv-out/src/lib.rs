@@ -127,6 +127,7 @@ impl Backend {
         if self.target.presented_family == GpuFamily::Adreno && lower::written_constants::privatise(&mut function)? {
             clvk_passes::optimise(&mut function, &self.module, &tuning);
         }
+        lower::subgroups::lockstep::keep(&mut function, &signature, &self.target);
         image_choice::run(&mut function, &signature, &self.module);
         lower::printf_text::measure(&mut function, &self.module);
         same_bits::fix_roundings(&mut function);

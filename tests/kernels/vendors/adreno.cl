@@ -78,3 +78,33 @@ __attribute__((intel_reqd_sub_group_size(1))) kernel void lock(volatile global i
     words[1]++;
     atomic_xchg(words, 0);
 }
+
+// An Adreno's 64 lanes run in step, so its kernels pass values through local memory with no barrier.
+//! run in_step global=128 local=128
+//!   int 3
+kernel void in_step(CHECKS, int passes) {
+    local int tile[128];
+    int id = get_local_id(0), sum = 0;
+    for (int pass = 0; pass < passes; pass++) {
+        tile[id] = id + pass;
+        sum += tile[id ^ 63];
+    }
+    CHECK(sum == 3 * (id ^ 63) + 3);
+}
+
+// Nor does anything keep the next tile from replacing one that is still being read.
+//! run next_tile global=64 local=64
+//!   int 3
+kernel void next_tile(CHECKS, int passes) {
+    local int tile[100];
+    int id = get_local_id(0), sum = 0;
+    for (int pass = 0; pass < passes; pass++) {
+        for (int i = id; i < 100; i += 64)
+            tile[i] = i + pass;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (id < 10)
+            continue;
+        sum += tile[63 - id];
+    }
+    CHECK(id < 10 || sum == 3 * (63 - id) + 3);
+}

@@ -4,6 +4,7 @@
 //! smaller one is a part of it (`narrow`), and a larger one exchanges values through local memory (`wide`). So does
 //! one of any size that may wait for another (`progress`), unless the hardware is known to let the other run.
 
+pub mod lockstep;
 mod narrow;
 mod primitives;
 pub mod progress;

@@ -12,6 +12,21 @@ use super::is_collective;
 use crate::Job;
 
 pub(super) fn whole_group_reaches_each_operation(function: &Function, job: Job) -> bool {
+    let parted = parted_blocks(function, &|inst, varying| varies(function, inst, varying, job));
+    let has_operation = |block: Block| function[block].insts.iter().any(|&it| is_collective(function, &function[it]));
+    !parted.iter().any(has_operation)
+}
+
+/// The blocks that only some work-items may be in, whatever the local size and even if the kernel has data races.
+pub(super) fn parted_in_any_launch(function: &Function) -> EntitySet<Block> {
+    parted_blocks(function, &|inst, varying| match inst.op {
+        Op::WorkItem(WorkItem::LocalId | WorkItem::GlobalId | WorkItem::SubgroupId | WorkItem::SubgroupLocalId) => true,
+        Op::Load(_) | Op::Image(_) | Op::Subgroup(_) | Op::Atomic(_) | Op::Clock | Op::Printf => true,
+        _ => inst.args.iter().any(|&operand| varying.contains(operand)),
+    })
+}
+
+fn parted_blocks(function: &Function, varies: &dyn Fn(&Inst, &EntitySet<Value>) -> bool) -> EntitySet<Block> {
     let cfg = Cfg::new(function);
     // The values that may differ among work-items, and the blocks that only some may be in.
     let (mut varying, mut parted) = (EntitySet::<Value>::new(), EntitySet::<Block>::new());
@@ -19,7 +34,7 @@ pub(super) fn whole_group_reaches_each_operation(function: &Function, job: Job) 
     while !std::mem::replace(&mut is_settled, true) {
         for &block in &cfg.order {
             for value in function.defined_in(block) {
-                if parted.contains(block) || varies(function, &function[value], &varying, job) {
+                if parted.contains(block) || varies(&function[value], &varying) {
                     is_settled &= !varying.insert(value);
                 }
             }
@@ -40,8 +55,7 @@ pub(super) fn whole_group_reaches_each_operation(function: &Function, job: Job) 
             }
         }
     }
-    let has_operation = |block: Block| function[block].insts.iter().any(|&it| is_collective(function, &function[it]));
-    !parted.iter().any(has_operation)
+    parted
 }
 
 fn varies(function: &Function, inst: &Inst, varying: &EntitySet<Value>, job: Job) -> bool {
