@@ -3,8 +3,8 @@
 use clvk_tests::{Arg, Cl, Range, output_of, process, processes, tests, vulkan};
 use tempfile::TempDir;
 
-tests!([Physical]: rivals_give_the_same_bits_and_leave_few_pipelines);
-processes!(launch_until_rivals_are_tried);
+tests!([Physical]: rivals_give_the_same_bits_and_leave_few_pipelines, rows_that_wait_for_earlier_rows_keep_their_groups);
+processes!(run_a_wavefront, launch_until_rivals_are_tried);
 
 const SIDE: usize = 64;
 
@@ -43,4 +43,28 @@ fn launch_until_rivals_are_tried() {
 fn rivals_give_the_same_bits_and_leave_few_pipelines() {
     let cache = TempDir::new().unwrap();
     output_of(process(launch_until_rivals_are_tried).env("CLVK_CACHE_DIR", cache.path()));
+}
+
+fn run_a_wavefront() {
+    let cl = Cl::open();
+    let program = cl.build(
+        "kernel void k(volatile global int *depths, global const int *steps, int side) {
+             int at = get_global_id(0) * side + get_global_id(1), before = 0;
+             for (int tries = 0; tries < 1000 && before == 0 && get_global_id(1) > 0; tries++)
+                 before = atomic_or(&depths[at - 1], 0);
+             atomic_xchg(&depths[at], before + steps[at]);
+         }",
+        "",
+    );
+    let [depths, steps] = [0, 1].map(|value| cl.buffer(&[value; SIDE * SIDE]));
+    let arguments = [Arg::Buffer(&depths), Arg::Buffer(&steps), Arg::value(SIDE as i32)];
+    cl.run(&program, "k", Range::grouped([SIDE, SIDE], [SIDE, 1]), &arguments);
+    assert_eq!(cl.read::<i32>(&depths), Vec::from_iter((0..SIDE * SIDE).map(|at| (at % SIDE + 1) as i32)));
+}
+
+fn rows_that_wait_for_earlier_rows_keep_their_groups() {
+    // With one thread, lavapipe runs the groups in order.
+    output_of(
+        process(run_a_wavefront).envs([("CLVK_TUNING", "narrow_groups=1,group_size=64"), ("LP_NUM_THREADS", "1")]),
+    );
 }

@@ -181,6 +181,8 @@ pub struct KernelUsage {
     pub coarsened_axis: Option<u8>,
     /// It has barriers, and nothing that keeps several work-items of a group from sharing an invocation.
     pub may_coarsen_groups: bool,
+    /// It cannot observe its groups, but a loop may wait for another work-item, which must then not share its lanes.
+    pub may_wait: bool,
     /// Some loop that is left after unrolling loads from a buffer.
     pub streams: bool,
     /// Guesses at the memory traffic of 32 work-items that lie in rows of 1, 2, 4, 8, 16 and 32.

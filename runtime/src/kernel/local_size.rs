@@ -26,12 +26,12 @@ pub(super) fn choose(
     let required = kernel.required_work_group_size.map(|sizes| sizes.map(u64::from));
     let given = range.local.or(required);
     given.map_or(Ok(()), |local| check(device, kernel, range, local, most_items))?;
-    // Work-items that wait for each other ask for groups of one, so as not to run in lockstep.
-    let stays_apart = given == Some([1; 3]) && items > 1;
+    // Work-items that wait for each other ask for groups that keep them from running in lockstep, often of one.
+    let stays_apart = (given == Some([1; 3]) || given.is_some() && usage.may_wait) && items > 1;
     let is_free = !usage.observes_work_groups && required.is_none() && !range.is_huge() && !stays_apart;
     let is_long_line = usage.instructions >= LONG_KERNEL && range.global[0] == items && most_items == u32::MAX;
     let budget = |tuning: &Tuning| tuning.group_size.min(device.target.max_invocations).min(most_items);
-    if is_free && items > 0 {
+    if is_free && items > 0 && !usage.may_wait {
         let size = if is_sparse(device, tuning, usage, items, WIDE) {
             spread(device, items, budget(tuning))
         } else {

@@ -98,6 +98,7 @@ pub fn find(
     usage.offset_arguments = alignment::offset_arguments(function, target.tuning.unrolling.partial_size > 0);
     usage.instructions = function.instructions().count() as u32;
     usage.cost = super::cost::of_a_work_item(function);
+    usage.may_wait = !usage.observes_work_groups && subgroups::progress::may_wait(function);
     (usage.traffic, usage.streams) = super::traffic::estimate(function, !usage.observes_work_groups);
     usage.spare_invocations = crate::lower::spare_invocations::allowed(function, &usage, &origins);
     usage.reports |= target.faults.caps_loop_iterations

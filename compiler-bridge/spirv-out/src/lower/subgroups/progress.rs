@@ -20,7 +20,12 @@ pub fn may_starve(function: &Function, signature: &KernelSignature, target: &Tar
 
 /// Whether a loop may wait for another work-item's write, on a device that promises that it then comes.
 fn relies_on_progress(function: &Function, target: &Target) -> bool {
-    if !target.has_independent_subgroups() || !function.instructions().any(|value| may_poll(&function[value])) {
+    target.has_independent_subgroups() && may_wait(function)
+}
+
+/// Whether a loop may wait for another work-item's write.
+pub fn may_wait(function: &Function) -> bool {
+    if !function.instructions().any(|value| may_poll(&function[value])) {
         return false;
     }
     let cfg = Cfg::new(function);
