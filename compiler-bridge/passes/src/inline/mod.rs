@@ -69,7 +69,8 @@ pub fn inline_all(module: &Module, root: FunctionId, tuning: &Tuning) -> Result<
     }
     let mut function = inliner.flatten(root, false)?;
     let shared_size: usize = inliner.shared.iter().map(|&id| own_size(inliner.body(id))).sum();
-    let is_huge = shared_size > 0 && own_size(&function).saturating_add(shared_size) > HUGE_SIZE;
+    let size = own_size(&function).saturating_add(shared_size);
+    let is_huge = shared_size > 0 && size > HUGE_SIZE;
     if is_huge {
         (inliner.prepared, inliner.shared) = Default::default();
         inliner.prepare_all(&graph, Some(IF_HUGE))?;
@@ -82,11 +83,23 @@ pub fn inline_all(module: &Module, root: FunctionId, tuning: &Tuning) -> Result<
         let callers_first = graph.callees_first.iter().rev().filter(|id| inliner.shared.contains(id));
         let bodies = callers_first.map(|&id| Ok((id, inliner.flatten(id, false)?))).collect::<Result<_, _>>()?;
         function = subroutines::combine(function, bodies, is_huge, module, tuning);
+        if !is_huge && fits_after_all(inliner.size_if_inlined(&graph), size, function.instructions().count(), budget) {
+            inliner.shared.clear();
+            function = inliner.flatten(root, false)?;
+            optimise(&mut function, module, tuning);
+        }
     }
     match callees(&function).first() {
         Some(&undefined) => Err(InlineError::Undefined(module.functions[undefined].name.clone())),
         None => Ok(function),
     }
+}
+
+/// Code that works through pointers to its caller's arrays, or switches on an argument, may lose nine tenths once it is
+/// inlined. The share that the optimiser left of the form with subroutines predicts that.
+fn fits_after_all(if_inlined: usize, with_subroutines: usize, optimised: usize, budget: usize) -> bool {
+    // The first bounds our own time, and the second leaves room for a poor guess.
+    if_inlined / 4 <= budget && if_inlined as u64 * optimised as u64 / with_subroutines as u64 <= budget as u64 / 2
 }
 
 struct Inliner<'a> {
@@ -191,4 +204,15 @@ pub(crate) fn inline_callees<'a>(
 
 pub(crate) fn own_size(function: &Function) -> usize {
     function.values.len() + function.blocks.len()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::fits_after_all;
+
+    #[test]
+    fn only_code_that_shrinks_much_is_inlined_after_all() {
+        let fits = |if_inlined, optimised| fits_after_all(if_inlined, 30_000, optimised, 120_000);
+        assert_eq!([fits(350_000, 3000), fits(350_000, 25_000), fits(900_000, 1000)], [true, false, false]);
+    }
 }
