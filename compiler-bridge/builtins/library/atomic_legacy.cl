@@ -1,6 +1,7 @@
-// OpenCL C 1.x atomics, which order no other memory.
+// OpenCL C 1.x atomics, which order no other memory. The standard has only `atom_` for 64 bits, but programs use both.
 
-@for PREFIX,T,WIDE in atomic,int,0 atomic,uint,0 atom,int,0 atom,uint,0 atom,long,1 atom,ulong,1
+@for PREFIX in atomic atom
+@for T,WIDE in int,0 uint,0 long,1 ulong,1
 @for SPACE,SCOPE in global,device local,work_group generic,device
 @for NAME,OP in add,add sub,sub xchg,xchg and,and or,or xor,xor min,${T.kind}min max,${T.kind}max
 @if !$WIDE __CLVK_INT64_ATOMICS

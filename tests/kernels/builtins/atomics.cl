@@ -22,3 +22,15 @@ kernel void a_failed_exchange_reports_the_value(CHECKS) {
     atomic_flag_clear(&flag);
     CHECK(!atomic_flag_test_and_set(&flag) && atomic_flag_test_and_set(&flag));
 }
+
+//! run long_atomics_take_either_prefix global=4
+//!   ulong[] 0 7 => 0x400000000 0x100000000
+kernel void long_atomics_take_either_prefix(global ulong *words) {
+#ifdef cl_khr_int64_base_atomics
+    atomic_add(words, 1ul << 32);
+    atomic_cmpxchg(words + 1, 7ul, 1ul << 32);
+#else
+    words[0] = 4ul << 32;
+    words[1] = 1ul << 32;
+#endif
+}
