@@ -9,7 +9,7 @@ use crate::Job;
 pub(super) fn must_take_turns(function: &Function, job: Job) -> bool {
     let size = job.subgroup_size();
     // The barriers of a wider sub-group's exchanges would keep the others from running.
-    let is_left_to_hardware = size == job.hardware_subgroup_size() && job.target.lets_subgroups_run(job.signature);
+    let is_left_to_hardware = size == job.hardware_subgroup_size() && size > 1 && job.target.independent_subgroups;
     !is_left_to_hardware && job.work_items() > size && relies_on_progress(function, job.target)
 }
 
