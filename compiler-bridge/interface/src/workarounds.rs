@@ -83,6 +83,8 @@ workarounds! {
     crashes_choosing_doubles,
     /// An unsigned word of 2^31 or more is rounded twice on its way to a float.
     rounds_unsigned_twice,
+    /// A 64-bit integer is rounded to a double on its way to a float.
+    rounds_longs_twice,
     /// The logarithm of a denormal is neither right nor that of zero, and the exponential of a NaN is a number.
     misreads_odd_exponents,
     /// SPIR-V 1.4 and later is miscompiled.

@@ -36,3 +36,12 @@ kernel void an_extended_word_spreads_its_sign(CHECKS) {
     long extended = OPAQUE(-7);
     CHECK(extended >> 63 == -1 && extended >> 63 != 0);
 }
+
+// Each is just past a tie between floats, by less than a double holds.
+kernel void floats_round_once(CHECKS) {
+    long own = get_global_id(0);
+    CHECK((float)(OPAQUE(0x1000001000000001l) + own) == 0x1.000002p60f);
+    CHECK((float)(OPAQUE(-0x1000001000000001l) - own) == -0x1.000002p60f);
+    CHECK((float)(OPAQUE(0x8000008000000001ul) + own) == 0x1.000002p63f);
+    CHECK((float)(OPAQUE(-3l) - own) == -3 - (int)own);
+}

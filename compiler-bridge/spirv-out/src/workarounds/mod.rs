@@ -69,6 +69,9 @@ pub fn after_legalising(function: &mut Function, arrays: &[Array], job: Job) {
     if job.target.faults.rounds_unsigned_twice {
         substitutes::unsigned_halves(function);
     }
+    if job.target.faults.rounds_longs_twice {
+        substitutes::longs_rounded_to_odd(function);
+    }
     if job.target.faults.misreads_odd_exponents {
         substitutes::guarded_exponents(function);
     }

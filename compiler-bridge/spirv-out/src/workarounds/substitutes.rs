@@ -108,6 +108,24 @@ pub fn unsigned_halves(function: &mut Function) {
     });
 }
 
+/// A long word that a double cannot hold loses its last 11 bits, and sets the next one if any of them was set. A double
+/// holds that exactly, and it rounds to the same float.
+pub fn longs_rounded_to_odd(function: &mut Function) {
+    Builder::rewrite(function, |builder, value| {
+        let Inst { op: Op::Cast(cast), ty: Type::F32, ref args, .. } = builder.function[value] else { return None };
+        let long = Some(args[0]).filter(|&long| builder.ty(long) == Type::I64)?;
+        let shifted = builder.alu_with(Alu::Add, long, if cast == Cast::SignedToFloat { 1 << 53 } else { 0 });
+        let limit = if cast == Cast::SignedToFloat { 1 << 54 } else { 1 << 53 };
+        let fits = builder.compare_with(Compare::ULt, shifted, limit);
+        let tail = builder.alu_with(Alu::And, long, 0x7ff);
+        let carried = builder.alu_with(Alu::Add, tail, 0x7ff);
+        let sticky = builder.alu(Alu::Or, &[long, carried]);
+        let odd = builder.alu_with(Alu::And, sticky, !0x7ff);
+        builder.function[value].args[0] = builder.select(fits, long, odd);
+        None
+    });
+}
+
 /// Flushes a logarithm's denormal operand, and passes an exponential's NaN on.
 pub fn guarded_exponents(function: &mut Function) {
     Builder::rewrite(function, |builder, value| {

@@ -37,6 +37,8 @@ impl DriverReport<'_> {
             waits_at_fences: is_old_lavapipe,
             // They show this on lavapipe 22.3 for arm64, and for an x86 CPU without F16C.
             crashes_unpacking_halves: is_old_lavapipe && !on(self.features.float16_int8.shader_float16),
+            // Our kernel tests show this on lavapipe 22.3 for arm64.
+            rounds_longs_twice: is_lavapipe && cfg!(target_arch = "aarch64"),
             // Our tests show these on lavapipe 22.3 and 26.
             loads_for_no_one: is_lavapipe && on(self.features.address.buffer_device_address),
             misorders_denormals: is_lavapipe,
