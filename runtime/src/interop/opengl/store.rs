@@ -206,8 +206,8 @@ impl Gl {
         let (format, mut pixel) = (if self.is_embedded { format.for_embedded() } else { format }, [0_u32; 4]);
         // SAFETY: no pixel has more than 16 bytes.
         unsafe { self.read_pixels(surface, format, [1; 3], pixel.as_mut_ptr().expose_provenance()) };
-        // OpenGL ES may clamp what is negative as it reads a framebuffer.
-        let is_clamped = self.is_embedded && matches!(format.opencl.channel_type, SNORM_INT8 | SNORM_INT16);
+        // Mesa's OpenGL ES and NVIDIA's OpenGL clamp what is negative as they read a framebuffer.
+        let is_clamped = matches!(format.opencl.channel_type, SNORM_INT8 | SNORM_INT16);
         let reader = match (self.take_error(), surface) {
             (_, Surface::Texture { target: gl::TEXTURE_1D | gl::TEXTURE_1D_ARRAY, .. }) => Reader::Whole,
             (None, _) if !is_clamped => Reader::Direct,
