@@ -74,7 +74,15 @@ fn grid(usage: &KernelUsage, random: &mut Rng) -> Grid {
     }
     let [has_offset, is_part, is_huge] = [(); 3].map(|()| random.u8(..4) == 0);
     let is_padded = !usage.observes_work_groups && !is_part && !is_huge && random.bool();
-    Grid { has_offset, is_part, is_huge, is_padded, is_sparse: random.bool(), is_crowded: usage.may_coarsen_groups && random.bool(), ..Grid::default() }
+    Grid {
+        has_offset,
+        is_part,
+        is_huge,
+        is_padded,
+        is_sparse: random.bool(),
+        is_crowded: usage.may_coarsen_groups && random.bool(),
+        ..Grid::default()
+    }
 }
 
 fn sampler(random: &mut Rng) -> SamplerState {
