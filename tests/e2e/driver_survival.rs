@@ -24,6 +24,8 @@ fn a_failed_pipeline_is_tried_without_a_cache_and_then_plainer() {
     for (fault, failures) in [("incomplete:1", 1), ("refuse:1", 2)] {
         let mut process = process(run_an_unrolled_loop);
         process.env("TEST_VULKAN_BAD_COMPILER", fault).env("CLVK_DISABLE", "compile_ahead").env("CLVK_CACHE", "0");
+        // On old lavapipe a loop that stays rolled would need a report, which this launch was not planned with.
+        process.env("CLVK_WORKAROUNDS", "-caps_loop_iterations");
         let output = output_of(&mut process);
         assert!(output.contains(&format!("failures: {failures}\n")), "{fault}: {output}");
     }

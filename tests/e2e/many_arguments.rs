@@ -54,11 +54,11 @@ fn far_too_many_arguments() {
     assert!(program.log().contains("the 10001 arguments of kernel 'k'"), "{}", program.log());
 }
 
-/// The profile allows 24 buffers and 128 images, but only 144 bindings in all.
+/// The profile allows 24 buffers and 128 images, but only 144 bindings in all, or 128 over Debian 12's lavapipe.
 fn images_leave_fewer_bindings_for_buffers() {
     const BUFFERS: u32 = 24;
     let cl = Cl::open();
-    let count = cl.device_info::<cl_uint>(CL_DEVICE_MAX_READ_IMAGE_ARGS);
+    let count = cl.device_info::<cl_uint>(CL_DEVICE_MAX_READ_IMAGE_ARGS) - 4;
     let parameters =
         (0..BUFFERS).map(|n| format!("global int *b{n}")).chain((0..count).map(|n| format!("image2d_t i{n}")));
     let reads: String = (0..count).map(|n| format!("sum += read_imagef(i{n}, (int2)0).x;")).collect();
