@@ -28,6 +28,7 @@ fn as_adreno() {
     assert_eq!(cl.device_info::<cl_bool>(CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS), CL_TRUE);
     assert!(cl.device_text(CL_DRIVER_VERSION).ends_with(" Compiler E031.47.00.00"));
     kernel_file::run("kernels/vendors/adreno.cl");
+    kernel_file::run("kernels/vendors/adreno-progress.cl");
 }
 
 fn as_mali() {
