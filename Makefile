@@ -36,7 +36,8 @@ test:
 	$(ON_LAVAPIPE) $(CARGO) test --workspace --no-fail-fast
 
 # The kernel tests on a second driver, under each recorded GPU's identity, and with other drivers' workarounds.
-# A real GPU's identity promises progress between sub-groups, which the lavapipe under it does not give.
+# A real GPU's identity promises progress between sub-groups, which the lavapipe under it does not give. It also
+# turns off lavapipe's own workarounds.
 E2E := $(CARGO) test --quiet --package clvk-tests --test e2e --
 SWIFTSHADER := $(CURDIR)/target/swiftshader/usr/lib/chromium/vk_swiftshader_icd.json
 FOREIGN_FAULTS := mishandles_float_signs,miscompares_with_zero,miscompiles_wide_switches,loses_local_atomic_stores,\
@@ -46,7 +47,8 @@ test-devices: lavapipe $(SWIFTSHADER)
 	@$(NEED) $(TEST_PACKAGES)
 	VK_DRIVER_FILES=$(SWIFTSHADER) CLVK_TEST_PROFILES=physical $(E2E) kernels/
 	for report in $(CURDIR)/tests/vulkan/reports/*; do \
-		$(ON_LAVAPIPE) TEST_VULKAN_REPORT=$$report CLVK_TEST_PROFILES=recorded $(E2E) kernels/ --skip progress || exit; done
+		$(ON_LAVAPIPE) TEST_VULKAN_REPORT=$$report CLVK_WORKAROUNDS=+widens_subgroup_barriers CLVK_TEST_PROFILES=recorded \
+			$(E2E) kernels/ --skip progress || exit; done
 	for tests in kernels/ transfers:: image; do \
 		$(ON_LAVAPIPE) CLVK_WORKAROUNDS='$(FOREIGN_FAULTS)' CLVK_TEST_PROFILES=physical $(E2E) $$tests || exit; done
 

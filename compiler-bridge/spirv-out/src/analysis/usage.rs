@@ -28,6 +28,8 @@ pub fn find(
         }
     }
     usage.uses_subgroups = subgroups::progress::may_starve(function, signature, target);
+    // Turns are taken between barriers, which a padded group's guard would keep some invocations from.
+    usage.observes_work_groups |= usage.uses_subgroups;
     let (mut touched, mut seen) = (Vec::new(), rustc_hash::FxHashSet::default());
     for value in function.instructions() {
         let inst = &function[value];
