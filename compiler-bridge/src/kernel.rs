@@ -43,7 +43,7 @@ impl Kernel {
         self.0.executable.memory_obstacle(self.0.index)
     }
 
-    /// No less than the bytes of a work-item's variables, and known without the optimiser.
+    /// An upper bound on the bytes of a work-item's variables, which is known without the optimiser.
     pub fn private_bound(&self) -> u32 {
         self.0.executable.private_bound(self.0.index)
     }

@@ -47,7 +47,7 @@ impl Program {
         &self.0.log
     }
 
-    /// In the order of the source. Only an executable has any.
+    /// The kernels, in the order of the source. Only an executable has any.
     pub fn kernels(&self) -> &[Kernel] {
         &self.0.kernels
     }

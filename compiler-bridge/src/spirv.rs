@@ -28,7 +28,7 @@ impl Spirv {
         &self.bytes
     }
 
-    /// Of the specialisation constant with this id, if the module has one.
+    /// The size in bytes of the specialisation constant with this id, if the module has one.
     pub fn constant_size(&self, id: u32) -> Option<usize> {
         self.constant_sizes.get(&id).copied()
     }

@@ -64,13 +64,13 @@ pub struct Presented {
 pub struct Model {
     pub compute_units: u32,
     pub megahertz: u32,
-    /// Of the cache in front of global memory.
+    /// The size of the cache in front of global memory.
     pub cache_bytes: u64,
 }
 
 #[derive(Clone, Debug)]
 pub struct ImageLimits {
-    /// Of 1D and 2D images and their arrays.
+    /// The most texels along a side of 1D and 2D images and their arrays.
     pub max_size_2d: usize,
     pub max_size_3d: usize,
     pub max_array_size: usize,
@@ -119,7 +119,7 @@ pub struct Capabilities {
     pub max_allocation_bytes: u64,
     /// The host reaches buffers as cheaply as the device does.
     pub unified_memory: bool,
-    /// In bytes: of every buffer, and required of a sub-buffer's origin.
+    /// The alignment in bytes that every buffer has, and that a sub-buffer's origin must have.
     pub buffer_alignment: u32,
     pub max_work_group_size: u32,
     pub max_work_item_sizes: [u32; 3],
@@ -129,7 +129,7 @@ pub struct Capabilities {
     pub has_dedicated_local_memory: bool,
     pub max_group_counts: [u32; 3],
     pub max_storage_buffers: u32,
-    /// Of all the buffers and images that one dispatch binds.
+    /// The most buffers and images, taken together, that one dispatch binds.
     pub max_resources: u32,
     pub max_storage_range: u64,
     pub images: ImageLimits,

@@ -95,7 +95,7 @@ impl Event {
         Ok(())
     }
 
-    /// Also flushes, so that a loop that polls an event ends.
+    /// The command's status. Asking also flushes, so that a loop that polls an event ends.
     pub fn status(&self) -> Status {
         if !self.has_ended() {
             self.context.stream.poll(self);
@@ -141,7 +141,7 @@ impl Event {
         }
     }
 
-    /// Of a complete command of a profiling queue.
+    /// The profiling times, which only a complete command of a profiling queue has.
     pub fn times(&self) -> Option<Times> {
         (self.is_timed && self.status() == COMPLETE).then(|| self.details.lock().times)
     }

@@ -21,12 +21,12 @@ use crate::{
 pub struct ImageDescription {
     pub shape: ImageShape,
     pub format: ImageFormat,
-    /// As an OpenCL region: unused axes are 1, and layers follow the last used axis.
+    /// The size as an OpenCL region: unused axes are 1, and layers follow the last used axis.
     pub extent: [usize; 3],
     /// Bytes between steps of `extent[1]` and of `extent[2]` in the host memory or buffer; never zero.
     /// So for a 1D array the first is OpenCL's slice pitch.
     pub pitches: [usize; 2],
-    /// By kernels.
+    /// Kernels may write the image.
     pub is_writable: bool,
 }
 

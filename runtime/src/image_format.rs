@@ -18,7 +18,7 @@ impl ImageFormat {
         (R..=ABGR).flat_map(|order| (SNORM_INT8..=FLOAT).map(move |channel_type| Self { order, channel_type }))
     }
 
-    /// For any valid OpenCL format, supported or not; `None` for an invalid one.
+    /// The size of a texel of any valid OpenCL format, supported or not; `None` for an invalid one.
     pub fn texel_bytes(self) -> Option<usize> {
         let channel_bytes = match (self.order, self.channel_type) {
             (RGB | RGBX, UNORM_SHORT_565 | UNORM_SHORT_555) => return Some(2),

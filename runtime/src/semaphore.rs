@@ -47,7 +47,7 @@ impl Semaphore {
         Ok(())
     }
 
-    /// Of the kind that the semaphore was made for. A sync file is `None` if it is already signalled.
+    /// Gives a handle of the kind that the semaphore was made for. A sync file is `None` if it is already signalled.
     pub fn export(&self, kind: HandleKind) -> Result<Option<OwnedFd>> {
         let mut stream = self.context.stream.lock();
         let mut payload = self.payload.lock();

@@ -5,7 +5,7 @@ use clvk_interface::{GpuFamily, Target};
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Environment {
     pub target: Target,
-    /// As in `__OPENCL_C_VERSION__`: 120, 300.
+    /// The language's version, as in `__OPENCL_C_VERSION__`: 120 or 300, for instance.
     pub language_version: u32,
     /// `-cl-fast-relaxed-math` or `-cl-unsafe-math-optimizations`.
     pub relaxed_math: bool,

@@ -1,6 +1,6 @@
 //! The arithmetic types.
 
-/// In order of conversion rank, so that the usual arithmetic conversions take the greater of two.
+/// The scalar types in order of conversion rank, so that the usual arithmetic conversions take the greater of two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Scalar {
     Bool,

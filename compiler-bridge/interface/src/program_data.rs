@@ -10,7 +10,7 @@ pub struct ProgramData {
     pub pointer_bytes: u32,
     /// What the image's address must be a multiple of.
     pub align: u32,
-    /// For `CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE`.
+    /// The value of `CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE`.
     pub global_variable_bytes: u64,
 }
 

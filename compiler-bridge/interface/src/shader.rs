@@ -153,14 +153,14 @@ pub enum PrintfArgument {
 pub mod report {
     /// How many record words were asked for; more than fit means that output was lost.
     pub const USED: u32 = 0;
-    /// Not zero if a work-item hit the driver's loop cap.
+    /// This word is not zero if a work-item hit the driver's loop cap.
     pub const LOOP_CAP_HIT: u32 = 1;
     /// Not zero if an access reached none of the launch's buffers. The next word is then the address of one that did so.
     pub const STRAYED: u32 = 2;
     pub const STRAY_ADDRESS: u32 = 3;
     /// Every sequentially consistent fence adds to this, which puts them in one order.
     pub const FENCES: u32 = 4;
-    /// Not zero if a work-item called `__builtin_trap`.
+    /// This word is not zero if a work-item called `__builtin_trap`.
     pub const TRAPPED: u32 = 5;
     /// Records follow: the index of a site, then its arguments. The first that does not fit is [`END`] instead.
     pub const HEADER_WORDS: u32 = 8;

@@ -18,7 +18,7 @@ pub struct KernelSignature {
 }
 
 impl KernelSignature {
-    /// No fewer than the uniform buffers that any variant needs for its [`LaunchWord`](crate::LaunchWord)s.
+    /// An upper bound on the uniform buffers that any variant needs for its [`LaunchWord`](crate::LaunchWord)s.
     pub fn most_spill_parts(&self) -> usize {
         // The range, and the runtime's own buffers.
         const OTHER_WORDS: usize = 64;
@@ -37,7 +37,7 @@ pub struct Argument {
     /// The text of `CL_KERNEL_ARG_TYPE_NAME`.
     pub type_name: String,
     pub kind: ArgumentKind,
-    /// Of the pointee.
+    /// The argument points to `const` memory.
     pub is_const: bool,
     pub is_volatile: bool,
     pub is_restrict: bool,
@@ -152,9 +152,9 @@ pub struct KernelUsage {
     /// One for each argument; set for buffers, local pointers, images, and values that must be passed in a buffer.
     pub arguments: Vec<Access>,
     pub program_data: Access,
-    /// It writes the program's variables through a pointer that is known to lead there.
+    /// The kernel writes the program's variables through a pointer that is known to lead there.
     pub assigns_variables: bool,
-    /// It may read those variables, and not only the program's constants.
+    /// The kernel may read the program's variables, and not only its constants.
     pub reads_variables: bool,
     /// Some store may reach any buffer.
     pub stores_through_unknown_pointers: bool,
@@ -170,7 +170,7 @@ pub struct KernelUsage {
     pub shares_addresses: bool,
     /// Barriers, local memory, local ids, group ids, sub-groups or narrow scopes make the work-group size observable.
     pub observes_work_groups: bool,
-    /// It has sub-group operations or ids, so its work-items are numbered by their sub-group and lane.
+    /// The kernel has sub-group operations or ids, so its work-items are numbered by their sub-group and lane.
     pub uses_subgroups: bool,
     pub spare_invocations: SpareInvocations,
     /// The length of its optimised code.
@@ -179,21 +179,22 @@ pub struct KernelUsage {
     pub cost: u32,
     /// The axis along which an invocation can take several work-items, if that would pay: see `Coarsening`.
     pub coarsened_axis: Option<u8>,
-    /// It has barriers, and nothing that keeps several work-items of a group from sharing an invocation.
+    /// The kernel has barriers, and nothing that keeps several work-items of a group from sharing an invocation.
     pub may_coarsen_groups: bool,
-    /// It cannot observe its groups, but a loop may wait for another work-item, which must then not share its lanes.
+    /// The kernel cannot observe its groups, but a loop may wait for another work-item, which must then not share its
+    /// lanes.
     pub may_wait: bool,
     /// Some loop that is left after unrolling loads from a buffer.
     pub streams: bool,
     /// Guesses at the memory traffic of 32 work-items that lie in rows of 1, 2, 4, 8, 16 and 32.
     pub traffic: [u32; 6],
     pub offset_arguments: Vec<OffsetArgument>,
-    /// Of `local` variables, without arguments.
+    /// The size of the kernel's `local` variables, without its arguments.
     pub local_bytes: u32,
     pub private_bytes: u32,
-    /// Its work-group functions need [`Target::group_scratch_bytes`](crate::Target::group_scratch_bytes) of local memory.
+    /// Work-group functions need [`Target::group_scratch_bytes`](crate::Target::group_scratch_bytes) of local memory.
     pub uses_group_scratch: bool,
-    /// Its sub-groups may not be the hardware's, and then pass values through local memory.
+    /// The kernel's sub-groups may not be the hardware's, and then pass values through local memory.
     pub exchanges_values: bool,
 }
 
@@ -211,7 +212,7 @@ impl OffsetArgument {
 }
 
 impl KernelUsage {
-    /// No less than the local memory that work-group functions and sub-groups take in a group of this size.
+    /// An upper bound on the local memory that work-group functions and sub-groups take in a group of this size.
     pub fn scratch_bytes(&self, work_items: u32, subgroup_size: u32) -> u32 {
         let totals = Target::group_scratch_bytes(work_items, subgroup_size);
         // Two tables have a long word for each work-item, and two more have a word for each sub-group.

@@ -28,7 +28,7 @@ pub struct Target {
     pub storage8: bool,
     /// `storageBuffer16BitAccess`.
     pub storage16: bool,
-    /// On both buffers and shared memory.
+    /// The device has 64-bit atomics on both buffers and shared memory.
     pub int64_atomics: bool,
     /// `vulkanMemoryModel` with its device scope.
     pub memory_model: bool,
@@ -52,7 +52,7 @@ pub struct Target {
     pub integer_dot_product: bool,
     pub subgroup_clock: bool,
     pub device_clock: bool,
-    /// In a group. A work-group of up to twice as many work-items can run, more slowly.
+    /// The most invocations in a group. A work-group of up to twice as many work-items can run, more slowly.
     pub max_invocations: u32,
     pub push_constant_bytes: u32,
     pub local_memory_bytes: u32,
@@ -86,7 +86,7 @@ pub struct HardwareMaths {
     pub rounded_divide_sqrt64: bool,
     /// Single-precision square root and its inverse have a relative error of about 2^-23.
     pub tight_roots32: bool,
-    /// Those two are within OpenCL's bounds.
+    /// Single-precision square root and its inverse are within OpenCL's bounds.
     pub bounded_roots32: bool,
     /// Single-precision `exp2` is within 2 ULP over the whole range, and `log2` has the right special values.
     pub tight_exp2: bool,
@@ -101,7 +101,7 @@ pub struct Subgroups {
     pub extended_types: bool,
     /// The sum of the sizes, all powers of two, that a pipeline can require. 0 where it has no choice.
     pub selectable_sizes: u32,
-    /// In a work-group of a pipeline that requires a size.
+    /// The most sub-groups in a work-group of a pipeline that requires a size.
     pub max_count: u32,
 }
 
@@ -168,7 +168,7 @@ impl Target {
         8 * work_items.div_ceil(subgroup_size)
     }
 
-    /// For the floats of this width, if the device has them.
+    /// What the device promises of the floats of this width, if it has them.
     pub fn float_support(&self, bits: u32) -> Option<FloatSupport> {
         match bits {
             16 => self.float16,
@@ -200,7 +200,8 @@ impl Target {
         self.float64.is_some() || self.lists_emulated_doubles
     }
 
-    /// For a kernel that requires none: the hardware's, unless the presented family never has such sub-groups.
+    /// The sub-group size of a kernel that requires none: the hardware's, unless the presented family never has such
+    /// sub-groups.
     pub fn subgroup_size(&self) -> u32 {
         match self.presented_family {
             GpuFamily::Adreno => self.hardware_subgroup_size().max(64),

@@ -43,9 +43,10 @@ pub struct Tuning {
     pub regroups: bool,
     /// A short kernel is coarsened over at least this many work-items. A smaller range needs them all to fill the GPU.
     pub fewest_to_coarsen: u64,
-    /// So is one whose loops load the same for neighbouring work-items.
+    /// A kernel whose loops load the same for neighbouring work-items is coarsened too.
     pub coarsens_loops: bool,
-    /// So is one with barriers, over half as many, if more than this share of its work is the same for the work-items of an invocation.
+    /// A kernel with barriers is coarsened, over half of `fewest_to_coarsen`, if more than this share of its work is the
+    /// same for the work-items of an invocation.
     pub least_shared_percent: u32,
     /// Although pointers are device addresses, a launch binds its buffers where it can. An index then needs no 64-bit
     /// arithmetic.
@@ -130,8 +131,8 @@ impl Tuning {
         !self.skipped.intersects(optimisation)
     }
 
-    /// For a [sparse](crate::Grid::is_sparse) range, where registers are plentiful and only a work-item's own loads
-    /// can hide each other's delay.
+    /// The tuning for a [sparse](crate::Grid::is_sparse) range, where registers are plentiful and only a work-item's own
+    /// loads can hide each other's delay.
     pub fn when_sparse(self) -> Self {
         let unrolling = Unrolling { partial_size: 4 * self.unrolling.partial_size, ..self.unrolling };
         Self { unrolling, early_words: 4 * self.early_words, batches_all_loads: true, ..self }
@@ -141,9 +142,9 @@ impl Tuning {
 /// How much is moved in front of a loop, and so holds registers throughout it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Hoisting {
-    /// Of loads from memory that never changes.
+    /// The most words that are loaded in front of a loop, from memory that never changes.
     pub loaded_words: u32,
-    /// Of arithmetic. With a limit, only innermost loops give any up.
+    /// The most values that are computed in front of a loop. With a limit, only innermost loops give any up.
     pub computed_values: Option<usize>,
 }
 
@@ -163,7 +164,7 @@ pub struct Unrolling {
     pub with_early_exits: bool,
     /// Whether a loop with branches in its body is unrolled at all, even to get a private array out of memory.
     pub with_branches: bool,
-    /// Whether one of unknown length is.
+    /// Whether a loop of unknown length with branches in its body is unrolled.
     pub partly_with_branches: bool,
 }
 

@@ -6,17 +6,17 @@ use crate::{Addressing, ArgumentKind, BufferSource, KernelSignature, KernelUsage
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Variant {
-    /// Of this dispatch: smaller than the enqueued size at the edge of a non-uniform range. With
+    /// This dispatch's group size, which is smaller than the enqueued size at the edge of a non-uniform range. With
     /// [`Grid::has_spares`], it is one row of as many invocations as the largest group has work-items.
     pub local_size: [u32; 3],
     pub grid: Grid,
     pub arguments: Vec<ArgumentVariant>,
     /// The bit of each of `KernelUsage::offset_arguments` that is its multiple. A shader without a bit serves any value.
     pub aligned_offsets: u64,
-    /// Present when `KernelUsage` says that they are used.
+    /// The buffer of the program's variables. It and `report` are present when `KernelUsage` says that they are used.
     pub program_data: Option<BufferVariant>,
     pub report: Option<BufferVariant>,
-    /// Present if the kernel may have more local or private memory than the device holds.
+    /// The overflow buffer, which is present if the kernel may have more local or private memory than the device holds.
     pub overflow: Option<BufferVariant>,
     /// Each group's share of `overflow`: a multiple of 16.
     pub overflow_bytes: u32,
@@ -26,7 +26,7 @@ pub struct Variant {
     pub is_general: bool,
     /// Words of [`Shader::foldable`](crate::Shader::foldable), with the values that they must have.
     pub constants: Vec<(LaunchWord, u32)>,
-    /// In place of the target's, for the steps that each variant goes through. It changes no result.
+    /// A tuning in place of the target's, for the steps that each variant goes through. It changes no result.
     pub tuning: Option<Tuning>,
 }
 
@@ -46,7 +46,7 @@ impl Variant {
         self.arguments.iter().filter(|&&it| it == ArgumentVariant::Null).count()
     }
 
-    /// For 64 work-items a group, separate buffers, and images of four floats.
+    /// The variant for 64 work-items a group, separate buffers, and images of four floats.
     pub fn typical(signature: &KernelSignature, usage: &KernelUsage) -> Self {
         let mut groups = 0..;
         let mut buffer = |source| {
@@ -152,7 +152,7 @@ pub struct BufferVariant {
     /// In both modes, two buffers that overlap share a group if either is written. In bound mode a group is one
     /// range of one Vulkan buffer, bound as `Resource::Buffer`.
     pub group: u32,
-    /// Of the pointer, and in bound mode of its offset in the group: a power of two up to 16.
+    /// The alignment of the pointer, and in bound mode of its offset in the group: a power of two up to 16.
     pub align: u8,
     /// The pointer is not at the start of its group; in physical mode, of its buffer.
     pub has_offset: bool,
@@ -186,7 +186,7 @@ pub struct ImageVariant {
     /// The `cl_channel_order` and `cl_channel_type`.
     pub channel_order: u32,
     pub channel_type: u32,
-    /// Of the Vulkan format. It may hold 16-bit normalised channels as integers, which the shader then converts.
+    /// What the Vulkan format holds. It may hold 16-bit normalised channels as integers, which the shader then converts.
     pub texel: TexelKind,
     /// Linear filtering may use a Vulkan sampler. Otherwise the shader fetches texels and weighs them itself.
     pub filters: bool,

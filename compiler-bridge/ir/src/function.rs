@@ -39,7 +39,7 @@ pub struct BlockData {
     pub params: Vec<Value>,
     pub insts: Vec<Value>,
     pub terminator: Terminator,
-    /// On a loop's header.
+    /// How the loop that this block heads is to be unrolled.
     pub unroll: Option<Unroll>,
 }
 
@@ -88,7 +88,7 @@ pub struct Function {
     pub params: Vec<Type>,
     pub result: Type,
     pub kernel: Option<KernelSignature>,
-    /// It is a function of the built-in library.
+    /// The function belongs to the built-in library.
     pub is_built_in: bool,
     pub values: PrimaryMap<Value, Inst>,
     pub blocks: PrimaryMap<Block, BlockData>,

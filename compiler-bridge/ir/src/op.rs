@@ -102,7 +102,7 @@ pub enum SubroutineOp {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct MemoryAccess {
-    /// In bytes.
+    /// The alignment that the access promises, in bytes.
     pub align: u32,
     pub volatile: bool,
 }

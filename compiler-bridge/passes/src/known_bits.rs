@@ -13,9 +13,9 @@ const MAX_SWEEPS: usize = 8;
 /// The bits that may be one and those that must be. Bits above a value's width are zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Bits {
-    /// Also the largest that the value can be, unsigned.
+    /// The bits that may be one, which is also the largest that the value can be, unsigned.
     pub possible: u64,
-    /// Also the smallest.
+    /// The bits that must be one, which is also the smallest that the value can be, unsigned.
     pub ones: u64,
 }
 
@@ -155,7 +155,7 @@ impl KnownBits {
         known
     }
 
-    /// Of a value made since the analysis, nothing is known unless it is floating.
+    /// The known bits of a value. Of one made since the analysis, nothing is known unless it is floating.
     pub fn get(&self, function: &Function, value: Value) -> Bits {
         let inst = &function[value];
         match self.values.get(value.index()) {

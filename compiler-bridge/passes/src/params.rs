@@ -20,8 +20,8 @@ pub fn run(function: &mut Function) -> bool {
     sweeps > 0
 }
 
-/// Also removes those whose only defined argument dominates their block. The value then lives longer, so this is for when
-/// no more code will move.
+/// Removes needless block parameters, and also those whose only defined argument dominates their block. The value then
+/// lives longer, so this is for when no more code will move.
 pub fn remove_dominated_params(function: &mut Function, cfg: &Cfg, dominators: &Dominators) {
     let homes = cfg.homes(function);
     for &block in &cfg.order {

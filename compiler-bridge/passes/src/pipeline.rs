@@ -63,7 +63,7 @@ pub fn optimise(function: &mut Function, module: &Module, tuning: &Tuning) {
     pipeline.run(COMPACT);
 }
 
-/// For an optimised function, once it is known which buffers overlap.
+/// Keeps in registers the places that an optimised function's loops update, once it is known which buffers overlap.
 pub fn promote_scalars(function: &mut Function, module: &Module, tuning: &Tuning) {
     let mut pipeline = Pipeline::new(function, module, *tuning);
     if pipeline.run(SCALAR_PROMOTION) {

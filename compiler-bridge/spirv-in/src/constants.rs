@@ -1,15 +1,12 @@
 //! Constants that must be known outside a function: lengths, scopes and initialisers.
 
-use clvk_ir::{Cast, Function, Global, Initialiser, Op as Ir, Relocation, Terminator, Value};
+use clvk_ir::{Initialiser, Relocation};
 use rspirv::spirv::{Decoration, Op};
 
 use crate::declarations::{Declarations, Definition};
 use crate::types::{Shape, Ty, TypeData, in_memory};
 use crate::words::{self, Instruction};
-use crate::{Id, Result, body};
-
-/// Each lane is bits, to which a pointer adds the address of a variable.
-pub(crate) type Evaluated = Vec<(u64, Option<Global>)>;
+use crate::{Id, Result};
 
 impl Declarations<'_> {
     /// The bits of a scalar constant that needs no computing.
@@ -36,35 +33,6 @@ impl Declarations<'_> {
             [(bits, None)] => Ok(bits),
             _ => refuse!("%{id} is not a constant integer"),
         }
-    }
-
-    /// Operations are translated as in any function, and the optimiser folds them.
-    fn evaluate(&mut self, id: Id) -> Result<Evaluated> {
-        let Some((ty, definition)) = self.definitions.get(&id).cloned() else { refuse!("%{id} is not a constant") };
-        if let Definition::Constant(instruction) = definition
-            && let Some(bits) = self.literal(&instruction)?
-        {
-            return Ok(vec![(bits & ty.ir()?.mask(), None)]);
-        }
-        if let Some(known) = self.evaluated.get(&id) {
-            return Ok(known.clone());
-        }
-        // A constant that is defined by itself finds this.
-        self.evaluated.insert(id, Vec::new());
-        let mut function = body::constant_function(self, id, ty.ir()?)?;
-        clvk_ir::verify(&function, &self.module)?;
-        clvk_passes::optimise(&mut function, &self.module, &clvk_interface::Tuning::default());
-        let returned = function.reverse_postorder().into_iter().find_map(|block| match function[block].terminator {
-            Terminator::Return(value) => value,
-            _ => None,
-        });
-        let lanes = returned.and_then(|value| match function[value].op {
-            Ir::Build => function[value].args.iter().map(|&lane| folded(&function, lane)).collect(),
-            _ => Some(vec![folded(&function, value)?]),
-        });
-        let lanes = lanes.ok_or_else(|| format!("%{id} cannot be computed before the program runs"))?;
-        self.evaluated.insert(id, lanes.clone());
-        Ok(lanes)
     }
 
     pub fn initialiser(&mut self, id: Id, ty: &Ty) -> Result<Initialiser> {
@@ -110,24 +78,5 @@ impl Declarations<'_> {
             }
         }
         Ok(())
-    }
-}
-
-fn folded(function: &Function, mut value: Value) -> Option<(u64, Option<Global>)> {
-    let mut offset = 0u64;
-    loop {
-        let inst = &function[value];
-        match inst.op {
-            Ir::Const(bits) => return Some((bits.wrapping_add(offset), None)),
-            Ir::Undef => return Some((0, None)),
-            Ir::GlobalAddress(global) => return Some((offset, Some(global))),
-            Ir::PointerAdd { stride } => {
-                let index = function.ty(inst.args[1]).signed(function.as_constant(inst.args[1])?);
-                offset = offset.wrapping_add_signed(index.wrapping_mul(stride.into()));
-            }
-            Ir::Cast(Cast::Space | Cast::PointerToInt | Cast::IntToPointer) => {}
-            _ => return None,
-        }
-        value = inst.args[0];
     }
 }

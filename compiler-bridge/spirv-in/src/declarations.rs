@@ -15,6 +15,9 @@ use crate::{Id, Request, Result, environment, mangled};
 /// Of all the module's variables together. `docs/language.md` lists this.
 const VARIABLE_BYTES: u64 = 112 << 20;
 
+/// A constant's lanes. Each is bits, to which a pointer adds the address of a variable.
+pub(crate) type Evaluated = Vec<(u64, Option<Global>)>;
+
 #[derive(Clone, Copy)]
 pub(crate) enum Definition<'a> {
     /// Any of the constant instructions, or `OpUndef`.
@@ -38,10 +41,10 @@ pub(crate) struct Declarations<'a> {
     pub types: FxHashMap<Id, Ty>,
     pub definitions: FxHashMap<Id, (Ty, Definition<'a>)>,
     pub functions: FxHashMap<Id, Callee>,
-    /// From the first label to before `OpFunctionEnd`.
+    /// Each function's instructions, from its first label to before `OpFunctionEnd`.
     pub bodies: Vec<(Id, &'a [Instruction<'a>])>,
     pub entry_points: Vec<(Id, String)>,
-    /// Each is the mode's number, then its operands.
+    /// Each entry point's execution modes: the mode's number, then its operands.
     pub modes: FxHashMap<Id, Vec<&'a [u32]>>,
     pub strings: Vec<String>,
     pub standard_sets: FxHashSet<Id>,
@@ -49,7 +52,7 @@ pub(crate) struct Declarations<'a> {
     variable_bytes: u64,
     pub imports: Imports,
     /// Constants that have been reduced to bits.
-    pub evaluated: FxHashMap<Id, crate::constants::Evaluated>,
+    pub evaluated: FxHashMap<Id, Evaluated>,
 }
 
 impl<'a> Declarations<'a> {

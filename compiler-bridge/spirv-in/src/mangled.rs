@@ -7,7 +7,7 @@ use crate::library::Sign;
 #[derive(Clone)]
 pub(crate) struct BuiltIn {
     pub name: String,
-    /// Of each parameter. The rest of its type is in the module.
+    /// The sign of each parameter. The rest of its type is in the module.
     pub signs: Vec<Sign>,
 }
 

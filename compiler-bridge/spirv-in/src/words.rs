@@ -14,7 +14,7 @@ pub(crate) struct Words(Vec<u32>);
 pub(crate) struct Instruction<'a> {
     pub op: Op,
     pub operands: &'a [u32],
-    /// In words from the start of the module.
+    /// Where the instruction is, in words from the start of the module.
     pub offset: u32,
 }
 
@@ -39,7 +39,7 @@ impl Words {
         Ok(Self(words.iter().map(|&word| read(word)).collect()))
     }
 
-    /// Without those that only carry debugging information.
+    /// The module's instructions, without those that only carry debugging information.
     pub fn instructions(&self) -> Result<Vec<Instruction<'_>>> {
         let (mut instructions, mut offset) = (Vec::new(), HEADER_WORDS);
         let (mut has_memory_model, mut in_function) = (false, false);

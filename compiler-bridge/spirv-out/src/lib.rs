@@ -4,10 +4,10 @@
 mod analysis;
 mod branches;
 mod emit;
+mod fallback;
 mod launch;
 mod lower;
 mod opt;
-mod plainer;
 mod program_data;
 mod workarounds;
 
@@ -142,8 +142,8 @@ impl Backend {
     }
 
     pub fn shader(&self, kernel: &PreparedKernel, variant: &Variant) -> Result<Shader, Error> {
-        let plainer = self.plainer(kernel, variant);
-        let kernel = plainer.as_ref().unwrap_or(kernel);
+        let fallback = self.fallback(kernel, variant);
+        let kernel = fallback.as_ref().unwrap_or(kernel);
         let tuning = variant.tuning.unwrap_or(self.target.tuning);
         let tuning = if variant.grid.is_sparse { tuning.when_sparse() } else { tuning };
         let has_soft_doubles = soft_doubles::is_needed(&kernel.function, &self.target);
@@ -172,7 +172,7 @@ impl Backend {
         same_bits::hide_new_constants(function, job);
         specialise::run(function, job);
         clvk_passes::optimise(function, job.module, &job.target.tuning);
-        opt::promote_own_words(function, job);
+        opt::promote_local_words(function, job);
         let job = Job { coarsened: coarsen_groups::run(function, job), ..job };
         if job.loops_over_work_items() {
             work_item_loops::apply(function);

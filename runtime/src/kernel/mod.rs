@@ -191,7 +191,7 @@ impl Kernel {
         (state.reachable[list as usize], state.precedent) = (buffers, None);
     }
 
-    /// Of variables and of the arguments set so far.
+    /// The local memory that the kernel's variables and the arguments set so far take.
     pub fn local_bytes(&self) -> Result<u64> {
         let usage = self.usage()?;
         Ok(self.local_bytes_with(usage, &self.state.lock().arguments, |bytes| bytes))

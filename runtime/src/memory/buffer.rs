@@ -22,7 +22,8 @@ pub enum Contents {
     Use(HostMemory),
 }
 
-/// Its fields are dropped in this order: the memory goes, then the callbacks run, then the parent may go.
+/// A buffer or sub-buffer. Its fields are dropped in this order: the memory goes, then the callbacks run, then the parent
+/// may go.
 pub struct Buffer {
     allocation: Option<Allocation>,
     /// Pinned host memory that maps of a discrete GPU's buffer share: the pages of `user_memory`, if there is any.
@@ -215,7 +216,7 @@ impl Buffer {
         Some(block.mapped()?.part(self.span.offset as usize, self.size))
     }
 
-    /// In physical mode.
+    /// The buffer's device address, which it has only in physical mode.
     pub fn device_address(&self) -> Option<u64> {
         (self.address != 0).then_some(self.address)
     }

@@ -45,7 +45,7 @@ impl Dominators {
         self.parents[block.index()]
     }
 
-    /// In reverse postorder.
+    /// The blocks that `block` immediately dominates, in reverse postorder.
     pub fn children(&self, block: Block) -> &[Block] {
         self.children.get(block.index())
     }

@@ -34,7 +34,7 @@ fn run_pass(name: &str, function: &mut Function, module: &Module) {
         "reducible" => make_reducible(function),
         "if_convert" => _ = if_convert::run(function),
         "scalar_promotion" => _ = scalar_promotion::run(function, module, 16),
-        "own_words" => _ = own_words::run(function, module, [64, 1, 1], 4, |_, value| value),
+        "local_promotion" => _ = local_promotion::run(function, module, [64, 1, 1], 4, |_, value| value),
         "early_loads" => _ = early_loads::run(function, module, 4, false),
         "simplify" => _ = simplify::run(function, module),
         "infer_address_spaces" => _ = infer_address_spaces::run(function),

@@ -4,8 +4,8 @@
 
 mod copy;
 mod counted;
+mod early_exit;
 pub mod partial;
-mod search;
 mod trips;
 
 use clvk_interface::Unrolling;

@@ -10,7 +10,7 @@ use clvk_ir::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::BUDGET_WHEN_ASKED;
-use super::search::Search;
+use super::early_exit::Search;
 
 /// How many loops' worth of copies a kernel may have. With more, each is a small share of the time and compiling is not.
 const MAX_LOOPS: usize = 32;

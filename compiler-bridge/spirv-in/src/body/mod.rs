@@ -5,13 +5,14 @@ mod atomic;
 mod composite;
 mod control;
 mod conversion;
+mod fold;
 mod group;
 mod image;
 mod memory;
 mod operands;
 mod standard;
 
-use clvk_ir::{Block, Builder, FloatFlags, Function, Linkage, Op as Ir, Terminator, Type, Value};
+use clvk_ir::{Block, Builder, FloatFlags, Function, Op as Ir, Type, Value};
 use rspirv::spirv::{Decoration, FPFastMathMode, FPRoundingMode, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -72,15 +73,6 @@ pub(crate) fn translate<'a>(
     body.blocks(instructions, &callee.result)?;
     declarations.module.functions[callee.id] = function;
     Ok(())
-}
-
-/// A function that returns one of the module's constants.
-pub(crate) fn constant_function(declarations: &mut Declarations, id: Id, ty: Type) -> Result<Function> {
-    let mut function = Function::new(format!("%{id}"), Linkage::Internal, Vec::new(), ty);
-    let mut body = Body::new(declarations, &mut function);
-    let value = body.operand(id)?.value;
-    body.builder.terminate(Terminator::Return(Some(value)));
-    Ok(function)
 }
 
 impl Operation<'_> {

@@ -19,13 +19,13 @@ use crate::lower::memory::Array;
 use crate::workarounds::opt_barriers::opaque;
 
 /// For a specialised and optimised function.
-pub fn promote_own_words(function: &mut Function, job: Job) {
+pub fn promote_local_words(function: &mut Function, job: Job) {
     let (tuning, variant) = (&job.target.tuning, job.variant);
     // A general variant's local arguments are parts of one array.
     let is_possible = job.usage.observes_work_groups && !job.numbers_work_items() && !variant.is_general;
     let words =
         if is_possible && tuning.allows(Optimisations::SCALAR_PROMOTION) { tuning.promoted_read_words } else { 0 };
-    if words > 0 && clvk_passes::promote_own_words(function, job.module, variant.local_size, words, opaque) {
+    if words > 0 && clvk_passes::promote_local_words(function, job.module, variant.local_size, words, opaque) {
         clvk_passes::optimise(function, job.module, tuning);
     }
 }

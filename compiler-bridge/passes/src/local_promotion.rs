@@ -25,7 +25,8 @@ struct Array {
     loads: Vec<Option<Word>>,
 }
 
-/// For a kernel whose local ids are Vulkan's own, in groups of `sizes`. A constant that is stored goes through `hide`.
+/// Promotes the words of a kernel whose local ids are Vulkan's own, in groups of `sizes`. A constant that is stored goes
+/// through `hide`.
 pub fn run(
     function: &mut Function,
     module: &Module,

@@ -8,8 +8,8 @@ use crate::{Backend, PreparedKernel};
 const KEPT: Optimisations = Optimisations::CONTRACT.union(Optimisations::INLINE).union(Optimisations::COARSEN);
 
 impl Backend {
-    /// `None` unless the variant skips every optimisation, and the plainer kernel can run in the launch that was planned.
-    pub(crate) fn plainer(&self, kernel: &PreparedKernel, variant: &Variant) -> Option<PreparedKernel> {
+    /// The kernel without them, if the variant skips every optimisation and that can run in the launch that was planned.
+    pub(crate) fn fallback(&self, kernel: &PreparedKernel, variant: &Variant) -> Option<PreparedKernel> {
         let skipped = variant.tuning.filter(|tuning| tuning.skipped.is_all())?.skipped - KEPT;
         let tuning = Tuning { skipped: skipped | self.target.tuning.skipped, ..self.target.tuning };
         let plain = self.prepare_with(kernel.id, tuning).ok()?;
