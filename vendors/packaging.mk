@@ -1,4 +1,4 @@
-# Installing and release files. docs/install.md and docs/android.md describe the targets.
+# Installing and release files. docs/install.md and docs/packaging.md describe the targets.
 
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 ABIS ?= arm64-v8a armeabi-v7a x86_64

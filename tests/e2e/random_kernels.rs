@@ -1,4 +1,4 @@
-//! A short run of the differential test. docs/optimiser.md explains long ones.
+//! A short run of the differential test. docs/testing.md explains long ones.
 
 use clvk_tests::random::{Case, on_device, on_host};
 use clvk_tests::{Cl, tests};

@@ -1,4 +1,4 @@
-//! Measures the compiler alone, from source to SPIR-V with no cache. docs/optimiser.md has the commands.
+//! Measures the compiler alone, from source to SPIR-V with no cache. docs/compile-time.md has the commands.
 //!
 //! Each program is compiled in a process of its own, so that it starts cold and the peak of memory is its own.
 
