@@ -81,6 +81,8 @@ workarounds! {
     crashes_packing_shorts,
     /// The process ends if a shader chooses between zero and a long word that has the bits of the double 1.
     crashes_choosing_doubles,
+    /// What a work-item loaded in its last iteration of a loop is lost if its neighbours iterate longer.
+    forgets_loop_results,
     /// An unsigned word of 2^31 or more is rounded twice on its way to a float.
     rounds_unsigned_twice,
     /// A 64-bit integer is rounded to a double on its way to a float.

@@ -200,6 +200,7 @@ impl Backend {
             workarounds::switch_tree::run(function);
         }
         opt::suit_driver(function, &mut arrays, job);
+        workarounds::before_structurising(function, job);
         job.check("legalising", function);
         let structure = workarounds::branch_depth::structurise(function, job)?;
         workarounds::after_structurising(function, &structure, &mut arrays, job);

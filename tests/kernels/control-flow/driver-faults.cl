@@ -74,3 +74,31 @@ kernel void shorts_are_read_as_a_long(CHECKS) {
     barrier(CLK_LOCAL_MEM_FENCE);
     CHECK(((local ulong *)shorts)[checks[0]] + checks[0] == 0x0004000300020001);
 }
+
+//! run last_loads_outlive_uneven_loops global=8 local=8
+//!   uint[] 100 101 102 103 104 105 106 107
+kernel void last_loads_outlive_uneven_loops(CHECKS, global const uint *table) {
+    local uint copy[8], counts[8];
+    uint me = get_local_id(0), at = me, found;
+    copy[me] = table[me];
+    counts[me] = me;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    do found = table[at++]; while (found < 103);
+    CHECK(found == max(100 + me, 103u));
+    at = 0;
+    do found = copy[at] * 2; while (at++ < me);
+    CHECK(found == 200 + 2 * me);
+    do found = atomic_inc(counts + me); while (found < 6);
+    CHECK(found == max(me, 6u));
+    for (uint round = 0; round < OPAQUE(2); round++) {
+        for (at = 0; (found = table[at]) < 100 + me % 4 + round; at++) {}
+        CHECK(found == 100 + me % 4 + round);
+    }
+}
+
+//! run last_votes_outlive_uneven_loops global=4 local=4
+kernel void last_votes_outlive_uneven_loops(CHECKS) {
+    uint lane = get_sub_group_local_id(), round = 0, lanes;
+    do lanes = sub_group_non_uniform_reduce_add(1u); while (round++ < lane);
+    CHECK(lanes == get_sub_group_size() - lane);
+}

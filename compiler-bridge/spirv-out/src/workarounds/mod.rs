@@ -4,6 +4,7 @@ pub mod branch_depth;
 mod idle_loads;
 mod lockstep;
 pub mod loop_cap;
+mod loop_results;
 pub mod opt_barriers;
 mod provable;
 mod special_values;
@@ -74,6 +75,13 @@ pub fn after_legalising(function: &mut Function, arrays: &[Array], job: Job) {
     }
     if job.target.faults.misreads_odd_exponents {
         substitutes::guarded_exponents(function);
+    }
+}
+
+/// For faults that take control flow which a pass might simplify.
+pub fn before_structurising(function: &mut Function, job: Job) {
+    if job.target.faults.forgets_loop_results {
+        loop_results::run(function);
     }
 }
 
