@@ -20,6 +20,11 @@ pub(super) fn lower(function: &mut Function, position: Position, job: Job) -> Re
             Op::Barrier if size == 1 && builder.function.as_constant(args[2]) == Some(memory::SUBGROUP) => {
                 Some(builder.nothing())
             }
+            // Later steps would take a barrier for a reason to keep lanes in step, which the device may be unable to.
+            Op::Barrier if size == 1 => {
+                let order = builder.word(memory::ACQUIRE_RELEASE as u32);
+                Some(builder.emit(Op::Fence, ty, &[args[1], order, args[2]]))
+            }
             Op::Subgroup(_) if size == 1 => Some(args[0]),
             Op::Subgroup(Subgroup::Simple(Simple::Shuffle)) if size < job.hardware_subgroup_size() => {
                 let first = builder.alu(Alu::Sub, &[position.hardware_lane, position.lane]);
