@@ -4,7 +4,8 @@ use clvk_tests::{Arg, Cl, Range, output_of, process, processes, tests, vulkan};
 use tempfile::TempDir;
 
 tests!([Physical]: rivals_give_the_same_bits_and_leave_few_pipelines, rows_that_wait_for_earlier_rows_keep_their_groups);
-processes!(run_a_wavefront, launch_until_rivals_are_tried);
+tests!([Physical]: a_kernel_is_refined_across_its_objects_and_no_launch_waits_for_that);
+processes!(run_a_wavefront, launch_until_rivals_are_tried, launch_and_wait_with_new_objects);
 
 const SIDE: usize = 64;
 
@@ -67,4 +68,34 @@ fn rows_that_wait_for_earlier_rows_keep_their_groups() {
     output_of(
         process(run_a_wavefront).envs([("CLVK_TUNING", "narrow_groups=1,group_size=64"), ("LP_NUM_THREADS", "1")]),
     );
+}
+
+/// The kernel looks very long to an estimate, but its loops end at once.
+fn launch_and_wait_with_new_objects() {
+    let cl = Cl::open();
+    let program = cl.build(
+        "kernel void k(global uint *out, uint n) {
+             uint x = get_global_id(0);
+             for (uint a = 0; a < n; a++) for (uint b = 0; b < n; b++) for (uint c = 0; c < n; c++)
+                 for (uint d = 0; d < n; d++) for (uint e = 0; e < n; e++) x = x * x + 1;
+             out[get_global_id(0)] = x;
+         }",
+        "",
+    );
+    let out = cl.buffer(&[0_u32; 1 << 16]);
+    let launch = || {
+        cl.run(&program, "k", Range::grouped([1 << 16], [64]), &[Arg::Buffer(&out), Arg::value(1_u32)]);
+        assert_eq!(cl.read::<u32>(&out)[3], 10);
+    };
+    // The second pipeline has the argument as a constant.
+    assert!(clvk_tests::eventually(|| {
+        launch();
+        vulkan::count("vkCreateComputePipelines") >= 2
+    }));
+}
+
+fn a_kernel_is_refined_across_its_objects_and_no_launch_waits_for_that() {
+    let settings = [("CLVK_LOG", "3"), ("CLVK_LOG_DEST", "stdout")];
+    let log = output_of(process(launch_and_wait_with_new_objects).envs(settings));
+    assert_eq!(log.lines().filter(|line| line.ends_with("made a pipeline for kernel k")).count(), 1, "{log}");
 }

@@ -1,7 +1,7 @@
 //! Watches a hot kernel's integer arguments and sizes, for those that stay the same. As constants, they give loops
 //! known lengths, turn divisions into multiplications, and may remove tests of bounds.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use clvk_compiler_bridge::LaunchWord;
 
@@ -13,18 +13,11 @@ pub(super) struct Folding {
     /// Each word with its last value, and the launches that have had that in a row.
     runs: Vec<((LaunchWord, u32), Heat)>,
     constants: Vec<(LaunchWord, u32)>,
-    /// When they were chosen, and how long the launches since then take.
-    chosen: Option<(Instant, Duration)>,
     /// How many sets of constants have been chosen. Each needs twice as long a run, so changing values cost little.
     attempts: u32,
 }
 
 impl Folding {
-    /// How much of the work that was enqueued since the constants were chosen the device cannot have done yet.
-    pub fn backlog(&self) -> Duration {
-        self.chosen.map_or(Duration::ZERO, |(at, enqueued)| enqueued.saturating_sub(at.elapsed()))
-    }
-
     /// Notes a launch that has these words and takes `time`. Gives the constants that it should be compiled with.
     pub fn observe(
         &mut self,
@@ -40,7 +33,6 @@ impl Folding {
             run.add(time);
         }
         if !self.constants.is_empty() && self.constants.iter().all(|constant| words.contains(constant)) {
-            self.chosen = self.chosen.map(|(at, enqueued)| (at, enqueued.saturating_add(time)));
             return &self.constants;
         }
         let enough = compiling.saturating_mul(1 << self.attempts.min(30));
@@ -49,7 +41,6 @@ impl Folding {
         if steady.is_empty() {
             return &[];
         }
-        self.chosen = Some((Instant::now(), Duration::ZERO));
         (self.constants, self.attempts) = (steady, self.attempts + 1);
         &self.constants
     }
@@ -58,17 +49,6 @@ impl Folding {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn only_work_that_is_enqueued_faster_than_it_runs_is_a_backlog() {
-        let backlog = |time| {
-            let mut folding = Folding::default();
-            (0..100).for_each(|_| _ = folding.observe(&[(LaunchWord::WorkDim, 1)], time, Duration::ZERO));
-            folding.backlog()
-        };
-        assert!(backlog(Duration::from_secs(100)) > Duration::from_secs(9000));
-        assert_eq!(backlog(Duration::ZERO), Duration::ZERO);
-    }
 
     #[test]
     fn a_word_that_changes_now_and_then_is_given_up() {

@@ -44,7 +44,7 @@ pub struct Parts {
 pub(crate) struct Inputs {
     pub pushed: Vec<u32>,
     pub descriptors: Vec<Descriptor>,
-    /// Spilled arguments.
+    /// Spilled arguments, and the count of the kernel's unfinished launches.
     pub held: Vec<Arc<dyn Send + Sync>>,
 }
 

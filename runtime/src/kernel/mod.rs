@@ -111,7 +111,7 @@ struct State {
     variant: Variant,
     /// The last exact variant that was launched, which the next launch usually needs too.
     latest: Option<Arc<Compiled>>,
-    watch: Watch,
+    watch: Option<Watch>,
     geometry: Option<Geometry>,
     precedent: Option<repeat::Precedent>,
 }
@@ -125,6 +125,14 @@ impl Clone for Kernel {
             signature: self.signature.clone(),
             traits: self.traits.clone(),
             state: State { arguments: arguments.clone(), reachable: reachable.clone(), ..State::default() }.into(),
+        }
+    }
+}
+
+impl Drop for Kernel {
+    fn drop(&mut self) {
+        if let Some(watch) = self.state.get_mut().watch.take() {
+            *self.code().variants().inherited_watch.lock() = Some(watch);
         }
     }
 }

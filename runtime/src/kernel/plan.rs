@@ -13,7 +13,7 @@ use super::bindings::Bindings;
 use super::general::Placement;
 use super::geometry::{Geometry, Segment};
 use super::launch::{Dispatch, ImageUse, Parts};
-use super::refinement::HotLaunch;
+use super::refinement::{HotLaunch, Watch};
 use super::repeat::Precedent;
 use super::tiers::{Demand, Request};
 use super::{Argument, Compiled, Kernel, Launch, NdRange, Report, State, feasibility, image_passes};
@@ -167,6 +167,7 @@ impl Kernel {
                 let value = |&word| plan.word(word, variant, variant, &Default::default()).map(|value| (word, value));
                 let words: SmallVec<[_; 16]> = compiled.shader.foldable.iter().map(value).collect::<Result<_>>()?;
                 let (code, gpu) = (self.code(), self.program.pool.gpu()?);
+                let watch = watch.get_or_insert_with(|| Watch::inherit(code));
                 (refined, *stopwatch) =
                     watch.refine(&HotLaunch { code, gpu, exact: compiled, geometry, words: &words })?;
             }
@@ -193,6 +194,10 @@ impl Kernel {
             dispatches.push(Dispatch { compiled, groups: segments.map(|it| it.groups), pushed, descriptors });
             Ok::<_, Stop>(())
         })?;
+        let is_general = || dispatches.iter().any(|it| it.compiled.variant.is_general);
+        if demand == Demand::Soonest && (geometry.is_worth_watching || is_general()) {
+            inputs.held.push(self.code().variants().unfinished.clone());
+        }
         if let Some(first) = launch.dispatches.first().filter(|_| usage.reports) {
             launch.report = Some(Report::new(self, &first.compiled)?);
         }

@@ -3,6 +3,7 @@
 //! if the device has work enough to last it meanwhile.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use clvk_compiler_bridge::{LaunchWord, Optimisations, Tuning, Variant};
 use parking_lot::Mutex;
@@ -24,8 +25,8 @@ const MOST_RANGES: usize = 8;
 const MOST_CLASSES: usize = 32;
 
 /// What has been seen of one kernel object's launches.
-#[derive(Default)]
 pub(super) struct Watch {
+    started: Instant,
     folding: Folding,
     searches: Vec<(NdRange, Search)>,
 }
@@ -54,6 +55,11 @@ type RangeClass = ([u32; 3], Option<[u64; 3]>);
 pub(super) struct Findings(Mutex<Option<Vec<(RangeClass, Progress)>>>);
 
 impl Watch {
+    pub fn inherit(code: KernelCode) -> Self {
+        let fresh = || Self { started: Instant::now(), folding: Folding::default(), searches: Vec::new() };
+        code.variants().inherited_watch.lock().take().unwrap_or_else(fresh)
+    }
+
     /// A better way to run the launch, if one is ready, and a stopwatch if the launch is to be timed.
     pub fn refine(&mut self, launch: &HotLaunch) -> Result<(Option<Refined>, Option<Stopwatch>)> {
         let (code, range, default) = (launch.code, &launch.geometry.range, launch.code.device().target.tuning);
@@ -62,9 +68,15 @@ impl Watch {
         let tunes = default.allows(Optimisations::AUTOTUNE)
             && code.device().timestamp_period.is_some()
             && estimate::is_worth_a_guess(usage);
-        let search = tunes.then(|| search_over(&mut self.searches, launch));
-        let time = search.as_ref().map_or(launch.geometry.estimated_time, |search| search.time);
-        let has_time_to_wait = tunes && self.folding.backlog() >= compiling * 4;
+        let mut search = tunes.then(|| search_over(&mut self.searches, launch));
+        let time = search.as_mut().map_or(launch.geometry.estimated_time, |search| search.time());
+        let backlog = code.variants().backlog(time);
+        // Launches that have all finished cannot have taken longer than the host's clock says, whatever their estimate.
+        if backlog == Duration::ZERO && self.started.elapsed() < compiling / 2 {
+            let best = search.map_or(default, |search| search.skip());
+            return Ok((launch.ready(best, &[]), None));
+        }
+        let has_time_to_wait = tunes && backlog >= compiling * 4;
         // Finding the better pipeline would cost a very short launch more than it gains.
         let constants =
             if time < estimate::SHORTEST_LAUNCH { &[] } else { self.folding.observe(launch.words, time, compiling) };

@@ -13,6 +13,8 @@ use crate::settings::Choice;
 
 /// Timing a shorter launch would tell more of the barriers around it than of its shader.
 const SHORTEST: Duration = Duration::from_micros(30);
+/// An application's own tuner tries each shape fewer times than this.
+const FIRST_PROBE: u32 = 4;
 /// Rivals may lose one part in this many of the kernel's time.
 const LOSS_DIVISOR: u32 = 50;
 /// The kernel must run this many times as long as a compilation takes, for each rival that is compiled.
@@ -51,9 +53,11 @@ pub(super) struct Search {
     pub progress: Progress,
     launches: u32,
     /// Of one launch: the shorter of the last two readings, or a guess until there is one.
-    pub time: Duration,
+    time: Duration,
     last_reading: Option<Duration>,
     probe: Option<Stopwatch>,
+    /// The number of the launch that is timed next.
+    next_probe: u32,
     /// The timed launches of the present rival and the best tuning, in rounds.
     duel: Vec<Stopwatch>,
     lost: Duration,
@@ -63,7 +67,7 @@ pub(super) struct Search {
 impl Search {
     pub fn new(progress: Progress, time: Duration) -> Self {
         let (launches, last_reading, probe, duel, lost, rivals) = Default::default();
-        Self { progress, launches, time, last_reading, probe, duel, lost, rivals }
+        Self { progress, launches, time, last_reading, probe, next_probe: FIRST_PROBE, duel, lost, rivals }
     }
 
     pub fn total_time(&self) -> Duration {
@@ -75,13 +79,24 @@ impl Search {
         self.progress.choice().map(|choice| choice.apply(self.progress.best))
     }
 
-    /// The tuning for one more launch, and a stopwatch if it is to be timed. `examine` starts a rival's compilation.
-    pub fn next(&mut self, compiling: Duration, examine: impl FnOnce(Tuning) -> Rival) -> (Tuning, Option<Stopwatch>) {
-        self.launches = self.launches.saturating_add(1);
+    /// How long one launch takes, as far as is known by now.
+    pub fn time(&mut self) -> Duration {
         let reading = self.probe.take_if(|probe| probe.reading().is_some()).and_then(|probe| probe.reading());
         if let Some(reading) = reading.filter(|reading| !reading.is_zero()) {
             self.time = self.last_reading.replace(reading).map_or(reading, |last| last.min(reading));
         }
+        self.time
+    }
+
+    /// The tuning for one more launch that is not worth timing.
+    pub fn skip(&mut self) -> Tuning {
+        self.launches = self.launches.saturating_add(1);
+        self.progress.best
+    }
+
+    /// The tuning for one more launch, and a stopwatch if it is to be timed. `examine` starts a rival's compilation.
+    pub fn next(&mut self, compiling: Duration, examine: impl FnOnce(Tuning) -> Rival) -> (Tuning, Option<Stopwatch>) {
+        self.launches = self.launches.saturating_add(1);
         if self.may_go_on(compiling)
             && let Some(rival) = self.rival()
         {
@@ -95,7 +110,10 @@ impl Search {
                 }
             }
         }
-        let probes = self.launches >= 4 && self.launches.is_power_of_two() && self.rival().is_some();
+        let probes = self.launches >= self.next_probe && self.rival().is_some();
+        if probes {
+            self.next_probe = self.launches.saturating_mul(2);
+        }
         (self.progress.best, probes.then(|| self.probe.insert(Stopwatch::default()).clone()))
     }
 
@@ -155,6 +173,7 @@ mod tests {
         let mut search = Search::new(Progress { best: Tuning::default(), decided: 0 }, Duration::from_micros(10));
         let (mut running, mut total) = (std::collections::VecDeque::new(), 0.0);
         for launch in 0..20_000 {
+            search.time();
             let (tuning, stopwatch) = search.next(Duration::from_millis(5), |_| Rival::Ready);
             let time = microseconds(tuning, launch);
             total += time;

@@ -77,8 +77,9 @@ impl Request<'_> {
         let time = estimate::running(code.device(), usage, self.groups.saturating_mul(invocations.into()));
         let (heat, compiling) = (variants.miss(exact, time), estimate::compiling(usage));
         // Enqueues run far ahead of the device. With this much work waiting, a compilation does not leave it idle.
+        let waiting = heat.time.min(variants.backlog(time).saturating_add(time));
         let is_worth_waiting =
-            heat.time >= if variants.was_launched.load(Relaxed) { compiling * 8 } else { compiling / 8 };
+            waiting >= if variants.was_launched.load(Relaxed) { compiling * 8 } else { compiling / 8 };
         let is_first_of_family = || {
             !variants.was_launched.load(Relaxed)
                 || !variants.entries().iter().any(|entry| general::is_same_family(&entry.variant, exact))

@@ -12,7 +12,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::background::{self, Need};
 use super::compiled::{Compiled, Saved};
 use super::executable::KernelCode;
-use super::refinement::Findings;
+use super::refinement::{Findings, Watch};
 use crate::Result;
 use crate::vulkan::Gpu;
 
@@ -26,6 +26,10 @@ pub(super) struct Variants {
     /// It has been put forward to be compiled ahead of its launches.
     pub was_offered: AtomicBool,
     pub findings: Findings,
+    /// What the kernel object that was released last had seen. Many bindings make a new object for each launch.
+    pub inherited_watch: Mutex<Option<Watch>>,
+    /// Each launch that bears on a choice of tier holds this until the device has run it.
+    pub unfinished: Arc<()>,
     table: Mutex<Table>,
 }
 
@@ -86,6 +90,11 @@ impl Entry {
 }
 
 impl Variants {
+    /// How long the device has yet to work on this kernel, if each launch takes `time`.
+    pub fn backlog(&self, time: Duration) -> Duration {
+        time.saturating_mul(Arc::strong_count(&self.unfinished) as u32 - 1)
+    }
+
     pub fn entries(&self) -> Vec<Arc<Entry>> {
         self.table.lock().entries.clone()
     }
