@@ -22,6 +22,8 @@ pub struct Gl {
     pub is_embedded: bool,
     /// The name and size of the buffer in which pixels are packed on their way to a bridge or from it.
     pub packing: Cell<(u32, usize)>,
+    /// A texture of one pixel, which keeps the framebuffer that is drawn to complete.
+    pub placeholder: u32,
     this_thread_only: PhantomData<*const ()>,
 }
 
@@ -55,8 +57,9 @@ impl Gl {
             let version = text(functions.glGetString(gl::VERSION));
             let is_embedded = version.starts_with("OpenGL ES ");
             let packing = Cell::default();
-            let this =
-                Self { functions, system, display, context, is_embedded, packing, this_thread_only: PhantomData };
+            let this_thread_only = PhantomData;
+            let mut this =
+                Self { functions, system, display, context, is_embedded, packing, placeholder: 0, this_thread_only };
             if version.trim_start_matches("OpenGL ES ") < "3.1" {
                 return Err(ErrorKind::InvalidShareGroup.because(format!("sharing needs version 3.1, not {version}")));
             }
@@ -66,9 +69,8 @@ impl Gl {
             this.glBindFramebuffer(gl::DRAW_FRAMEBUFFER, framebuffers[1]);
             this.glPixelStorei(gl::PACK_ALIGNMENT, 1);
             this.glPixelStorei(gl::UNPACK_ALIGNMENT, 1);
-            if !is_embedded {
-                this.glClampColor(gl::CLAMP_READ_COLOR, 0);
-            }
+            this.placeholder = this.new_placeholder()?;
+            this.detach(gl::DRAW_FRAMEBUFFER);
             Ok(this)
         }
     }
@@ -115,6 +117,7 @@ impl Drop for Gl {
         // SAFETY: the context is ours, and an X display closes only after the thread has ended.
         unsafe {
             self.glDeleteBuffers(1, &self.packing.get().0);
+            self.glDeleteTextures(1, &self.placeholder);
             match self.system {
                 WindowSystem::Egl => self.leave_egl(self.display, self.context),
                 WindowSystem::Glx => self.leave_glx(self.display, self.context),

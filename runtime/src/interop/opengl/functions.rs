@@ -61,7 +61,6 @@ functions! {
     glBlitFramebuffer(x0: i32, y0: i32, x1: i32, y1: i32, u0: i32, v0: i32, u1: i32, v1: i32, mask: u32, filter: u32);
     glBufferData(target: u32, bytes: usize, from: Pointer, usage: u32);
     glBufferStorageMemEXT(target: u32, bytes: usize, memory: u32, offset: u64);
-    glClampColor(target: u32, clamps: u32);
     glCopyBufferSubData(from: u32, to: u32, from_offset: usize, to_offset: usize, bytes: usize);
     glCreateMemoryObjectsEXT(count: i32, names: *mut u32);
     glCreateShaderProgramv(stage: u32, count: i32, sources: *const *const c_char) -> u32;
@@ -158,7 +157,6 @@ pub mod gl {
     pub const BUFFER_SIZE: u32 = 0x8764;
     pub const BUFFER_UPDATE_BARRIER_BIT: u32 = 0x200;
     pub const BYTE: u32 = 0x1400;
-    pub const CLAMP_READ_COLOR: u32 = 0x891c;
     pub const COLOR_ATTACHMENT0: u32 = 0x8ce0;
     pub const COLOR_BUFFER_BIT: u32 = 0x4000;
     pub const COMPUTE_SHADER: u32 = 0x91b9;

@@ -87,10 +87,23 @@ impl Gl {
                 }
                 Surface::Renderbuffer(name) => self.glFramebufferRenderbuffer(framebuffer, AT, gl::RENDERBUFFER, name),
             }
-            let result = work();
-            self.glFramebufferRenderbuffer(framebuffer, AT, gl::RENDERBUFFER, 0);
-            result
         }
+        let result = work();
+        self.detach(framebuffer);
+        result
+    }
+
+    /// While the framebuffer that is drawn to is incomplete, NVIDIA's driver reads pixels with the CPU, one by one.
+    pub fn detach(&self, framebuffer: u32) {
+        let name = if framebuffer == gl::DRAW_FRAMEBUFFER { self.placeholder } else { 0 };
+        // SAFETY: the context is current.
+        unsafe { self.glFramebufferTexture2D(framebuffer, gl::COLOR_ATTACHMENT0, gl::TEXTURE_2D, name, 0) };
+    }
+
+    pub fn new_placeholder(&self) -> Result<u32> {
+        let format = PixelFormat::new(gl::RGBA as i32, [8; 4], gl::UNSIGNED_NORMALIZED as i32)?;
+        // SAFETY: the context is current, and no pixels are given.
+        Ok(unsafe { self.new_texture(format, [1; 3], 0) })
     }
 
     fn blit(&self, from: Surface, to: Surface, [width, height, _]: [i32; 3]) {
