@@ -33,7 +33,7 @@ pub struct ImageDescription {
 /// What a kernel reads and writes.
 enum Texels {
     Texture { texture: Texture, _memory: Allocation },
-    Buffer(TexelBuffer),
+    Buffer { natural: TexelBuffer, half_bits: Option<(Format, TexelBuffer)> },
 }
 
 pub struct Image {
@@ -95,10 +95,11 @@ impl Image {
         user_memory: Option<HostMemory>,
     ) -> Result<Arc<Self>> {
         let ImageDescription { shape, extent, .. } = description;
-        let found = Format::find(&context.device().adapter, description.format, shape, description.is_writable);
-        let (format, texel_bytes) = found.zip(description.format.texel_bytes()).ok_or_else(|| {
-            ErrorKind::ImageFormatNotSupported.because(format!("the device has no {:x?}", description.format))
-        })?;
+        let find = |format| Format::find(&context.device().adapter, format, shape, description.is_writable);
+        let (format, texel_bytes) =
+            find(description.format).zip(description.format.texel_bytes()).ok_or_else(|| {
+                ErrorKind::ImageFormatNotSupported.because(format!("the device has no {:x?}", description.format))
+            })?;
         let bytes = extent.iter().fold(texel_bytes as u64, |bytes, &size| bytes.saturating_mul(size as u64));
         if bytes > context.pool.capabilities().max_allocation_bytes {
             return Err(ErrorKind::AllocationFailure.because(format!("{bytes} bytes is more than an image may take")));
@@ -107,13 +108,13 @@ impl Image {
             Some(buffer) if shape == ImageShape::D1Buffer && !buffer.is_aligned() => {
                 return Err(ErrorKind::InvalidValue.because("the buffer's host pointer is not aligned for an image"));
             }
-            Some(buffer) if shape == ImageShape::D1Buffer => Texels::Buffer(TexelBuffer::new(
-                context.pool.gpu()?,
-                buffer.block(),
-                buffer.span.offset,
-                bytes,
-                format,
-            )?),
+            Some(buffer) if shape == ImageShape::D1Buffer => {
+                let gpu = context.pool.gpu()?;
+                let view = |format| TexelBuffer::new(gpu, buffer.block(), buffer.span.offset, bytes, format);
+                let bits = description.format.half_bits(shape).and_then(find);
+                let half_bits = bits.map(|bits| view(bits).map(|view| (bits, view))).transpose()?;
+                Texels::Buffer { natural: view(format)?, half_bits }
+            }
             _ => {
                 let mut texture = Texture::new(context.pool.gpu()?, shape, format, extent)?;
                 let (class, bytes, align) = texture.requirements();
@@ -194,7 +195,7 @@ impl Image {
     pub(crate) fn texture(&self) -> Option<&Texture> {
         match &self.texels {
             Texels::Texture { texture, .. } => Some(texture),
-            Texels::Buffer(_) => None,
+            Texels::Buffer { .. } => None,
         }
     }
 
@@ -225,10 +226,12 @@ impl Image {
         TexelBox { origin, size: [bytes / self.texel_bytes, height, depth] }
     }
 
-    pub(crate) fn descriptor(&self, view: View) -> Descriptor {
+    /// `has_integer_texels` says that the kernel reads or writes the image as integers.
+    pub(crate) fn descriptor(&self, view: View, has_integer_texels: bool) -> Descriptor {
         match &self.texels {
             Texels::Texture { texture, .. } => texture.descriptor(view),
-            Texels::Buffer(buffer) => buffer.descriptor(view),
+            Texels::Buffer { half_bits: Some((_, bits)), .. } if has_integer_texels => bits.descriptor(view),
+            Texels::Buffer { natural, .. } => natural.descriptor(view),
         }
     }
 
@@ -254,12 +257,21 @@ impl Image {
         })
     }
 
-    pub(crate) fn variant(&self, device: &Device, access: ImageAccess) -> Result<ImageVariant> {
+    pub(crate) fn variant(
+        &self,
+        device: &Device,
+        access: ImageAccess,
+        has_integer_texels: bool,
+    ) -> Result<ImageVariant> {
         let format = self.description.format;
+        let held = match self.texels {
+            Texels::Buffer { half_bits: Some((bits, _)), .. } if has_integer_texels => bits,
+            _ => self.format,
+        };
         let mut variant = ImageVariant {
             channel_order: format.order,
             channel_type: format.channel_type,
-            texel: self.format.kind,
+            texel: held.kind,
             // OpenCL wants more of a CPU's filter than the 8-bit weights of lavapipe's.
             filters: self.format.can_filter && device.capabilities().identity.kind != DeviceKind::Cpu,
             storage_format: 0,
@@ -271,7 +283,7 @@ impl Image {
                 let message = format!("a kernel cannot have {access:?} access to {format:x?}");
                 return Err(ErrorKind::ImageFormatNotSupported.because(message));
             }
-            variant.storage_format = self.format.spirv;
+            variant.storage_format = held.spirv;
         }
         variant.storage_swizzle[..format.components().len()].copy_from_slice(format.components());
         Ok(variant)

@@ -1,8 +1,8 @@
 //! OpenCL's image formats, and how their texels are laid out.
 
-use clvk_compiler_bridge::TexelKind;
 use clvk_compiler_bridge::channel_order::*;
 use clvk_compiler_bridge::channel_type::*;
+use clvk_compiler_bridge::{ImageShape, TexelKind};
 
 use crate::Pattern;
 
@@ -45,6 +45,18 @@ impl ImageFormat {
             UNSIGNED_INT8 | UNSIGNED_INT16 | UNSIGNED_INT32 => TexelKind::Unsigned,
             _ => TexelKind::Float,
         }
+    }
+
+    /// The integers through which `read_imageh` and `write_imageh` reach a buffer image of halves. Programs keep packed
+    /// data in such images, and Vulkan's own conversion to floats may change a NaN or a denormal.
+    pub(crate) fn half_bits(self, shape: ImageShape) -> Option<Self> {
+        let order = match self.components().len() {
+            1 => R,
+            2 => RG,
+            _ => RGBA,
+        };
+        ((self.channel_type, shape) == (HALF_FLOAT, ImageShape::D1Buffer))
+            .then_some(Self { order, channel_type: UNSIGNED_INT16 })
     }
 
     /// The component of a colour that each channel holds, in memory order.

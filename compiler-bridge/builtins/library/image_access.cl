@@ -15,8 +15,6 @@ $T4 read_image$K($ACCESS $IMAGE image, int$GIVEN at) {
     return __is_past_buffer(image, at) ? ($T4)0 : texel;
 }
 
-half4 read_imageh($ACCESS $IMAGE image, int$GIVEN at) { return __texel_as_halves(read_imagef(image, at)); }
-
 @for IMAGE,N,GIVEN,AXES in shapes image1d_buffer_t,-,-,1
 @for K,T in f,float i,int ui,uint
 @for ACCESS in write_only read_write
@@ -25,7 +23,31 @@ void write_image$K($ACCESS $IMAGE image, int$GIVEN at, $T4 colour) {
         __ir(void, "image.write", image, __fit_channels(colour, get_image_channel_data_type(image)), $[ at$. $]);
 }
 
+@for IMAGE,N,GIVEN,AXES in shapes
+@for ACCESS in read_only read_write
+half4 read_imageh($ACCESS $IMAGE image, int$GIVEN at) { return __texel_as_halves(read_imagef(image, at)); }
+
+@for IMAGE,N,GIVEN,AXES in shapes
+@for ACCESS in write_only read_write
 void write_imageh($ACCESS $IMAGE image, int$GIVEN at, half4 colour) { write_imagef(image, at, convert_float4(colour)); }
+
+@for ACCESS in read_only read_write
+// An access as integers makes the runtime bind a buffer image of halves as such, so that no bit is lost.
+half4 read_imageh($ACCESS image1d_buffer_t image, int at) {
+    half4 converted = __texel_as_halves(read_imagef(image, at));
+    uint4 bits = read_imageui(image, at);
+    bits.w *= __lacks_alpha(get_image_channel_order(image)) ? as_ushort((half)1) : 1;
+    half4 stored = as_half4(convert_ushort4(bits));
+    return get_image_channel_data_type(image) == CLK_HALF_FLOAT ? stored : converted;
+}
+
+@for ACCESS in write_only read_write
+void write_imageh($ACCESS image1d_buffer_t image, int at, half4 colour) {
+    if (get_image_channel_data_type(image) == CLK_HALF_FLOAT)
+        write_imageui(image, at, convert_uint4(as_ushort4(colour)));
+    else
+        write_imagef(image, at, convert_float4(colour));
+}
 
 @for ACCESS in read_only write_only read_write
 // Outside a buffer image, GPUs read zeros and write nothing. Programs pad their convolutions that way.

@@ -189,6 +189,8 @@ pub struct KernelUsage {
     /// Guesses at the memory traffic of 32 work-items that lie in rows of 1, 2, 4, 8, 16 and 32.
     pub traffic: [u32; 6],
     pub offset_arguments: Vec<OffsetArgument>,
+    /// The image arguments whose texels are read or written as integers.
+    pub integer_images: Vec<u32>,
     /// The size of the kernel's `local` variables, without its arguments.
     pub local_bytes: u32,
     pub private_bytes: u32,

@@ -181,6 +181,7 @@ impl Backend {
             clvk_passes::unroll_partly(function, job.module, &job.target.tuning);
         }
         samplers::fix_samplers(function, job);
+        lower::half_texels::lower(function, job)?;
         let printf_sites = printf::lower(function, job);
         library_calls::call_support(function, job)?;
         job.check("specialising", function);

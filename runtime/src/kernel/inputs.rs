@@ -6,11 +6,11 @@ use clvk_compiler_bridge::{LaunchWord, Resource, Variant};
 
 use super::general::{self, Placement};
 use super::geometry::Segment;
-use super::launch::Inputs;
+use super::launch::{ImageUse, Inputs};
 use super::plan::Plan;
 use super::{Argument, Compiled};
 use crate::vulkan::{Descriptor, View};
-use crate::{ErrorKind, Image, Result};
+use crate::{ErrorKind, Result};
 
 impl Plan<'_> {
     /// `exact` is the dispatch's own variant, which need not be the one that is compiled.
@@ -64,7 +64,7 @@ impl Plan<'_> {
             LaunchWord::Offset(source) => self.bindings.offset(source),
             LaunchWord::Size(source) => self.bindings.size(source),
             LaunchWord::Argument { index, word } => self.arguments[index as usize].word(word as usize),
-            LaunchWord::Image { argument, dimension } => self.image(argument)?.dimension(dimension),
+            LaunchWord::Image { argument, dimension } => self.image(argument)?.image.dimension(dimension),
             LaunchWord::WorkDim => range.dimensions,
             LaunchWord::GlobalOffset { axis, high } => half(range.offset[usize::from(axis)], high),
             LaunchWord::GlobalSize { axis, high } => half(range.global[usize::from(axis)], high),
@@ -87,8 +87,8 @@ impl Plan<'_> {
         Placement { general, bindings: self.bindings }
     }
 
-    fn image(&self, argument: u32) -> Result<&Image> {
-        let found = self.images.iter().find(|it| it.argument == argument).map(|it| &*it.image);
+    fn image(&self, argument: u32) -> Result<&ImageUse> {
+        let found = self.images.iter().find(|it| it.argument == argument);
         found.ok_or_else(|| self.kernel.bad_argument(argument as usize, ErrorKind::InvalidMemObject, "is not an image"))
     }
 }

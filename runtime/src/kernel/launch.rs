@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::accesses::DataFlow;
 use super::bindings::Bindings;
 use super::{Compiled, Report, Stopwatch};
-use crate::vulkan::Descriptor;
+use crate::vulkan::{Descriptor, View};
 use crate::{Buffer, Capabilities, Image};
 
 /// Each thread reuses the lists of its last launch, so that launching allocates nothing.
@@ -61,6 +61,13 @@ pub(crate) struct ImageUse {
     pub(super) argument: u32,
     pub image: Arc<Image>,
     pub writes: bool,
+    pub(super) has_integer_texels: bool,
+}
+
+impl ImageUse {
+    pub(super) fn descriptor(&self, view: View) -> Descriptor {
+        self.image.descriptor(view, self.has_integer_texels)
+    }
 }
 
 impl Launch {

@@ -311,7 +311,7 @@ impl Plan<'_> {
                     ArgumentVariant::Local { bytes: round_local(*bytes as u64) as u32 }
                 }
                 Argument::Image(image) => match image.upgrade() {
-                    Some(image) => self.capture_image(index, image, access.writes)?,
+                    Some(image) => self.capture_image(index, image, usage)?,
                     None if access.is_used() => return Err(released()),
                     None => ArgumentVariant::Plain,
                 },
@@ -322,16 +322,18 @@ impl Plan<'_> {
         Ok(())
     }
 
-    fn capture_image(&mut self, index: usize, image: Arc<Image>, writes: bool) -> Result<ArgumentVariant> {
+    fn capture_image(&mut self, index: usize, image: Arc<Image>, usage: &KernelUsage) -> Result<ArgumentVariant> {
+        let (argument, writes) = (index as u32, usage.arguments[index].writes);
+        let has_integer_texels = usage.integer_images.contains(&argument);
         let access = match self.kernel.signature().arguments[index].kind {
             ArgumentKind::Image { access, .. } => access,
             _ => ImageAccess::ReadOnly,
         };
         let variant = match self.kernel.program.is_internal().then(|| image.bits_variant()).flatten() {
             Some(variant) => variant,
-            None => image.variant(self.kernel.program.pool.device, access)?,
+            None => image.variant(self.kernel.program.pool.device, access, has_integer_texels)?,
         };
-        self.images.push(ImageUse { argument: index as u32, image, writes });
+        self.images.push(ImageUse { argument, image, writes, has_integer_texels });
         Ok(ArgumentVariant::Image(variant))
     }
 

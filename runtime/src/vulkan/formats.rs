@@ -96,6 +96,9 @@ fn makes_images(adapter: &Adapter, format: F, shape: ImageShape, stores: bool) -
 impl Format {
     pub fn find(adapter: &Adapter, format: ImageFormat, shape: ImageShape, is_writable: bool) -> Option<Self> {
         format.texel_bytes()?;
+        if let Some(bits) = format.half_bits(shape) {
+            Self::find(adapter, bits, shape, is_writable)?;
+        }
         let as_integers = match format.channel_type {
             channel::UNORM_INT16 => Some(channel::UNSIGNED_INT16),
             channel::SNORM_INT16 => Some(channel::SIGNED_INT16),

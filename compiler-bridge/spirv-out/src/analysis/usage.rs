@@ -64,6 +64,10 @@ pub fn find(
             Op::Image(_) => {
                 if let Op::Param(index) = function[inst.args[0]].op {
                     add(&mut usage.arguments[index as usize], Access { reads, writes, escapes: !reads && !writes });
+                    let texel = if writes { inst.args[1] } else { value };
+                    if (reads || writes) && function.ty(texel).is_int() && !usage.integer_images.contains(&index) {
+                        usage.integer_images.push(index);
+                    }
                 }
             }
             Op::Fence => usage.observes_work_groups |= !spans_device(function, inst.args[2]),
