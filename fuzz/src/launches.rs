@@ -30,7 +30,7 @@ pub fn variant(target: &Target, signature: &KernelSignature, usage: &KernelUsage
         arguments: arguments.collect(),
         local_size: pick(LOCAL_SIZES, random),
         grid: grid(usage, random),
-        aligned_offsets: random.u64(..),
+        known_zeros: random.u64(..),
         program_data: usage.program_data.is_used().then(|| groups.add(Extent::Small)),
         report: usage.reports.then(|| groups.add(Extent::Small)),
         ..Variant::default()

@@ -19,6 +19,7 @@ mod failed_data;
 mod faults;
 mod first_kernel;
 mod general_pipelines;
+mod guarded_reads;
 mod hardware_buffers;
 mod host_extensions;
 mod host_pointers;

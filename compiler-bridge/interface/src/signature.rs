@@ -191,6 +191,8 @@ pub struct KernelUsage {
     pub offset_arguments: Vec<OffsetArgument>,
     /// The image arguments whose texels are read or written as integers.
     pub integer_images: Vec<u32>,
+    /// The arguments that the kernel compares its coordinates with before it reads an image there.
+    pub extent_arguments: Vec<ExtentArgument>,
     /// The size of the kernel's `local` variables, without its arguments.
     pub local_bytes: u32,
     pub private_bytes: u32,
@@ -200,17 +202,26 @@ pub struct KernelUsage {
     pub exchanges_values: bool,
 }
 
-/// An integer argument that is part of an address. When it is a multiple of `multiple`, some access needs no test of its
-/// alignment, or can be wider. An argument may be listed once for each purpose.
+/// An integer argument that is part of an address, and may be listed once for each purpose. When some low bits are zero,
+/// an access needs no test of its alignment, or can be wider. When the high ones are, an index is cheaper to compute.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct OffsetArgument {
     pub index: u32,
-    pub multiple: u32,
+    /// The bits of its low word that should be zero.
+    pub zeros: u32,
 }
 
 impl OffsetArgument {
-    /// A kernel has at most this many, since `Variant::aligned_offsets` has a bit for each.
+    /// A kernel has at most this many, since `Variant::known_zeros` has a bit for each.
     pub const MOST: usize = u64::BITS as usize;
+}
+
+/// An integer argument that is usually no more than one dimension of an image argument.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ExtentArgument {
+    pub index: u32,
+    pub image: u32,
+    pub dimension: crate::ImageDimension,
 }
 
 impl KernelUsage {
@@ -230,10 +241,10 @@ impl KernelUsage {
         has_choice && !self.follows_unknown_pointers
     }
 
-    /// `Variant::aligned_offsets` for a launch. `low_word` gives an argument's value.
-    pub fn aligned_offsets(&self, low_word: impl Fn(u32) -> u32) -> u64 {
-        let is_aligned = |it: &OffsetArgument| low_word(it.index) & (it.multiple - 1) == 0;
-        self.offset_arguments.iter().rfold(0, |bits, it| bits << 1 | u64::from(is_aligned(it)))
+    /// `Variant::known_zeros` for a launch. `low_word` gives an argument's value.
+    pub fn known_zeros(&self, low_word: impl Fn(u32) -> u32) -> u64 {
+        let obliges = |it: &OffsetArgument| low_word(it.index) & it.zeros == 0;
+        self.offset_arguments.iter().rfold(0, |bits, it| bits << 1 | u64::from(obliges(it)))
     }
 
     pub fn access(&self, source: BufferSource) -> Access {

@@ -54,6 +54,8 @@ pub struct Target {
     pub device_clock: bool,
     /// The most invocations in a group. A work-group of up to twice as many work-items can run, more slowly.
     pub max_invocations: u32,
+    /// The most groups that a dispatch has along any axis.
+    pub max_groups: u32,
     pub push_constant_bytes: u32,
     pub local_memory_bytes: u32,
     /// The family whose vendor extensions are offered: the real one, unless the user chose another. Speed follows
@@ -140,6 +142,7 @@ impl Default for Target {
             subgroup_clock: false,
             device_clock: false,
             max_invocations: 128,
+            max_groups: u32::MAX,
             push_constant_bytes: 128,
             local_memory_bytes: 16 << 10,
             presented_family: GpuFamily::Unknown,

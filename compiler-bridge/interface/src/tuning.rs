@@ -51,6 +51,8 @@ pub struct Tuning {
     /// Although pointers are device addresses, a launch binds its buffers where it can. An index then needs no 64-bit
     /// arithmetic.
     pub binds_buffers: bool,
+    /// Neighbouring loads through a pointer that is chosen among bound buffers are copied for each, under one branch.
+    pub branches_on_buffers: bool,
     /// An index is scaled in 32 bits and added to an address as an unsigned offset, and not sign-extended first.
     pub adds_unsigned_offsets: bool,
     /// The driver may treat a binding that the launch only reads as constant. If not, it may do so only for a few words
@@ -58,6 +60,13 @@ pub struct Tuning {
     pub marks_read_only: bool,
     /// A global id is the group's id, shifted, with the local id or-ed in, and not Vulkan's input.
     pub assembles_global_ids: bool,
+    /// The passes are told how large an id can be, and a launch tells them which strides are small and positive.
+    pub bounds_indices: bool,
+    /// The driver is shown which factors have at most 24 bits. It multiplies those in one instruction, and others in three.
+    pub multiplies_short_words: bool,
+    /// A value that nothing reads on some path is not set to zero there. Only for a driver that is known to be right
+    /// with `OpUndef`.
+    pub leaves_phis_undefined: bool,
     /// The most values that are kept live so that accesses share their index arithmetic. Zero leaves that to the driver.
     pub shared_indices: usize,
     /// A local array that is mostly read in wide pieces has wide elements even if some accesses are single words.
@@ -78,6 +87,8 @@ pub struct Tuning {
     /// A 2D image is read at whole coordinates through a sampler, which clamps them for nothing. Only for a GPU whose
     /// samplers take such coordinates as they are, so that a texel's corner is sure to select it.
     pub samples_texels: bool,
+    /// Such a read becomes a bare fetch if the kernel has tested its coordinates, and the launch shows them to be inside.
+    pub fetches_guarded_texels: bool,
     /// The most Vulkan queues that are worth opening.
     pub queues: u32,
     /// Vulkan's own copies and fills beat the library's kernels, but for very many short rows.
@@ -144,7 +155,8 @@ impl Tuning {
 pub struct Hoisting {
     /// The most words that are loaded in front of a loop, from memory that never changes.
     pub loaded_words: u32,
-    /// The most values that are computed in front of a loop. With a limit, only innermost loops give any up.
+    /// The most values that are computed in front of a loop. With a limit, only innermost loops give any up, and one
+    /// that steps by the size of the range keeps its loads.
     pub computed_values: Option<usize>,
 }
 
@@ -179,8 +191,12 @@ impl Default for Tuning {
             copies_texels: false,
             bus_copy_groups: 0,
             binds_buffers: false,
+            branches_on_buffers: false,
             marks_read_only: true,
             assembles_global_ids: false,
+            bounds_indices: false,
+            multiplies_short_words: false,
+            leaves_phis_undefined: false,
             shared_indices: 0,
             widens_local_arrays: false,
             adds_unsigned_offsets: false,
@@ -197,6 +213,7 @@ impl Default for Tuning {
             coarsens_loops: true,
             least_shared_percent: 100,
             samples_texels: false,
+            fetches_guarded_texels: false,
             unrolling: Unrolling {
                 full_size: 256,
                 partial_size: 192,

@@ -11,8 +11,10 @@ pub struct Variant {
     pub local_size: [u32; 3],
     pub grid: Grid,
     pub arguments: Vec<ArgumentVariant>,
-    /// The bit of each of `KernelUsage::offset_arguments` that is its multiple. A shader without a bit serves any value.
-    pub aligned_offsets: u64,
+    /// A bit for each of `KernelUsage::offset_arguments` that has its zeros. A shader without a bit serves any value.
+    pub known_zeros: u64,
+    /// `KernelUsage::extent_arguments` has entries, and none, read as unsigned, is more than its dimension.
+    pub reads_inside: bool,
     /// The buffer of the program's variables. It and `report` are present when `KernelUsage` says that they are used.
     pub program_data: Option<BufferVariant>,
     pub report: Option<BufferVariant>,
@@ -66,7 +68,7 @@ impl Variant {
         Self {
             local_size: signature.required_work_group_size.unwrap_or([64, 1, 1]),
             arguments,
-            aligned_offsets: usage.aligned_offsets(|_| 0),
+            known_zeros: usage.known_zeros(|_| 0),
             program_data: buffer(BufferSource::ProgramData),
             report: buffer(BufferSource::Report),
             ..Self::default()

@@ -121,6 +121,7 @@ impl Bits {
             (Alu::UShr, None) => Self::at_most(a.possible),
             // Division by zero gives any value, and the bits around it must not suffer.
             (Alu::UDiv, _) if b.ones != 0 => Self::at_most(a.possible / b.ones),
+            (Alu::SDiv, _) if b.ones != 0 && non_negative => Self::at_most(a.possible / b.ones),
             (Alu::URem, _) if b.ones != 0 => Self::at_most(a.possible.min(b.possible.saturating_sub(1))),
             (Alu::UMulHigh, _) => {
                 Self::at_most(((u128::from(a.possible) * u128::from(b.possible)) >> ty.bits()) as u64)

@@ -1,6 +1,6 @@
 //! Moves computations out of the loops that they do not depend on.
 
-use clvk_interface::Hoisting;
+use clvk_interface::{Hoisting, LaunchWord};
 use clvk_ir::analysis::{Cfg, Dominators, Loop, Loops};
 use clvk_ir::{
     Alu, Block, BlockData, Builder, Edge, Effect, EntityRef, Function, Inst, Op, Terminator, Type, Value, Values,
@@ -111,6 +111,9 @@ fn hoist_loads(function: &mut Function, cfg: &Cfg, loops: &Loops, limits: Hoisti
     let mut changed = false;
     for id in loops.all().filter(|&id| loops[id].is_innermost) {
         let Some(body) = first_working_block(function, cfg, loops, id) else { continue };
+        if limits.computed_values.is_some() && steps_by_range(function, loops, id) {
+            continue;
+        }
         let is_inside = |arg: &Value| homes[*arg].is_some_and(|home| loops.contains(id, home));
         let mut words = 0;
         let (loads, rest): (Vec<Value>, Vec<Value>) = function[body].insts.iter().partition(|&&value| {
@@ -129,6 +132,14 @@ fn hoist_loads(function: &mut Function, cfg: &Cfg, loops: &Loops, limits: Hoisti
         }
     }
     changed
+}
+
+/// Whether the loop adds the size of the range to a counter. Launches are sized so that such a loop runs few times.
+fn steps_by_range(function: &Function, loops: &Loops, id: Loop) -> bool {
+    let counters = &function[loops[id].header].params;
+    let is_range = |&step: &Value| matches!(function[step].op, Op::Launch(LaunchWord::GlobalSize { .. }));
+    let mut insts = loops.blocks(id).iter().flat_map(|&block| &function[block].insts).map(|&value| &function[value]);
+    insts.any(|it| Alu::Add == it.op && it.args.iter().any(is_range) && it.args.iter().any(|it| counters.contains(it)))
 }
 
 /// The header; or, if that only tests whether to leave, the block that follows it.

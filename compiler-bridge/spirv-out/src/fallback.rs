@@ -22,6 +22,7 @@ impl Backend {
             streams: planned.streams,
             traffic: planned.traffic,
             offset_arguments: planned.offset_arguments.clone(),
+            extent_arguments: planned.extent_arguments.clone(),
             private_bytes: if fits_privately { planned.private_bytes } else { needed.private_bytes },
             coarsened_axis: if is_coarsened { needed.coarsened_axis } else { planned.coarsened_axis },
             ..needed

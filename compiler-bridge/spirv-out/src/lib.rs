@@ -164,6 +164,7 @@ impl Backend {
             return Err(Error(format!("kernel '{}' {obstacle}", kernel.signature.name)));
         }
         let function = &mut kernel.function.clone();
+        opt::guarded_reads::run(function, job);
         if let Some(plan) = kernel.coarsening.as_ref().filter(|_| variant.grid.coarsening != Coarsening::None) {
             coarsen::apply(function, plan, job)?;
         }
@@ -184,6 +185,7 @@ impl Backend {
         lower::half_texels::lower(function, job)?;
         let printf_sites = printf::lower(function, job);
         library_calls::call_support(function, job)?;
+        opt::branch_on_buffers(function, job);
         job.check("specialising", function);
         let mut arrays = memory::lower(function, job)?;
         if job.target.tuning.allows(Optimisations::BARRIER_FENCES) {
@@ -194,6 +196,9 @@ impl Backend {
         workarounds::before_legalising(function, &arrays, job);
         legalise::run(function, job);
         workarounds::after_legalising(function, &arrays, job);
+        if job.target.tuning.bounds_indices {
+            opt::index_bounds::run(function, job);
+        }
         if job.target.tuning.allows(Optimisations::LICM) {
             clvk_passes::hoist_invariants(function, job.target.tuning.hoisting);
         }

@@ -45,7 +45,7 @@ const BUFFERS: StorageClass = StorageClass::Uniform;
 
 #[test]
 fn only_an_address_that_may_be_misaligned_is_tested() {
-    let tests = |offset: &str, aligned_offsets| {
+    let tests = |offset: &str, known_zeros| {
         let text = format!(
             "kernel void k(global float4 *out, global uchar *in, int pitch, int start) {{
                  int x = get_global_id(0), y = get_global_id(1);
@@ -53,7 +53,7 @@ fn only_an_address_that_may_be_misaligned_is_tested() {
              }}"
         );
         let kernel = &compiler().build(source(&text), "").unwrap().kernels()[0].clone();
-        let shader = kernel.shader(&Variant { aligned_offsets, ..variant(kernel) }).unwrap();
+        let shader = kernel.shader(&Variant { known_zeros, ..variant(kernel) }).unwrap();
         Code(rspirv::dr::load_words(shader.spirv).unwrap()).count(Op::BranchConditional)
     };
     assert_eq!([tests("16 * x", 0), tests("(x & ~15)", 0), tests("x", 0)], [0, 0, 1]);
@@ -72,8 +72,8 @@ fn neighbouring_loads_of_a_loop_join_where_an_offset_allows() {
     }";
     let kernel = &compiler().build(source(text), "").unwrap().kernels()[0].clone();
     let accesses = |start| {
-        let aligned_offsets = kernel.usage().unwrap().aligned_offsets(|_| start);
-        let shader = kernel.shader(&Variant { aligned_offsets, ..variant(kernel) }).unwrap();
+        let known_zeros = kernel.usage().unwrap().known_zeros(|_| start);
+        let shader = kernel.shader(&Variant { known_zeros, ..variant(kernel) }).unwrap();
         Code(rspirv::dr::load_words(shader.spirv).unwrap()).accesses(BUFFERS)
     };
     assert_eq!([accesses(32), accesses(4)], [2, 5]);

@@ -39,7 +39,7 @@ impl Classes<'_> {
         if !self.device.target.tuning.allows(Optimisations::GENERALISE) || exact.overflow.is_some() {
             return None;
         }
-        let mut variant = Variant { is_general: true, ..exact.clone() };
+        let mut variant = Variant { is_general: true, reads_inside: false, ..exact.clone() };
         let is_pooled = self.place_buffers(&mut variant, largest_group)?;
         self.share_local_memory(&mut variant, room);
         let invocations = self.invocations(exact, is_pooled, room);
@@ -158,7 +158,7 @@ pub(super) fn covers(general: &Variant, wanted: &Variant) -> bool {
 
 /// `variant`, with at least as many invocations and as much local memory as `other` has, and no more alignment.
 pub(super) fn widened(variant: &Variant, other: &Variant) -> Variant {
-    let mut wider = Variant { aligned_offsets: variant.aligned_offsets & other.aligned_offsets, ..variant.clone() };
+    let mut wider = Variant { known_zeros: variant.known_zeros & other.known_zeros, ..variant.clone() };
     if variant.grid.has_spares && other.grid.has_spares {
         wider.local_size[0] = variant.local_size[0].max(other.local_size[0]);
     }

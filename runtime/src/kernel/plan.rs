@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
 
 use clvk_compiler_bridge::{
-    Addressing, ArgumentKind, ArgumentVariant, BufferSource, ImageAccess, KernelUsage, Variant,
+    Addressing, ArgumentKind, ArgumentVariant, BufferSource, ExtentArgument, ImageAccess, KernelUsage, Variant,
 };
 use smallvec::SmallVec;
 
@@ -284,7 +284,7 @@ impl Plan<'_> {
     fn capture_arguments(&mut self, usage: &KernelUsage, variant: &mut Variant, round_local: Rounding) -> Result<()> {
         let kernel = self.kernel;
         variant.arguments.clear();
-        variant.aligned_offsets = usage.aligned_offsets(|index| self.arguments[index as usize].word(0));
+        variant.known_zeros = usage.known_zeros(|index| self.arguments[index as usize].word(0));
         for (index, argument) in self.arguments.iter().enumerate() {
             let access = usage.arguments[index];
             let released = || kernel.bad_argument(index, ErrorKind::InvalidMemObject, "has been released");
@@ -319,6 +319,11 @@ impl Plan<'_> {
                 _ => ArgumentVariant::Plain,
             });
         }
+        let is_inside = |it: &ExtentArgument| {
+            let used = self.images.iter().find(|used| used.argument == it.image);
+            used.is_some_and(|used| self.arguments[it.index as usize].word(0) <= used.image.dimension(it.dimension))
+        };
+        variant.reads_inside = !usage.extent_arguments.is_empty() && usage.extent_arguments.iter().all(is_inside);
         Ok(())
     }
 

@@ -72,7 +72,7 @@ impl Kernel {
         let is_placed_alike = |(&(index, _), (_, buffer)): (&(u32, bool), _)| matches!(compiled.variant.arguments[index as usize], ArgumentVariant::Buffer(known) if known == buffer);
         let fits = bindings.fit_directly()
             && precedent.buffers.iter().zip(bindings.known_variants()).all(is_placed_alike)
-            && usage.aligned_offsets(|index| arguments[index as usize].word(0)) == compiled.variant.aligned_offsets;
+            && usage.known_zeros(|index| arguments[index as usize].word(0)) == compiled.variant.known_zeros;
         let plan = fits.then_some(Plan { kernel: self, arguments, geometry, bindings, images })?;
         plan.add_inputs(compiled, &compiled.variant, segments, inputs).ok()?;
         let (pushed, descriptors) = (0..inputs.pushed.len(), 0..inputs.descriptors.len());

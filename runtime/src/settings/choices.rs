@@ -91,7 +91,7 @@ static KNOBS: &[Knob] = &[
     Knob {
         name: "transpose",
         concerns: |usage| !has_free_groups(usage),
-        candidates: &[0],
+        candidates: &[0, 1],
         most: 1,
         turn: |tuning, on| switched(tuning, Optimisations::TRANSPOSE, on),
     },

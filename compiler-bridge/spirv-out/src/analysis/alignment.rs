@@ -68,15 +68,14 @@ pub fn offset_arguments(function: &Function, unrolls: bool) -> Vec<OffsetArgumen
             let mut search =
                 Search { function, cfg: &cfg, homes: &homes, known: &known, alignments: &alignments, visited, found };
             if search.can_align(pointer, align) {
-                for OffsetArgument { index, multiple } in search.found {
+                for (index, multiple) in search.found {
                     needs[index as usize] = multiple.max(needs[index as usize]);
                 }
             }
         }
         let raised = (0..).zip(&needs).filter(|&(index, &multiple)| multiple > before[index as usize]);
-        arguments.extend(raised.map(|(index, &multiple)| OffsetArgument { index, multiple }));
+        arguments.extend(raised.map(|(index, &multiple)| OffsetArgument { index, zeros: multiple - 1 }));
     }
-    arguments.truncate(OffsetArgument::MOST);
     arguments
 }
 
@@ -137,7 +136,8 @@ struct Search<'a> {
     known: &'a KnownBits,
     alignments: &'a SecondaryMap<Value, u32>,
     visited: FxHashSet<(Value, u32)>,
-    found: Vec<OffsetArgument>,
+    /// Arguments, each with what it must be a multiple of.
+    found: Vec<(u32, u32)>,
 }
 
 impl Search<'_> {
@@ -156,7 +156,7 @@ impl Search<'_> {
         match (inst.op, constant) {
             _ if self.visited.len() > MAX_VISITS => false,
             (Op::Param(index), _) if inst.ty.is_int() => {
-                self.found.push(OffsetArgument { index, multiple });
+                self.found.push((index, multiple));
                 true
             }
             (Op::PointerAdd { stride }, _) => {

@@ -5,5 +5,6 @@ pub mod alignment;
 pub mod barrier_slice;
 pub mod cost;
 pub mod limits;
+pub mod strides;
 pub mod traffic;
 pub mod usage;

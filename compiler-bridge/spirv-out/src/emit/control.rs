@@ -71,11 +71,18 @@ impl Emitter<'_> {
 
     fn phis(&mut self, block: Block, cfg: &Cfg, labels: &Labels) -> Vec<Instruction> {
         let function = self.function;
+        // A sum that a program forgets to clear still starts from zero.
+        let may_be_undefined = self.job.target.tuning.leaves_phis_undefined && !cfg.is_header(block);
         let phi = |(position, &param): (usize, &Value)| {
+            let ty = self.out.ty(function.ty(param));
+            let mut id = |value: Value| match function[value].op {
+                clvk_ir::Op::Undef if may_be_undefined => self.out.intern(Op::Undef, Some(ty), vec![]),
+                _ => self.id(value),
+            };
             let incoming = cfg.predecessors(block).iter();
             let sources: Vec<_> =
-                incoming.flat_map(|edge| [self.id(edge.get(function).args[position]), labels[edge.block]]).collect();
-            Instruction::new(Op::Phi, Some(self.out.ty(function.ty(param))), Some(self.ids[param]), ids(&sources))
+                incoming.flat_map(|edge| [id(edge.get(function).args[position]), labels[edge.block]]).collect();
+            Instruction::new(Op::Phi, Some(ty), Some(self.ids[param]), ids(&sources))
         };
         function[block].params.iter().enumerate().map(phi).collect()
     }

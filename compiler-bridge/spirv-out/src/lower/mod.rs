@@ -17,5 +17,5 @@ pub mod specialise;
 pub mod structurise;
 pub mod subgroups;
 pub mod work_item_loops;
-mod work_items;
+pub mod work_items;
 pub mod written_constants;

@@ -149,12 +149,19 @@ fn argument(builder: &mut Builder, index: u32, job: Job) -> Option<Value> {
     }
 }
 
-/// Clears the low bits that the variant knows to be zero, so that the passes know it too.
+/// Clears the bits that the variant knows to be zero, so that the passes know it too.
 fn with_known_zeros(builder: &mut Builder, value: Value, index: u32, job: Job) -> Value {
+    match known_zeros(index, job) {
+        0 => value,
+        zeros => builder.alu_with(Alu::And, value, !u64::from(zeros)),
+    }
+}
+
+/// The bits of an argument's low word that are zero in every launch of the variant.
+pub fn known_zeros(index: u32, job: Job) -> u32 {
     let offsets = job.usage.offset_arguments.iter().zip(0..);
-    let aligned = offsets.filter(|&(it, bit)| it.index == index && job.variant.aligned_offsets >> bit & 1 != 0);
-    let multiple = aligned.map(|(it, _)| it.multiple).max();
-    multiple.map_or(value, |multiple| builder.alu_with(Alu::And, value, !u64::from(multiple - 1)))
+    let known = offsets.filter(|&(it, bit)| it.index == index && job.variant.known_zeros >> bit & 1 != 0);
+    known.fold(0, |zeros, (it, _)| zeros | it.zeros)
 }
 
 fn image_property(builder: &mut Builder, query: ImageOp, image: Value, job: Job) -> Option<Value> {

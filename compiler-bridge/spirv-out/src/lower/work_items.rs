@@ -43,6 +43,17 @@ fn below(builder: &mut Builder, id: Value, bound: u32) -> Value {
     builder.alu_with(Alu::And, id, (bound.next_power_of_two() - 1).into())
 }
 
+/// The bits that a group's id or a global id may have within one dispatch, if that is worth telling the passes.
+pub fn id_mask(input: Input, axis: u8, job: Job) -> Option<u32> {
+    let scale = match input {
+        Input::GroupId => 1,
+        Input::GlobalId => job.variant.local_size[axis as usize],
+        _ => return None,
+    };
+    let bound = job.target.max_groups.checked_mul(scale)?.checked_next_power_of_two()?;
+    job.target.tuning.bounds_indices.then_some(bound - 1)
+}
+
 /// The product of the local sizes below `axis`.
 fn items_within(builder: &mut Builder, axis: u8, job: Job) -> Value {
     (0..axis).fold(builder.word(1), |product, inner| {
@@ -78,7 +89,10 @@ pub fn answer(builder: &mut Builder, query: WorkItem, axis: Option<Value>, ty: T
 /// The answer has `width` or 32 bits.
 fn along(builder: &mut Builder, query: WorkItem, axis: u8, width: Type, job: Job) -> Value {
     let grid = job.variant.grid;
-    let input = |builder: &mut Builder, input: Input| builder.emit(Op::Input(input, axis), Type::I32, &[]);
+    let input = |builder: &mut Builder, input: Input| {
+        let id = builder.emit(Op::Input(input, axis), Type::I32, &[]);
+        id_mask(input, axis, job).map_or(id, |mask| builder.alu_with(Alu::And, id, mask.into()))
+    };
     let part = |builder: &mut Builder, query: WorkItem, axis: u8| {
         let value = along(builder, query, axis, width, job);
         builder.resize(value, width, false)

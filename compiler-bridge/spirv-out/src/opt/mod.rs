@@ -1,10 +1,13 @@
 //! Optimisations that need a variant or a target. A shader is right without any of them.
 
 pub mod barrier_fences;
+mod chosen_buffers;
 pub mod coarsen;
 pub mod coarsen_groups;
+pub mod guarded_reads;
 mod guards;
 mod gvn_hoist;
+pub mod index_bounds;
 pub mod indexed_arguments;
 mod lockstep;
 mod loop_hints;
@@ -27,6 +30,16 @@ pub fn promote_local_words(function: &mut Function, job: Job) {
         if is_possible && tuning.allows(Optimisations::SCALAR_PROMOTION) { tuning.promoted_read_words } else { 0 };
     if words > 0 && clvk_passes::promote_local_words(function, job.module, variant.local_size, words, opaque) {
         clvk_passes::optimise(function, job.module, tuning);
+    }
+}
+
+/// For a function whose pointers are about to be lowered.
+pub fn branch_on_buffers(function: &mut Function, job: Job) {
+    let is_due = job.target.tuning.branches_on_buffers && !job.variant.is_physical(job.target);
+    // A general variant's buffers share their bindings.
+    if is_due && !job.variant.is_general && chosen_buffers::run(function) {
+        clvk_passes::split_vectors(function, job.module);
+        clvk_passes::tidy(function, job.module);
     }
 }
 

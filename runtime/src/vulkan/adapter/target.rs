@@ -56,6 +56,7 @@ impl DriverReport<'_> {
             subgroup_clock: on(features.clock.shader_subgroup_clock),
             device_clock: on(features.clock.shader_device_clock),
             max_invocations: self.max_invocations(),
+            max_groups: limits.max_compute_work_group_count.into_iter().fold(0, u32::max),
             push_constant_bytes: limits.max_push_constants_size.min(256),
             local_memory_bytes: limits.max_compute_shared_memory_size,
             presented_family: self.presented_family(),

@@ -1,7 +1,7 @@
 //! What is fast on each GPU family. [`Tuning`] describes each choice.
 
 use ash::vk;
-use clvk_compiler_bridge::{GpuFamily, Hoisting, Tuning, Unrolling};
+use clvk_compiler_bridge::{GpuFamily, Hoisting, Optimisations, Tuning, Unrolling};
 
 use super::model::adreno_number;
 use super::report::DriverReport;
@@ -24,7 +24,13 @@ impl DriverReport<'_> {
             tuning.marks_read_only = !matches!(number, Some(..=642 | 650 | 680 | 702));
             // One instruction shifts and ors. Later GPUs shift a group's id in their scalar unit.
             tuning.assembles_global_ids = !tuning.marks_read_only;
+            tuning.multiplies_short_words = true;
+            // A sample also takes two conversions and a level.
+            tuning.fetches_guarded_texels = true;
+            // Turnip starts the wide loads of a transposed tile together, which costs a third of the occupancy.
+            tuning.skipped |= Optimisations::TRANSPOSE;
         }
+        tuning.leaves_phis_undefined = matches!(self.driver(), vk::DriverId::MESA_TURNIP | vk::DriverId::MESA_PANVK);
         tuning = self.settings.tuning.iter().fold(tuning, |tuning, choice| choice.apply(tuning));
         Tuning { skipped: tuning.skipped | self.settings.disable.optimisations, ..tuning }
     }
@@ -49,6 +55,7 @@ fn for_family(family: GpuFamily) -> Tuning {
         coarsens_loops: false,
         adds_unsigned_offsets: true,
         shared_indices: 8,
+        branches_on_buffers: true,
         inlined_size: SLOW_COMPILER_SIZE,
         ..usual
     };
@@ -95,6 +102,7 @@ fn for_family(family: GpuFamily) -> Tuning {
             samples_texels: true,
             // The drivers share little work among dividends.
             divides_in_library: true,
+            bounds_indices: true,
             ..phone
         },
         GpuFamily::Maleoon | GpuFamily::PowerVr | GpuFamily::VideoCore => phone,
