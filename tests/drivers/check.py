@@ -7,17 +7,19 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import programs
-from rig import Program, launch_all, native
+from rig import WORK, Program, launch_all, native
 
 GPUS = "adreno610,adreno660,adreno740,mali-g52,mali-g610,rpi4,rpi5,powervr,amd,intel,apple"
 SETS = [programs.small, programs.tests, programs.generated, programs.darktable, programs.clblast, programs.hashcat]
 # Under qemu, most of a short run goes into translating the driver, so programs share a process.
 PROGRAMS_IN_A_PROCESS = 16
+# A driver keeps only what it has compiled to the end, so a second run spends its time on the shaders that have changed.
+DRIVERS_CACHE = {"MESA_SHADER_CACHE_DISABLE": "false", "MESA_SHADER_CACHE_DIR": str(WORK / "compiled")}
 
 
 def check(gpu: str, corpus: list[Program], jobs: int) -> bool:
     def run(first: int) -> list[bool]:
-        launches = list(launch_all(gpu, corpus[first : first + PROGRAMS_IN_A_PROCESS], {}))
+        launches = list(launch_all(gpu, corpus[first : first + PROGRAMS_IN_A_PROCESS], DRIVERS_CACHE))
         for launch in launches:
             if launch.failure:
                 program = launch.program

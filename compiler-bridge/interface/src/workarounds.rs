@@ -77,6 +77,8 @@ workarounds! {
     chains_switches,
     /// The compiler never finishes a loop whose variables pass their values on, and outnumber the registers.
     hangs_spilling_rotations,
+    /// Each shuffle becomes a loop that holds a register, so that a loop with a few reductions takes minutes to compile.
+    loops_over_shuffles,
     /// The process ends if a shader joins four 16-bit values from local memory into a long word.
     crashes_packing_shorts,
     /// The process ends if a shader chooses between zero and a long word that has the bits of the double 1.

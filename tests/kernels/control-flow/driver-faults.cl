@@ -102,3 +102,16 @@ kernel void last_votes_outlive_uneven_loops(CHECKS) {
     do lanes = sub_group_non_uniform_reduce_add(1u); while (round++ < lane);
     CHECK(lanes == get_sub_group_size() - lane);
 }
+
+//! run a_loop_has_many_reductions_and_shuffles global=64 local=64
+kernel void a_loop_has_many_reductions_and_shuffles(CHECKS) {
+    uint size = get_sub_group_size(), lane = get_sub_group_local_id(), sum = 0, expected = 0;
+    for (uint round = 0; round < OPAQUE(2); round++) {
+#pragma unroll
+        for (uint i = 1; i <= 16; i++) {
+            sum += sub_group_reduce_add(round + i * lane) + sub_group_shuffle(i * lane, (lane + i) % size);
+            expected += size * round + i * (size * (size - 1) / 2 + (lane + i) % size);
+        }
+    }
+    CHECK(sum == expected);
+}

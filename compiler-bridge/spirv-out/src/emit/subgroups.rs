@@ -27,6 +27,11 @@ impl Emitter<'_> {
     pub(super) fn subgroup(&mut self, op: Subgroup, inst: &Inst) -> Word {
         let mut operands = ids(&[self.out.word(Scope::Subgroup as u32)]);
         let (opcode, capability) = match op {
+            Subgroup::Simple(Simple::Shuffle)
+                if self.job.target.faults.loops_over_shuffles && self.function.as_constant(inst.args[1]).is_some() =>
+            {
+                (Op::GroupNonUniformBroadcast, Capability::GroupNonUniformBallot)
+            }
             Subgroup::Simple(simple) => simple_opcode(simple),
             Subgroup::Combine(combination, combiner) => {
                 let (operation, capability) = match combination {

@@ -1,6 +1,7 @@
 //! Keeps a shader clear of the faults that `Workarounds` lists for its driver.
 
 pub mod branch_depth;
+mod broadcasts;
 mod idle_loads;
 mod lockstep;
 pub mod loop_cap;
@@ -28,6 +29,9 @@ pub fn before_legalising(function: &mut Function, arrays: &[Array], job: Job) {
     }
     if job.target.faults.lets_lanes_drift && job.target.subgroups.is_some() {
         lockstep::run(function, arrays);
+    }
+    if job.target.faults.loops_over_shuffles {
+        broadcasts::run(function, job.hardware_subgroup_size());
     }
     special_values::run(function, arrays, job.target);
 }

@@ -70,6 +70,7 @@ impl DriverReport<'_> {
             .into_iter()
             .any(is),
             hangs_spilling_rotations: is(Driver::MESA_RADV),
+            loops_over_shuffles: is(Driver::MESA_PANVK),
             crashes_choosing_doubles: is(Driver::MESA_PANVK),
             crashes_packing_shorts: is(Driver::MESA_AGXV),
 

@@ -116,20 +116,8 @@ impl Combining {
         matches!(self.combination, Combination::InclusiveScan | Combination::ExclusiveScan)
     }
 
-    /// The value that changes no other.
     fn identity(self, builder: &mut Builder) -> Value {
-        let ty = builder.ty(self.operand);
-        let bits = match self.combiner {
-            Combiner::Mul if ty.is_float() => clvk_passes::float_bits(ty, 1.0),
-            Combiner::Mul => 1,
-            Combiner::FMin => clvk_passes::float_bits(ty, f64::INFINITY),
-            Combiner::FMax => clvk_passes::float_bits(ty, f64::NEG_INFINITY),
-            Combiner::Add | Combiner::Or | Combiner::Xor | Combiner::UMax => 0,
-            Combiner::And | Combiner::UMin => u64::MAX,
-            Combiner::SMin => ty.mask() >> 1,
-            Combiner::SMax => !(ty.mask() >> 1),
-        };
-        builder.constant(ty, bits)
+        identity(builder, self.combiner, builder.ty(self.operand))
     }
 
     /// Whether the hardware's sub-groups can combine values of this type, with no denormal lost.
@@ -166,4 +154,19 @@ impl Combining {
         let args = [&[self.identity(builder)], args, &[start, count, first, end]].concat();
         call(builder, &format!("{routine}_{}", self.combiner.name()), &args, job)
     }
+}
+
+/// The value that changes no other.
+pub fn identity(builder: &mut Builder, combiner: Combiner, ty: Type) -> Value {
+    let bits = match combiner {
+        Combiner::Mul if ty.is_float() => clvk_passes::float_bits(ty, 1.0),
+        Combiner::Mul => 1,
+        Combiner::FMin => clvk_passes::float_bits(ty, f64::INFINITY),
+        Combiner::FMax => clvk_passes::float_bits(ty, f64::NEG_INFINITY),
+        Combiner::Add | Combiner::Or | Combiner::Xor | Combiner::UMax => 0,
+        Combiner::And | Combiner::UMin => u64::MAX,
+        Combiner::SMin => ty.mask() >> 1,
+        Combiner::SMax => !(ty.mask() >> 1),
+    };
+    builder.constant(ty, bits)
 }
