@@ -7,6 +7,7 @@ tests!(
     a_list_outlives_the_launch_that_built_it,
     pointers_into_variables_and_sub_buffers_last,
     a_stored_pointer_is_set_against_an_argument,
+    a_stored_pointer_is_only_as_aligned_as_its_type,
     loads_behind_a_return_touch_nothing,
 );
 tests!([Android7]: pointers_into_staged_buffers_last);
@@ -67,6 +68,27 @@ fn pointers_into_variables_and_sub_buffers_last() {
     assert_eq!(bump(&cl, &program, &slot, &tail), Ok(1029));
     cl.run(&program, "point_at_counter", 1, &[Arg::Buffer(&slot)]);
     assert_eq!(bump(&cl, &program, &slot, &whole), Ok(71));
+}
+
+fn a_stored_pointer_is_only_as_aligned_as_its_type() {
+    let cl = Cl::open();
+    for (ty, bytes) in [("uchar", 1), ("ushort", 2), ("uint", 4), ("ulong", 8)] {
+        let source = format!(
+            "typedef struct {{ global {ty} *to; }} Slot;
+             constant {ty} table[] = {{0, 1, 2, 3, 4, 5}};
+             constant {ty} *constant rows[] = {{table + 1, table + 2}};
+             kernel void point(global Slot *slot, global {ty} *all) {{ slot->to = all + 1; }}
+             kernel void add(global Slot *slot, global {ty} *all) {{
+                 constant {ty} *row = rows[get_global_id(0)];
+                 vstore4(vload4(0, slot->to) + vload4(0, row), 0, slot->to);
+             }}"
+        );
+        let (program, slot, all) = (cl.build(source, ""), cl.buffer(&[0u64]), cl.buffer(&vec![10u8; 6 * bytes]));
+        for kernel in ["point", "add"] {
+            cl.run(&program, kernel, 1, &[&slot, &all].map(Arg::Buffer));
+        }
+        assert_eq!(Vec::from_iter(cl.read::<u8>(&all).into_iter().step_by(bytes)), [10, 11, 12, 13, 14, 10], "{ty}");
+    }
 }
 
 fn a_stored_pointer_is_set_against_an_argument() {

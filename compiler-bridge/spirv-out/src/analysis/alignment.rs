@@ -16,7 +16,7 @@ use crate::lower::memory::{WIDEST, alignment_of, propagate};
 const MAX_VISITS: usize = 256;
 
 /// For each pointer, a power of two up to [`WIDEST`] that divides it. `of_root` answers for those that start an object.
-/// A pointer that is read from memory is taken to be as aligned as those that the kernel stores.
+/// It answers for a pointer that is read from memory too, which is no more aligned than those that the kernel stores.
 pub fn of_pointers(function: &Function, known: &KnownBits, of_root: impl Fn(Op) -> u32) -> SecondaryMap<Value, u32> {
     let multiple = |integer: Value| alignment_of(known.get(function, integer).possible as i64);
     let mut alignments = SecondaryMap::with_default(WIDEST);
@@ -32,7 +32,7 @@ pub fn of_pointers(function: &Function, known: &KnownBits, of_root: impl Fn(Op) 
     let stored = insts().filter(|(_, inst)| matches!(inst.op, Op::Store(_))).map(|(_, inst)| alignments[inst.args[1]]);
     if let Some(least) = stored.min().filter(|&least| least < WIDEST) {
         let loaded = insts().filter(|(_, inst)| matches!(inst.op, Op::Load(_)) && inst.ty.space().is_some());
-        loaded.for_each(|(value, _)| alignments[value] = least);
+        loaded.for_each(|(value, _)| alignments[value] = least.min(alignments[value]));
         spread_least(function, &mut alignments);
     }
     alignments

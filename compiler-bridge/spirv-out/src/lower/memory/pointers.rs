@@ -37,6 +37,9 @@ struct Lowering<'l, 'a> {
     granules: SecondaryMap<Value, u32>,
     /// What each pointer is a multiple of, by its strides and what is known of its indices.
     alignments: SecondaryMap<Value, u32>,
+    /// The same, if a pointer that is read from memory keeps any promise of its type. That spares an access its test,
+    /// but is no ground for a wider one.
+    trusted: SecondaryMap<Value, u32>,
     lowered: SecondaryMap<Value, Option<Pointer>>,
     /// Tells what a loop's counter is a multiple of.
     known: KnownBits,
@@ -46,13 +49,19 @@ struct Lowering<'l, 'a> {
 
 pub fn lower(function: &mut Function, origins: &Origins, layout: &mut Layout, operands: &mut Table<MemoryOperand>) {
     let (granules, known) = (granules(function, layout), KnownBits::new(function));
-    let alignments = alignment::of_pointers(function, &known, |root| root_alignment(root, layout));
+    let [alignments, trusted] = [1, WIDEST].map(|of_loaded| {
+        alignment::of_pointers(function, &known, |root| match root {
+            Op::Load(_) | Op::Atomic(_) => of_loaded,
+            _ => root_alignment(root, layout),
+        })
+    });
     let mut lowering = Lowering {
         origins,
         layout,
         operands,
         granules,
         alignments,
+        trusted,
         lowered: SecondaryMap::new(),
         known,
         flat_bases: Default::default(),
@@ -312,7 +321,7 @@ impl Lowering<'_, '_> {
             << trailing_zeros(builder.function, &self.known, pointer.index, SEARCH_DEPTH).min(4))
         .min(self.layout.alignment(base));
         let (align, misalign) = if derived >= declared { (derived, constant as u32) } else { (declared, offset) };
-        let proven = self.alignments[value].max(alignment_of(pointer.constant | i64::from(derived)));
+        let proven = self.trusted[value].max(alignment_of(pointer.constant | i64::from(derived)));
         let proven = if derived.max(proven) >= declared { WIDEST } else { proven };
         let operand =
             MemoryOperand { base, unit: pointer.unit, constant, bytes, align, misalign: misalign % align, proven };
