@@ -126,6 +126,10 @@ bitflags! {
         const GUARDS = 1 << 14;
         const SCALAR_PROMOTION = 1 << 16;
         const EARLY_LOADS = 1 << 17;
+        const INDEX_BOUNDS = 1 << 20;
+        const GUARDED_READS = 1 << 21;
+        const CHOSEN_BUFFERS = 1 << 23;
+        const UNDEFINED_PHIS = 1 << 30;
         const GENERALISE = 1 << 24;
         const SPECIALISE = 1 << 25;
         const FOLD_ARGUMENTS = 1 << 26;
@@ -140,6 +144,11 @@ impl Tuning {
     /// Whether the compiler may take this step.
     pub fn allows(&self, optimisation: Optimisations) -> bool {
         !self.skipped.intersects(optimisation)
+    }
+
+    /// Whether the passes are told the bounds of ids and strides.
+    pub fn has_index_bounds(&self) -> bool {
+        self.bounds_indices && self.allows(Optimisations::INDEX_BOUNDS)
     }
 
     /// The tuning for a [sparse](crate::Grid::is_sparse) range, where registers are plentiful and only a work-item's own

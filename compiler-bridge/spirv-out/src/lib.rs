@@ -196,7 +196,7 @@ impl Backend {
         workarounds::before_legalising(function, &arrays, job);
         legalise::run(function, job);
         workarounds::after_legalising(function, &arrays, job);
-        if job.target.tuning.bounds_indices {
+        if job.target.tuning.has_index_bounds() {
             opt::index_bounds::run(function, job);
         }
         if job.target.tuning.allows(Optimisations::LICM) {

@@ -1,6 +1,8 @@
 //! Finds what a kernel reads and writes, so that the runtime binds only that and orders only what conflicts.
 
-use clvk_interface::{Access, Addressing, BufferSource, KernelSignature, KernelUsage, OffsetArgument, Target};
+use clvk_interface::{
+    Access, Addressing, BufferSource, KernelSignature, KernelUsage, OffsetArgument, Optimisations, Target,
+};
 use clvk_ir::analysis::Cfg;
 use clvk_ir::{Atomic, Function, ImageOp, Module, Op, Space, Value, WorkItem, memory};
 
@@ -102,10 +104,10 @@ pub fn find(
     }
     usage.exchanges_values = usage.uses_subgroups && subgroups::may_exchange(function, signature, target);
     usage.offset_arguments = alignment::offset_arguments(function, target.tuning.unrolling.partial_size > 0);
-    if target.tuning.bounds_indices {
+    if target.tuning.has_index_bounds() {
         usage.offset_arguments.extend(super::strides::arguments(function));
     }
-    if target.tuning.fetches_guarded_texels {
+    if target.tuning.fetches_guarded_texels && target.tuning.allows(Optimisations::GUARDED_READS) {
         usage.extent_arguments = crate::opt::guarded_reads::conditions(function);
     }
     usage.offset_arguments.truncate(OffsetArgument::MOST);

@@ -1,5 +1,6 @@
 //! Blocks, phis and terminators.
 
+use clvk_interface::Optimisations;
 use clvk_ir::analysis::Cfg;
 use clvk_ir::{Block, SecondaryMap, Terminator, Type, Unroll, Value};
 use rspirv::spirv::{LoopControl, Op, SelectionControl, StorageClass, Word};
@@ -71,8 +72,10 @@ impl Emitter<'_> {
 
     fn phis(&mut self, block: Block, cfg: &Cfg, labels: &Labels) -> Vec<Instruction> {
         let function = self.function;
+        let tuning = &self.job.target.tuning;
         // A sum that a program forgets to clear still starts from zero.
-        let may_be_undefined = self.job.target.tuning.leaves_phis_undefined && !cfg.is_header(block);
+        let may_be_undefined =
+            tuning.leaves_phis_undefined && tuning.allows(Optimisations::UNDEFINED_PHIS) && !cfg.is_header(block);
         let phi = |(position, &param): (usize, &Value)| {
             let ty = self.out.ty(function.ty(param));
             let mut id = |value: Value| match function[value].op {

@@ -51,7 +51,7 @@ pub fn id_mask(input: Input, axis: u8, job: Job) -> Option<u32> {
         _ => return None,
     };
     let bound = job.target.max_groups.checked_mul(scale)?.checked_next_power_of_two()?;
-    job.target.tuning.bounds_indices.then_some(bound - 1)
+    job.target.tuning.has_index_bounds().then_some(bound - 1)
 }
 
 /// The product of the local sizes below `axis`.

@@ -3,7 +3,7 @@
 //! Image kernels begin with `if (x >= width || y >= height) return;`, and a launch can see that `width` and `height` are
 //! no more than the image's.
 
-use clvk_interface::{ExtentArgument, ImageDimension, SamplerState};
+use clvk_interface::{ExtentArgument, ImageDimension, Optimisations, SamplerState};
 use clvk_ir::analysis::{Cfg, Dominators};
 use clvk_ir::{Alu, Block, Cast, Compare, Function, ImageOp, Op, Terminator, Type, Value, WorkItem};
 
@@ -35,7 +35,8 @@ pub fn conditions(function: &Function) -> Vec<ExtentArgument> {
 /// For a function that is not yet specialised.
 pub fn run(function: &mut Function, job: Job) {
     // A huge range's id may be negative as an `int`.
-    if !job.variant.reads_inside || job.variant.grid.is_huge {
+    if !job.variant.reads_inside || job.variant.grid.is_huge || !job.target.tuning.allows(Optimisations::GUARDED_READS)
+    {
         return;
     }
     for Read { sample, coordinates } in reads(function) {

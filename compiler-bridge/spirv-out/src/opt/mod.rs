@@ -35,9 +35,14 @@ pub fn promote_local_words(function: &mut Function, job: Job) {
 
 /// For a function whose pointers are about to be lowered.
 pub fn branch_on_buffers(function: &mut Function, job: Job) {
-    let is_due = job.target.tuning.branches_on_buffers && !job.variant.is_physical(job.target);
+    let (tuning, variant) = (&job.target.tuning, job.variant);
     // A general variant's buffers share their bindings.
-    if is_due && !job.variant.is_general && chosen_buffers::run(function) {
+    let has_own_bindings = !variant.is_physical(job.target) && !variant.is_general;
+    if tuning.branches_on_buffers
+        && tuning.allows(Optimisations::CHOSEN_BUFFERS)
+        && has_own_bindings
+        && chosen_buffers::run(function)
+    {
         clvk_passes::split_vectors(function, job.module);
         clvk_passes::tidy(function, job.module);
     }
