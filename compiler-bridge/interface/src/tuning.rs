@@ -101,6 +101,8 @@ pub struct Tuning {
     pub unrolling: Unrolling,
     /// The most instructions that a kernel may have with every call inlined. Past it, large functions become subroutines.
     pub inlined_size: usize,
+    /// The most values that subroutines pass and keep in registers. If they have more, all go in private memory.
+    pub carried_values: usize,
     /// What the compiler leaves out, for this family or because the user's `disable` setting names it.
     pub skipped: Optimisations,
 }
@@ -233,6 +235,7 @@ impl Default for Tuning {
                 partly_with_branches: true,
             },
             inlined_size: 50_000,
+            carried_values: 160,
             skipped: Optimisations::empty(),
         }
     }

@@ -48,6 +48,8 @@ pub enum Unroll {
     Full,
     /// 1 forbids unrolling.
     By(u32),
+    /// The loop that subroutines are entered and left by, which is never unrolled.
+    Dispatch,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

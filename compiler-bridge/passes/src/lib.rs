@@ -40,7 +40,7 @@ mod unroll;
 
 pub use address::base_and_offset;
 pub use evaluate::{evaluate, float_bits, float_value};
-pub use inline::{CALL_SIZE, InlineError, MAX_INLINED_INSTRUCTIONS, callees, inline_all, inline_call};
+pub use inline::{CALL_SIZE, InlineError, MAX_INLINED_INSTRUCTIONS, callees, inline_all, inline_call, reached};
 pub use known_bits::{Bits, KnownBits};
 pub use licm::hoist_invariants;
 pub use live_values::pass_live_values;

@@ -3,7 +3,8 @@
 use clvk_interface::{Hoisting, LaunchWord};
 use clvk_ir::analysis::{Cfg, Dominators, Loop, Loops};
 use clvk_ir::{
-    Alu, Block, BlockData, Builder, Edge, Effect, EntityRef, Function, Inst, Op, Terminator, Type, Value, Values,
+    Alu, Block, BlockData, Builder, Edge, Effect, EntityRef, Function, Inst, Op, Terminator, Type, Unroll, Value,
+    Values,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -22,6 +23,15 @@ pub fn hoist_invariants(function: &mut Function, limits: Hoisting) {
             return;
         }
     }
+}
+
+/// Each iteration of the loop of subroutines runs other code. What it gave up would hold a register in all of them.
+fn repeats_its_body(function: &Function, loops: &Loops, id: Loop) -> bool {
+    function[loops[id].header].unroll != Some(Unroll::Dispatch)
+}
+
+fn innermost(function: &Function, loops: &Loops) -> Vec<Loop> {
+    loops.all().filter(|&id| loops[id].is_innermost && repeats_its_body(function, loops, id)).collect()
 }
 
 /// Like `hoist_loads`, says whether the next step may find work.
@@ -45,6 +55,7 @@ fn hoist_pure(function: &mut Function, cfg: &Cfg, loops: &Loops, limits: Hoistin
                 inst.args.iter().filter_map(|arg| homes[arg.index()]).any(|home| loops.contains(id, loops[home].header))
             };
             let enclosing = std::iter::successors(Some(innermost), |&id| loops[id].parent);
+            let enclosing = enclosing.take_while(|&id| repeats_its_body(function, loops, id));
             let left = enclosing.take_while(|&id| function.may_speculate(inst) && !defines_operand(id)).last();
             homes[value.index()] = left.map_or(Some(innermost), |id| loops[id].parent);
             hoisted.extend(left.map(|id| (id, value)));
@@ -61,7 +72,7 @@ fn hoist_pure(function: &mut Function, cfg: &Cfg, loops: &Loops, limits: Hoistin
 
 /// Takes from each innermost loop as many of its first invariants as leave at most `most` more values live in it.
 fn hoist_few(function: &mut Function, cfg: &Cfg, loops: &Loops, most: usize) -> bool {
-    for id in loops.all().filter(|&id| loops[id].is_innermost) {
+    for id in innermost(function, loops) {
         let mut moved = invariants(function, loops, id);
         // A constant that is added last usually becomes an access's displacement, at no cost.
         let operands: FxHashSet<Value> = moved.iter().flat_map(|&value| function[value].args.clone()).collect();
@@ -109,7 +120,7 @@ pub fn invariants(function: &Function, loops: &Loops, id: Loop) -> Vec<Value> {
 fn hoist_loads(function: &mut Function, cfg: &Cfg, loops: &Loops, limits: Hoisting) -> bool {
     let homes = cfg.homes(function);
     let mut changed = false;
-    for id in loops.all().filter(|&id| loops[id].is_innermost) {
+    for id in innermost(function, loops) {
         let Some(body) = first_working_block(function, cfg, loops, id) else { continue };
         if limits.computed_values.is_some() && steps_by_range(function, loops, id) {
             continue;

@@ -21,6 +21,7 @@ use clvk_ir::{Function, FunctionId, Module, Type};
 
 use analysis::limits::Footprint;
 use analysis::usage;
+use lower::frames::Frames;
 use lower::{
     image_choice, legalise, library_calls, memory, printf, same_bits, samplers, soft_doubles, specialise,
     work_item_loops,
@@ -61,6 +62,7 @@ pub struct PreparedKernel {
     signature: KernelSignature,
     function: Function,
     coarsening: Option<coarsen::Plan>,
+    has_soft_doubles: bool,
 }
 
 /// What every step of one variant's compilation may consult.
@@ -120,10 +122,12 @@ impl Backend {
         let mut signature = source.kernel.clone().ok_or_else(|| Error(format!("'{}' is not a kernel", source.name)))?;
         let inline =
             |tuning| clvk_passes::inline_all(&self.module, kernel, &tuning).map_err(|it| Error(it.to_string()));
-        let mut function = inline(tuning)?;
-        if soft_doubles::is_needed(&function, &self.target) {
-            function = inline(soft_doubles::tuning(tuning))?;
-        }
+        // Doubles that the source names may still all fold away.
+        let is_soft = |function: &Function| soft_doubles::is_needed(function, &self.target);
+        let expects_soft = self.target.float64.is_none() && clvk_passes::reached(&self.module, kernel).any(is_soft);
+        let soft = expects_soft.then(|| inline(soft_doubles::tuning(tuning))).transpose()?.filter(is_soft);
+        let has_soft_doubles = soft.is_some();
+        let mut function = soft.map_or_else(|| inline(tuning), Ok)?;
         if self.target.presented_family == GpuFamily::Adreno && lower::written_constants::privatise(&mut function)? {
             clvk_passes::optimise(&mut function, &self.module, &tuning);
         }
@@ -134,11 +138,12 @@ impl Backend {
         specialise::ask_launch_for_nulls(&mut function, &signature);
         indexed_arguments::run(&mut function, &mut signature, &self.module, &self.data);
         let mut usage = usage::find(&function, &signature, &self.module, &self.data, &self.target);
+        usage.reports |= has_soft_doubles && self.target.faults.caps_loop_iterations;
         let coarsening = coarsen::plan(&function, &usage, &self.target.tuning)
             .filter(|_| self.target.tuning.allows(Optimisations::COARSEN));
         usage.may_coarsen_groups = coarsen_groups::is_candidate(&function, &usage);
         usage.coarsened_axis = coarsening.as_ref().map(|plan| plan.axis);
-        Ok(PreparedKernel { usage, id: kernel, signature, function, coarsening })
+        Ok(PreparedKernel { usage, id: kernel, signature, function, coarsening, has_soft_doubles })
     }
 
     pub fn shader(&self, kernel: &PreparedKernel, variant: &Variant) -> Result<Shader, Error> {
@@ -146,8 +151,7 @@ impl Backend {
         let kernel = fallback.as_ref().unwrap_or(kernel);
         let tuning = variant.tuning.unwrap_or(self.target.tuning);
         let tuning = if variant.grid.is_sparse { tuning.when_sparse() } else { tuning };
-        let has_soft_doubles = soft_doubles::is_needed(&kernel.function, &self.target);
-        let tuning = if has_soft_doubles { soft_doubles::tuning(tuning) } else { tuning };
+        let tuning = if kernel.has_soft_doubles { soft_doubles::tuning(tuning) } else { tuning };
         let target = &Target { tuning, ..self.target.clone() };
         let job = Job {
             module: &self.module,
@@ -184,7 +188,7 @@ impl Backend {
         samplers::fix_samplers(function, job);
         lower::half_texels::lower(function, job)?;
         let printf_sites = printf::lower(function, job);
-        library_calls::call_support(function, job)?;
+        library_calls::call_support(function, job, kernel.has_soft_doubles)?;
         opt::branch_on_buffers(function, job);
         job.check("specialising", function);
         let mut arrays = memory::lower(function, job)?;
@@ -207,8 +211,10 @@ impl Backend {
         }
         opt::suit_driver(function, &mut arrays, job);
         workarounds::before_structurising(function, job);
+        let frames = Frames::new(function, &arrays, job.target.tuning.carried_values);
         job.check("legalising", function);
         let structure = workarounds::branch_depth::structurise(function, job)?;
+        frames.into_iter().for_each(|frames| frames.finish(function, &structure, &mut arrays));
         workarounds::after_structurising(function, &structure, &mut arrays, job);
         job.check("structurising", function);
         let shader = emit::shader(function, &structure, &arrays, job)?;

@@ -220,6 +220,8 @@ impl<'t> Body<'_, 't> {
         line.expect(":")?;
         if line.eat("unroll") {
             self.function[block].unroll = Some(if line.is_done() { Unroll::Full } else { Unroll::By(line.number()?) });
+        } else if line.eat("dispatch") {
+            self.function[block].unroll = Some(Unroll::Dispatch);
         }
         line.end()
     }

@@ -79,6 +79,7 @@ impl Function {
         match data.unroll {
             Some(Unroll::Full) => f.write_str(": unroll\n")?,
             Some(Unroll::By(factor)) => writeln!(f, ": unroll {factor}")?,
+            Some(Unroll::Dispatch) => f.write_str(": dispatch\n")?,
             None => f.write_str(":\n")?,
         }
         for &value in &data.insts {

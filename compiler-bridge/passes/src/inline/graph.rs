@@ -38,6 +38,11 @@ impl CallGraph {
     }
 }
 
+/// `root` and all that it calls, directly or not. There are none if some call is recursive.
+pub fn reached(module: &Module, root: FunctionId) -> impl Iterator<Item = &Function> {
+    CallGraph::new(module, root).into_iter().flat_map(|graph| graph.callees_first).map(|id| &module.functions[id])
+}
+
 /// One for each reachable call.
 pub fn callees(function: &Function) -> Vec<FunctionId> {
     let callee = |value: Value| if let Op::Call(callee) = function[value].op { Some(callee) } else { None };

@@ -15,7 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use call::inline_call;
 use graph::CallGraph;
-pub use graph::callees;
+pub use graph::{callees, reached};
 
 use crate::compact::compacted;
 use crate::pipeline::{optimise, prepare_callee};

@@ -95,7 +95,7 @@ impl Joiner<'_> {
             [outer, header].map(|block| types.iter().map(|&ty| self.function.add_block_param(block, ty)).collect());
         self.registers = used.into_iter().zip(carried[1..].iter().copied()).collect();
         for block in [outer, header] {
-            self.function[block].unroll = Some(Unroll::By(1));
+            self.function[block].unroll = Some(Unroll::Dispatch);
         }
 
         let builder = &mut Builder::new(&mut self.function, top);

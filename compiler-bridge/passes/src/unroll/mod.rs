@@ -71,7 +71,7 @@ fn choose(analyses: &Analyses) -> Vec<Plan> {
             let size_left = counted.size_after_folding(function, blocks).max(1);
             let within = |budget: usize| (budget / size_left).min(room.min(budget * FOLDING_ALLOWANCE) / size(blocks));
             let copies = match function[blocks[0]].unroll {
-                Some(Unroll::By(1)) => 0,
+                Some(Unroll::By(1) | Unroll::Dispatch) => 0,
                 Some(Unroll::Full) => within(BUDGET_WHEN_ASKED).min(copies_for_loads(analyses, &counted, id)),
                 Some(Unroll::By(factor)) => {
                     within(BUDGET_WHEN_ASKED).min(factor as usize).max(within(budget(analyses, &counted, id)))

@@ -106,6 +106,7 @@ impl Shape {
         let streams = (certain.flat_map(|&block| &function[block].insts).map(|&value| &function[value]))
             .any(|inst| matches!(inst.op, Op::Load(_)) && varying.contains(&inst.args[0]));
         let factor = match function[header].unroll {
+            Some(Unroll::Dispatch) => return None,
             Some(Unroll::By(factor)) => (factor as usize).min(BUDGET_WHEN_ASKED / size.max(1)),
             _ => FACTORS.into_iter().find(|&factor| streams && factor * size.max(LEAST_SIZE) <= limits.partial_size)?,
         };

@@ -57,7 +57,7 @@ impl Emitter<'_> {
             let phis = self.phis(block, &cfg, &labels);
             written[position].splice(1..1, phis);
         }
-        written[0].splice(1..1, self.out.variables.drain(..));
+        written[0].splice(1..1, self.out.variables.drain(..).chain(self.out.prologue.drain(..)));
         Ok(written)
     }
 
@@ -99,7 +99,7 @@ impl Emitter<'_> {
             Some(Construct::Loop { merge, latch, unroll }) => {
                 let control = match unroll {
                     Some(Unroll::Full) => LoopControl::UNROLL,
-                    Some(Unroll::By(1)) => LoopControl::DONT_UNROLL,
+                    Some(Unroll::By(1) | Unroll::Dispatch) => LoopControl::DONT_UNROLL,
                     _ => LoopControl::NONE,
                 };
                 self.out

@@ -3,6 +3,7 @@
 use clvk_interface::Resource;
 use clvk_ir::{ArrayAccess, Function, Inst, Type, Value, memory};
 use rspirv::spirv::{Capability, Decoration, MemoryAccess, Op, Scope, StorageClass, Word};
+use rustc_hash::FxHashMap;
 
 use super::encoding::Operand;
 use super::{Emitter, ids};
@@ -12,6 +13,8 @@ pub struct State<'a> {
     arrays: &'a [Array],
     /// For each array, its variable, or for physical memory its block's pointer type. Zero until it is used.
     declared: Vec<Word>,
+    /// In a shader that keeps values in private memory, the pointers there at constant indices. Each may have hundreds of uses.
+    cells: Option<FxHashMap<(u32, Value), Word>>,
     /// The fence flags of all that the kernel synchronises.
     pub fenced: u64,
     has_volatile: bool,
@@ -19,7 +22,7 @@ pub struct State<'a> {
 
 impl<'a> State<'a> {
     pub fn new(function: &Function, arrays: &'a [Array]) -> Self {
-        let mut state = Self { arrays, declared: vec![0; arrays.len()], fenced: 0, has_volatile: false };
+        let mut state = Self { arrays, declared: vec![0; arrays.len()], cells: None, fenced: 0, has_volatile: false };
         for inst in function.instructions().map(|value| &function[value]) {
             match inst.op {
                 clvk_ir::Op::Fence => state.fenced |= fence_flags(function, inst.args[0]),
@@ -28,7 +31,11 @@ impl<'a> State<'a> {
                     state.fenced |= memory::GLOBAL_FENCE;
                 }
                 clvk_ir::Op::ArrayLoad(access) | clvk_ir::Op::ArrayStore(access) if access.volatile => {
-                    state.has_volatile |= arrays[access.array as usize].is_buffer();
+                    let array = arrays[access.array as usize];
+                    state.has_volatile |= array.is_buffer();
+                    if let Storage::Private { .. } = array.storage {
+                        state.cells.get_or_insert_default();
+                    }
                 }
                 _ => {}
             }
@@ -123,6 +130,11 @@ impl Emitter<'_> {
         if self.memory.declared[number] == 0 {
             self.memory.declared[number] = self.declare(array);
         }
+        let is_cell = matches!(array.storage, Storage::Private { .. }) && self.function.as_constant(index).is_some();
+        let cell = (access.array, index);
+        if let Some(&pointer) = self.memory.cells.as_ref().and_then(|cells| cells.get(&cell)) {
+            return (array, pointer);
+        }
         let (declared, is_pair, index) =
             (self.memory.declared[number], self.function.ty(index).is_vector(), self.id(index));
         let chain = match array.storage {
@@ -139,7 +151,12 @@ impl Emitter<'_> {
         };
         let element = self.out.ty(array.element);
         let pointer_type = self.out.pointer_type(self.class(array.storage), element);
-        (array, self.out.typed(Op::AccessChain, pointer_type, chain))
+        let pointer = self.out.typed(Op::AccessChain, pointer_type, chain);
+        if let Some(cells) = self.memory.cells.as_mut().filter(|_| is_cell) {
+            self.out.prologue.extend(self.out.code.pop());
+            cells.insert(cell, pointer);
+        }
+        (array, pointer)
     }
 
     /// `publish` is what makes a volatile access reach other work-items.

@@ -24,6 +24,8 @@ pub struct Writer {
     pub interface: Vec<Word>,
     /// The function's variables, which must open its first block.
     pub variables: Vec<Instruction>,
+    /// What follows them.
+    pub prologue: Vec<Instruction>,
     pub code: Vec<Instruction>,
 }
 
@@ -44,6 +46,7 @@ impl Writer {
             standard_functions: None,
             interface: Vec::new(),
             variables: Vec::new(),
+            prologue: Vec::new(),
             code: Vec::new(),
         }
     }

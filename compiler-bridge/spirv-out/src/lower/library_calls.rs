@@ -8,10 +8,9 @@ use super::{soft_doubles, soft_halves};
 use crate::workarounds::opt_barriers::opaque;
 use crate::{Error, Job};
 
-pub fn call_support(function: &mut Function, job: Job) -> Result<(), Error> {
+pub fn call_support(function: &mut Function, job: Job, has_soft_doubles: bool) -> Result<(), Error> {
     convert_halves_through_floats(function);
     soft_halves::lower(function, job)?;
-    let has_soft_doubles = soft_doubles::is_needed(function, job.target);
     if has_soft_doubles {
         soft_doubles::call_routines(function, job)?;
     }

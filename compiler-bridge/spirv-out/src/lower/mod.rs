@@ -1,5 +1,6 @@
 //! Rewrites what OpenCL has in terms of what Vulkan has. No step here may be skipped.
 
+pub mod frames;
 pub mod half_texels;
 pub mod image_choice;
 pub mod legalise;

@@ -14,7 +14,7 @@ pub fn run(function: &mut Function, limits: Unrolling) {
         let has_barrier = |&block: &Block| function[block].insts.iter().any(|&value| function[value].op == Op::Barrier);
         let stays = match function[loops[id].header].unroll {
             Some(Unroll::Full) => limits.asked_loads.is_some(),
-            Some(Unroll::By(_)) => false,
+            Some(Unroll::By(_) | Unroll::Dispatch) => false,
             None => !limits.across_barriers && loops.blocks(id).iter().any(has_barrier),
         };
         if stays {

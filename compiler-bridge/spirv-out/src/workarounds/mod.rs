@@ -9,7 +9,7 @@ mod loop_results;
 pub mod opt_barriers;
 mod provable;
 mod special_values;
-mod spill;
+pub mod spill;
 mod substitutes;
 pub mod switch_tree;
 
@@ -91,6 +91,9 @@ pub fn before_structurising(function: &mut Function, job: Job) {
 
 /// For faults of register allocation, which depend on the final shape of the code.
 pub fn after_structurising(function: &mut Function, structure: &Structure, arrays: &mut Vec<Array>, job: Job) {
+    if job.target.faults.hoists_constants {
+        opt_barriers::state_numbers(function);
+    }
     if job.target.faults.hangs_spilling_rotations {
         opt_barriers::rotations(function);
     }

@@ -6,12 +6,11 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use clvk_interface::LaunchWord;
 use clvk_ir::analysis::Cfg;
 use clvk_ir::{ArrayAccess, Block, Builder, Cast, Compare, Effect, EntitySet, Function, Op, SecondaryMap, Type, Value};
 
 use crate::Job;
-use crate::launch::launch;
+use crate::lower::frames::{keep_in_memory, volatile};
 use crate::lower::memory::{Array, Storage};
 use crate::lower::structurise::{Construct, Structure};
 
@@ -24,10 +23,10 @@ const REGISTERS_OF_STORED: usize = 3;
 
 /// The positions in the code from which and to which a value holds a register.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Interval {
-    first: usize,
-    last: usize,
-    value: Value,
+pub struct Interval {
+    pub first: usize,
+    pub last: usize,
+    pub value: Value,
 }
 
 /// Where the spilled values are. Each has two words. A loop's parameter arrives in the second, since the old value may
@@ -44,9 +43,8 @@ pub fn run(function: &mut Function, structure: &Structure, arrays: &mut Vec<Arra
         return;
     }
     // Any value may now be stored, into a spilled parameter.
-    let (words, count) = place(choose(intervals, room / REGISTERS_OF_STORED));
-    // Only a volatile load is not replaced by the value that was stored.
-    let frame = Frame { words, access: ArrayAccess { array: arrays.len() as u32, volatile: true, invariant: false } };
+    let (words, count) = place(choose(intervals, room / REGISTERS_OF_STORED), 2);
+    let frame = Frame { words, access: volatile(arrays.len() as u32) };
     let storage = Storage::Private { arena: u32::MAX, bytes: 4 * count.max(FEWEST_WORDS) };
     arrays.push(Array { storage, element: Type::I32, written: true, is_plain: false });
     for &block in &cfg.order {
@@ -55,11 +53,7 @@ pub fn run(function: &mut Function, structure: &Structure, arrays: &mut Vec<Arra
     for &block in &cfg.order {
         function[block].params.retain(|&param| frame.words[param].is_none());
     }
-    // One index that the driver cannot know keeps the whole array in memory.
-    Builder::prepend(function, |builder| {
-        let zero = launch(builder, LaunchWord::Zero);
-        builder.emit(Op::ArrayStore(frame.access), Type::VOID, &[zero, zero]);
-    });
+    Builder::prepend(function, |builder| keep_in_memory(builder, frame.access.array, Type::I32));
 }
 
 /// Of one invocation, as measured on a BXS-4-64. A group that meets at a barrier must fit a core all at once.
@@ -183,7 +177,7 @@ fn sort(intervals: &mut [Interval]) {
 }
 
 /// Where more than `most` overlap, takes the one that lasts longest.
-fn choose(mut intervals: Vec<Interval>, most: usize) -> Vec<Interval> {
+pub fn choose(mut intervals: Vec<Interval>, most: usize) -> Vec<Interval> {
     sort(&mut intervals);
     let (mut live, mut spilled) = (BinaryHeap::new(), Vec::new());
     for interval in intervals {
@@ -198,16 +192,16 @@ fn choose(mut intervals: Vec<Interval>, most: usize) -> Vec<Interval> {
     spilled
 }
 
-/// Gives each value's first word, and the number of words. Values that are never live together share theirs.
-fn place(mut spilled: Vec<Interval>) -> (SecondaryMap<Value, Option<u32>>, u32) {
+/// Gives each value the first of its `each` words, and the number of words. Values that are never live together share theirs.
+pub fn place(mut spilled: Vec<Interval>, each: u32) -> (SecondaryMap<Value, Option<u32>>, u32) {
     sort(&mut spilled);
     let (mut words, mut taken) = (SecondaryMap::new(), BinaryHeap::<Reverse<(usize, u32)>>::new());
     for Interval { first, last, value } in spilled {
         let is_free = taken.peek().is_some_and(|&Reverse((until, _))| until < first);
         let reused = is_free.then(|| taken.pop()).flatten();
-        let word = reused.map_or(2 * taken.len() as u32, |Reverse((_, word))| word);
+        let word = reused.map_or(each * taken.len() as u32, |Reverse((_, word))| word);
         words[value] = Some(word);
         taken.push(Reverse((last, word)));
     }
-    (words, 2 * taken.len() as u32)
+    (words, each * taken.len() as u32)
 }

@@ -150,8 +150,10 @@ impl Lowering<'_, '_> {
 
     /// The integer that `pointer` passes to the block parameter or selection `join`.
     fn passed_to(&mut self, builder: &mut Builder, pointer: Value, join: Value) -> Value {
+        let is_undefined = builder.function[pointer].op == Op::Undef;
         let pointer = self.pointer(builder, pointer);
         match (self.base_of(join), pointer.base) {
+            (None, _) if is_undefined => builder.function.undef(self.layout.address_type()),
             (None, _) => self.address(builder, pointer),
             (Some(_), Some(_)) => pointer.in_units(builder, self.granules[join]),
             (Some(_), None) => builder.function.undef(Type::I32),

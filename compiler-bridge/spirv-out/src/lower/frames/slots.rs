@@ -1,0 +1,60 @@
+//! Moves to cells the longest-lived of the structuriser's variables. A driver would keep each in a register from its
+//! first store on, in every arm that a work-item passes by.
+
+use std::collections::BTreeMap;
+
+use clvk_ir::{Block, Builder, Function, Op, SecondaryMap, Type, Value};
+
+use super::{Cell, Frames};
+use crate::lower::structurise::{Construct, Structure};
+use crate::workarounds::spill::{Interval, choose, place};
+
+/// So many variables may be live at once in registers.
+const MOST_LIVE: usize = 24;
+
+pub(super) fn move_to_cells(function: &mut Function, structure: &Structure, frames: &mut Frames) {
+    let (intervals, types) = intervals(function, structure);
+    let (mut spilled, mut cells) = (choose(intervals, MOST_LIVE), SecondaryMap::<Value, Option<Cell>>::new());
+    while let Some(ty) = spilled.first().map(|it| types[&it.value]) {
+        let (places, count) = place(spilled.extract_if(.., |it| types[&it.value] == ty).collect(), 1);
+        let first = frames.add_cells(ty, count);
+        for (slot, place) in places.iter().filter_map(|(slot, &place)| Some((slot, place?))) {
+            cells[slot] = Some(Cell { index: first.index + place, ..first });
+        }
+    }
+    Builder::rewrite(function, |builder, value| {
+        let inst = builder.function[value].clone();
+        let cell = cells[*inst.args.first()?]?;
+        Some(match inst.args.get(1) {
+            None => cell.load(builder, inst.ty),
+            Some(&stored) => {
+                cell.store(builder, stored);
+                builder.nothing()
+            }
+        })
+    });
+}
+
+/// For each slot, the blocks from its first store to its last access, and its type.
+fn intervals(function: &Function, structure: &Structure) -> (Vec<Interval>, BTreeMap<Value, Type>) {
+    let mut positions = SecondaryMap::<Block, usize>::new();
+    structure.blocks.iter().enumerate().for_each(|(position, &block)| positions[block] = position);
+    let (mut intervals, mut types) = (BTreeMap::<Value, Interval>::new(), BTreeMap::new());
+    // The first and last position of each loop around the block, outermost first.
+    let mut loops: Vec<(usize, usize)> = Vec::new();
+    for (position, &block) in structure.blocks.iter().enumerate() {
+        loops.retain(|&(_, last)| position <= last);
+        if let Some(Construct::Loop { latch, .. }) = structure.constructs[block] {
+            loops.push((position, positions[latch]));
+        }
+        for inst in function[block].insts.iter().map(|&value| &function[value]) {
+            if let (Op::Load(_) | Op::Store(_), Some(&value)) = (inst.op, inst.args.first()) {
+                let interval = intervals.entry(value).or_insert(Interval { first: position, last: position, value });
+                let entered_since = loops.iter().find(|&&(first, _)| interval.first < first);
+                interval.last = interval.last.max(entered_since.map_or(position, |&(_, last)| last));
+                types.insert(value, function.accessed_type(inst));
+            }
+        }
+    }
+    (intervals.into_values().collect(), types)
+}
