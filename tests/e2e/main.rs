@@ -30,6 +30,7 @@ mod image_builtins;
 mod image_passes;
 mod image_views;
 mod images_over_buffers;
+mod large_kernels;
 mod lifetimes;
 mod load;
 mod loaders;

@@ -54,6 +54,8 @@ pub enum BufferSource {
     Report,
     /// Holds the local and private memory that the device cannot: `Variant::overflow_bytes` for each group of a dispatch.
     Overflow,
+    /// Laid out as [`pages`] says.
+    Pages,
 }
 
 /// One 32-bit word that the runtime computes for a dispatch. `high` selects the upper half of a 64-bit value.
@@ -173,6 +175,19 @@ pub mod flat {
     pub const PRIVATE: u32 = 0x0010_0000;
     /// Buffers and programs' variables lie from here on, with gaps. Sub-buffers keep their distance.
     pub const BUFFERS: u32 = 0x0200_0000;
+    /// A buffer that is not a sub-buffer starts at a multiple of this.
+    pub const PAGE: u32 = 4096;
     /// The last addresses stay unused, so that no buffer's end wraps around.
     pub const BUFFER_BYTES: u64 = (u32::MAX - BUFFERS) as u64 & !0xf_ffff;
+}
+
+/// The start of a group that holds all of a launch's arguments and variables: zeros, then a table.
+pub mod pages {
+    use super::flat::PAGE;
+
+    /// The row of a page that none of them is in. It has a page of zeros on each side.
+    pub const STRAY: u32 = PAGE;
+    /// Where the table starts. Its rows are words: the offset in the group of each page of the flat space. The last is
+    /// [`STRAY`], and stands for all later pages.
+    pub const TABLE: u32 = 3 * PAGE;
 }

@@ -168,6 +168,8 @@ pub struct KernelUsage {
     pub imports_addresses: bool,
     /// Bound mode: it imports addresses or leaves its buffers' in memory, so they must be the same in every launch.
     pub shares_addresses: bool,
+    /// Bound mode: over the accesses that may reach several buffers, the sum of how many.
+    pub buffer_choices: u32,
     /// Barriers, local memory, local ids, group ids, sub-groups or narrow scopes make the work-group size observable.
     pub observes_work_groups: bool,
     /// The kernel has sub-group operations or ids, so its work-items are numbered by their sub-group and lane.
@@ -235,6 +237,11 @@ impl KernelUsage {
         if self.uses_group_scratch || self.exchanges_values { totals + tables + 128 } else { 0 }
     }
 
+    /// Whether `Variant::pages` is worth having: a branch for each choice would take about a megabyte of SPIR-V.
+    pub fn prefers_pages(&self) -> bool {
+        self.buffer_choices >= 8192
+    }
+
     /// Whether `Variant::binds_buffers` is worth setting where the buffers allow it.
     pub fn prefers_bindings(&self, target: &Target) -> bool {
         let has_choice = target.addressing == Addressing::Physical && target.tuning.binds_buffers;
@@ -252,6 +259,7 @@ impl KernelUsage {
             BufferSource::Argument(index) => self.arguments[index as usize],
             BufferSource::ProgramData => self.program_data,
             BufferSource::Overflow => Access { reads: true, writes: true, escapes: false },
+            BufferSource::Pages => Access { reads: true, ..Access::default() },
             BufferSource::Report => Access { reads: self.reports, writes: self.reports, escapes: false },
         }
     }

@@ -22,6 +22,8 @@ pub struct Variant {
     pub overflow: Option<BufferVariant>,
     /// Each group's share of `overflow`: a multiple of 16.
     pub overflow_bytes: u32,
+    /// Bound mode: present if the arguments and the program's variables follow a [page table](crate::pages) in one group.
+    pub pages: Option<BufferVariant>,
     /// Pointers are device addresses, but each buffer has a binding to itself, through which the shader may reach it.
     pub binds_buffers: bool,
     /// Any buffer argument may be null, and the shader asks [`LaunchWord::IsNull`].
@@ -50,10 +52,12 @@ impl Variant {
 
     /// The variant for 64 work-items a group, separate buffers, and images of four floats.
     pub fn typical(signature: &KernelSignature, usage: &KernelUsage) -> Self {
-        let mut groups = 0..;
-        let mut buffer = |source| {
-            let group = usage.access(source).is_used().then(|| groups.next())??;
-            Some(BufferVariant::alone(group))
+        let pages = usage.prefers_pages().then_some(BufferVariant::alone(0));
+        let mut groups = u32::from(pages.is_some())..;
+        let mut buffer = |source| match pages {
+            _ if !usage.access(source).is_used() => None,
+            Some(pages) if source != BufferSource::Report => Some(BufferVariant { has_offset: true, ..pages }),
+            _ => groups.next().map(BufferVariant::alone),
         };
         let arguments = signature.arguments.iter().zip(0..).map(|(argument, index)| match argument.kind {
             ArgumentKind::Sampler => ArgumentVariant::Sampler(SamplerState(SamplerState::FILTER_NEAREST)),
@@ -71,6 +75,7 @@ impl Variant {
             known_zeros: usage.known_zeros(|_| 0),
             program_data: buffer(BufferSource::ProgramData),
             report: buffer(BufferSource::Report),
+            pages,
             ..Self::default()
         }
     }
@@ -89,6 +94,7 @@ impl Variant {
             (BufferSource::ProgramData, self.program_data),
             (BufferSource::Report, self.report),
             (BufferSource::Overflow, self.overflow),
+            (BufferSource::Pages, self.pages),
         ];
         arguments.chain(others.into_iter().filter_map(|(source, buffer)| Some((source, buffer?))))
     }

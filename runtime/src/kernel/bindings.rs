@@ -11,9 +11,9 @@ use crate::vulkan::{Descriptor, MemoryClass, Span};
 use crate::{Buffer, Capabilities, ErrorKind, Result};
 
 /// Between buffers whose addresses last for one launch.
-const FLAT_GAP: u64 = 4096;
+const FLAT_GAP: u64 = flat::PAGE as u64;
 /// Every Vulkan device can allocate this much at once.
-const LARGEST_STAND_IN: u64 = 1 << 30;
+pub(super) const LARGEST_STAND_IN: u64 = 1 << 30;
 
 /// A buffer that a launch can reach.
 #[derive(Clone)]
@@ -22,7 +22,7 @@ pub(crate) struct Pointer {
     pub writes: bool,
     pub(super) source: BufferSource,
     offset: usize,
-    group: usize,
+    pub(super) group: usize,
     /// Where the buffer starts in its group's block.
     position: u64,
 }
@@ -154,7 +154,7 @@ impl Bindings {
     }
 
     /// How many bindings a group of this size takes.
-    fn parts(&self, bytes: u64) -> u64 {
+    pub(super) fn parts(&self, bytes: u64) -> u64 {
         ((bytes - 1) >> self.device.max_storage_range.ilog2()) + 1
     }
 
@@ -193,7 +193,7 @@ impl Bindings {
     }
 
     /// To Vulkan, a shader that writes through a binding writes all of its range.
-    fn spread_writes(&mut self) {
+    pub(super) fn spread_writes(&mut self) {
         if self.groups.len() < self.pointers.len() {
             let written: SmallVec<[_; 8]> = self.pointers.iter().filter(|it| it.writes).map(|it| it.group).collect();
             self.pointers.iter_mut().for_each(|pointer| pointer.writes = written.contains(&pointer.group));
@@ -234,8 +234,15 @@ impl Bindings {
             let message = format!("the kernel's buffers do not fit the device's {count} bindings of {bytes} bytes");
             return Err(ErrorKind::OutOfResources.because(message));
         }
-        let stand_in = Buffer::internal(pool, MemoryClass::Device, total(&chosen) as usize)?;
         tiny_sort::unstable::sort(&mut chosen);
+        self.stage(pool, chosen, self.device.buffer_alignment.into())
+    }
+
+    /// Makes one group of these, in a new buffer where each starts at the next multiple of `align`.
+    pub(super) fn stage(&mut self, pool: &Arc<Pool>, mut chosen: Vec<usize>, align: u64) -> Result<()> {
+        let padded = |group: Group| group.bytes().next_multiple_of(align);
+        let total: u64 = chosen.iter().map(|&index| padded(self.groups[index])).sum();
+        let stand_in = Buffer::internal(pool, MemoryClass::Device, total as usize)?;
         let mut next = 0;
         for &index in &chosen {
             let group = self.groups[index];
@@ -251,6 +258,7 @@ impl Bindings {
             self.staged.push(Staged { buffer, offset, stand_in: stand_in.clone(), stand_in_offset, bytes, writes });
             next += padded(group);
         }
+        tiny_sort::unstable::sort(&mut chosen);
         self.groups[chosen[0]] = Group { start: stand_in.span, end: stand_in.span.offset + next };
         chosen[1..].iter().rev().for_each(|&index| self.renumber(index, chosen[0]));
         Ok(())
@@ -282,6 +290,10 @@ impl Bindings {
             };
             (pointer.source, variant)
         })
+    }
+
+    pub(super) fn group_count(&self) -> usize {
+        self.groups.len()
     }
 
     /// In bytes.
@@ -322,7 +334,7 @@ impl Bindings {
     }
 
     #[inline(never)]
-    fn flat_address(&self, Pointer { buffer, source, .. }: &Pointer) -> Result<u64> {
+    pub(super) fn flat_address(&self, Pointer { buffer, source, .. }: &Pointer) -> Result<u64> {
         if self.shares_addresses || *source == BufferSource::ProgramData {
             return buffer.lasting_address(1);
         }

@@ -36,7 +36,7 @@ pub(super) struct Classes<'a> {
 impl Classes<'_> {
     /// The general variant that can stand in for `exact`, if there is one. `largest_group` is in bytes.
     pub fn general(self, exact: &Variant, largest_group: u64, room: Room) -> Option<Variant> {
-        if !self.device.target.tuning.allows(Optimisations::GENERALISE) || exact.overflow.is_some() {
+        if !self.device.target.tuning.allows(Optimisations::GENERALISE) || exact.overflow.or(exact.pages).is_some() {
             return None;
         }
         let mut variant = Variant { is_general: true, reads_inside: false, ..exact.clone() };

@@ -17,6 +17,7 @@ mod launch;
 mod local_size;
 mod overflow;
 mod own_program;
+mod pages;
 mod plan;
 mod program;
 mod refinement;

@@ -348,6 +348,8 @@ impl Plan<'_> {
         if data.is_used() {
             self.bindings.add(BufferSource::ProgramData, program.data()?.clone(), 0, data.writes);
         }
+        self.bindings.shares_addresses = usage.shares_addresses;
+        let is_paged = usage.prefers_pages() && super::pages::gather(self.bindings, usage, &program.pool)?;
         if usage.reports {
             self.bindings.add(BufferSource::Report, program.report()?.clone(), 0, true);
         }
@@ -361,15 +363,17 @@ impl Plan<'_> {
         }
         variant.binds_buffers =
             usage.prefers_bindings(&self.bindings.device.target) && self.bindings.bind(variant.null_arguments());
-        variant.overflow = None;
-        self.bindings.shares_addresses = usage.shares_addresses;
-        self.bindings.fit(&program.pool)?;
+        (variant.overflow, variant.pages) = (None, None);
+        if !is_paged {
+            self.bindings.fit(&program.pool)?;
+        }
         for (source, buffer) in self.bindings.variants() {
             match source {
                 BufferSource::Argument(index) => variant.arguments[index as usize] = ArgumentVariant::Buffer(buffer),
                 BufferSource::ProgramData => variant.program_data = Some(buffer),
                 BufferSource::Report => variant.report = Some(buffer),
                 BufferSource::Overflow => variant.overflow = Some(buffer),
+                BufferSource::Pages => variant.pages = Some(buffer),
             }
         }
         Ok(())

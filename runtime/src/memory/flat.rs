@@ -28,7 +28,7 @@ impl FlatAddress {
         let mut ranges = pool.addresses.0.lock();
         let ranges = ranges.get_or_insert_with(|| Ranges::new(flat::BUFFER_BYTES, PIECES));
         // The gap keeps a pointer just past one buffer out of the next.
-        let part = ranges.take(bytes as u64 + GRANULE, align as u64).ok_or_else(|| {
+        let part = ranges.take(bytes as u64 + GRANULE, (align as u64).max(flat::PAGE.into())).ok_or_else(|| {
             ErrorKind::OutOfResources.because(format!(
                 "no addresses are left for a buffer of {bytes} bytes: this device's pointers have 32 bits, so the \
                  buffers whose pointers kernels store or follow share {} MiB; release some of them",

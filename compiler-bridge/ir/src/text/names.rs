@@ -191,6 +191,7 @@ fn launch_word_text(word: LaunchWord) -> String {
         BufferSource::ProgramData => "data".into(),
         BufferSource::Report => "report".into(),
         BufferSource::Overflow => "overflow".into(),
+        BufferSource::Pages => "pages".into(),
     };
     let half = |high| suffix(high, ".high");
     match word {
@@ -218,6 +219,7 @@ fn launch_word(mut parts: &[&str]) -> Option<LaunchWord> {
         "data" => Some(BufferSource::ProgramData),
         "report" => Some(BufferSource::Report),
         "overflow" => Some(BufferSource::Overflow),
+        "pages" => Some(BufferSource::Pages),
         index => index.parse().ok().map(BufferSource::Argument),
     };
     let high = take_suffix(&mut parts, "high");

@@ -32,6 +32,8 @@ pub fn find(
     usage.uses_subgroups = subgroups::progress::may_starve(function, signature, target);
     // Turns are taken between barriers, which a padded group's guard would keep some invocations from.
     usage.observes_work_groups |= usage.uses_subgroups;
+    let is_buffer = |region: &Region| matches!(region, Region::Buffer(_));
+    let escaped_buffers = origins.escaped().filter(is_buffer).count();
     let (mut touched, mut seen) = (Vec::new(), rustc_hash::FxHashSet::default());
     for value in function.instructions() {
         let inst = &function[value];
@@ -51,6 +53,11 @@ pub fn find(
                 let is_unknown = origins.is_unknown(pointer) && !matches!(space, Some(Space::Local | Space::Private));
                 usage.follows_unknown_pointers |= is_unknown;
                 usage.stores_through_unknown_pointers |= is_unknown && writes;
+                let choices =
+                    if is_unknown { escaped_buffers } else { origins.regions(pointer).filter(is_buffer).count() };
+                if target.addressing == Addressing::Bound && choices > 1 {
+                    usage.buffer_choices = usage.buffer_choices.saturating_add(choices as u32);
+                }
                 let reaches_data = origins.regions(pointer).any(|it| it == Region::Buffer(BufferSource::ProgramData));
                 usage.reads_variables |= reads && space != Some(Space::Constant) && (reaches_data || is_unknown);
                 usage.assigns_variables |= writes && reaches_data;
@@ -116,8 +123,7 @@ pub fn find(
     usage.may_wait = !usage.observes_work_groups && subgroups::progress::may_wait(function);
     (usage.traffic, usage.streams) = super::traffic::estimate(function, !usage.observes_work_groups);
     usage.spare_invocations = crate::lower::spare_invocations::allowed(function, &usage, &origins);
-    usage.reports |= target.faults.caps_loop_iterations
-        && (has_loop(function) || crate::lower::soft_doubles::is_needed(function, target));
+    usage.reports |= target.faults.caps_loop_iterations && has_loop(function);
     usage
 }
 

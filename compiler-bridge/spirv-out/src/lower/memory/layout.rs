@@ -44,6 +44,7 @@ impl<'a> Layout<'a> {
             BufferSource::ProgramData => variant.program_data,
             BufferSource::Report => variant.report,
             BufferSource::Overflow => variant.overflow,
+            BufferSource::Pages => variant.pages,
         }
     }
 

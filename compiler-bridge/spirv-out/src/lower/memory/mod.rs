@@ -6,7 +6,7 @@
 //! 3. `misaligned` adds a slower form to each chunk whose alignment is only promised.
 //! 4. `arrays` gives each chunk the array, and the emulation, that the device allows.
 //!
-//! `transpose` and `registers` only make the result faster.
+//! `transpose` and `registers` only make the result faster, and `pages` smaller.
 //!
 //! Between the steps, an `ArrayAccess::array` numbers a `MemoryOperand`; afterwards it numbers an [`Array`].
 
@@ -19,6 +19,7 @@ mod merge;
 mod misaligned;
 mod origins;
 mod overruns;
+mod pages;
 mod pointers;
 mod registers;
 mod transpose;
@@ -174,6 +175,9 @@ pub fn lower(function: &mut Function, job: Job) -> Result<Vec<Array>, Error> {
         clvk_passes::tidy(function, job.module);
     }
     merge::run(function, &layout, &mut operands);
+    if job.variant.pages.is_some() {
+        pages::run(function, &mut layout, &mut operands);
+    }
     misaligned::run(function, &layout, &mut operands);
     if layout.arenas.iter().any(|arena| arena.space == Space::Local && arena.overflow.is_some()) {
         fence_buffers_too(function);
