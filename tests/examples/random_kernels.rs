@@ -7,7 +7,7 @@ use std::sync::Mutex;
 
 use clap::Parser;
 use clvk_tests::Cl;
-use clvk_tests::random::{Case, Digest, device_source, on_device, on_host, reduce};
+use clvk_tests::random::{Case, Digest, device_source, on_device, on_host, parse_recorded, reduce};
 
 const CASES_PER_PROGRAM: usize = 20;
 
@@ -55,8 +55,7 @@ fn record(seeds: Range<u64>) {
 }
 
 fn check(recorded: &str, threads: usize) -> ExitCode {
-    let parse = |line: &str| line.split_once(' ').and_then(|(seed, digest)| seed.parse().ok().zip(digest.parse().ok()));
-    let expected: Vec<(u64, Digest)> = recorded.lines().map(|line| parse(line).expect("a seed and a digest")).collect();
+    let expected = parse_recorded(recorded);
     let batches = Mutex::new(expected.chunks(CASES_PER_PROGRAM));
     let next_batch = || batches.lock().expect("no thread panicked").next();
     let work = || {

@@ -12,7 +12,9 @@ mod statement;
 mod vector;
 
 pub use reduce::reduce;
-pub use run::{Digest, device_source, on_device, on_host};
+pub use run::{
+    BUILD_OPTIONS, Digest, ITEMS, device_source, digest, initial_buffers, on_device, on_host, parse_recorded,
+};
 
 /// One kernel, with the types and functions that only it uses.
 #[derive(Clone)]

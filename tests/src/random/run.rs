@@ -6,22 +6,30 @@ use super::Case;
 use crate::{Arg, Cl, Range};
 
 /// `ITEMS` in common.h.
-const ITEMS: usize = 8;
+pub const ITEMS: usize = 8;
 const BUFFER_BYTES: usize = 48 * ITEMS;
+
+pub const BUILD_OPTIONS: &str = "-cl-std=CL3.0 -w";
 
 /// A hash of all that a kernel wrote.
 pub type Digest = u64;
 
 /// The same for every case, and rich in the bytes that sit at the edges of ranges.
-fn initial_buffers() -> [Vec<u8>; 3] {
+pub fn initial_buffers() -> [Vec<u8>; 3] {
     let mut random = fastrand::Rng::with_seed(1);
     let mut byte = || [0, 1, 0x7f, 0x80, 0xff].get(random.usize(..16)).copied().unwrap_or_else(|| random.u8(..));
     [(); 3].map(|()| (0..BUFFER_BYTES).map(|_| byte()).collect())
 }
 
 /// FNV-1a: recorded digests must not change with the toolchain.
-fn digest(bytes: &[u8]) -> Digest {
+pub fn digest(bytes: &[u8]) -> Digest {
     bytes.iter().fold(0xcbf2_9ce4_8422_2325, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+}
+
+/// Lines of a seed and its digest.
+pub fn parse_recorded(text: &str) -> Vec<(u64, Digest)> {
+    let parse = |line: &str| line.split_once(' ').and_then(|(seed, digest)| seed.parse().ok().zip(digest.parse().ok()));
+    text.lines().map(|line| parse(line).expect("a seed and a digest")).collect()
 }
 
 fn source(prelude: &str, cases: &[Case]) -> String {
@@ -35,7 +43,7 @@ pub fn device_source(cases: &[Case]) -> String {
 /// A case that does not build or launch gives the reason.
 pub fn on_device(cl: &Cl, cases: &[Case]) -> Vec<Result<Digest, String>> {
     let program = cl.program(device_source(cases));
-    let built = program.try_build("-cl-std=CL3.0 -w");
+    let built = program.try_build(BUILD_OPTIONS);
     if built.is_err() && cases.len() > 1 {
         return cases.chunks(1).flat_map(|case| on_device(cl, case)).collect();
     }
