@@ -8,6 +8,8 @@ kernel void inferred_types_and_empty_assembly(CHECKS) {
     float real = OPAQUE(1.5f);
     __asm__ volatile("" : "+r"(kept), [named] "=r"(tied), "+f"(real) : "1"(kept + 1), "r"(evaluated++) : "memory");
     CHECK(kept == 3 && tied == 4 && real == 1.5f && evaluated == 1);
+    __asm__("" : "+r"(kept), [out] "=r"(tied) : [in] "[out]"(kept + 2));
+    CHECK(tied == 5);
 }
 
 kernel void integers(CHECKS) {

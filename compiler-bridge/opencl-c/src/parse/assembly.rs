@@ -6,8 +6,12 @@ use crate::check::Name;
 use crate::token::TokenKind;
 use crate::tree::{ExprId, Statement};
 
-/// A constraint and its expression.
-type Operand = (Vec<u8>, ExprId);
+struct Operand {
+    /// With its brackets, as a constraint that ties an input to it has it.
+    name: Option<String>,
+    constraint: Vec<u8>,
+    value: ExprId,
+}
 
 impl Parser<'_, '_> {
     pub(super) fn is_at_assembly(&mut self) -> bool {
@@ -31,14 +35,15 @@ impl Parser<'_, '_> {
         self.expect(TokenKind::RightParen)?;
 
         let mut tied = vec![None; outputs.len()];
-        for (constraint, input) in inputs {
-            let (statement, value) = self.check.remember(input);
+        for Operand { constraint, value, .. } in inputs {
+            let (statement, value) = self.check.remember(value);
             self.body.code.push(statement);
-            let output =
-                str::from_utf8(&constraint).ok().and_then(|digits| tied.get_mut(digits.parse::<usize>().ok()?));
+            let text = str::from_utf8(&constraint).unwrap_or_default();
+            let named = outputs.iter().position(|output| output.name.as_deref() == Some(text));
+            let output = named.or(text.parse().ok()).and_then(|position| tied.get_mut(position));
             output.into_iter().for_each(|output| *output = Some(value));
         }
-        for ((_, output), input) in outputs.into_iter().zip(tied) {
+        for (Operand { value: output, .. }, input) in outputs.into_iter().zip(tied) {
             let effect = match input {
                 Some(input) => {
                     let value = self.check.fence_value(input);
@@ -56,11 +61,17 @@ impl Parser<'_, '_> {
         let mut goes_on =
             self.eat(TokenKind::Colon) && matches!(self.peek().kind, TokenKind::String | TokenKind::LeftBracket);
         while goes_on {
+            let mut name = None;
             if self.eat(TokenKind::LeftBracket) {
-                self.expect_name()?;
+                let symbol = self.expect_name()?.symbol;
+                name = Some(format!("[{}]", self.check.text(symbol)));
                 self.expect(TokenKind::RightBracket)?;
             }
-            operands.push((self.string_bytes()?, self.parenthesised(Self::expression)?));
+            operands.push(Operand {
+                name,
+                constraint: self.string_bytes()?,
+                value: self.parenthesised(Self::expression)?,
+            });
             goes_on = self.eat(TokenKind::Comma);
         }
         Ok(operands)
