@@ -112,6 +112,7 @@ const EXACT: &[Identity] = identities! { x, y, z:
     -(x - y); -(x + y); -(x * y); -(x * y + z); -(x - y) * z; ONE / -(x - y); -x - y; -x * -y; -(x + ONE);
     x * flag(y < z); x + flag(y < z) * y; x * (ONE - flag(y < z)) + y * flag(y < z); x * pick(y < z, ONE, ZERO);
     x + pick(y < z, y, ZERO); x * pick(y < z, ZERO, y); x - pick(y < z, x, y); pick(y < z, ZERO, y) / x;
+    pick(x < y, -ONE, ZERO); pick(x < y, ZERO, -ONE); pick(x < y, ONE, -ZERO); x * floor(flag(y < z)); x * ceil(flag(y < z));
     -flag(x < y); flag(x < y) * flag(y < z); -flag(x < y) + ZERO;
     pick(x == ZERO, ZERO, x); pick(x != ZERO, x, ZERO); pick(x == y, y, x); pick(x == ZERO, ZERO, x * y);
     pick(y == ZERO, ZERO, x) * pick(x == ZERO, ZERO, y); pick(x == ZERO, y, x + y);

@@ -28,7 +28,7 @@ pub fn run(function: &mut Function, arrays: &[Array], target: &Target) {
                 let is_promised = is_promised(Type::F32, target);
                 suspects.extend(Some(1).filter(|it| is_zero(it) && !is_promised).map(|position| (user, position)));
             }
-            _ if !computed_with.contains(user) => {}
+            _ if !computed_with.contains(user) || !inst.ty.is_float() => {}
             Op::Select | Op::Build => suspects.extend((0..inst.args.len()).filter(is_zero).map(|at| (user, at))),
             Op::Cast(Cast::SignedToFloat | Cast::UnsignedToFloat | Cast::Bits) if provable.may_fold(inst.args[0]) => {
                 suspects.push((user, 0));
@@ -43,12 +43,13 @@ pub fn run(function: &mut Function, arrays: &[Array], target: &Target) {
 /// Whether the instruction must give IEEE 754's special results, and the driver has not promised them.
 fn is_exposed(function: &Function, value: Value, target: &Target) -> bool {
     let inst = &function[value];
-    let Some(ty) = inst.args.first().map(|&operand| function.ty(operand)).filter(|ty| ty.is_float()) else {
+    let Some(ty) = inst.args.last().map(|&operand| function.ty(operand)).filter(|ty| ty.is_float()) else {
         return false;
     };
     match inst.op {
         // Lavapipe folds `0 / y` whatever it has promised, and the library's divisions have relaxed flags.
         Op::Alu(Alu::FDiv) => true,
+        Op::Select => !is_promised(ty, target) && chooses_opposite_zero(function, inst),
         Op::Alu(_) | Op::Compare(_) => {
             (!is_promised(ty, target) || bounds_by_zero(function, inst))
                 && !inst.flags.contains(FloatFlags::FINITE | FloatFlags::NO_SIGNED_ZERO)
@@ -63,6 +64,13 @@ fn bounds_by_zero(function: &Function, inst: &Inst) -> bool {
     let has_minimum = || inst.args.iter().any(|&operand| Alu::FMin == function[operand].op);
     (inst.op == Op::Compare(Compare::FLe) || Alu::FMax == inst.op && has_minimum())
         && inst.args.iter().any(|&operand| number(function, operand) == Some(0.0))
+}
+
+/// Whether this chooses between a one and a zero of opposite signs. Old Mesa converts the condition instead, and
+/// gives both the sign of the one.
+fn chooses_opposite_zero(function: &Function, inst: &Inst) -> bool {
+    let choices = number(function, inst.args[1]).zip(number(function, inst.args[2]));
+    choices.is_some_and(|(a, b)| (a * b).to_bits() == (-0.0f64).to_bits() && (a + b).abs() == 1.0)
 }
 
 fn is_promised(ty: Type, target: &Target) -> bool {
@@ -87,7 +95,8 @@ fn is_special(number: f64) -> bool {
     number == 0.0 || !number.is_finite()
 }
 
-/// The operands of sums, products and quotients, and all that reaches them unchanged but for sign and width.
+/// The operands of sums, products and quotients, and all that reaches them unchanged but for sign and width, or by a
+/// rounding that a driver drops if it knows the number to be whole.
 fn flowing_into_arithmetic(function: &Function, exposed: &[Value], provable: &Provable) -> EntitySet<Value> {
     let arithmetic = exposed.iter().map(|&user| &function[user]).filter(|inst| is_arithmetic(inst.op));
     let mut pending: Vec<Value> = arithmetic.flat_map(|inst| inst.args.iter().copied()).collect();
@@ -95,9 +104,12 @@ fn flowing_into_arithmetic(function: &Function, exposed: &[Value], provable: &Pr
     while let Some(value) = pending.pop() {
         if found.insert(value) {
             match function[value].op {
-                Op::Alu(Alu::FNeg | Alu::FAbs) | Op::Cast(Cast::Float) | Op::Build | Op::Extract(_) => {
-                    pending.extend(&function[value].args);
-                }
+                Op::Alu(Alu::FNeg | Alu::FAbs | Alu::Floor | Alu::Ceil | Alu::Trunc | Alu::RoundEven)
+                | Op::Cast(Cast::Float | Cast::Bits) => pending.extend(&function[value].args),
+                // These two copy a sign.
+                Op::Alu(Alu::And | Alu::Or) => pending.extend(&function[value].args),
+                _ if !function.ty(value).is_float() => {}
+                Op::Build | Op::Extract(_) => pending.extend(&function[value].args),
                 _ => pending.extend(provable.alternatives(function, value)),
             }
         }
@@ -114,6 +126,7 @@ fn suspect_operands(function: &Function, user: Value, provable: &Provable) -> Ve
         (Op::Alu(Alu::FAdd) | Op::Compare(Compare::FEq | Compare::FNe | Compare::FLe), 1) => {
             args[0] != args[1] && may_cancel(args[0], args[1])
         }
+        (Op::Alu(Alu::FDiv), 0) => may_become_zero(function, args[0]),
         (Op::Alu(Alu::FSub | Alu::FDiv), 1) => may_cancel(args[0], args[1]),
         (Op::Alu(Alu::MulAdd | Alu::Fma), 2) => {
             let addend = &function[without_negation(function, args[2])];
@@ -125,6 +138,7 @@ fn suspect_operands(function: &Function, user: Value, provable: &Provable) -> Ve
     };
     let is_suspect = |position: usize| match number(function, args[position]) {
         Some(number) if is_arithmetic(op) => is_special(number),
+        Some(number) if op == Op::Select => number == 0.0,
         Some(0.0) if bounds_by_zero(function, &function[user]) => true,
         // `x - y == 0` is not `x == y` for equal infinities.
         Some(0.0) if matches!(op, Op::Compare(_)) => is_sum(function, args[1 - position]),
@@ -132,6 +146,12 @@ fn suspect_operands(function: &Function, user: Value, provable: &Provable) -> Ve
         None => cancels(position),
     };
     (0..args.len()).filter(|&position| is_suspect(position)).map(|position| (user, position)).collect()
+}
+
+/// Whether the value is a zero that a division's routine has widened or scaled, which a driver may fold and keep its promise.
+fn may_become_zero(function: &Function, value: Value) -> bool {
+    let inst = &function[value];
+    (Alu::FMul == inst.op || Cast::Float == inst.op) && inst.args.iter().any(|&operand| is_zero(function, operand))
 }
 
 /// Whether the value is a sum or a difference, but for its sign.
