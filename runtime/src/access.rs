@@ -136,7 +136,10 @@ impl Command {
     /// Its result is in host memory, where no later command can tell the application that it is bad.
     pub(crate) fn feeds_host(&self) -> bool {
         match self {
-            Self::Copy { to: Place::Buffer { buffer, .. }, .. } => buffer.is_mirror,
+            Self::Launch(launch) => launch.bindings.pointers.iter().any(|it| it.writes && it.buffer.is_mirror),
+            Self::Copy { to: Place::Buffer { buffer, .. }, .. }
+            | Self::Fill { to: Place::Buffer { buffer, .. }, .. } => buffer.is_mirror,
+            Self::Replay(replay) => replay.commands.iter().any(Self::feeds_host),
             Self::Copy { to: Place::Host { .. }, .. } | Self::Map(_) => true,
             _ => false,
         }

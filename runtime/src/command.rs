@@ -63,6 +63,11 @@ impl Command {
         matches!(self, Self::Marker | Self::Barrier)
     }
 
+    /// Whether it ends a map that has failed. The application never had the contents, so it has nothing to give back.
+    pub(crate) fn ends_a_failed_map(&self) -> bool {
+        matches!(self, Self::Unmap(it) if it.event.get().is_some_and(|map| map.has_failed()))
+    }
+
     /// Whether it only orders other commands.
     pub(crate) fn is_empty(&self) -> bool {
         self.is_marker() || matches!(self, Self::Nothing)

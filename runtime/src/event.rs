@@ -62,7 +62,7 @@ impl Event {
         Self::new(&queue.context, Some(queue), QUEUED, queue.properties().profiling)
     }
 
-    /// For a blocking call that needs only its command's outcome.
+    /// For a call that needs only its command's outcome.
     pub(crate) fn untimed(queue: &Arc<Queue>) -> Arc<Self> {
         Self::new(&queue.context, Some(queue), QUEUED, false)
     }

@@ -16,6 +16,7 @@ tests!(
     a_failed_read_fails_what_follows_until_it_is_seen,
     finishing_again_does_not_make_a_failed_read_good,
     a_cancelled_command_spoils_nothing,
+    unmapping_a_failed_map_changes_nothing,
     only_the_bytes_that_are_written_become_good,
 );
 
@@ -176,4 +177,33 @@ fn a_cancelled_command_spoils_nothing() {
     gate.set_status(-1);
     assert!(fill.try_wait().is_err());
     assert_eq!((cl.queue.try_read::<u32>(&buffer, 0, 1), cl.queue.try_finish()), (Ok(vec![1]), Ok(())));
+}
+
+/// Bindings unmap whenever their object goes, whatever became of the map.
+fn unmapping_a_failed_map_changes_nothing() {
+    let scene = Scene::new();
+    let queue = &scene.cl.queue;
+    let map_and_unmap = |buffer: &Buffer, bytes: usize, gate_status: cl_int| {
+        let (gate, mut address) = (scene.cl.user_event(), null_mut());
+        let map = enqueue(&[&gate], |count, list, event| {
+            let (queue, buffer) = (queue.raw(), buffer.raw());
+            address =
+                call!(new clEnqueueMapBuffer(queue, buffer, CL_FALSE, CL_MAP_WRITE, 0, bytes, count, list, event))
+                    .unwrap();
+            CL_SUCCESS
+        });
+        assert_eq!(
+            call!(clEnqueueUnmapMemObject(queue.raw(), buffer.raw(), address, 0, std::ptr::null(), null_mut())),
+            CL_SUCCESS
+        );
+        gate.set_status(gate_status);
+        assert!(map.unwrap().try_wait().is_err());
+        _ = queue.try_finish();
+    };
+    for bytes in [4, 4 * COUNT] {
+        map_and_unmap(&scene.bad, bytes, CL_COMPLETE);
+        assert_eq!(scene.word(&scene.bad, 0), Err(CL_OUT_OF_RESOURCES));
+        map_and_unmap(&scene.good, bytes, -1);
+        assert_eq!(scene.word(&scene.good, 0), Ok(3));
+    }
 }

@@ -13,6 +13,7 @@ tests!([Physical, Discrete, Android14]:
     a_pointer_tells_its_allocation,
     buffer_commands_take_allocations,
     a_blocking_free_waits_for_a_deferred_launch,
+    a_copy_after_a_failed_launch_fails,
 );
 tests!([Physical]: bad_requests_are_refused);
 tests!([Bound]: bound_mode_has_none);
@@ -88,6 +89,18 @@ fn kernels_follow_pointers_between_all_kinds() {
         // SAFETY: as above.
         let found = if is_mapped { unsafe { terms.cast::<[u32; 4]>().read() } } else { read(&cl, terms) };
         assert_eq!((read(&cl, sums.wrapping_byte_add(240)), found), ([11, 12, 13, 14], [2, 3, 4, 5]));
+    }
+}
+
+fn a_copy_after_a_failed_launch_fails() {
+    let cl = Cl::open();
+    let kernel = cl.build("kernel void k(global int *p) { if (*p) __builtin_trap(); *p = 5; }", "").kernel("k");
+    for kind in KINDS {
+        let (words, mut word) = (allocate(&cl, kind, 4), 0u32);
+        fill(&cl, words, 1, 4);
+        assert_eq!(call_extension!(cl, clSetKernelArgMemPointerINTEL_t(kernel.raw(), 0, words)), 0);
+        cl.queue.try_launch(&kernel, 1, &[]).unwrap();
+        assert_eq!(try_copy(&cl, (&raw mut word).cast(), words, 4), CL_OUT_OF_RESOURCES, "{kind:#x}");
     }
 }
 

@@ -1,14 +1,14 @@
 //! Where a mapped region appears, and the copy that puts it there.
 
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, OnceLock};
 
 use super::{Allocation, Pool, Tracked};
 use crate::boxes::reach;
 use crate::host_memory::HostRect;
 use crate::vulkan::{Block, MemoryClass};
-use crate::{Buffer, HostMemory, Place, Result};
+use crate::{Buffer, Event, HostMemory, Place, Result};
 
 /// Up to this size a buffer's maps share one mirror, so that their addresses stay the same.
 const ALWAYS_MIRRORED_BYTES: usize = 64 << 20;
@@ -36,6 +36,8 @@ pub struct Mapping {
     pub(crate) source: Place,
     /// `None` if the application sees the source itself.
     pub(crate) copy: Option<Place>,
+    /// That of a map for writing that did not block, and so may fail after the application has its address.
+    pub(crate) event: Arc<OnceLock<Arc<Event>>>,
 }
 
 impl Mapping {
@@ -43,7 +45,7 @@ impl Mapping {
     pub(crate) fn new(source: Place, copy: Option<Place>, extent: [usize; 3], access: MapAccess) -> Self {
         let HostRect { memory, pitches } = copy.as_ref().unwrap_or(&source).host();
         let addresses = memory.part(0, reach(pitches, extent)).addresses();
-        Self { addresses, pitches, access, extent, pinned: None, source, copy }
+        Self { addresses, pitches, access, extent, pinned: None, source, copy, event: Arc::default() }
     }
 
     /// The other end of the device's copy, if there is one.

@@ -78,6 +78,7 @@ impl Locked<'_> {
         };
         match if pieces.done == 0 { self.route(job, after)? } else { Route::Device } {
             Route::After(batch) => Ok(Attempt::NotYet(batch)),
+            _ if job.command.ends_a_failed_map() => self.attempt(Job { command: &Command::Nothing, ..job }),
             Route::Host(batch) => {
                 let progress = self.judge_host_work(job.command);
                 self.unlocked(|| run_on_host(job, &progress));

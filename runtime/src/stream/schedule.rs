@@ -12,7 +12,7 @@ use super::worker::Worker;
 use super::{Locked, State, Stream};
 use crate::batch_id::{BatchId, Frontier};
 use crate::event::{SUBMITTED, wait_list_failed};
-use crate::{Command, Error, Event, Hint, Queue, Result, Submission, Times, exit, now};
+use crate::{Command, Error, Event, Hint, MapAccess, Queue, Result, Submission, Times, exit, now};
 
 /// A queue that is further ahead of the device than this is made to wait, so that memory stays bounded.
 const MAX_BATCHES_IN_FLIGHT: usize = 128;
@@ -78,6 +78,12 @@ impl Stream {
             return done.map(|()| None);
         }
         let event = if wants_event { Event::of_command(queue).into() } else { OnceCell::new() };
+        if let Command::Map(mapping) = &command
+            && mapping.access != MapAccess::Read
+            && !blocking
+        {
+            mapping.event.get_or_init(|| event.get_or_init(|| Event::untimed(queue)).clone());
+        }
         let (is_marker, is_bulk) = (command.is_marker(), command.is_bulk());
         let mut stream = self.lock();
         stream.check_health()?;
@@ -231,13 +237,14 @@ impl State {
     }
 
     #[inline]
-    fn attempt(&mut self, job: Job) -> Result<Attempt> {
+    pub(super) fn attempt(&mut self, job: Job) -> Result<Attempt> {
         let after = match self.predecessors(job) {
             Ok(after) => after,
             Err(attempt) => return Ok(attempt),
         };
         match self.route(job, after)? {
             Route::After(batch) => Ok(Attempt::NotYet(batch)),
+            _ if job.command.ends_a_failed_map() => self.attempt(Job { command: &Command::Nothing, ..job }),
             Route::Device => self.attempt_on_device(job, after),
             Route::Host(batch) => {
                 let progress = self.judge_host_work(job.command);
