@@ -6,6 +6,7 @@ use clvk_tests::{Arg, Buffer, Cl, Event, Image, Kernel, Profile, Queue, call, ev
 
 tests!([Physical, Discrete]: independent_chains_share_their_barriers, hints_are_checked_and_kept);
 tests!([Physical, Discrete, Android7]: calls_return_while_the_device_is_busy);
+tests!([Physical]: polls_gates_and_uploads_do_not_fill_a_busy_lane);
 tests!([Android11]: a_long_launch_is_not_batched_with_others);
 
 fn counting_kernel(cl: &Cl) -> Kernel {
@@ -83,6 +84,26 @@ fn calls_return_while_the_device_is_busy() {
     assert!(eventually(|| read.status() == CL_COMPLETE) && copy == source);
     timed.finish();
     assert_eq!(cl.read::<u32>(&counters), [401; 64]);
+}
+
+/// Each would be a submission of its own, and an enqueue waits once there are 128.
+fn polls_gates_and_uploads_do_not_fill_a_busy_lane() {
+    let cl = Cl::open();
+    let (mut kernel, counters, mut texels) = (counting_kernel(&cl), cl.buffer(&[0u32; 64]), vec![0u32; 300 * 300]);
+    kernel.set_args(&[Arg::Buffer(&counters)]);
+    let format = cl_image_format { image_channel_order: CL_RGBA, image_channel_data_type: CL_UNORM_INT8 };
+    let (shape, texels) = (Image::shape(CL_MEM_OBJECT_IMAGE2D, [300, 300, 1]), texels.as_mut_ptr().cast());
+    let ((), _) = vulkan::with_fault("stall", 0, || {
+        for _ in 0..150 {
+            assert!(cl.queue.try_launch(&kernel, 64, &[]).unwrap().status() > CL_COMPLETE);
+            let gate = cl.user_event();
+            cl.queue.try_launch(&kernel, 64, &[&gate]).unwrap();
+            gate.set_status(CL_COMPLETE);
+            let image = call!(new clCreateImage(cl.context.raw(), CL_MEM_COPY_HOST_PTR, &format, &shape, texels));
+            assert_eq!(call!(clReleaseMemObject(image.unwrap())), CL_SUCCESS);
+        }
+    });
+    assert_eq!(cl.read::<u32>(&counters), [300; 64]);
 }
 
 /// Until a kernel has been timed, it may be slow enough to trip a phone's watchdog. Once it has proved short, its

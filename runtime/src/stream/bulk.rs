@@ -141,7 +141,7 @@ impl Locked<'_> {
                 self.lanes[batch.lane()].count_staged(batch, volume(size));
             }
             if volume(extent) > BULK_BYTES {
-                self.submit_through(batch);
+                self.flush_through(batch);
             }
         }
         Ok(Attempt::Placed(progress.last))

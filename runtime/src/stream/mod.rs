@@ -173,7 +173,7 @@ impl Stream {
         {
             let mut locked = Locked { stream: self, state: Some(state) };
             locked.fail_if_broken(event);
-            locked.submit_through(batch);
+            locked.flush_through(batch);
             locked.retire_finished();
         }
     }

@@ -194,7 +194,7 @@ impl State {
             }
         }
         // They may have been flushed long ago.
-        (0..self.lanes.len()).for_each(|lane| self.submit_through(placed.on(lane)));
+        (0..self.lanes.len()).for_each(|lane| self.flush_through(placed.on(lane)));
     }
 
     /// The batches that a command must come after, or else the end of this attempt.

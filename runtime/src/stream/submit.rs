@@ -98,6 +98,13 @@ impl State {
         }
     }
 
+    /// For a batch that no thread waits for. Many small ones behind a long kernel would soon make enqueues wait.
+    pub(super) fn flush_through(&mut self, batch: BatchId) {
+        if self.is_open(batch) {
+            self.submit_soon(batch.lane(), false);
+        }
+    }
+
     pub(super) fn submit_all(&mut self) {
         (0..self.lanes.len()).for_each(|lane| self.submit(lane));
     }
