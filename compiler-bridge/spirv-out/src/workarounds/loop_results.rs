@@ -1,6 +1,6 @@
 //! Keeps what a work-item loaded in its last iteration, on a driver that overwrites it while other lanes go on.
 //!
-//! SwiftShader runs a loop's instructions for all lanes until the last has left, and a lane that has left loads zeros.
+//! Such a driver runs a loop's instructions for all lanes until the last has left, and a lane that has left loads zeros.
 //! Only a phi keeps a lane's value. Its optimiser drops a phi that has one input, so each such load is made under a test
 //! that always holds.
 

@@ -78,8 +78,8 @@ impl DriverReport<'_> {
             // The conformance tests of conversions and of relaxed maths show these, and our kernel tests the second on lavapipe 22.3.
             rounds_unsigned_twice: is(Driver::GOOGLE_SWIFTSHADER),
             misreads_odd_exponents: is(Driver::GOOGLE_SWIFTSHADER) || is_old_lavapipe,
-            // Our kernel tests show it, and those of float atomics do when work-groups contend.
-            forgets_loop_results: is(Driver::GOOGLE_SWIFTSHADER),
+            // Our kernel tests show it on SwiftShader and on lavapipe 22.3.
+            forgets_loop_results: is(Driver::GOOGLE_SWIFTSHADER) || is_old_lavapipe,
 
             // ANGLE: supportsSPIRV14. It trusts Arm's driver from version 47, but Dawn none (crbug.com/498659375).
             miscompiles_new_spirv: is(Driver::ARM_PROPRIETARY)
