@@ -53,6 +53,11 @@ impl Mapping {
         self.pinned.as_ref().or(self.copy.as_ref())
     }
 
+    /// For memory that may be constant: the device would write all of it, where the host writes only what differs.
+    pub fn unpinned(self) -> Self {
+        Self { pinned: None, ..self }
+    }
+
     pub fn pointer(&self) -> *mut u8 {
         std::ptr::with_exposed_provenance_mut(self.addresses.start)
     }
