@@ -37,6 +37,8 @@ const PRELUDE: &str = r#"
     // Only a driver's optimiser sees that these are `x` again, and zero.
     #define reloaded(a) in[(id + 7) * 3 - 21]
     #define late_zero() ((T)((id + 1) * 3 - id * 3 - 3))
+    // Only a variant for the launch knows this one.
+    #define launch_zero() ((T)get_global_offset(0))
     // Only a driver unrolls these loops.
     #define THRICE _Pragma("nounroll") for (int k = 0; k < 3; k++)
     T counted(T a) { T sum = -ZERO; THRICE sum += a * (T)k; return sum; }
@@ -78,6 +80,7 @@ macro_rules! identities {
 #[expect(non_upper_case_globals, reason = "these have their names in OpenCL C")]
 mod functions {
     pub const fabs: fn(f64) -> f64 = f64::abs;
+    pub const copysign: fn(f64, f64) -> f64 = f64::copysign;
     pub const floor: fn(f64) -> f64 = f64::floor;
     pub const ceil: fn(f64) -> f64 = f64::ceil;
     pub const trunc: fn(f64) -> f64 = f64::trunc;
@@ -89,6 +92,7 @@ mod functions {
     pub const fma: fn(f64, f64, f64) -> f64 = f64::mul_add;
     pub const reloaded: fn(f64) -> f64 = |a| a;
     pub const late_zero: fn() -> f64 = || 0.0;
+    pub const launch_zero: fn() -> f64 = || 0.0;
     pub const counted: fn(f64) -> f64 = |a| a * 0.0 + a + a * 2.0;
     pub const stepped: fn(f64) -> f64 = |a| a + a * 0.0 + a;
     pub const zero_scaled: fn(f64) -> f64 = |a| 0.0 * a * a * a;
@@ -113,6 +117,7 @@ const EXACT: &[Identity] = identities! { x, y, z:
     x * flag(y < z); x + flag(y < z) * y; x * (ONE - flag(y < z)) + y * flag(y < z); x * pick(y < z, ONE, ZERO);
     x + pick(y < z, y, ZERO); x * pick(y < z, ZERO, y); x - pick(y < z, x, y); pick(y < z, ZERO, y) / x;
     pick(x < y, -ONE, ZERO); pick(x < y, ZERO, -ONE); pick(x < y, ONE, -ZERO); x * floor(flag(y < z)); x * ceil(flag(y < z));
+    copysign(x, -ONE) + fabs(x); copysign(x, ONE) - fabs(x); fabs(pick(x < y, -ZERO, z * z));
     -flag(x < y); flag(x < y) * flag(y < z); -flag(x < y) + ZERO;
     pick(x == ZERO, ZERO, x); pick(x != ZERO, x, ZERO); pick(x == y, y, x); pick(x == ZERO, ZERO, x * y);
     pick(y == ZERO, ZERO, x) * pick(x == ZERO, ZERO, y); pick(x == ZERO, y, x + y);
@@ -133,6 +138,7 @@ const EXACT: &[Identity] = identities! { x, y, z:
     sqrt(x) * sqrt(x); sqrt(x * x); ONE / sqrt(x); exp2(log2(x)); log2(exp2(x)); exp2(x) * exp2(y);
     x - reloaded(x); x / reloaded(x); flag(x == reloaded(x)); flag(x != reloaded(x)); x * y - reloaded(x) * y;
     x * late_zero(); x + late_zero(); late_zero() - x; late_zero() / x;
+    x * (ZERO - launch_zero()); x * (launch_zero() + -ZERO); x + ZERO / launch_zero();
     counted(x); stepped(x); zero_scaled(x); zero_added(x); lagging(x); tabled(x);
 };
 

@@ -4,12 +4,37 @@ use clvk_interface::LaunchWord;
 use clvk_ir::analysis::Cfg;
 use clvk_ir::{Alu, Builder, Cast, EntitySet, Function, Inst, Op, Scalar, Type, Unroll, Value};
 
+use super::provable::source_of_size;
 use crate::launch::launch;
 use crate::lower::memory::Array;
 
 /// The same number, of which the driver no longer knows where it came from.
 pub fn opaque(builder: &mut Builder, value: Value) -> Value {
-    let (ty, zero) = (builder.ty(value), launch(builder, LaunchWord::Zero));
+    let zero = launch(builder, LaunchWord::Zero);
+    mixed_with(builder, value, zero)
+}
+
+/// As [`opaque`], but the driver cannot equate the result with any of that function's, nor cancel the two zeros.
+pub fn opaque_apart(builder: &mut Builder, value: Value) -> Value {
+    let (zero, one) = (launch(builder, LaunchWord::Zero), builder.constant(Type::I32, 1));
+    let other_zero = builder.alu(Alu::UShr, &[zero, one]);
+    mixed_with(builder, value, other_zero)
+}
+
+/// Whether [`opaque`] has made the value, but for its sign.
+pub fn is_opaque(function: &Function, value: Value) -> bool {
+    fn is_zero(function: &Function, value: Value) -> bool {
+        let inst = &function[value];
+        inst.op == Op::Launch(LaunchWord::Zero)
+            || matches!(inst.op, Op::Cast(Cast::Truncate | Cast::ZeroExtend)) && is_zero(function, inst.args[0])
+    }
+    let bits = source_of_size(function, value);
+    is_zero(function, bits)
+        || Alu::Xor == function[bits].op && function[bits].args.iter().any(|&it| is_zero(function, it))
+}
+
+fn mixed_with(builder: &mut Builder, value: Value, zero: Value) -> Value {
+    let ty = builder.ty(value);
     let integer = Type::int(ty.bits());
     let zero = builder.resize(zero, integer, false);
     let lanes = (0..ty.lanes).map(|lane| {

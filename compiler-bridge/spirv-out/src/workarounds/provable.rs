@@ -110,7 +110,7 @@ impl Provable {
 
     /// Whether the two may be found equal but for their signs, at least on one path or in one round of an unrolled loop.
     pub fn may_be_equal_in_size(&self, function: &Function, a: Value, b: Value) -> bool {
-        self.equal_within(function, [a, b], DEPTH)
+        self.equal_within(function, [a, b], DEPTH) || source_of_size(function, a) == source_of_size(function, b)
     }
 
     fn constant_distance(&self, function: &Function, a: Value, b: Value) -> Option<u64> {
@@ -151,6 +151,22 @@ impl Provable {
             || folds_to(a, b)
             || folds_to(b, a)
             || first.op == second.op && !first.args.is_empty() && has_equal_operands()
+    }
+}
+
+/// What a float has all but its sign from. Drivers know the sign's operations also when they are written on its bits.
+pub fn source_of_size(function: &Function, mut value: Value) -> Value {
+    let size_bits = function.ty(value).mask() >> 1;
+    loop {
+        let inst = &function[value];
+        let mask = inst.args.get(1).and_then(|&mask| function.as_constant(mask));
+        value = match (inst.op, mask.map(|mask| mask & size_bits)) {
+            (Op::Alu(Alu::FNeg | Alu::FAbs) | Op::Cast(Cast::Bits), _) | (Op::Alu(Alu::Or | Alu::Xor), Some(0)) => {
+                inst.args[0]
+            }
+            (Op::Alu(Alu::And), Some(kept)) if kept == size_bits => inst.args[0],
+            _ => return value,
+        };
     }
 }
 

@@ -8,7 +8,7 @@ use clvk_interface::Target;
 use clvk_ir::{Alu, Builder, Cast, Compare, EntitySet, FloatFlags, Function, Inst, Op, Type, Value};
 use clvk_passes::float_value;
 
-use super::opt_barriers::opaque;
+use super::opt_barriers::{is_opaque, opaque, opaque_apart};
 use super::provable::{Provable, without_negation};
 use crate::lower::memory::{Array, Storage};
 
@@ -95,10 +95,11 @@ fn is_special(number: f64) -> bool {
     number == 0.0 || !number.is_finite()
 }
 
-/// The operands of sums, products and quotients, and all that reaches them unchanged but for sign and width, or by a
+/// The operands of sums, products, quotients and `fabs`, and all that reaches them unchanged but for sign and width, or by a
 /// rounding that a driver drops if it knows the number to be whole.
 fn flowing_into_arithmetic(function: &Function, exposed: &[Value], provable: &Provable) -> EntitySet<Value> {
-    let arithmetic = exposed.iter().map(|&user| &function[user]).filter(|inst| is_arithmetic(inst.op));
+    let users = exposed.iter().map(|&user| &function[user]);
+    let arithmetic = users.filter(|inst| is_arithmetic(inst.op) || Alu::FAbs == inst.op);
     let mut pending: Vec<Value> = arithmetic.flat_map(|inst| inst.args.iter().copied()).collect();
     let mut found = EntitySet::new();
     while let Some(value) = pending.pop() {
@@ -178,7 +179,10 @@ fn hide_operands(function: &mut Function, mut suspects: Vec<(Value, usize)>) {
                 let zero = opaque(builder, zero);
                 return Some(builder.select(condition, one, zero));
             }
-            builder.function[user].args[position] = opaque(builder, operand);
+            // Two zeros that are hidden alike are equal operands.
+            let may_cancel = matches!(op, Op::Alu(Alu::FAdd | Alu::FSub | Alu::FDiv));
+            let is_second = may_cancel && builder.function[user].args.iter().any(|&it| is_opaque(builder.function, it));
+            builder.function[user].args[position] = if is_second { opaque_apart } else { opaque }(builder, operand);
         }
         None
     });
