@@ -93,7 +93,7 @@ impl Gl {
         result
     }
 
-    /// While the framebuffer that is drawn to is incomplete, NVIDIA's driver reads pixels with the CPU, one by one.
+    /// While the framebuffer that is drawn to is incomplete, NVIDIA's driver takes seconds to read a large texture.
     pub fn detach(&self, framebuffer: u32) {
         let name = if framebuffer == gl::DRAW_FRAMEBUFFER { self.placeholder } else { 0 };
         // SAFETY: the context is current.
