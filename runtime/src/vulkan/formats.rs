@@ -155,15 +155,19 @@ impl Format {
         let can_swizzle =
             !adapter.offer.has(PORTABILITY) || adapter.features.portability.image_view_format_swizzle != vk::FALSE;
         let has_view = swizzle.is_none() || can_swizzle || shape == ImageShape::D1Buffer;
+        let can_store = spirv != 0 && features.contains(to_store) && can_make(true);
+        // Texels that cannot be stored are read through a second buffer, which a dedicated allocation may not have.
+        let is_reachable =
+            can_store || shape != ImageShape::D1Buffer || !adapter.capabilities.target.tuning.dedicates_allocations;
         let [r, g, b, a] = swizzle.unwrap_or([From::IDENTITY; 4]);
         Some(Self {
             raw,
             swizzle: vk::ComponentMapping { r, g, b, a },
-            can_sample: has_view && features.contains(to_sample) && can_make(false),
+            can_sample: has_view && is_reachable && features.contains(to_sample) && can_make(false),
             kind: stored.kind(),
             stored_bytes: stored.texel_bytes()?,
             can_filter: !is_widened && features.contains(Can::SAMPLED_IMAGE_FILTER_LINEAR),
-            can_store: spirv != 0 && features.contains(to_store) && can_make(true),
+            can_store,
             is_invertible: !matches!(format.order, order::INTENSITY | order::LUMINANCE),
             spirv,
         })
