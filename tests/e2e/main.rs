@@ -41,6 +41,7 @@ mod memory_limits;
 mod opengl;
 mod optimised_build;
 mod overflow;
+mod prefetch;
 mod queues;
 mod random_kernels;
 mod ranges;

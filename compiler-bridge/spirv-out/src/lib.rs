@@ -196,6 +196,7 @@ impl Backend {
             barrier_fences::run(function, &arrays);
         }
         opt::share_indices(function, job);
+        opt::load_ahead(function, &arrays, job);
         job.check("lowering memory", function);
         workarounds::before_legalising(function, &arrays, job);
         legalise::run(function, job);

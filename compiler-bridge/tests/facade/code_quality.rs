@@ -211,3 +211,21 @@ fn a_barrier_fences_buffers_only_between_accesses_to_written_ones() {
     assert!(fences_buffers("out[x ^ 2] = 2; if (in[0]) barrier(CLK_GLOBAL_MEM_FENCE); shared[x] = 1"));
     assert!(fences_buffers("shared[x] = 1; if (in[0]) out[x ^ 2] = 2"));
 }
+
+#[test]
+fn in_a_sparse_range_a_loop_with_much_arithmetic_loads_ahead() {
+    let loads = |term: &str, is_sparse| {
+        let text = format!(
+            "kernel void k(global float *out, global float *in, int count) {{
+                 float sum = 0;
+                 _Pragma(\"unroll 1\") for (int i = 0; i < count; i++) {{ float x = in[i]; sum += {term}; }}
+                 *out = sum;
+             }}"
+        );
+        let kernel = &compiler().build(source(&text), "").unwrap().kernels()[0].clone();
+        let shader = kernel.shader(&Variant { grid: Grid { is_sparse, ..Grid::default() }, ..variant(kernel) });
+        Code(rspirv::dr::load_words(shader.unwrap().spirv).unwrap()).accesses(BUFFERS) - 1
+    };
+    let polynomial = "(((x + 2) * x + 3) * x + 4) * x + 5";
+    assert_eq!([loads(polynomial, true), loads(polynomial, false), loads("x", true)], [2, 1, 1]);
+}

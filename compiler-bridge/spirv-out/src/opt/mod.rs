@@ -12,6 +12,7 @@ pub mod indexed_arguments;
 mod lockstep;
 mod loop_hints;
 mod plain_loads;
+mod prefetch;
 mod reassociate;
 
 use clvk_interface::Optimisations;
@@ -59,6 +60,17 @@ pub fn share_indices(function: &mut Function, job: Job) {
     }
     if tuning.allows(Optimisations::GVN_HOIST) {
         gvn_hoist::run(function, tuning.shared_indices);
+    }
+}
+
+/// For a function whose accesses have been merged.
+pub fn load_ahead(function: &mut Function, arrays: &[Array], job: Job) {
+    /// A larger group's work-items have too few registers each.
+    const LARGEST_GROUP: u32 = 256;
+    let tuning = &job.target.tuning;
+    let suits = job.variant.grid.is_sparse && job.work_items() <= LARGEST_GROUP;
+    if suits && tuning.allows(Optimisations::EARLY_LOADS) && prefetch::run(function, arrays, tuning.early_words) {
+        clvk_passes::tidy(function, job.module);
     }
 }
 
