@@ -42,7 +42,7 @@ E2E := $(CARGO) test --quiet --package clvk-tests --test e2e --
 SWIFTSHADER := $(CURDIR)/target/swiftshader/usr/lib/chromium/vk_swiftshader_icd.json
 FOREIGN_FAULTS := mishandles_float_signs,miscompares_with_zero,miscompiles_wide_switches,loses_local_atomic_stores,\
 	crashes_unpacking_halves,rounds_longs_twice,overflows_branch_stack,miscompiles_new_spirv,misplaces_long_fills,misplaces_layers,\
-	aborts_spilling,chains_switches,hoists_constants,loops_over_shuffles,hangs_spilling_rotations,crashes_packing_shorts
+	aborts_spilling,chains_switches,spills_badly,loops_over_shuffles,hangs_spilling_rotations,crashes_packing_shorts
 test-devices: lavapipe $(SWIFTSHADER)
 	@$(NEED) $(TEST_PACKAGES)
 	VK_DRIVER_FILES=$(SWIFTSHADER) CLVK_TEST_PROFILES=physical $(E2E) kernels/

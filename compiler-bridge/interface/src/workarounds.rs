@@ -75,8 +75,8 @@ workarounds! {
     aborts_spilling,
     /// A `switch` keeps the values of all its cases live at once, so that one in a loop may take minutes to compile.
     chains_switches,
-    /// Each constant that a loop stores or passes on holds a register throughout it. Spilling those may end the process.
-    hoists_constants,
+    /// Spilling takes memory as the square of a shader's length, and may end the process.
+    spills_badly,
     /// The compiler never finishes a loop whose variables pass their values on, and outnumber the registers.
     hangs_spilling_rotations,
     /// Each shuffle becomes a loop that holds a register, so that a loop with a few reductions takes minutes to compile.

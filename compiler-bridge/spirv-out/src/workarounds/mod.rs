@@ -7,6 +7,7 @@ mod lockstep;
 pub mod loop_cap;
 mod loop_results;
 pub mod opt_barriers;
+pub mod pressure;
 mod provable;
 mod special_values;
 pub mod spill;
@@ -91,9 +92,6 @@ pub fn before_structurising(function: &mut Function, job: Job) {
 
 /// For faults of register allocation, which depend on the final shape of the code.
 pub fn after_structurising(function: &mut Function, structure: &Structure, arrays: &mut Vec<Array>, job: Job) {
-    if job.target.faults.hoists_constants {
-        opt_barriers::state_numbers(function);
-    }
     if job.target.faults.hangs_spilling_rotations {
         opt_barriers::rotations(function);
     }

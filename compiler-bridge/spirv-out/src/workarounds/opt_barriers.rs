@@ -2,7 +2,7 @@
 
 use clvk_interface::LaunchWord;
 use clvk_ir::analysis::Cfg;
-use clvk_ir::{Alu, Builder, Cast, EntitySet, Function, Inst, Op, Scalar, Type, Unroll, Value};
+use clvk_ir::{Alu, Builder, Cast, EntitySet, Function, Inst, Op, Scalar, Type, Value};
 
 use super::provable::source_of_size;
 use crate::launch::launch;
@@ -189,29 +189,5 @@ pub fn rotations(function: &mut Function) {
                 }
             }
         }
-    }
-}
-
-/// A loop of subroutines stores or passes on a number for each call. Turnip would make them all in front of the loop.
-pub fn state_numbers(function: &mut Function) {
-    if !function.blocks.values().any(|block| block.unroll == Some(Unroll::Dispatch)) {
-        return;
-    }
-    let hide = |builder: &mut Builder, value: Value| match builder.function[value].op {
-        Op::Const(2..) if builder.ty(value) == Type::I32 => opaque(builder, value),
-        _ => value,
-    };
-    Builder::rewrite(function, |builder, value| {
-        if let Inst { op: Op::Store(_) | Op::ArrayStore(_), ref args, .. } = builder.function[value] {
-            let stored = args[1];
-            builder.function[value].args[1] = hide(builder, stored);
-        }
-        None
-    });
-    for block in function.reverse_postorder() {
-        let (mut terminator, builder) =
-            (std::mem::take(&mut function[block].terminator), &mut Builder::new(function, block));
-        terminator.edges_mut().iter_mut().flat_map(|edge| &mut edge.args).for_each(|arg| *arg = hide(builder, *arg));
-        builder.terminate(terminator);
     }
 }

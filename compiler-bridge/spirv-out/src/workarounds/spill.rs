@@ -177,7 +177,7 @@ fn sort(intervals: &mut [Interval]) {
 }
 
 /// Where more than `most` overlap, takes the one that lasts longest.
-pub fn choose(mut intervals: Vec<Interval>, most: usize) -> Vec<Interval> {
+fn choose(mut intervals: Vec<Interval>, most: usize) -> Vec<Interval> {
     sort(&mut intervals);
     let (mut live, mut spilled) = (BinaryHeap::new(), Vec::new());
     for interval in intervals {

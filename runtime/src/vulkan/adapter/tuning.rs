@@ -55,6 +55,7 @@ fn for_family(family: GpuFamily) -> Tuning {
         coarsens_loops: false,
         adds_unsigned_offsets: true,
         shared_indices: 8,
+        carried_values: 96,
         branches_on_buffers: true,
         inlined_size: SLOW_COMPILER_SIZE,
         ..usual

@@ -61,7 +61,7 @@ impl DriverReport<'_> {
             overflows_branch_stack: self.family() == GpuFamily::Adreno,
             // It shows these too on Mesa 26.2.
             aborts_spilling: is(Driver::IMAGINATION_OPEN_SOURCE_MESA),
-            hoists_constants: is(Driver::MESA_TURNIP),
+            spills_badly: is(Driver::MESA_TURNIP),
             chains_switches: [
                 Driver::MESA_PANVK,
                 Driver::MESA_TURNIP,

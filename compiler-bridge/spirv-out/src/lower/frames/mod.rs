@@ -13,10 +13,9 @@ use clvk_ir::{ArrayAccess, Block, Builder, Function, Op, Type, Unroll, Value};
 
 use super::memory::{Array, Storage};
 use super::structurise::Structure;
+use crate::Job;
 use crate::launch::launch;
-
-/// Of any private array. Turnip may keep one of up to 1 KiB in registers throughout, even if it is indexed.
-const FEWEST_BYTES: u32 = 1040;
+use crate::workarounds::pressure;
 
 /// One private array for each type.
 pub struct Frames {
@@ -28,14 +27,15 @@ pub struct Frames {
 
 /// An element of one of those arrays.
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Cell {
+pub struct Cell {
     array: u32,
     index: u32,
 }
 
 impl Frames {
-    /// Before structurising: takes the parameters off each loop of subroutines that has more than `most_carried`.
-    pub fn new(function: &mut Function, arrays: &[Array], most_carried: usize) -> Option<Self> {
+    /// Before structurising: takes the parameters off each loop of subroutines that has too many.
+    pub fn new(function: &mut Function, arrays: &[Array], job: Job) -> Option<Self> {
+        let most_carried = job.target.tuning.carried_values;
         let is_crowded = |block: Block| {
             function[block].unroll == Some(Unroll::Dispatch) && function[block].params.len() > most_carried
         };
@@ -45,26 +45,27 @@ impl Frames {
         let dominators = Dominators::new(&cfg);
         let cells = webs::find(function, &cfg, &Loops::new(&cfg, &dominators), is_crowded, &mut frames);
         params::move_to_cells(function, &dominators, &cells);
+        if job.target.faults.spills_badly {
+            pressure::split_blocks(function, &mut frames);
+        }
         Some(frames)
     }
 
     /// After structurising, which may have made variables of hundreds of values more.
-    pub fn finish(mut self, function: &mut Function, structure: &Structure, arrays: &mut Vec<Array>) {
+    pub fn finish(mut self, function: &mut Function, structure: &Structure, arrays: &mut Vec<Array>, job: Job) {
         slots::move_to_cells(function, structure, &mut self);
         for (element, length) in self.arrays {
             Builder::prepend(function, |builder| keep_in_memory(builder, arrays.len() as u32, element));
             let storage = Storage::Private { arena: u32::MAX, bytes: length * element.bytes(0) };
             arrays.push(Array { storage, element, written: true, is_plain: false });
         }
-        for array in arrays {
-            if let Storage::Private { bytes, .. } = &mut array.storage {
-                *bytes = FEWEST_BYTES.max(*bytes);
-            }
+        if job.target.faults.spills_badly {
+            pressure::free_registers(function, arrays);
         }
     }
 
     /// Gives the first of `count` new cells.
-    fn add_cells(&mut self, ty: Type, count: u32) -> Cell {
+    pub fn add_cells(&mut self, ty: Type, count: u32) -> Cell {
         let position = self.arrays.iter().position(|it| it.0 == ty).unwrap_or_else(|| {
             self.arrays.push((ty, 0));
             self.arrays.len() - 1
@@ -81,7 +82,7 @@ impl Cell {
         builder.emit(Op::ArrayLoad(volatile(self.array)), ty, &[index])
     }
 
-    fn store(self, builder: &mut Builder, value: Value) {
+    pub fn store(self, builder: &mut Builder, value: Value) {
         let (index, access) = (builder.word(self.index), ArrayAccess { volatile: false, ..volatile(self.array) });
         if builder.function[value].op != Op::Undef {
             builder.emit(Op::ArrayStore(access), Type::VOID, &[index, value]);

@@ -1,5 +1,5 @@
-//! Moves to cells the longest-lived of the structuriser's variables. A driver would keep each in a register from its
-//! first store on, in every arm that a work-item passes by.
+//! Moves the structuriser's variables to cells. A driver would keep each in a register from its first store on, in every
+//! arm that a work-item passes by.
 
 use std::collections::BTreeMap;
 
@@ -7,14 +7,11 @@ use clvk_ir::{Block, Builder, Function, Op, SecondaryMap, Type, Value};
 
 use super::{Cell, Frames};
 use crate::lower::structurise::{Construct, Structure};
-use crate::workarounds::spill::{Interval, choose, place};
-
-/// So many variables may be live at once in registers.
-const MOST_LIVE: usize = 24;
+use crate::workarounds::spill::{Interval, place};
 
 pub(super) fn move_to_cells(function: &mut Function, structure: &Structure, frames: &mut Frames) {
-    let (intervals, types) = intervals(function, structure);
-    let (mut spilled, mut cells) = (choose(intervals, MOST_LIVE), SecondaryMap::<Value, Option<Cell>>::new());
+    let (mut spilled, types) = intervals(function, structure);
+    let mut cells = SecondaryMap::<Value, Option<Cell>>::new();
     while let Some(ty) = spilled.first().map(|it| types[&it.value]) {
         let (places, count) = place(spilled.extract_if(.., |it| types[&it.value] == ty).collect(), 1);
         let first = frames.add_cells(ty, count);

@@ -1,0 +1,70 @@
+//! Keeps a shader that has frames within Turnip's registers. Its spilling takes 20 GB for a shader of 3 MB, and has
+//! crashed on one of 800 KB.
+
+use clvk_interface::LaunchWord;
+use clvk_ir::{Builder, Compare, Function, Inst, Op, Type, Value};
+
+use super::opt_barriers::opaque;
+use crate::branches::choose;
+use crate::launch::launch;
+use crate::lower::frames::Frames;
+use crate::lower::memory::{Array, Storage};
+
+/// The driver may keep a private array of up to 1 KiB in registers throughout, even if it is indexed.
+const FEWEST_BYTES: u32 = 1040;
+
+/// Its scheduler may start all of a block's loads, and compute all its addresses, at once.
+const LONGEST_BLOCK: usize = 96;
+
+/// Cuts long blocks by a branch that is never taken.
+pub fn split_blocks(function: &mut Function, frames: &mut Frames) {
+    let (cell, zero) = (frames.add_cells(Type::I32, 1), function.constant(Type::I32, 0));
+    let mut length = (function.entry(), 0);
+    Builder::rewrite(function, |builder, _| {
+        length = (builder.block, if length.0 == builder.block { length.1 + 1 } else { 0 });
+        if length.1 > LONGEST_BLOCK {
+            let is_taken = |builder: &mut Builder, _| {
+                let zero = launch(builder, LaunchWord::Zero);
+                builder.compare_with(Compare::Ne, zero, 0)
+            };
+            choose(builder, Type::VOID, 2, is_taken, |builder, alternative| {
+                if alternative == 0 {
+                    cell.store(builder, zero);
+                }
+                builder.nothing()
+            });
+        }
+        None
+    });
+}
+
+/// For structured code.
+pub fn free_registers(function: &mut Function, arrays: &mut [Array]) {
+    hide_constants(function);
+    for array in arrays {
+        if let Storage::Private { bytes, .. } = &mut array.storage {
+            *bytes = FEWEST_BYTES.max(*bytes);
+        }
+    }
+}
+
+/// Each call stores or passes on a number of its own. The driver would put them all in registers in front of the loop.
+fn hide_constants(function: &mut Function) {
+    let hide = |builder: &mut Builder, value: Value| match builder.function[value].op {
+        Op::Const(2..) if builder.ty(value) == Type::I32 => opaque(builder, value),
+        _ => value,
+    };
+    Builder::rewrite(function, |builder, value| {
+        if let Inst { op: Op::Store(_) | Op::ArrayStore(_), ref args, .. } = builder.function[value] {
+            let stored = args[1];
+            builder.function[value].args[1] = hide(builder, stored);
+        }
+        None
+    });
+    for block in function.reverse_postorder() {
+        let (mut terminator, builder) =
+            (std::mem::take(&mut function[block].terminator), &mut Builder::new(function, block));
+        terminator.edges_mut().iter_mut().flat_map(|edge| &mut edge.args).for_each(|arg| *arg = hide(builder, *arg));
+        builder.terminate(terminator);
+    }
+}
