@@ -214,8 +214,8 @@ impl Backend {
         workarounds::before_structurising(function, job);
         let frames = Frames::new(function, &arrays, job);
         job.check("legalising", function);
-        let structure = workarounds::branch_depth::structurise(function, job)?;
-        frames.into_iter().for_each(|frames| frames.finish(function, &structure, &mut arrays, job));
+        let mut structure = workarounds::branch_depth::structurise(function, job)?;
+        frames.into_iter().for_each(|frames| frames.finish(function, &mut structure, &mut arrays, job));
         workarounds::after_structurising(function, &structure, &mut arrays, job);
         job.check("structurising", function);
         let shader = emit::shader(function, &structure, &arrays, job)?;

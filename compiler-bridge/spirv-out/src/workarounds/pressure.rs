@@ -16,6 +16,9 @@ const FEWEST_BYTES: u32 = 1040;
 /// Its scheduler may start all of a block's loads, and compute all its addresses, at once.
 const LONGEST_BLOCK: usize = 96;
 
+/// The numbers below this are used so often that each may have a register.
+const SHARED_CONSTANTS: u64 = 8;
+
 /// Cuts long blocks by a branch that is never taken.
 pub fn split_blocks(function: &mut Function, frames: &mut Frames) {
     let (cell, zero) = (frames.add_cells(Type::I32, 1), function.constant(Type::I32, 0));
@@ -51,7 +54,7 @@ pub fn free_registers(function: &mut Function, arrays: &mut [Array]) {
 /// Each call stores or passes on a number of its own. The driver would put them all in registers in front of the loop.
 fn hide_constants(function: &mut Function) {
     let hide = |builder: &mut Builder, value: Value| match builder.function[value].op {
-        Op::Const(2..) if builder.ty(value) == Type::I32 => opaque(builder, value),
+        Op::Const(SHARED_CONSTANTS..) if builder.ty(value) == Type::I32 => opaque(builder, value),
         _ => value,
     };
     Builder::rewrite(function, |builder, value| {

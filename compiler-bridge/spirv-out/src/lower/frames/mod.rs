@@ -52,7 +52,7 @@ impl Frames {
     }
 
     /// After structurising, which may have made variables of hundreds of values more.
-    pub fn finish(mut self, function: &mut Function, structure: &Structure, arrays: &mut Vec<Array>, job: Job) {
+    pub fn finish(mut self, function: &mut Function, structure: &mut Structure, arrays: &mut Vec<Array>, job: Job) {
         slots::move_to_cells(function, structure, &mut self);
         for (element, length) in self.arrays {
             Builder::prepend(function, |builder| keep_in_memory(builder, arrays.len() as u32, element));
@@ -62,6 +62,7 @@ impl Frames {
         if job.target.faults.spills_badly {
             pressure::free_registers(function, arrays);
         }
+        structure.drop_empty_arms(function);
     }
 
     /// Gives the first of `count` new cells.

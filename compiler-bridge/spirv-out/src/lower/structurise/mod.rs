@@ -7,6 +7,7 @@
 
 mod breaks;
 mod carry;
+mod headings;
 mod repair;
 
 use std::collections::BTreeMap;
@@ -17,6 +18,8 @@ use clvk_ir::{
     Values,
 };
 use rustc_hash::FxHashMap;
+
+use headings::Headings;
 
 /// Deeper selections are laid side by side instead: drivers recurse on nesting, and SPIR-V limits it.
 pub const DEEPEST: u32 = 64;
@@ -38,6 +41,29 @@ pub struct Structure {
     /// In the order that SPIR-V wants. A merge block is listed even if nothing reaches it.
     pub blocks: Vec<Block>,
     pub constructs: SecondaryMap<Block, Option<Construct>>,
+}
+
+impl Structure {
+    /// Sends a branch straight to its merge, where that has no parameters and an arm does nothing.
+    pub fn drop_empty_arms(&mut self, function: &mut Function) {
+        let mut dropped = EntitySet::new();
+        for &block in &self.blocks {
+            let (Some(Construct::Selection { merge }), Terminator::Branch(_, edges)) =
+                (self.constructs[block], &function[block].terminator)
+            else {
+                continue;
+            };
+            let is_empty = |arm: Block| {
+                function[arm].insts.is_empty() && function[arm].terminator == Terminator::Jump(merge.into())
+            };
+            if edges.iter().all(|edge| edge.block != merge)
+                && let Some(arm) = edges.iter().position(|edge| is_empty(edge.block))
+            {
+                dropped.insert(std::mem::replace(&mut function[block].terminator.edges_mut()[arm].block, merge));
+            }
+        }
+        self.blocks.retain(|&block| !dropped.contains(block));
+    }
 }
 
 /// How many edges lead to each target, by its position in reverse postorder.
@@ -65,6 +91,7 @@ struct Structuriser<'a> {
     open_loops: Vec<OpenLoop>,
     /// The original edges, each with the block where it is now taken.
     taken: Vec<(Block, Edge)>,
+    headings: Headings,
     /// Stand-ins for the target variable, at the start of their blocks.
     reads: Vec<(Block, Value)>,
     crowded: EntitySet<Block>,
@@ -90,6 +117,7 @@ pub fn run(function: &mut Function, deepest: u32, may_add_loops: bool) -> Struct
         structure: Structure::default(),
         open_loops: vec![],
         taken: vec![],
+        headings: Headings::default(),
         reads: vec![],
         crowded: EntitySet::new(),
         break_targets,
@@ -98,8 +126,8 @@ pub fn run(function: &mut Function, deepest: u32, may_add_loops: bool) -> Struct
     let flow = structuriser.block(cfg.order[0], 0);
     let rest = structuriser.sequence(flow, 0);
     assert!(rest.is_none(), "every target of a reducible graph becomes ready");
-    let Structuriser { structure, taken, reads, crowded, break_targets, .. } = structuriser;
-    repair::run(function, cfg, taken, &reads, &crowded, !break_targets.is_empty());
+    let Structuriser { structure, taken, headings, reads, crowded, break_targets, .. } = structuriser;
+    repair::run(function, cfg, taken, &headings.settings, &reads, &crowded, !break_targets.is_empty());
     structure
 }
 
@@ -195,6 +223,7 @@ impl Structuriser<'_> {
     /// Takes `count` equal edges at the end of `block`.
     fn take(&mut self, block: Block, edge: Edge, count: usize) -> Flow {
         let pending = Pending::from([(self.cfg.position(edge.block), count)]);
+        self.headings.set(block, self.cfg.position(edge.block));
         self.taken.push((block, edge));
         self.break_out(Some((block, pending)))
     }
@@ -226,7 +255,9 @@ impl Structuriser<'_> {
         let variable = self.function.values.push(Inst::new(Op::BlockParam, Type::I32, &[]));
         self.reads.push((block, variable));
         let mut builder = Builder::new(self.function, block);
-        let tests: Values = targets.map(|target| builder.compare_with(Compare::Eq, variable, target as u64)).collect();
+        let tests: Values = targets
+            .map(|target| builder.compare_with(Compare::Eq, variable, self.headings.number(target).into()))
+            .collect();
         tests[1..].iter().fold(tests[0], |any, &test| builder.alu(Alu::Or, &[any, test]))
     }
 
@@ -270,6 +301,7 @@ impl Structuriser<'_> {
 
     fn enter(&mut self, from: Block, target: usize, depth: u32) -> Flow {
         let block = self.cfg.order[target];
+        self.headings.release(target);
         if let Some(target) = self.break_targets[block].filter(|_| depth < self.deepest / 2) {
             let outer = self.open_loops.last().into_iter().flat_map(|open| open.break_targets.iter().copied());
             return self.enter_loop(from, block, self.innermost_loop(), outer.chain([target]).collect(), depth + 1);
@@ -305,6 +337,7 @@ impl Structuriser<'_> {
             true => self.fall(body, merge, &mut exits),
             false => self.fall(body, latch, &mut Pending::new()),
         }
+        self.headings.release(self.cfg.position(first));
         self.place(latch);
         self.jump(latch, header);
         self.merged(merge, exits)

@@ -19,11 +19,13 @@ enum Carrier {
     Shared(Type, usize),
 }
 
-/// `taken` holds the original edges with the blocks where they now start; `reads` the uses of the target variable.
+/// `taken` holds the original edges with the blocks where they now start; `settings` and `reads` the stores and
+/// uses of the target variable.
 pub fn run(
     function: &mut Function,
     original: &Cfg,
     mut taken: Vec<(Block, Edge)>,
+    settings: &[(Block, u32)],
     reads: &[(Block, Value)],
     crowded: &EntitySet<Block>,
     is_tangled: bool,
@@ -43,10 +45,10 @@ pub fn run(
     let mut carriers = BTreeMap::<Carrier, (Carried, Vec<Value>)>::new();
     let mut is_listed = EntitySet::new();
     let mut target = Carried::new(Vec::new(), reads.iter().map(|&(block, _)| block).collect());
+    if !reads.is_empty() {
+        target.definitions.extend(settings.iter().map(|&(block, it)| (block, function.constant(Type::I32, it.into()))));
+    }
     for (block, edge) in &taken {
-        if !reads.is_empty() {
-            target.definitions.push((*block, function.constant(Type::I32, original.position(edge.block) as u64)));
-        }
         let is_first_edge = is_listed.insert(edge.block);
         let mut counts = FxHashMap::default();
         for (&param, &argument) in params[edge.block].iter().zip(&edge.args) {
