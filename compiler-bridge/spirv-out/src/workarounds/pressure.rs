@@ -2,29 +2,40 @@
 //! crashed on one of 800 KB.
 
 use clvk_interface::LaunchWord;
-use clvk_ir::{Builder, Compare, Function, Inst, Op, Type, Value};
+use clvk_ir::{Builder, Compare, Function, Inst, Op, Type, Unroll, Value};
 
 use super::opt_barriers::opaque;
 use crate::branches::choose;
 use crate::launch::launch;
 use crate::lower::frames::Frames;
 use crate::lower::memory::{Array, Storage};
+use crate::lower::structurise::{Construct, Structure};
 
 /// The driver may keep a private array of up to 1 KiB in registers throughout, even if it is indexed.
 const FEWEST_BYTES: u32 = 1040;
 
 /// Its scheduler may start all of a block's loads, and compute all its addresses, at once.
-const LONGEST_BLOCK: usize = 96;
+const LONGEST_BLOCK: usize = 128;
+/// An access to a buffer counts as so many instructions, for its address and its words.
+const BUFFER_ACCESS: usize = 6;
 
 /// The numbers below this are used so often that each may have a register.
 const SHARED_CONSTANTS: u64 = 8;
 
 /// Cuts long blocks by a branch that is never taken.
-pub fn split_blocks(function: &mut Function, frames: &mut Frames) {
+pub fn split_blocks(function: &mut Function, arrays: &[Array], frames: &mut Frames) {
     let (cell, zero) = (frames.add_cells(Type::I32, 1), function.constant(Type::I32, 0));
     let mut length = (function.entry(), 0);
-    Builder::rewrite(function, |builder, _| {
-        length = (builder.block, if length.0 == builder.block { length.1 + 1 } else { 0 });
+    Builder::rewrite(function, |builder, value| {
+        let weight = match builder.function[value].op {
+            Op::ArrayLoad(it) | Op::ArrayStore(it)
+                if arrays.get(it.array as usize).is_some_and(|it| it.is_buffer()) =>
+            {
+                BUFFER_ACCESS
+            }
+            _ => 1,
+        };
+        length = (builder.block, weight + if length.0 == builder.block { length.1 } else { 0 });
         if length.1 > LONGEST_BLOCK {
             let is_taken = |builder: &mut Builder, _| {
                 let zero = launch(builder, LaunchWord::Zero);
@@ -42,7 +53,13 @@ pub fn split_blocks(function: &mut Function, frames: &mut Frames) {
 }
 
 /// For structured code.
-pub fn free_registers(function: &mut Function, arrays: &mut [Array]) {
+pub fn free_registers(function: &mut Function, structure: &mut Structure, arrays: &mut [Array]) {
+    // The driver would make long blocks of them.
+    for construct in structure.constructs.values_mut() {
+        if let Some(Construct::Loop { unroll, .. }) = construct {
+            *unroll = Some(Unroll::By(1));
+        }
+    }
     hide_constants(function);
     for array in arrays {
         if let Storage::Private { bytes, .. } = &mut array.storage {
@@ -58,9 +75,11 @@ fn hide_constants(function: &mut Function) {
         _ => value,
     };
     Builder::rewrite(function, |builder, value| {
-        if let Inst { op: Op::Store(_) | Op::ArrayStore(_), ref args, .. } = builder.function[value] {
-            let stored = args[1];
-            builder.function[value].args[1] = hide(builder, stored);
+        let Inst { op, args, .. } = builder.function[value].clone();
+        if let Op::ArrayStore(_) | Op::Select = op {
+            for (position, &operand) in args.iter().enumerate().skip(1) {
+                builder.function[value].args[position] = hide(builder, operand);
+            }
         }
         None
     });

@@ -46,7 +46,7 @@ impl Frames {
         let cells = webs::find(function, &cfg, &Loops::new(&cfg, &dominators), is_crowded, &mut frames);
         params::move_to_cells(function, &dominators, &cells);
         if job.target.faults.spills_badly {
-            pressure::split_blocks(function, &mut frames);
+            pressure::split_blocks(function, arrays, &mut frames);
         }
         Some(frames)
     }
@@ -60,7 +60,7 @@ impl Frames {
             arrays.push(Array { storage, element, written: true, is_plain: false });
         }
         if job.target.faults.spills_badly {
-            pressure::free_registers(function, arrays);
+            pressure::free_registers(function, structure, arrays);
         }
         structure.drop_empty_arms(function);
     }

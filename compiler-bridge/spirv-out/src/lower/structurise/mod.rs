@@ -14,8 +14,8 @@ use std::collections::BTreeMap;
 
 use clvk_ir::analysis::{Cfg, Dominators, Loop, Loops};
 use clvk_ir::{
-    Alu, Block, Builder, Compare, Edge, EntitySet, Function, Inst, Op, SecondaryMap, Terminator, Type, Unroll, Value,
-    Values,
+    Alu, Block, BlockData, Builder, Compare, Edge, EntitySet, Function, Inst, Op, SecondaryMap, Terminator, Type,
+    Unroll, Value, Values,
 };
 use rustc_hash::FxHashMap;
 
@@ -44,7 +44,7 @@ pub struct Structure {
 }
 
 impl Structure {
-    /// Sends a branch straight to its merge, where that has no parameters and an arm does nothing.
+    /// Sends a branch straight to its merge, where an arm does nothing.
     pub fn drop_empty_arms(&mut self, function: &mut Function) {
         let mut dropped = EntitySet::new();
         for &block in &self.blocks {
@@ -53,13 +53,16 @@ impl Structure {
             else {
                 continue;
             };
-            let is_empty = |arm: Block| {
-                function[arm].insts.is_empty() && function[arm].terminator == Terminator::Jump(merge.into())
+            let onward = |arm: usize| match &function[edges[arm].block] {
+                BlockData { insts, terminator: Terminator::Jump(edge), .. }
+                    if insts.is_empty() && edge.block == merge =>
+                {
+                    Some((arm, edge.clone()))
+                }
+                _ => None,
             };
-            if edges.iter().all(|edge| edge.block != merge)
-                && let Some(arm) = edges.iter().position(|edge| is_empty(edge.block))
-            {
-                dropped.insert(std::mem::replace(&mut function[block].terminator.edges_mut()[arm].block, merge));
+            if let Some((arm, edge)) = (0..2).find_map(onward).filter(|_| edges.iter().all(|it| it.block != merge)) {
+                dropped.insert(std::mem::replace(&mut function[block].terminator.edges_mut()[arm], edge).block);
             }
         }
         self.blocks.retain(|&block| !dropped.contains(block));
