@@ -181,13 +181,11 @@ pub mod flat {
     pub const BUFFER_BYTES: u64 = (u32::MAX - BUFFERS) as u64 & !0xf_ffff;
 }
 
-/// The start of a group that holds all of a launch's arguments and variables: zeros, then a table.
+/// The start of a group that holds all of a launch's arguments and variables: a table, then zeros.
+///
+/// The table fills whole pages. Its rows are words: the offset in the group of each page of the flat space. The last
+/// stands for all later pages. A page that none of the buffers is in has the offset of the second page of zeros.
 pub mod pages {
-    use super::flat::PAGE;
-
-    /// The row of a page that none of them is in. It has a page of zeros on each side.
-    pub const STRAY: u32 = PAGE;
-    /// Where the table starts. Its rows are words: the offset in the group of each page of the flat space. The last is
-    /// [`STRAY`], and stands for all later pages.
-    pub const TABLE: u32 = 3 * PAGE;
+    /// The bytes of zeros.
+    pub const ZEROS: u32 = 3 * super::flat::PAGE;
 }

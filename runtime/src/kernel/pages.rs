@@ -29,9 +29,10 @@ pub(super) fn gather(bindings: &mut Bindings, usage: &KernelUsage, pool: &Arc<Po
         let first = bindings.flat_address(pointer)? / PAGE;
         ranges[pointer.group] = (first as usize, (pointer.buffer.size() as u64).div_ceil(PAGE) as usize);
     }
-    // The last row stands for all later pages.
-    let mut table = vec![pages::STRAY; ranges.iter().map(|(first, count)| first + count).max().unwrap_or(0) + 1];
-    let mut end = (u64::from(pages::TABLE) + 4 * table.len() as u64).next_multiple_of(PAGE);
+    let rows = ranges.iter().map(|(first, count)| first + count).max().unwrap_or(0) + 1;
+    let table_bytes = (4 * rows as u64).next_multiple_of(PAGE);
+    let mut table = vec![(table_bytes + PAGE) as u32; table_bytes as usize / 4];
+    let mut end = table_bytes + u64::from(pages::ZEROS);
     for &(first, count) in &ranges {
         for row in &mut table[first..][..count] {
             (*row, end) = (end as u32, end + PAGE);
@@ -41,8 +42,7 @@ pub(super) fn gather(bindings: &mut Bindings, usage: &KernelUsage, pool: &Arc<Po
     if end > most || bindings.parts(end) + OTHER_BINDINGS > bindings.room.into() {
         return Ok(false);
     }
-    let mut bytes = vec![0; pages::TABLE as usize];
-    bytes.extend(table.into_iter().flat_map(u32::to_le_bytes));
+    let bytes: Vec<_> = table.into_iter().flat_map(u32::to_le_bytes).chain([0; pages::ZEROS as usize]).collect();
     bindings.add(BufferSource::Pages, Buffer::constant(pool, &bytes)?, 0, false);
     bindings.spread_writes();
     let order: Vec<_> = [ranges.len()].into_iter().chain(0..ranges.len()).collect();

@@ -48,6 +48,7 @@ impl Emitter<'_> {
             }
             function[block].insts.iter().try_for_each(|&value| self.instruction(value))?;
             if !structure.blocks.get(position + 1).is_some_and(|&next| continues[next]) {
+                self.memory.pointers.iter_mut().for_each(|known| known.in_block.clear());
                 self.terminator(&function[block].terminator, structure.constructs[block], &labels);
                 let label = Instruction::new(Op::Label, None, Some(labels[block]), vec![]);
                 written.push(std::iter::once(label).chain(self.out.code.drain(..)).collect::<Vec<_>>());

@@ -13,16 +13,25 @@ pub struct State<'a> {
     arrays: &'a [Array],
     /// For each array, its variable, or for physical memory its block's pointer type. Zero until it is used.
     declared: Vec<Word>,
-    /// In a shader that keeps values in private memory, the pointers there at constant indices. Each may have hundreds of uses.
-    cells: Option<FxHashMap<(u32, Value), Word>>,
+    /// Only in a shader that keeps values in private memory, and so is large.
+    pub pointers: Option<KnownPointers>,
     /// The fence flags of all that the kernel synchronises.
     pub fenced: u64,
     has_volatile: bool,
 }
 
+/// By array and index.
+#[derive(Default)]
+pub struct KnownPointers {
+    /// To private elements at constant indices, which may have hundreds of uses. They are made in the first block.
+    fixed: FxHashMap<(u32, Value), Word>,
+    pub in_block: FxHashMap<(u32, Value), Word>,
+}
+
 impl<'a> State<'a> {
     pub fn new(function: &Function, arrays: &'a [Array]) -> Self {
-        let mut state = Self { arrays, declared: vec![0; arrays.len()], cells: None, fenced: 0, has_volatile: false };
+        let mut state =
+            Self { arrays, declared: vec![0; arrays.len()], pointers: None, fenced: 0, has_volatile: false };
         for inst in function.instructions().map(|value| &function[value]) {
             match inst.op {
                 clvk_ir::Op::Fence => state.fenced |= fence_flags(function, inst.args[0]),
@@ -34,7 +43,7 @@ impl<'a> State<'a> {
                     let array = arrays[access.array as usize];
                     state.has_volatile |= array.is_buffer();
                     if let Storage::Private { .. } = array.storage {
-                        state.cells.get_or_insert_default();
+                        state.pointers.get_or_insert_default();
                     }
                 }
                 _ => {}
@@ -130,9 +139,11 @@ impl Emitter<'_> {
         if self.memory.declared[number] == 0 {
             self.memory.declared[number] = self.declare(array);
         }
-        let is_cell = matches!(array.storage, Storage::Private { .. }) && self.function.as_constant(index).is_some();
-        let cell = (access.array, index);
-        if let Some(&pointer) = self.memory.cells.as_ref().and_then(|cells| cells.get(&cell)) {
+        let is_fixed = matches!(array.storage, Storage::Private { .. }) && self.function.as_constant(index).is_some();
+        let key = (access.array, index);
+        if let Some(&pointer) =
+            self.memory.pointers.as_ref().and_then(|it| it.fixed.get(&key).or(it.in_block.get(&key)))
+        {
             return (array, pointer);
         }
         let (declared, is_pair, index) =
@@ -152,9 +163,13 @@ impl Emitter<'_> {
         let element = self.out.ty(array.element);
         let pointer_type = self.out.pointer_type(self.class(array.storage), element);
         let pointer = self.out.typed(Op::AccessChain, pointer_type, chain);
-        if let Some(cells) = self.memory.cells.as_mut().filter(|_| is_cell) {
-            self.out.prologue.extend(self.out.code.pop());
-            cells.insert(cell, pointer);
+        match &mut self.memory.pointers {
+            Some(known) if is_fixed => {
+                self.out.prologue.extend(self.out.code.pop());
+                known.fixed.insert(key, pointer);
+            }
+            Some(known) => _ = known.in_block.insert(key, pointer),
+            None => {}
         }
         (array, pointer)
     }

@@ -22,6 +22,8 @@ struct Paging<'l, 'a> {
     layout: &'l mut Layout<'a>,
     operands: &'l mut Table<MemoryOperand>,
     last_page: Value,
+    /// What the table gives for a page that has no buffer.
+    stray_start: Value,
     /// The private word that holds a stray access's page until the work-item ends. Reporting at once would take a branch.
     stray_page: ArrayAccess,
 }
@@ -30,11 +32,13 @@ pub fn run(function: &mut Function, layout: &mut Layout, operands: &mut Table<Me
     let leaders = leaders(function, layout, operands);
     // A smaller array would become a value, with a parameter at every merge.
     layout.arenas.push(Arena { space: Space::Private, bytes: 2 * SELECTED_BYTES, start: 0, overflow: None });
-    let stray_page = volatile(operands.number(word(Base::Arena(layout.arenas.len() as u32 - 1), 0)));
-    let mut paging = Paging { layout, operands, last_page: function.undef(Type::I32), stray_page };
+    let stray_page = volatile(operands.number(word(Base::Arena(layout.arenas.len() as u32 - 1))));
+    let unset = function.undef(Type::I32);
+    let mut paging = Paging { layout, operands, last_page: unset, stray_start: unset, stray_page };
     Builder::prepend(function, |builder| {
         let size = launch(builder, LaunchWord::Size(BufferSource::Pages));
-        let last = builder.alu_with(Alu::Sub, size, (pages::TABLE + 4).into());
+        let last = builder.alu_with(Alu::Sub, size, (pages::ZEROS + 4).into());
+        paging.stray_start = builder.alu_with(Alu::Sub, size, (pages::ZEROS - flat::PAGE).into());
         paging.last_page = builder.alu_with(Alu::UShr, last, 2);
         let operands = [0, NO_PAGE].map(|bits| builder.word(bits));
         builder.emit(Op::ArrayStore(stray_page), Type::VOID, &operands);
@@ -52,8 +56,8 @@ pub fn run(function: &mut Function, layout: &mut Layout, operands: &mut Table<Me
     }
 }
 
-fn word(base: Base, constant: u32) -> MemoryOperand {
-    MemoryOperand { base, unit: 4, constant: constant.into(), bytes: 4, align: 4, misalign: 0, proven: WIDEST }
+fn word(base: Base) -> MemoryOperand {
+    MemoryOperand { base, unit: 4, constant: 0, bytes: 4, align: 4, misalign: 0, proven: WIDEST }
 }
 
 /// Whether the access would otherwise branch among buffers.
@@ -105,14 +109,14 @@ impl Paging<'_, '_> {
         let address = builder.alu_with(Alu::Add, pointer, operand.constant as u64);
         let page = builder.alu_with(Alu::UShr, address, flat::PAGE.ilog2().into());
         let row = builder.alu(Alu::UMin, &[page, self.last_page]);
-        let table = self.operands.number(word(PAGES, pages::TABLE));
+        let table = self.operands.number(word(PAGES));
         let start = builder.emit(
             Op::ArrayLoad(ArrayAccess { array: table, volatile: false, invariant: true }),
             Type::I32,
             &[row],
         );
         if matches!(operand.base, Base::Flat { is_open: true, .. }) {
-            let (strays, zero) = (builder.compare_with(Compare::Eq, start, pages::STRAY.into()), builder.word(0));
+            let (strays, zero) = (builder.compare(Compare::Eq, start, self.stray_start), builder.word(0));
             let earlier = builder.emit(Op::ArrayLoad(self.stray_page), Type::I32, &[zero]);
             let latest = builder.select(strays, page, earlier);
             builder.emit(Op::ArrayStore(self.stray_page), Type::VOID, &[zero, latest]);
@@ -154,7 +158,7 @@ impl Paging<'_, '_> {
     /// Ends each work-item that strayed with an access that has no candidates, which is reported.
     fn report_strays(&mut self, function: &mut Function) {
         let nowhere = Base::Flat { candidates: self.layout.candidates.number(Vec::new()), is_open: true };
-        let nowhere = volatile(self.operands.number(MemoryOperand { unit: 1, ..word(nowhere, 0) }));
+        let nowhere = volatile(self.operands.number(MemoryOperand { unit: 1, ..word(nowhere) }));
         for block in function.reverse_postorder() {
             if let Terminator::Return(_) = function[block].terminator {
                 let builder = &mut Builder::new(function, block);
