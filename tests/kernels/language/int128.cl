@@ -31,3 +31,10 @@ kernel void floats(CHECKS) {
     CHECK((float)-(__int128)HIDDEN(0, 3) == -3 && HIDDEN(0, 3) * 0.5f == 1.5f);
     CHECK((__int128)OPAQUE(-0x1.8p100f) == -(__int128)WIDE(3ul << 35, 0) && (u128)OPAQUE(2.9f) == 2);
 }
+
+kernel void subscripts_and_vectors(CHECKS) {
+    int table[] = {10, 11, 12};
+    __int128 two = HIDDEN(0, 2);
+    CHECK(table[two] == 12 && (table + 2)[-two] == 10 && (int4)(5, 6, 7, 8)[two] == 7);
+    CHECK(all((uint4)HIDDEN(9, 0x100000005) == 5) && all((float2)HIDDEN(1, 0) == 0x1p64f));
+}

@@ -128,6 +128,7 @@ impl Checker<'_> {
 
     pub fn subscript(&mut self, base: ExprId, index: ExprId, span: Span) -> ExprId {
         let index = self.rvalue(index);
+        let index = if self.ty(index).is_int128() { self.convert(index, Scalar::Long) } else { index };
         let base_type = self.ty(base);
         let literal = match self.program[index].kind {
             ExprKind::Constant(_) => self.program.integer(index),

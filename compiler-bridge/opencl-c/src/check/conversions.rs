@@ -109,7 +109,7 @@ impl Checker<'_> {
             },
             (Kind::Int128 { .. } | Kind::Number(_, 1), Kind::Int128 { .. } | Kind::Number(_, 1)) => Fit::Conversion,
             (Kind::Number(from, 1), Kind::Number(to, _)) if from == to => Fit::Splat,
-            (Kind::Number(_, 1), Kind::Number(..)) => Fit::ConvertedSplat,
+            (Kind::Int128 { .. } | Kind::Number(_, 1), Kind::Number(..)) => Fit::ConvertedSplat,
             (_, Kind::Pointer(_) | Kind::Event) if self.is_null(value) => Fit::Conversion,
             (Kind::Pointer(_), Kind::Pointer(_)) => self.pointer_fit(from, to),
             (Kind::Pointer(_), Kind::Number(Scalar::Bool, 1)) => Fit::Conversion,
