@@ -53,6 +53,12 @@ pub fn renamed(name: &str) -> Option<String> {
             _ => format!("atomic_{operation}_explicit"),
         });
     }
+    if name.starts_with("__sync_") {
+        return ["_1", "_2", "_4", "_8"].iter().find_map(|bytes| name.strip_suffix(bytes)).map(String::from);
+    }
+    if let Some(direction @ ("" | "r")) = name.strip_prefix("__builtin_").and_then(|it| it.strip_suffix("index")) {
+        return Some(format!("__builtin_str{direction}chr"));
+    }
     Some(match name.strip_prefix("__builtin_elementwise_")? {
         "bitreverse" => "bit_reverse".into(),
         "maxnum" | "minnum" => format!("f{}", &name[name.len() - 6..name.len() - 3]),

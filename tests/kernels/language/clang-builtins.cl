@@ -72,3 +72,11 @@ kernel void newer_built_ins(CHECKS, global atomic_float *total) {
     atomic_fetch_add_explicit(total, (float)get_local_linear_id(), memory_order_relaxed, memory_scope_device);
     CHECK((atomic_flag)0.5f == 0.5f && get_enqueued_local_size(0u) == 77);
 }
+
+kernel void other_spellings(CHECKS) {
+    local uint counter;
+    char text[] = "abcab";
+    counter = 5;
+    CHECK(__sync_fetch_and_add_4(&counter, 2) == 5 && __sync_val_compare_and_swap_4(&counter, 7, 1) == 7 && counter == 1);
+    CHECK(__builtin_index(text, OPAQUE('b')) == text + 1 && __builtin_rindex(text, OPAQUE('b')) == text + 4);
+}
