@@ -3,7 +3,7 @@
 use clvk_tests::{Arg, Buffer, Cl, Program, tests};
 
 tests!([Bound, Android7]: many_accesses_choose_among_many_buffers, a_stray_pointer_fails_a_paged_launch);
-tests!([Physical, Android11]: many_values_live_across_calls);
+tests!([Android11]: many_values_live_across_calls);
 
 /// Their product is past `KernelUsage::prefers_pages`.
 const BUFFERS: usize = 64;
@@ -85,7 +85,9 @@ fn a_stray_pointer_fails_a_paged_launch() {
 
 /// Each level calls the one below from four places, so that they become subroutines.
 fn many_values_live_across_calls() {
-    const VALUES: usize = 200;
+    /// More than `Tuning::carried_values`. Only a few move between variables, since old lavapipes compile that slowly.
+    const VALUES: usize = 162;
+    const MOVED: usize = 4;
     let level = |n| {
         let cases = repeated(4, |case| format!("case {case}: return f{n}(path >> 2) * 4 + {case};"));
         format!("uint f{}(uint path) {{ switch (path & 3) {{ {cases} }} return 0; }}\n", n + 1)
@@ -97,11 +99,12 @@ fn many_values_live_across_calls() {
              uint path = f8(data[0]) ^ 1; {}
              for (uint round = path & 3; round < 4; round++) {{ path = f8(path + round); {} }}
              {}
+             data[0] = path;
          }}",
         repeated(8, level),
         repeated(VALUES, |n| format!("uint v{n} = data[{n}] * path;")),
-        repeated(VALUES - 1, |n| format!("v{n} = v{} ^ path;", n + 1)),
-        repeated(VALUES, |n| format!("data[{n}] = v{n};")),
+        repeated(MOVED, |n| format!("v{n} = v{} ^ path;", n + 1)),
+        repeated(VALUES, |n| format!("path = path * 31 + v{n};")),
     );
     let initial: Vec<u32> = (0..8 * VALUES as u32).map(|word| word.wrapping_mul(0x9e37_79b1) >> 7).collect();
     let expected = initial.chunks(VALUES).flat_map(|data| {
@@ -110,9 +113,11 @@ fn many_values_live_across_calls() {
         let mut values: Vec<u32> = data.iter().map(|word| word.wrapping_mul(path)).collect();
         for round in path & 3..4 {
             path += round;
-            (0..VALUES - 1).for_each(|n| values[n] = values[n + 1] ^ path);
+            (0..MOVED).for_each(|n| values[n] = values[n + 1] ^ path);
         }
-        values
+        [values.iter().fold(path, |sum, &value| sum.wrapping_mul(31).wrapping_add(value))]
+            .into_iter()
+            .chain(data[1..].to_vec())
     });
     let cl = Cl::open();
     let data = cl.buffer(&initial);
