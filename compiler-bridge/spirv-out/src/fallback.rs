@@ -19,6 +19,7 @@ impl Backend {
         let needs = KernelUsage {
             instructions: planned.instructions,
             cost: planned.cost,
+            buffer_choices: planned.buffer_choices,
             streams: planned.streams,
             traffic: planned.traffic,
             offset_arguments: planned.offset_arguments.clone(),

@@ -126,8 +126,8 @@ impl Backend {
         let is_soft = |function: &Function| soft_doubles::is_needed(function, &self.target);
         let expects_soft = self.target.float64.is_none() && clvk_passes::reached(&self.module, kernel).any(is_soft);
         let soft = expects_soft.then(|| inline(soft_doubles::tuning(tuning))).transpose()?.filter(is_soft);
-        let has_soft_doubles = soft.is_some();
         let mut function = soft.map_or_else(|| inline(tuning), Ok)?;
+        let has_soft_doubles = expects_soft && is_soft(&function);
         if self.target.presented_family == GpuFamily::Adreno && lower::written_constants::privatise(&mut function)? {
             clvk_passes::optimise(&mut function, &self.module, &tuning);
         }
