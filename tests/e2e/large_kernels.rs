@@ -7,7 +7,7 @@ tests!([Android11]: many_values_live_across_calls);
 
 /// Their product is past `KernelUsage::prefers_pages`.
 const BUFFERS: usize = 64;
-const STEPS: usize = 130;
+const STEPS: usize = 80;
 /// Each buffer ends in its second page.
 const WORDS: usize = 1100;
 

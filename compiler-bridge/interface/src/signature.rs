@@ -237,9 +237,9 @@ impl KernelUsage {
         if self.uses_group_scratch || self.exchanges_values { totals + tables + 128 } else { 0 }
     }
 
-    /// Whether `Variant::pages` is worth having: a branch for each choice would take about a megabyte of SPIR-V.
+    /// Whether `Variant::pages` is worth having: a branch for each choice would take about 2 MB of SPIR-V.
     pub fn prefers_pages(&self) -> bool {
-        self.buffer_choices >= 8192
+        self.buffer_choices >= 4096
     }
 
     /// Whether `Variant::binds_buffers` is worth setting where the buffers allow it.
