@@ -129,7 +129,12 @@ fn required_formats_are_written_and_read() {
 
 fn every_listed_format_can_be_made() {
     let cl = Cl::open();
-    for image_type in [CL_MEM_OBJECT_IMAGE1D_ARRAY, CL_MEM_OBJECT_IMAGE2D, CL_MEM_OBJECT_IMAGE3D] {
+    let texels = cl.buffer(&[0_u32; 8]);
+    let types =
+        [CL_MEM_OBJECT_IMAGE1D_BUFFER, CL_MEM_OBJECT_IMAGE1D_ARRAY, CL_MEM_OBJECT_IMAGE2D, CL_MEM_OBJECT_IMAGE3D];
+    for image_type in types {
+        let buffer = if image_type == CL_MEM_OBJECT_IMAGE1D_BUFFER { texels.raw() } else { std::ptr::null_mut() };
+        let shape = cl_image_desc { buffer, ..Image::shape(image_type, [2; 3]) };
         for flags in [CL_MEM_READ_ONLY, CL_MEM_WRITE_ONLY] {
             let (mut formats, mut count) = ([[0u32; 2]; 256], 0);
             let (context, list) = (cl.context.raw(), formats.as_mut_ptr().cast());
@@ -137,7 +142,7 @@ fn every_listed_format_can_be_made() {
             let formats = &formats[..count as usize];
             assert!(formats.contains(&[CL_RGBA, CL_UNORM_INT16]));
             for &[order, data_type] in formats {
-                cl.try_blank_image(flags, (order, data_type), &Image::shape(image_type, [2; 3])).unwrap();
+                cl.try_blank_image(flags, (order, data_type), &shape).unwrap();
             }
         }
     }
