@@ -2,7 +2,7 @@
 
 mod parse;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::error::Error;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -19,15 +19,20 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     items.sort_by(|a, b| a.name.cmp(&b.name));
 
-    let (mut out, mut texts) = (String::new(), Texts::default());
+    let (mut out, mut tables) = (String::new(), Tables::default());
     for (table, is_family) in [("NAMED", false), ("FAMILIES", true)] {
         writeln!(out, "static {table}: &[Item] = &[")?;
         for item in items.iter().filter(|item| item.name.contains('$') == is_family) {
-            writeln!(out, "{},", literal(item, &mut texts))?;
+            writeln!(out, "{},", tables.item(item))?;
         }
         writeln!(out, "];")?;
     }
-    writeln!(out, "static TEXTS: &str = {:?};", texts.all)?;
+    writeln!(out, "static TEXTS: &str = {:?};", tables.texts)?;
+    writeln!(out, "static SECTIONS: &[Section] = &[{}];", tables.sections.join(",\n"))?;
+    for (element, literals) in &tables.lists {
+        writeln!(out, "impl Element for {element} {{ fn table() -> &'static [Self] {{")?;
+        writeln!(out, "static TABLE: &[{element}] = &[{}]; TABLE }} }}", literals.join(",\n"))?;
+    }
     Ok(fs::write(PathBuf::from(env::var("OUT_DIR")?).join("index.rs"), out)?)
 }
 
@@ -45,45 +50,67 @@ fn sources(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-/// The strings that items name by their place.
+/// What items name by its position, as Rust literals. Equal things are kept once.
 #[derive(Default)]
-struct Texts {
-    all: String,
-    starts: HashMap<String, usize>,
+struct Tables {
+    texts: String,
+    text_starts: HashMap<String, usize>,
+    sections: Vec<String>,
+    /// By the type of their elements.
+    lists: BTreeMap<&'static str, Vec<String>>,
 }
 
-impl Texts {
-    fn literal(&mut self, text: &str) -> String {
-        let start = *self.starts.entry(text.into()).or_insert_with(|| {
-            self.all.push_str(text);
-            self.all.len() - text.len()
+impl Tables {
+    fn item(&mut self, item: &Item) -> String {
+        let Item { name, is_table, result, text, file, line, .. } = item;
+        let stem = name.split('$').next().unwrap_or_default();
+        let [name, stem, result, text] = [name, stem, result, text].map(|text| self.text(text));
+        let parameters = self.list("Parameter", &item.parameters, |tables, (spelling, shared)| {
+            format!("Parameter {{ spelling: {}, shared: {shared} }}", tables.text(spelling))
+        });
+        let section = self.section(&item.section, file);
+        format!(
+            "Item {{ name: {name}, stem: {stem}, is_table: {is_table}, result: {result}, parameters: {parameters}, \
+             text: {text}, section: {section}, line: {line} }}"
+        )
+    }
+
+    fn section(&mut self, Section { loops, conditions, lanes, may_flush }: &Section, file: &str) -> usize {
+        let loops = self.list("Loop", loops, |tables, each| {
+            let rows = tables.list("List<Text>", &each.rows, |tables, row| tables.text_list(row));
+            format!("Loop {{ variables: {}, rows: {rows} }}", tables.text_list(&each.variables))
+        });
+        let (conditions, file) = (self.text_list(conditions), self.text(file));
+        let literal = format!(
+            "Section {{ loops: {loops}, conditions: {conditions}, lanes: Lanes::{lanes:?}, file: {file}, \
+             may_flush: {may_flush} }}"
+        );
+        find_or_append(&mut self.sections, &[literal])
+    }
+
+    fn text(&mut self, text: &str) -> String {
+        let start = *self.text_starts.entry(text.into()).or_insert_with(|| {
+            self.texts.push_str(text);
+            self.texts.len() - text.len()
         });
         format!("Text({start}, {})", start + text.len())
     }
+
+    fn text_list(&mut self, texts: &[String]) -> String {
+        self.list("Text", texts, |tables, text| tables.text(text))
+    }
+
+    fn list<T>(&mut self, element: &'static str, values: &[T], literal: impl Fn(&mut Self, &T) -> String) -> String {
+        let literals: Vec<_> = values.iter().map(|value| literal(self, value)).collect();
+        let start = find_or_append(self.lists.entry(element).or_default(), &literals);
+        format!("List({start}, {}, PhantomData)", start + literals.len())
+    }
 }
 
-fn literal(item: &Item, texts: &mut Texts) -> String {
-    let Item { name, is_table, result, text, file, line, .. } = item;
-    let Section { conditions, lanes, may_flush, .. } = &item.section;
-    let stem = name.split('$').next().unwrap_or_default();
-    let [name, stem, result, text] = [name, stem, result, text].map(|text| texts.literal(text));
-    let parameters = slice(&item.parameters, |(spelling, shared)| {
-        format!("Parameter {{ spelling: {}, shared: {shared} }}", texts.literal(spelling))
-    });
-    let loops = slice(&item.section.loops, |each| {
-        format!("Loop {{ variables: &{:?}, rows: {} }}", each.variables, slice(&each.rows, |row| format!("&{row:?}")))
-    });
-    // The compiler keeps one copy of equal sections.
-    let section = format!(
-        "&Section {{ loops: {loops}, conditions: &{conditions:?}, lanes: Lanes::{lanes:?}, file: {file:?}, \
-         may_flush: {may_flush} }}"
-    );
-    format!(
-        "Item {{ name: {name}, stem: {stem}, is_table: {is_table}, result: {result}, parameters: {parameters}, \
-         text: {text}, section: {section}, line: {line} }}"
-    )
-}
-
-fn slice<T>(elements: &[T], literal: impl FnMut(&T) -> String) -> String {
-    format!("&[{}]", elements.iter().map(literal).collect::<Vec<_>>().join(", "))
+/// Where `run` starts in `table`.
+fn find_or_append(table: &mut Vec<String>, run: &[String]) -> usize {
+    (0..table.len()).find(|&start| table[start..].starts_with(run)).unwrap_or_else(|| {
+        table.extend_from_slice(run);
+        table.len() - run.len()
+    })
 }

@@ -1,4 +1,9 @@
 //! The table of definitions that the build script makes from `library/`.
+//!
+//! It holds positions and no pointers, since a pointer needs a relocation, which is larger than most of what it points at.
+
+use std::marker::PhantomData;
+use std::ops::Deref;
 
 /// A top-level definition. Its strings may hold template variables.
 #[derive(Debug, PartialEq, Eq)]
@@ -8,31 +13,55 @@ pub struct Item {
     pub stem: Text,
     pub is_table: bool,
     pub result: Text,
-    pub parameters: &'static [Parameter],
+    pub parameters: List<Parameter>,
     pub text: Text,
-    pub section: &'static Section,
+    /// The position of its section in `SECTIONS`.
+    section: u16,
     pub line: u32,
+}
+
+impl Item {
+    pub fn section(&self) -> &'static Section {
+        &SECTIONS[usize::from(self.section)]
+    }
 }
 
 /// What the items under one heading share.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Section {
-    pub loops: &'static [Loop],
-    pub conditions: &'static [&'static str],
+    pub loops: List<Loop>,
+    pub conditions: List<Text>,
     pub lanes: Lanes,
     pub may_flush: bool,
-    pub file: &'static str,
+    pub file: Text,
 }
 
-/// The start and end of a string in `TEXTS`. A pointer would need a relocation, which is larger than most strings.
+/// The start and end of a string in `TEXTS`.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Text(u32, u32);
 
-impl std::ops::Deref for Text {
+impl Deref for Text {
     type Target = str;
 
     fn deref(&self) -> &str {
         &TEXTS[self.0 as usize..self.1 as usize]
+    }
+}
+
+/// The start and end of a slice of its element type's table.
+#[derive(Debug, PartialEq, Eq)]
+pub struct List<T>(u16, u16, PhantomData<T>);
+
+/// A type whose lists all lie in one table.
+pub trait Element: Sized + 'static {
+    fn table() -> &'static [Self];
+}
+
+impl<T: Element> Deref for List<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        &T::table()[self.0.into()..self.1.into()]
     }
 }
 
@@ -46,8 +75,8 @@ pub struct Parameter {
 /// One `@for` line. Each row has a value for each variable.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Loop {
-    pub variables: &'static [&'static str],
-    pub rows: &'static [&'static [&'static str]],
+    pub variables: List<Text>,
+    pub rows: List<List<Text>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,7 +86,7 @@ pub enum Lanes {
     Mask,
 }
 
-// Defines `NAMED`, sorted by name, `FAMILIES`, whose names hold variables, and `TEXTS`.
+// Defines `NAMED`, sorted by name, `FAMILIES`, whose names hold variables, `SECTIONS`, `TEXTS`, and each `Element`'s table.
 include!(concat!(env!("OUT_DIR"), "/index.rs"));
 
 /// The items that have this name or whose family may.

@@ -20,7 +20,7 @@ impl Form {
 
 /// Every form but the written one.
 pub fn derive(written: &Overload) -> impl Iterator<Item = Overload> {
-    let widths: &[u8] = if written.item.section.lanes == Lanes::AsWritten { &[] } else { &[1, 2, 3, 4, 8, 16] };
+    let widths: &[u8] = if written.item.section().lanes == Lanes::AsWritten { &[] } else { &[1, 2, 3, 4, 8, 16] };
     let has_shared = written.item.parameters.iter().any(|parameter| parameter.shared);
     let spaces: &[Space] = match written.parameters.iter().any(|ty| ty.pointer.is_some()) {
         true => &[Space::Private, Space::Local, Space::Global, Space::Generic],
@@ -41,11 +41,11 @@ fn with_lanes(base: Base, lanes: u8) -> Base {
 }
 
 fn in_form(written: &Overload, form: Form) -> Overload {
-    let parameters = written.parameters.iter().zip(written.item.parameters).map(|(ty, parameter)| Type {
+    let parameters = written.parameters.iter().zip(&*written.item.parameters).map(|(ty, parameter)| Type {
         base: with_lanes(ty.base, if form.shares && parameter.shared { 1 } else { form.lanes }),
         pointer: ty.pointer.map(|pointer| Pointer { space: form.space, ..pointer }),
     });
-    let result = match (written.item.section.lanes, written.parameters[0].base) {
+    let result = match (written.item.section().lanes, written.parameters[0].base) {
         (Lanes::Mask, Base::Number(first, _)) => Base::Number(first.mask(), form.lanes),
         _ => with_lanes(written.result.base, form.lanes),
     };
@@ -65,7 +65,7 @@ pub fn source(overload: &Overload) -> String {
         push(&mut text, format_args!(" {} {variables};", with_lanes(ty.base, 1)));
         push(&mut stores, format_args!(" *p{index} = ({})({variables});", ty.base));
     }
-    let negation = if item.section.lanes == Lanes::Mask { "-" } else { "" };
+    let negation = if item.section().lanes == Lanes::Mask { "-" } else { "" };
     let calls = lanes.map(|lane| {
         let arguments = parameters.iter().enumerate().map(|(index, ty)| match ty.base {
             _ if ty.pointer.is_some() => format!("&p{index}_{lane}"),

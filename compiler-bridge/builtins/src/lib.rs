@@ -35,7 +35,7 @@ pub struct Overload {
 impl Overload {
     /// Whether its own operations may flush double-precision denormals.
     pub fn may_flush(&self) -> bool {
-        self.item.section.may_flush
+        self.item.section().may_flush
     }
 }
 
@@ -73,7 +73,7 @@ impl Library {
         for item in index::candidates(name).filter(|item| !item.is_table) {
             for bindings in Bindings::matching(item, name) {
                 if !item
-                    .section
+                    .section()
                     .conditions
                     .iter()
                     .all(|condition| self.environment.holds(&bindings.expand(item, condition)))
@@ -98,7 +98,7 @@ impl Library {
             Form::WRITTEN => overload.bindings.expand(item, &item.text).into_owned(),
             _ => lanewise::source(overload),
         };
-        Definition { text: self.environment.settle_fma(text), file: item.section.file, line: item.line }
+        Definition { text: self.environment.settle_fma(text), file: &item.section().file, line: item.line }
     }
 
     /// The declaration of a `constant` variable that library code names.
@@ -106,7 +106,7 @@ impl Library {
         let item = index::candidates(name).find(|item| item.is_table && *item.name == *name)?;
         Some(Definition {
             text: self.environment.settle_fma(item.text.to_string()),
-            file: item.section.file,
+            file: &item.section().file,
             line: item.line,
         })
     }

@@ -17,7 +17,7 @@ impl Bindings {
     pub fn matching(item: &Item, name: &str) -> Vec<Self> {
         let mut found = Vec::new();
         Self::default().match_name(item, &item.name, name, &mut found);
-        (0..item.section.loops.len()).fold(found, |found, index| Self::choose(found, item, index))
+        (0..item.section().loops.len()).fold(found, |found, index| Self::choose(found, item, index))
     }
 
     pub fn names(item: &Item) -> impl Iterator<Item = String> {
@@ -32,7 +32,7 @@ impl Bindings {
 
     /// These bindings with each row of a loop, unless one is chosen already.
     fn choices(self, item: &Item, index: usize) -> impl Iterator<Item = Self> + use<> {
-        let rows = self.0[index].map_or(0..item.section.loops[index].rows.len() as u8, |row| row..row + 1);
+        let rows = self.0[index].map_or(0..item.section().loops[index].rows.len() as u8, |row| row..row + 1);
         rows.map(move |row| {
             let mut bindings = self;
             bindings.0[index] = Some(row);
@@ -59,7 +59,7 @@ impl Bindings {
     }
 
     fn value_at(self, item: &Item, (index, column): (usize, usize)) -> &'static str {
-        item.section.loops[index].rows[usize::from(self.0[index].expect("a row is chosen before its use"))][column]
+        &item.section().loops[index].rows[usize::from(self.0[index].expect("a row is chosen before its use"))][column]
     }
 
     pub fn expand<'a>(self, item: &Item, text: &'a str) -> Cow<'a, str> {
@@ -118,7 +118,7 @@ fn split_variable(text: &str) -> (&str, &str) {
 
 /// The loop and column of a variable.
 fn locate(item: &Item, variable: &str) -> (usize, usize) {
-    let columns = item.section.loops.iter().map(|each| each.variables.iter().position(|name| *name == variable));
+    let columns = item.section().loops.iter().map(|each| each.variables.iter().position(|name| **name == *variable));
     columns.enumerate().find_map(|(index, column)| Some((index, column?))).expect("the build checks variables")
 }
 
