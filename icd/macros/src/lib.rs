@@ -40,7 +40,7 @@ fn stub(name: &Ident, function: &ItemFn) -> TokenStream {
             None => quote!(#(#parts)*),
         };
         if split(rust_type).0 == "Handle" {
-            context.get_or_insert_with(|| quote!(#argument.context()));
+            context.get_or_insert_with(|| quote!(Some(#argument.of_any_kind())));
         }
         arguments.push(argument);
     }
@@ -75,7 +75,7 @@ fn stub(name: &Ident, function: &ItemFn) -> TokenStream {
         pub unsafe extern "C" fn #name(#(#names: #types),*) #c_result {
             // The application promises that each argument is what the specification asks for.
             unsafe {
-                let result = crate::boundary::call(#text, || #body(#(#arguments),*), || #context);
+                let result = crate::boundary::call(#text, || #body(#(#arguments),*), #context);
                 #convert
             }
         }

@@ -226,7 +226,7 @@ fn link_program(
     let codes = Codes { bad_options: CL_INVALID_LINKER_OPTIONS, failed: CL_LINK_PROGRAM_FAILURE };
     let code = match conclude(&program, outcome, None, codes) {
         Ok(()) => CL_SUCCESS,
-        Err(error) if error.code() == CL_LINK_PROGRAM_FAILURE => error.report("clLinkProgram", || None),
+        Err(error) if error.code() == CL_LINK_PROGRAM_FAILURE => error.report("clLinkProgram", None),
         Err(error) => return Err(error),
     };
     // The callback may release the program, so the application must own it by then.

@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use opencl_sys::{CL_OUT_OF_RESOURCES, cl_int};
 
+use super::AnyHandle;
+
 pub type Result<T = (), E = Error> = std::result::Result<T, E>;
 
 /// Hears why calls fail: a context, which tells the application's callback.
@@ -49,15 +51,11 @@ impl Error {
         self
     }
 
-    /// Tells the log and the context's callback, and gives the code. `find_context` serves if none was named.
+    /// Tells the log and the context's callback, and gives the code. The context of `handle` serves if none was named.
     #[cold]
-    pub fn report(self, function: &str, find_context: impl FnOnce() -> Option<Arc<dyn Listener>>) -> cl_int {
-        self.report_to(function, self.0.context.clone().or_else(find_context))
-    }
-
-    #[inline(never)]
-    fn report_to(&self, function: &str, context: Option<Arc<dyn Listener>>) -> cl_int {
-        let Failure { code, ref reason, .. } = *self.0;
+    pub fn report(self, function: &str, handle: Option<AnyHandle>) -> cl_int {
+        let Failure { code, reason, context } = *self.0;
+        let context = context.or_else(|| handle?.context());
         let message = format!("{function} failed ({code}): {reason}");
         log::error!("{message}");
         if let Some(context) = context {

@@ -9,7 +9,7 @@ use std::sync::{Arc, Weak};
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::{CL_INVALID_VALUE, cl_int, cl_uint};
 
-use super::{Listener, Result, array, ensure, error};
+use super::{Error, Listener, Result, array, ensure, error};
 
 /// The values are unlikely to be found in memory that is not a live object.
 #[derive(Clone, Copy)]
@@ -151,8 +151,10 @@ impl<T: Kind> Handle<T> {
         unsafe { check(self.name, self.pointer) }
     }
 
-    pub fn context(&self) -> Option<Arc<dyn Listener>> {
-        T::context(self.get().ok()?)
+    pub fn of_any_kind(self) -> AnyHandle {
+        // SAFETY: `AnyHandle` passes only this pointer, for which the promise to `from_c` holds.
+        let context = |pointer| T::context(unsafe { check("", pointer) }.ok()?);
+        AnyHandle { pointer: self.pointer, context }
     }
 
     pub fn retain(self) -> Result {
@@ -170,6 +172,18 @@ impl<T: Kind> Handle<T> {
     }
 }
 
+/// A [`Handle`] that can only name its context.
+pub struct AnyHandle {
+    pointer: *mut c_void,
+    context: fn(*mut c_void) -> Option<Arc<dyn Listener>>,
+}
+
+impl AnyHandle {
+    pub fn context(self) -> Option<Arc<dyn Listener>> {
+        (self.context)(self.pointer)
+    }
+}
+
 /// # Safety
 /// `pointer` is null or a handle of any kind that lives for `'a`.
 #[inline]
@@ -180,7 +194,13 @@ unsafe fn check<'a, T: Kind>(name: &str, pointer: *mut c_void) -> Result<&'a Obj
         // SAFETY: only a live `Object<T>` has this tag.
         return Ok(unsafe { &*pointer.cast() });
     }
-    Err(error!(T::INVALID, "{name} ({pointer:?}) is not a valid {}", T::NAME))
+    Err(invalid::<T>(name, pointer))
+}
+
+#[cold]
+#[inline(never)]
+fn invalid<T: Kind>(name: &str, pointer: *mut c_void) -> Error {
+    error!(T::INVALID, "{name} ({pointer:?}) is not a valid {}", T::NAME)
 }
 
 /// A list that is usually short enough to need no allocation.

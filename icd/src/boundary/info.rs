@@ -1,6 +1,7 @@
 //! The one writer that answers every `clGet*Info` query.
 
 use std::ffi::c_void;
+use std::mem::MaybeUninit;
 
 use opencl_sys::{CL_INVALID_VALUE, cl_bool, cl_int, cl_uint, cl_ulong};
 
@@ -35,9 +36,16 @@ impl Info {
     }
 
     pub fn list<T: Copy>(self, values: &[T]) -> Result {
-        if let Some(place) = self.reserve(size_of_val(values))? {
+        // SAFETY: any memory may be read as `MaybeUninit` bytes.
+        self.bytes(unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) })
+    }
+
+    /// Hundreds of queries end here, and a copy in each would swell the library.
+    #[inline(never)]
+    fn bytes(self, bytes: &[MaybeUninit<u8>]) -> Result {
+        if let Some(place) = self.reserve(bytes.len())? {
             // SAFETY: `reserve` checked the capacity. Copying bytes needs no alignment.
-            unsafe { place.copy_from_nonoverlapping(values.as_ptr().cast(), size_of_val(values)) };
+            unsafe { place.copy_from_nonoverlapping(bytes.as_ptr().cast(), bytes.len()) };
         }
         Ok(())
     }
@@ -73,7 +81,12 @@ impl Info {
     }
 
     pub fn text(self, text: impl AsRef<[u8]>) -> Result {
-        self.list(&[text.as_ref(), b"\0"].concat())
+        self.terminated(text.as_ref())
+    }
+
+    #[inline(never)]
+    fn terminated(self, text: &[u8]) -> Result {
+        self.list(&[text, b"\0"].concat())
     }
 
     pub fn pointer(self, pointer: *mut c_void) -> Result {

@@ -7,7 +7,6 @@ mod parameters;
 
 use std::ffi::c_void;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use clvk_runtime::trace;
@@ -15,7 +14,7 @@ use opencl_sys::{CL_OUT_OF_RESOURCES, CL_SUCCESS, cl_int};
 
 pub use error::{Error, Listener, Result};
 pub(crate) use error::{bail, ensure, error};
-pub use handle::{Few, Handle, Handles, Kind, Object, Ref, Tag};
+pub use handle::{AnyHandle, Few, Handle, Handles, Kind, Object, Ref, Tag};
 pub use info::Info;
 pub use parameters::{Bytes, In, Notify, Out, OutList, Properties, Text, Triple, UserData, array, counted};
 
@@ -32,28 +31,30 @@ pub fn guard_process() {
     unsafe { libc::pthread_atfork(None, None, Some(mark_child)) };
 }
 
-/// Runs an entry point's body, and reports its error to the log and to the context that `context` finds.
+/// Runs an entry point's body, and reports its error to the log and to the context of the call's first handle.
 #[inline]
-pub fn call<T>(
-    name: &'static str,
-    body: impl FnOnce() -> Result<T>,
-    context: impl FnOnce() -> Option<Arc<dyn Listener>>,
-) -> Result<T, cl_int> {
+pub fn call<T>(name: &'static str, mut body: impl FnMut() -> Result<T>, first: Option<AnyHandle>) -> Result<T, cl_int> {
+    let mut value = None;
+    let code = guarded(name, &mut || body().map(|made| value = Some(made)), first);
+    value.ok_or(code)
+}
+
+/// One copy serves all entry points, which keeps the library small.
+#[inline(never)]
+fn guarded(name: &'static str, body: &mut dyn FnMut() -> Result, first: Option<AnyHandle>) -> cl_int {
     if FORKED.load(Ordering::Relaxed) {
-        return Err(refuse_in_child(name));
+        return error!(
+            CL_OUT_OF_RESOURCES,
+            "Vulkan does not survive fork(); start the process before OpenCL is first used"
+        )
+        .report(name, None);
     }
     let traced = || {
         let _span = trace::span(name);
         body()
     };
     let result = panic::catch_unwind(AssertUnwindSafe(traced)).unwrap_or_else(|panic| Err(Error::from_panic(panic)));
-    result.map_err(|error| error.report(name, context))
-}
-
-#[cold]
-fn refuse_in_child(name: &str) -> cl_int {
-    error!(CL_OUT_OF_RESOURCES, "Vulkan does not survive fork(); start the process before OpenCL is first used")
-        .report(name, || None)
+    result.map_or_else(|error| error.report(name, first), |()| CL_SUCCESS)
 }
 
 /// A pointer that is returned with no error code.

@@ -11,6 +11,8 @@ use opencl_sys::{CL_INVALID_VALUE, cl_int, cl_uint};
 
 use super::{Error, Result, ensure, error};
 
+#[cold]
+#[inline(never)]
 fn null(name: &str) -> Error {
     error!(CL_INVALID_VALUE, "{name} is null")
 }
