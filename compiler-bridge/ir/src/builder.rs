@@ -21,6 +21,12 @@ impl<'f> Builder<'f> {
     /// builder placed just before it. `Some` replaces the instruction, `None` keeps it. `rewrite` may add blocks: the
     /// rest of the old block then follows in the one where it leaves the builder.
     pub fn rewrite(function: &'f mut Function, mut rewrite: impl FnMut(&mut Self, Value) -> Option<Value>) {
+        Self::rewrite_with(function, &mut rewrite);
+    }
+
+    /// One copy of the walk serves every pass, which keeps the library small.
+    #[inline(never)]
+    fn rewrite_with(function: &'f mut Function, rewrite: &mut dyn FnMut(&mut Self, Value) -> Option<Value>) {
         let mut builder = Self::new(function, Block::from_u32(0));
         for block in builder.function.reverse_postorder() {
             builder.block = block;
@@ -38,6 +44,24 @@ impl<'f> Builder<'f> {
             builder.terminate(terminator);
         }
         builder.function.resolve_aliases();
+    }
+
+    /// Replaces each argument of each reachable edge by what `rewrite` gives for it. `rewrite` also gets the edge's
+    /// target and the argument's position, and a builder that is placed just before the edge's terminator.
+    pub fn rewrite_edge_args(
+        function: &mut Function,
+        mut rewrite: impl FnMut(&mut Builder, Block, usize, Value) -> Value,
+    ) {
+        for block in function.reverse_postorder() {
+            let mut terminator = std::mem::take(&mut function[block].terminator);
+            let mut builder = Builder::new(function, block);
+            for edge in terminator.edges_mut() {
+                for (position, arg) in edge.args.iter_mut().enumerate() {
+                    *arg = rewrite(&mut builder, edge.block, position, *arg);
+                }
+            }
+            builder.terminate(terminator);
+        }
     }
 
     /// Puts what `build` makes before the function's first instruction.

@@ -33,12 +33,12 @@ pub fn run(function: &mut Function) -> bool {
     for &value in &narrowed {
         function[value].ty = Type::I32;
     }
-    mend_operands(function, &cfg);
+    mend_operands(function);
     true
 }
 
 /// Operands get their users' width again, and a cast that no longer changes the width goes.
-fn mend_operands(function: &mut Function, cfg: &Cfg) {
+fn mend_operands(function: &mut Function) {
     Builder::rewrite(function, |builder, value| {
         let Inst { op, ty, .. } = builder.function[value];
         for position in 0..builder.function[value].args.len() {
@@ -53,16 +53,9 @@ fn mend_operands(function: &mut Function, cfg: &Cfg) {
         }
         None
     });
-    for &block in &cfg.order {
-        let mut terminator = std::mem::take(&mut function[block].terminator);
-        let mut builder = Builder::new(function, block);
-        for edge in terminator.edges_mut() {
-            for (position, arg) in edge.args.iter_mut().enumerate() {
-                *arg = builder.cast(Cast::Truncate, builder.ty(builder.function[edge.block].params[position]), *arg);
-            }
-        }
-        builder.terminate(terminator);
-    }
+    Builder::rewrite_edge_args(function, |builder, target, position, arg| {
+        builder.cast(Cast::Truncate, builder.ty(builder.function[target].params[position]), arg)
+    });
 }
 
 fn constant_operand(function: &Function, inst: &Inst) -> Option<u64> {

@@ -4,26 +4,17 @@
 //! Only a phi keeps a lane's value. Its optimiser drops a phi that has one input, so each such load is made under a test
 //! that always holds.
 
-use clvk_interface::LaunchWord;
 use clvk_ir::analysis::{Cfg, Dominators, Loops};
-use clvk_ir::{Builder, Compare, Effect, EntitySet, Function, Op, Terminator, Value};
+use clvk_ir::{Builder, Effect, EntitySet, Function, Op, Terminator, Value};
 
-use crate::branches::choose;
-use crate::launch::launch;
+use super::opt_barriers::behind_opaque_test;
 
 pub fn run(function: &mut Function) {
     clvk_passes::make_reducible(function);
     let sources = sources_of_results(function);
     Builder::rewrite(function, |builder, value| {
         let inst = sources.contains(value).then(|| builder.function[value].clone())?;
-        let always = |builder: &mut Builder, _| {
-            let zero = launch(builder, LaunchWord::Zero);
-            builder.compare_with(Compare::Eq, zero, 0)
-        };
-        Some(choose(builder, inst.ty, 2, always, |builder, arm| match arm {
-            0 => builder.push(inst.clone()),
-            _ => builder.function.undef(inst.ty),
-        }))
+        Some(behind_opaque_test(builder, inst.ty, true, |builder| builder.push(inst.clone())))
     });
 }
 

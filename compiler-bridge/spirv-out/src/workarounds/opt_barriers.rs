@@ -2,9 +2,10 @@
 
 use clvk_interface::LaunchWord;
 use clvk_ir::analysis::Cfg;
-use clvk_ir::{Alu, Builder, Cast, EntitySet, Function, Inst, Op, Scalar, Type, Value};
+use clvk_ir::{Alu, Builder, Cast, Compare, EntitySet, Function, Inst, Op, Scalar, Type, Value};
 
 use super::provable::source_of_size;
+use crate::branches::choose;
 use crate::launch::launch;
 use crate::lower::memory::Array;
 
@@ -19,6 +20,21 @@ pub fn opaque_apart(builder: &mut Builder, value: Value) -> Value {
     let (zero, one) = (launch(builder, LaunchWord::Zero), builder.constant(Type::I32, 1));
     let other_zero = builder.alu(Alu::UShr, &[zero, one]);
     mixed_with(builder, value, other_zero)
+}
+
+/// Puts what `build` makes behind a test that always `holds`, or never does, although the driver cannot know which. Gives
+/// its result, of type `ty`.
+pub fn behind_opaque_test(
+    builder: &mut Builder,
+    ty: Type,
+    holds: bool,
+    build: impl Fn(&mut Builder) -> Value,
+) -> Value {
+    let test = |builder: &mut Builder, _| {
+        let zero = launch(builder, LaunchWord::Zero);
+        builder.compare_with(if holds { Compare::Eq } else { Compare::Ne }, zero, 0)
+    };
+    choose(builder, ty, 2, test, |builder, arm| if arm == 0 { build(builder) } else { builder.function.undef(ty) })
 }
 
 /// Whether [`opaque`] has made the value, but for its sign.

@@ -1,12 +1,9 @@
 //! Keeps a shader that has frames within Turnip's registers. Its spilling takes 20 GB for a shader of 3 MB, and has
 //! crashed on one of 800 KB.
 
-use clvk_interface::LaunchWord;
-use clvk_ir::{Builder, Compare, Function, Inst, Op, Type, Unroll, Value};
+use clvk_ir::{Builder, Function, Inst, Op, Type, Unroll, Value};
 
-use super::opt_barriers::opaque;
-use crate::branches::choose;
-use crate::launch::launch;
+use super::opt_barriers::{behind_opaque_test, opaque};
 use crate::lower::frames::Frames;
 use crate::lower::memory::{Array, Storage};
 use crate::lower::structurise::{Construct, Structure};
@@ -37,16 +34,11 @@ pub fn split_blocks(function: &mut Function, arrays: &[Array], frames: &mut Fram
         };
         length = (builder.block, weight + if length.0 == builder.block { length.1 } else { 0 });
         if length.1 > LONGEST_BLOCK {
-            let is_taken = |builder: &mut Builder, _| {
-                let zero = launch(builder, LaunchWord::Zero);
-                builder.compare_with(Compare::Ne, zero, 0)
-            };
-            choose(builder, Type::VOID, 2, is_taken, |builder, alternative| {
-                if alternative == 0 {
-                    cell.store(builder, zero);
-                }
+            let store = |builder: &mut Builder| {
+                cell.store(builder, zero);
                 builder.nothing()
-            });
+            };
+            behind_opaque_test(builder, Type::VOID, false, store);
         }
         None
     });
@@ -83,10 +75,5 @@ fn hide_constants(function: &mut Function) {
         }
         None
     });
-    for block in function.reverse_postorder() {
-        let (mut terminator, builder) =
-            (std::mem::take(&mut function[block].terminator), &mut Builder::new(function, block));
-        terminator.edges_mut().iter_mut().flat_map(|edge| &mut edge.args).for_each(|arg| *arg = hide(builder, *arg));
-        builder.terminate(terminator);
-    }
+    Builder::rewrite_edge_args(function, |builder, _, _, argument| hide(builder, argument));
 }

@@ -190,19 +190,10 @@ fn hide_operands(function: &mut Function, mut suspects: Vec<(Value, usize)>) {
 
 /// A loop that the driver unrolls may make a zero of any constant that enters it.
 fn hide_incoming_constants(function: &mut Function, computed_with: &EntitySet<Value>, provable: &Provable) {
-    for block in function.reverse_postorder() {
-        let mut terminator = std::mem::take(&mut function[block].terminator);
-        let builder = &mut Builder::new(function, block);
-        for edge in terminator.edges_mut() {
-            for (position, argument) in edge.args.iter_mut().enumerate() {
-                let is_suspect = |number| is_special(number) || provable.may_unroll(edge.block);
-                if computed_with.contains(builder.function[edge.block].params[position])
-                    && number(builder.function, *argument).is_some_and(is_suspect)
-                {
-                    *argument = opaque(builder, *argument);
-                }
-            }
-        }
-        builder.terminate(terminator);
-    }
+    Builder::rewrite_edge_args(function, |builder, target, position, argument| {
+        let is_suspect = |number| is_special(number) || provable.may_unroll(target);
+        let must_hide = computed_with.contains(builder.function[target].params[position])
+            && number(builder.function, argument).is_some_and(is_suspect);
+        if must_hide { opaque(builder, argument) } else { argument }
+    });
 }
