@@ -49,3 +49,11 @@ macro_rules! named_enum {
     };
 }
 pub(crate) use named_enum;
+
+/// Collects into a `BTreeMap` or a `BTreeSet` by insertion. `collect` would sort first, and each type's copy of that sort
+/// adds about 10 KB to the library.
+pub fn ordered<C: Default + Extend<T>, T>(items: impl IntoIterator<Item = T>) -> C {
+    let mut collection = C::default();
+    collection.extend(items);
+    collection
+}

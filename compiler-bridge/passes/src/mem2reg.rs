@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use clvk_ir::analysis::{Cfg, Dominators};
-use clvk_ir::{Block, Builder, EntityRef, Function, Inst, Module, Op, Slot, Ssa, Type, Value, Variable};
+use clvk_ir::{Block, Builder, EntityRef, Function, Inst, Module, Op, Slot, Ssa, Type, Value, Variable, ordered};
 use smallvec::SmallVec;
 
 use crate::address::{constant_step, place_in_slot};
@@ -118,8 +118,7 @@ fn set_before_wide_joins(function: &Function) -> Vec<Slot> {
     for edges in cfg.order.iter().map(|&block| cfg.predecessors(block)).filter(|edges| edges.len() >= WIDE_JOIN) {
         let insts = edges.iter().flat_map(|edge| &function[edge.block].insts).map(|&value| &function[value]);
         let stores = insts.filter(|inst| matches!(inst.op, Op::Store(_)));
-        let slots: BTreeSet<Slot> =
-            stores.filter_map(|store| Some(place_in_slot(function, store.args[0])?.0)).collect();
+        let slots: BTreeSet<Slot> = ordered(stores.filter_map(|store| Some(place_in_slot(function, store.args[0])?.0)));
         if slots.len() * edges.len() > MAX_JOIN_ARGUMENTS {
             found.extend(slots);
         }

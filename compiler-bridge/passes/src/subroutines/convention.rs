@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use clvk_ir::{
-    Builder, Cast, Function, MemoryAccess, Op, SecondaryMap, Slot, SlotData, SubroutineOp, Type, Value, Values,
+    Builder, Cast, Function, MemoryAccess, Op, SecondaryMap, Slot, SlotData, SubroutineOp, Type, Value, Values, ordered,
 };
 
 use super::origins::{Effects, Roots, has_origin};
@@ -49,9 +49,9 @@ impl Caller {
             .map(|value| &function[value])
             .filter(|inst| matches!(inst.op, Op::Load(_) | Op::Store(_)));
         let of_pointers = accesses.filter(|inst| has_origin(function.accessed_type(inst)));
-        let pointers = of_pointers
-            .filter_map(|inst| Some((place_in_slot(function, inst.args[0])?, function.accessed_type(inst))))
-            .collect();
+        let pointers = ordered(
+            of_pointers.filter_map(|inst| Some((place_in_slot(function, inst.args[0])?, function.accessed_type(inst)))),
+        );
         Self { roots, effects, pointers, pointer_bits }
     }
 

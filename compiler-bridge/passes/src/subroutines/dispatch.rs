@@ -19,7 +19,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use clvk_ir::{
     Alu, Block, Builder, Combination, Combiner, Compare, Edge, Function, Module, Op, Subgroup, Terminator, Type,
-    Unroll, Value, Values, memory,
+    Unroll, Value, Values, memory, ordered,
 };
 
 use super::Routine;
@@ -45,12 +45,9 @@ pub fn join(mut routines: Vec<Routine>, module: &Module) -> Function {
         region.finish(&mut routine.function, in_step);
         let mut frame = std::mem::take(&mut frames[number]);
         let steps = Steps::new(routine, region, number, &mut frame, kernel_params, module);
-        steps
-            .callees
-            .values()
-            .collect::<BTreeSet<_>>()
-            .into_iter()
-            .for_each(|&callee| frames[callee].place_above(&frame));
+        for callee in ordered::<BTreeSet<usize>, _>(steps.callees.values().copied()) {
+            frames[callee].place_above(&frame);
+        }
         all.push(steps);
     }
     let mut first_states = vec![0; all.len()];
@@ -89,7 +86,7 @@ impl Joiner<'_> {
         let used = self.all.iter().flat_map(|steps| {
             steps.arguments.iter().chain(&steps.results).flatten().chain(steps.saved.values().flatten()).copied()
         });
-        let used: BTreeSet<Register> = used.collect();
+        let used: BTreeSet<Register> = ordered(used);
         let types: Vec<Type> = [Type::I32].into_iter().chain(used.iter().map(|register| register.class.0)).collect();
         let [entered, carried]: [Values; 2] =
             [outer, header].map(|block| types.iter().map(|&ty| self.function.add_block_param(block, ty)).collect());
@@ -198,7 +195,7 @@ impl Joiner<'_> {
     fn guard(&mut self, block: Block, first_state: u32, entries: Vec<Edge>, exits: Vec<Exit>) -> Block {
         let [gate, leave, done] = [(); 3].map(|()| self.function.add_block());
         let written: BTreeSet<Register> =
-            exits.iter().flat_map(|exit| &exit.writes).map(|&(register, _)| register).collect();
+            ordered(exits.iter().flat_map(|exit| &exit.writes).map(|&(register, _)| register));
         let before: Values =
             [self.state].into_iter().chain(written.iter().map(|register| self.registers[register])).collect();
         let [left, after]: [Values; 2] = [leave, done]
@@ -211,7 +208,7 @@ impl Joiner<'_> {
             Terminator::Switch { value: step, cases: (0..entries.len() as u64 - 1).collect(), edges: entries };
         // What an exit does not write is dead: its own frame, or a transfer that has been received.
         let blank: Values = left.iter().map(|&param| builder.function.undef(builder.ty(param))).collect();
-        let positions: BTreeMap<Register, usize> = written.iter().copied().zip(1..).collect();
+        let positions: BTreeMap<Register, usize> = ordered(written.iter().copied().zip(1..));
         for Exit { block, state, writes } in exits {
             let mut args = blank.clone();
             args[0] = state;

@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use clvk_ir::analysis::{Cfg, Dominators, Loops};
 use clvk_ir::{
     Alu, Atomic, Block, Builder, Cast, Compare, Edge, Function, Inst, MemoryAccess, Op, Ssa, Terminator, Type, Value,
-    Values, memory,
+    Values, memory, ordered,
 };
 
 use super::progress::may_poll;
@@ -133,7 +133,7 @@ fn pass_live_values(function: &mut Function, cuts: &[Cut]) {
             users.entry((used, home)).or_default().insert(block);
         }
     });
-    let cut_before: BTreeMap<_, _> = cuts.iter().map(|cut| (cut.resume, cut.from)).collect();
+    let cut_before: BTreeMap<_, _> = ordered(cuts.iter().map(|cut| (cut.resume, cut.from)));
     let (mut ssa, mut renamed) = (Ssa::new(cfg, dominators), BTreeMap::new());
     let mut crossings = Vec::new();
     for (&(value, home), users) in &users {

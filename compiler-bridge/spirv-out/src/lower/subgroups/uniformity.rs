@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use clvk_ir::analysis::Cfg;
 use clvk_ir::{
     Block, Combination, EntitySet, Function, Inst, Op, Space, Subgroup, SubgroupSimple as Simple, Terminator, Value,
-    WorkItem,
+    WorkItem, ordered,
 };
 
 use super::is_collective;
@@ -86,7 +86,7 @@ fn varies(function: &Function, inst: &Inst, varying: &EntitySet<Value>, job: Job
 fn paths_from(function: &Function, cfg: &Cfg, branch: Block) -> (BTreeSet<Block>, Option<Block>) {
     let successors = |block: Block| function[block].terminator.edges().iter().map(|edge| cfg.position(edge.block));
     let (mut between, mut pending, mut has_returned) =
-        (BTreeSet::new(), BTreeSet::from_iter(successors(branch)), false);
+        (BTreeSet::new(), ordered::<BTreeSet<_>, _>(successors(branch)), false);
     while let Some(position) = pending.pop_first() {
         let block = cfg.order[position];
         if pending.is_empty() && !has_returned {
