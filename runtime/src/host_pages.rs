@@ -1,6 +1,7 @@
 //! Pages of the process's address space, placed where a device has its own addresses.
 
 use std::fs::File;
+use std::ops::Range;
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::sync::Arc;
 
@@ -43,6 +44,19 @@ pub(crate) fn map_near(wanted: usize, len: usize, backing: Backing) -> Option<Ho
 
 pub(crate) fn map_at(address: usize, len: usize, backing: Backing) -> Option<HostMemory> {
     map_near(address, len, backing).filter(|pages| pages.addresses().start == address)
+}
+
+/// Whether the system says that the process may write all of these bytes.
+pub(crate) fn is_writable(addresses: Range<usize>) -> bool {
+    let writable = |line: &str| {
+        let (range, access) = line.split_once(' ')?;
+        let (start, end) = range.split_once('-').filter(|_| access.starts_with("rw"))?;
+        Some(usize::from_str_radix(start, 16).ok()?..usize::from_str_radix(end, 16).ok()?)
+    };
+    // It lists the mappings by address.
+    let maps = std::fs::read("/proc/self/maps").unwrap_or_default();
+    let extend = |reach, range: Range<usize>| if range.contains(&reach) { range.end } else { reach };
+    String::from_utf8_lossy(&maps).lines().filter_map(writable).fold(addresses.start, extend) >= addresses.end
 }
 
 pub(crate) fn memory_file(len: u64) -> Option<File> {

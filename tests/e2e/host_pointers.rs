@@ -28,10 +28,8 @@ fn maps_for_reading_leave_constant_memory_alone() {
     };
     for flags in [CL_MEM_READ_ONLY, CL_MEM_READ_WRITE] {
         let buffer = buffer_over(&cl, flags, start, size_of_val(table));
-        if flags == CL_MEM_READ_ONLY {
-            let source = "kernel void k(global uint *table, global uint *out) { (*out ? table : out)[0] = *table; }";
-            cl.run(&cl.build(source, ""), "k", 1, &[&buffer, &cl.buffer(&[0u32])].map(Arg::Buffer));
-        }
+        let source = "kernel void k(global uint *table, global uint *out) { (*out ? table : out)[0] = *table; }";
+        cl.run(&cl.build(source, ""), "k", 1, &[&buffer, &cl.buffer(&[0u32])].map(Arg::Buffer));
         for size in [4, 4096].into_iter().chain([size_of_val(table); 4]) {
             let raw = buffer.raw();
             let mapped =

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 use std::os::fd::OwnedFd;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU32;
 use std::sync::{Arc, OnceLock};
 
 use super::flat::FlatAddress;
@@ -44,8 +44,6 @@ pub struct Buffer {
     /// How many large maps have asked for `user_memory` to be pinned.
     pub(super) large_maps: AtomicU32,
     history: History,
-    /// The history's version once the buffer had its first contents.
-    pub(super) first_version: AtomicU64,
     is_internal_part: bool,
     /// It is host memory that the application reads and writes with no command.
     pub(crate) is_mirror: bool,
@@ -148,7 +146,6 @@ impl Buffer {
             mirror: OnceLock::new(),
             large_maps: AtomicU32::new(0),
             history: History::default(),
-            first_version: AtomicU64::new(0),
             is_internal_part: false,
             is_mirror: false,
             allocation: Some(allocation),
@@ -163,7 +160,6 @@ impl Buffer {
             Some(mapped) => HostRect::packed(mapped, extent).copy_from(source, extent),
             None => context.stream.lock().upload(source, &Place::linear(self, 0, extent), extent)?,
         }
-        self.first_version.store(self.history.version(), Relaxed);
         Ok(())
     }
 
@@ -195,7 +191,6 @@ impl Buffer {
             mirror: OnceLock::new(),
             large_maps: AtomicU32::new(0),
             history: History::default(),
-            first_version: AtomicU64::new(0),
             is_internal_part: false,
             is_mirror: false,
         }

@@ -4,9 +4,10 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
-use super::{Allocation, Pool, Tracked};
+use super::{Allocation, Pool};
 use crate::boxes::reach;
 use crate::host_memory::HostRect;
+use crate::host_pages::is_writable;
 use crate::vulkan::{Block, MemoryClass};
 use crate::{Buffer, Event, HostMemory, Place, Result};
 
@@ -51,11 +52,6 @@ impl Mapping {
     /// The other end of the device's copy, if there is one.
     pub(crate) fn device_copy(&self) -> Option<&Place> {
         self.pinned.as_ref().or(self.copy.as_ref())
-    }
-
-    /// For memory that may be constant: the device would write all of it, where the host writes only what differs.
-    pub fn unpinned(self) -> Self {
-        Self { pinned: None, ..self }
     }
 
     pub fn pointer(&self) -> *mut u8 {
@@ -133,13 +129,10 @@ impl Buffer {
         if addresses.len() < LEAST_PINNED_BYTES || !(addresses.start | addresses.end).is_multiple_of(4) {
             return None;
         }
-        // Until something changes the buffer after its first contents, the pages may be read-only.
-        let is_changed = self.history().version() > self.first_version.load(Relaxed);
-        if is_changed
-            && addresses.len() >= self.size() / 2
-            && self.large_maps.fetch_add(1, Relaxed) == MAPS_BEFORE_PINNING
-        {
-            let (block, _) = Block::over_host(self.pool.gpu().ok()?, self.user_memory.as_ref()?)?;
+        if addresses.len() >= self.size() / 2 && self.large_maps.fetch_add(1, Relaxed) == MAPS_BEFORE_PINNING {
+            // The device would write all of the pages, where the host writes only those that differ.
+            let memory = self.user_memory.as_ref().filter(|memory| is_writable(memory.addresses()))?;
+            let (block, _) = Block::over_host(self.pool.gpu().ok()?, memory)?;
             let size = block.size;
             self.mirror.get_or_init(|| Self::mirroring(&self.pool, self.pool.adopt(block, 0..size), size as usize));
         }

@@ -140,8 +140,6 @@ fn enqueue_map_buffer(
     let (access, writes) = allowed_access(memory, flags)?;
     let (request, written) = (Request::new(CL_COMMAND_MAP_BUFFER), writes.then_some([[offset, 0, 0], layout.extent]));
     let mapping = buffer.map(layout.span(), access)?;
-    // A kernel counts as changing a buffer if it might, so only the flags tell that this one never changes.
-    let mapping = if !writes && memory.flags.has(CL_MEM_READ_ONLY) { mapping.unpinned() } else { mapping };
     memory.mappings.map(queue, request.blocking_if(blocking), mapping, written, &events)
 }
 
