@@ -112,6 +112,13 @@ impl<'a> HostView<'a> {
         words
     }
 
+    pub fn to_vec(self) -> Vec<u8> {
+        let mut bytes = vec![0; self.len];
+        // SAFETY: both are valid for this length, and the vector is new.
+        unsafe { std::ptr::copy_nonoverlapping(self.start, bytes.as_mut_ptr(), self.len) };
+        bytes
+    }
+
     /// Repeats a pattern whose size divides ours. Never reads the destination, which may be uncached.
     pub fn fill(self, pattern: &[u8]) {
         let tile = pattern.repeat(self.len.min(4096).div_ceil(pattern.len()).max(1));

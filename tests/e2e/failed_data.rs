@@ -6,7 +6,7 @@ use std::sync::Mutex;
 
 use clvk_tests::cl::enqueue;
 use clvk_tests::sys::*;
-use clvk_tests::{Arg, Buffer, Cl, Event, Kernel, Queue, call, eventually, tests, vulkan};
+use clvk_tests::{Arg, Buffer, Cl, Event, Image, Kernel, Queue, call, capture_stdout, eventually, tests, vulkan};
 
 tests!(
     [Physical, Discrete, Android7]:
@@ -18,7 +18,12 @@ tests!(
     a_cancelled_command_spoils_nothing,
     unmapping_a_failed_map_changes_nothing,
     only_the_bytes_that_are_written_become_good,
+    a_narrow_store_makes_good_its_own_bytes,
+    a_launch_that_makes_data_good_has_its_effects_once,
+    only_the_texels_that_are_written_become_good,
 );
+
+tests!([Physical]: variables_stay_bad_until_the_next_build);
 
 const COUNT: usize = 1 << 17;
 
@@ -27,6 +32,14 @@ pub fn start_read(queue: &Queue, buffer: &Buffer, into: &mut u32) -> Event {
     let (queue, buffer, into) = (queue.raw(), buffer.raw(), std::ptr::from_mut(into).cast());
     let read = |count, list, event| call!(clEnqueueReadBuffer(queue, buffer, CL_FALSE, 0, 4, into, count, list, event));
     enqueue(&[], read).unwrap()
+}
+
+/// A launch that was held back fails with no call to return the error from.
+fn fail_to_launch(cl: &Cl, kernel: &Kernel, count: usize) {
+    cl.queue.finish();
+    let gate = cl.user_event();
+    cl.queue.try_launch(kernel, count, &[&gate]).unwrap();
+    assert!(vulkan::with_fault("vkEndCommandBuffer", 0, || gate.set_status(CL_COMPLETE)).1);
 }
 
 /// A context in which a launch has failed to write `bad`, and has not been asked about.
@@ -46,11 +59,7 @@ impl Scene {
         let (good, bad) = (cl.buffer(&[3u32; COUNT]), cl.buffer(&[0u32; COUNT]));
         let mut double = cl.build(source, "").kernel("twice");
         double.set_args(&[Arg::Buffer(&bad), Arg::Buffer(&good)]);
-        cl.queue.finish();
-        // A launch that was held back fails with no call to return the error from.
-        let gate = cl.user_event();
-        cl.queue.try_launch(&double, COUNT, &[&gate]).unwrap();
-        assert!(vulkan::with_fault("vkEndCommandBuffer", 0, || gate.set_status(CL_COMPLETE)).1);
+        fail_to_launch(&cl, &double, COUNT);
         Self { double, good, bad, cl }
     }
 
@@ -110,6 +119,75 @@ fn only_the_bytes_that_are_written_become_good() {
     assert_eq!(status, CL_SUCCESS);
     let words = [0, 1, 2, 4, 5, 6, 1025].map(|index| cl.queue.try_read::<u32>(bad, 4 * index, 1).ok().map(|it| it[0]));
     assert_eq!(words, [None, Some(5), None, Some(9), None, Some(9), Some(5)]);
+}
+
+fn a_narrow_store_makes_good_its_own_bytes() {
+    let Scene { cl, bad, .. } = &Scene::new();
+    let source = "kernel void set(global uchar *to, int step) { int i = get_global_id(0); to[step * i] = i; }";
+    let program = cl.build(source, "");
+    cl.run(&program, "set", 256, &[Arg::Buffer(bad), Arg::value(2)]);
+    let bytes = [0, 1, 2, 3, 510, 511].map(|at| cl.queue.try_read::<u8>(bad, at, 1).ok().map(|it| it[0]));
+    assert_eq!(bytes, [Some(0), None, Some(1), None, Some(255), None]);
+    // Every value counts as written, whatever the library has put there.
+    cl.run(&program, "set", 4 * COUNT, &[Arg::Buffer(bad), Arg::value(1)]);
+    assert!(cl.read::<u8>(bad).iter().enumerate().all(|(at, &byte)| byte == at as u8));
+}
+
+fn a_launch_that_makes_data_good_has_its_effects_once() {
+    let Scene { cl, bad, good, .. } = &Scene::new();
+    let source = r#"kernel void k(global uint *to, global uint *count) { to[++*count] = 9; printf("ran\n"); }"#;
+    cl.queue.try_write(bad, 4 * 5, &[1u32]).unwrap();
+    let printed = capture_stdout(|| {
+        cl.run(&cl.build(source, ""), "k", 1, &[bad, good].map(Arg::Buffer));
+        assert_eq!(cl.queue.try_read::<u32>(good, 0, 2), Ok(vec![4, 3]));
+    });
+    assert_eq!((printed.as_str(), cl.queue.try_read::<u32>(bad, 4 * 4, 2)), ("ran\n", Ok(vec![9, 1])));
+}
+
+fn only_the_texels_that_are_written_become_good() {
+    let cl = Cl::open();
+    let source = "kernel void paint(write_only image2d_t to, int rows) {
+        int i = get_global_id(0);
+        if (i < 16 * rows) write_imageui(to, (int2)(i % 16, i / 16), (uint4)(i));
+    }";
+    let mut paint = cl.build(source, "").kernel("paint");
+    for (order, channels) in [(CL_R, 1), (CL_RGBA, 4)] {
+        let image = cl.image(CL_MEM_OBJECT_IMAGE2D, (order, CL_UNSIGNED_INT8), [16, 16, 1], &vec![1u8; 256 * channels]);
+        let texel = |image: &Image, y: usize| {
+            let (origin, region, mut texel) = ([3, y, 0], [1; 3], [0u8; 4]);
+            let (origin, region, into) = (origin.as_ptr(), region.as_ptr(), texel.as_mut_ptr().cast());
+            let (queue, image, none) = (cl.queue.raw(), image.raw(), std::ptr::null());
+            let status =
+                call!(clEnqueueReadImage(queue, image, CL_TRUE, origin, region, 0, 0, into, 0, none, null_mut()));
+            (status == CL_SUCCESS).then_some(texel[0])
+        };
+        paint.set_args(&[Arg::Image(&image), Arg::value(2)]);
+        fail_to_launch(&cl, &paint, 256);
+        assert_eq!(cl.queue.try_finish(), Err(CL_OUT_OF_RESOURCES));
+        cl.queue.try_launch(&paint, 256, &[]).unwrap();
+        assert_eq!([1, 2].map(|y| texel(&image, y)), [Some(19), None]);
+        paint.set_args(&[Arg::Image(&image), Arg::value(16)]);
+        cl.queue.try_launch(&paint, 256, &[]).unwrap();
+        assert!(cl.read_image::<u8>(&image).iter().enumerate().all(|(at, &byte)| byte == (at / channels) as u8));
+    }
+}
+
+fn variables_stay_bad_until_the_next_build() {
+    let (cl, options) = (Cl::open(), "-cl-std=CL3.0");
+    let source = "global uint first = 1, second = 2;
+        kernel void set_first() { first = 3; }
+        kernel void set_second() { second = 4; }
+        kernel void get(global uint *out) { *out = first; }";
+    let (program, out) = (cl.build(source, options), cl.buffer(&[0u32]));
+    let first = || {
+        cl.run(&program, "get", 1, &[Arg::Buffer(&out)]);
+        cl.queue.try_read::<u32>(&out, 0, 1)
+    };
+    fail_to_launch(&cl, &program.kernel("set_first"), 1);
+    cl.run(&program, "set_second", 1, &[]);
+    assert_eq!(first(), Err(CL_OUT_OF_RESOURCES));
+    program.try_build(options).unwrap();
+    assert_eq!(first(), Ok(vec![1]));
 }
 
 fn bad_data_spreads_only_where_it_is_read() {

@@ -4,7 +4,6 @@ use clvk_compiler_bridge::{BufferSource, KernelUsage};
 
 use super::Launch;
 use crate::access::{Access, Memory};
-use crate::boxes::volume;
 use crate::memory::Coverage;
 
 /// What a kernel's code shows of its reads and writes, beyond what its bindings need.
@@ -43,6 +42,11 @@ impl DataFlow {
 }
 
 impl Launch {
+    /// It may write memory that [`Self::for_each_access`] does not list.
+    pub(crate) fn stores_through_pointers(&self) -> bool {
+        self.flow.stores_through_pointers
+    }
+
     #[inline]
     pub(crate) fn for_each_access<'a>(&'a self, mut visit: impl FnMut(Access<'a>)) {
         for pointer in &self.bindings.pointers {
@@ -55,12 +59,7 @@ impl Launch {
                     let DataFlow { reads_variables, writes_variables, .. } = self.flow;
                     Access {
                         writes,
-                        ..Access::of_kernel(
-                            memory,
-                            reads_variables,
-                            writes_variables,
-                            Coverage::WorkItems(self.work_items),
-                        )
+                        ..Access::of_kernel(memory, reads_variables, writes_variables, Coverage::Variables)
                     }
                 }
                 _ => Access { memory, writes, flow: None },
@@ -82,10 +81,7 @@ impl Launch {
                 visit(Access { memory: own, writes: used.writes, flow: None });
             }
             let reads = self.flow.reads(used.argument);
-            let texels = volume(used.image.description().extent) as u64;
-            let coverage =
-                if under.is_none() && self.work_items >= texels { Coverage::Whole } else { Coverage::Unknown };
-            visit(Access::of_kernel(under.unwrap_or(own), reads, used.writes, coverage));
+            visit(Access::of_kernel(under.unwrap_or(own), reads, used.writes, Coverage::Unknown));
         }
     }
 }

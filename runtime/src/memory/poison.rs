@@ -12,10 +12,10 @@ use crate::Error;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Coverage {
     Whole,
-    /// A kernel writes some of it. Only looking at a buffer afterwards tells which bytes.
+    /// A kernel writes some of it. Only looking afterwards tells which bytes.
     Unknown,
-    /// A kernel of so many work-items writes some of its program's variables.
-    WorkItems(u64),
+    /// A kernel writes some of its program's variables. They lie among its constants, so no marks can tell which.
+    Variables,
 }
 
 /// Tells whether any memory of a context is poisoned, so that commands need not be checked while none is.
@@ -31,8 +31,6 @@ impl PoisonCount {
 #[derive(Clone)]
 struct Poisoned {
     end: usize,
-    /// A kernel of so many work-items or more is taken to replace the command that failed.
-    work_items: u64,
     error: Error,
     _count: PoisonCount,
 }
@@ -62,24 +60,14 @@ impl Poison {
     }
 
     /// Notes a write that failed.
-    pub fn add(&self, range: Range<usize>, coverage: Coverage, error: &Error, count: &PoisonCount) {
-        let words = range.len().div_ceil(4) as u64;
-        let own = if let Coverage::WorkItems(count) = coverage { count } else { words };
-        // A small failed launch on top of a large one must not make that easier to replace.
-        let work_items = self.overlapping(&range).iter().map(|it| it.1.work_items).fold(own, u64::max).min(words);
-        self.overwrite(&range, Coverage::Whole);
-        let poisoned = Poisoned { end: range.end, work_items, error: error.clone(), _count: count.clone() };
-        self.0.lock().insert(range.start, poisoned);
+    pub fn add(&self, range: Range<usize>, error: &Error, count: &PoisonCount) {
+        self.overwrite(&range);
+        self.0.lock().insert(range.start, Poisoned { end: range.end, error: error.clone(), _count: count.clone() });
     }
 
-    /// Notes a write that succeeded.
-    pub fn overwrite(&self, range: &Range<usize>, coverage: Coverage) {
-        let work_items = match coverage {
-            Coverage::Whole => u64::MAX,
-            Coverage::Unknown => return,
-            Coverage::WorkItems(count) => count,
-        };
-        for (start, old) in self.overlapping(range).into_iter().filter(|it| it.1.work_items <= work_items) {
+    /// Notes a write of all these bytes that succeeded.
+    pub fn overwrite(&self, range: &Range<usize>) {
+        for (start, old) in self.overlapping(range) {
             let mut all = self.0.lock();
             all.remove(&start);
             let rests = [start..range.start, range.end..old.end].into_iter().filter(|rest| !rest.is_empty());
@@ -96,26 +84,13 @@ mod tests {
     #[test]
     fn poison_lasts_until_every_byte_is_written() {
         let (poison, count) = (Poison::default(), PoisonCount::default());
-        poison.add(16..64, Coverage::Whole, &ErrorKind::OutOfResources.because("it failed"), &count);
-        poison.overwrite(&(32..48), Coverage::Whole);
-        poison.overwrite(&(0..100), Coverage::Unknown);
+        poison.add(16..64, &ErrorKind::OutOfResources.because("it failed"), &count);
+        poison.overwrite(&(32..48));
         let is_bad = |range| poison.find(&range).is_some();
         assert_eq!([0..16, 31..32, 32..48, 48..49, 64..80].map(is_bad), [false, true, false, true, false]);
         assert_eq!(poison.within(&(20..100)), [48..64, 20..32]);
         assert!(!count.is_zero());
-        poison.overwrite(&(0..100), Coverage::Whole);
-        assert!(count.is_zero());
-    }
-
-    #[test]
-    fn a_smaller_launch_does_not_replace_a_failed_one() {
-        let (poison, count) = (Poison::default(), PoisonCount::default());
-        let error = ErrorKind::OutOfResources.because("it failed");
-        poison.add(0..4096, Coverage::WorkItems(256), &error, &count);
-        poison.add(0..4096, Coverage::WorkItems(1), &error, &count);
-        poison.overwrite(&(0..4096), Coverage::WorkItems(255));
-        assert!(poison.find(&(4092..4096)).is_some());
-        poison.overwrite(&(0..4096), Coverage::WorkItems(256));
+        poison.overwrite(&(0..100));
         assert!(count.is_zero());
     }
 }

@@ -40,6 +40,12 @@ impl Recorder {
         if !launch.needs_host() && launch.bindings.staged.is_empty() {
             return self.dispatch(launch);
         }
+        self.launch_unreported(launch)?;
+        launch.report.as_ref().map_or(Ok(()), |report| self.fetch_report(report))
+    }
+
+    /// Nobody hears of what it prints, or of its faults.
+    pub(super) fn launch_unreported(&mut self, launch: &Launch) -> Result<()> {
         if let Some(report) = &launch.report {
             self.fill_words(&report.buffer, 0, Report::HEADER_BYTES, [0; 4])?;
         }
@@ -54,7 +60,7 @@ impl Recorder {
         for used in launch.images.iter().filter(|used| used.writes && used.image.is_shadowed()) {
             self.copy_shadow(&used.image, false)?;
         }
-        launch.report.as_ref().map_or(Ok(()), |report| self.fetch_report(report))
+        Ok(())
     }
 
     /// Dispatches no work-groups of the launch's new pipelines, for a driver that only then compiles them.

@@ -71,7 +71,7 @@ pub(super) struct Ledger {
     rewritten: FxHashMap<usize, Vec<Rewritten>>,
 }
 
-/// The key of a buffer's history, and runs of its bytes.
+/// The key of a memory's history, and runs of its bytes.
 type Rewritten = (usize, Vec<Range<usize>>);
 
 struct Entry {
@@ -133,7 +133,7 @@ impl Ledger {
                 }
             };
             for (key, runs) in self.rewritten.get(&index).filter(|_| failure.is_none()).into_iter().flatten() {
-                runs.iter().for_each(|run| histories[key].poison.overwrite(run, Coverage::Whole));
+                runs.iter().for_each(|run| histories[key].poison.overwrite(run));
             }
             if let Some(error) = failure {
                 let queue = self.queues[self.queues.partition_point(|run| run.0 <= index) - 1].1.clone();
@@ -179,9 +179,9 @@ fn judge_flows(flows: &[(&History, Flow)], own: Option<Error>, count: &PoisonCou
         .or_else(|| reads.find_map(|(memory, flow)| flow.runs().find_map(|run| memory.poison.find(&run))));
     for (memory, flow) in flows {
         match (flow.writes, &poison) {
-            (Some(coverage), Some(error)) => flow.runs().for_each(|run| memory.poison.add(run, coverage, error, count)),
-            (Some(coverage), None) => flow.runs().for_each(|run| memory.poison.overwrite(&run, coverage)),
-            (None, _) => {}
+            (Some(_), Some(error)) => flow.runs().for_each(|run| memory.poison.add(run, error, count)),
+            (Some(Coverage::Whole), None) => flow.runs().for_each(|run| memory.poison.overwrite(&run)),
+            _ => {}
         }
     }
     own.or(poison)

@@ -1,73 +1,63 @@
 //! Finds out which poisoned bytes a kernel writes afresh.
 //!
 //! Nothing but running it tells where a kernel stores. So the bad bytes, which nobody may read, are filled with a mark
-//! before the launch, and those that no longer hold it afterwards are good again.
+//! before the launch, and those that no longer hold it afterwards are good again. The kernel may store the mark itself,
+//! so a trial run over another mark comes first, and is undone.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use super::{Recorder, State};
 use crate::access::{Access, Memory};
 use crate::batch_id::{BatchId, Frontier};
-use crate::memory::Tracked;
-use crate::{Buffer, Command, Place, Result};
+use crate::boxes::volume;
+use crate::{Command, Launch, Place, Result};
 
-/// As a float it is a NaN. A result that happens to match it stays poisoned, which is safe.
-const MARK: u32 = 0x7fd1_b7a5;
-/// Past so many separate runs, the rest of a range stays poisoned.
+const TRIAL_MARK: u8 = 0;
+/// Repeated, it is a NaN.
+const MARK: u8 = 0xff;
+/// Past so many separate runs, the rest stays poisoned.
 const MAX_RUNS: usize = 1 << 16;
 
-/// Poisoned bytes of a root buffer that a launch may write.
-pub(super) struct Marked {
-    buffer: Arc<Buffer>,
-    range: Range<usize>,
-    /// Its whole words, as they are after the launch.
-    copy: Option<Place>,
+/// A buffer or an image that a launch may write, and room to keep its contents during the trial.
+struct Written {
+    place: Place,
+    extent: [usize; 3],
+    kept: Place,
 }
 
-/// The buffers that a launch writes and does not read, each with the range in its root.
-fn for_each_pure_output<'a>(command: &'a Command, mut visit: impl FnMut(&'a Arc<Buffer>, Range<usize>)) {
-    command.as_launch().inspect(|launch| {
-        launch.for_each_access(|Access { memory, flow, .. }| {
-            if let (Memory::Buffer(buffer), Some(flow)) = (memory, flow)
-                && flow.is_pure_output()
-            {
-                visit(buffer.root(), flow.range);
-            }
-        });
-    });
+/// One that has poisoned bytes, and that the launch does not read.
+pub(super) struct Marked {
+    /// That of its history.
+    key: usize,
+    /// Where `place` is in the root buffer.
+    start: usize,
+    place: Place,
+    extent: [usize; 3],
+    /// Counted from `place`.
+    poisoned: Vec<Range<usize>>,
+    after_trial: Place,
+    after_launch: Place,
 }
 
 impl Marked {
-    fn words(&self) -> Range<usize> {
-        self.range.start.next_multiple_of(4)..self.range.end & !3
-    }
-
-    /// The key of the buffer's history, and the runs of bytes that were written. Odd bytes go with the word beside them.
+    /// The key of the memory's history, and the runs of poisoned bytes that were written.
     pub fn rewritten(&self) -> Result<(usize, Vec<Range<usize>>)> {
-        let key = self.buffer.history().key();
-        let Some(copy) = &self.copy else { return Ok((key, vec![self.range.clone()])) };
-        let words = copy.downloaded()?.memory.read_words(0, self.words().len() / 4);
-        let offset = |index: usize| match index {
-            0 => self.range.start,
-            _ if index == words.len() => self.range.end,
-            _ => self.words().start + 4 * index,
-        };
-        let (written, mut next): (Vec<_>, _) = ((0..words.len()).map(|index| is_written(&words, index)).collect(), 0);
-        let runs = written.chunk_by(PartialEq::eq).filter_map(|run| {
-            next += run.len();
-            run[0].then(|| offset(next - run.len())..offset(next))
-        });
-        Ok((key, runs.take(MAX_RUNS).collect()))
+        let (after_trial, after_launch) =
+            (self.after_trial.downloaded()?.memory, self.after_launch.downloaded()?.memory);
+        let mut runs: Vec<Range<usize>> = Vec::new();
+        for part in &self.poisoned {
+            let [trial, launch] = [after_trial, after_launch].map(|it| it.part(part.start, part.len()).to_vec());
+            for at in (0..part.len()).filter(|&at| launch[at] != MARK || trial[at] == MARK) {
+                let (at, is_full) = (self.start + part.start + at, runs.len() == MAX_RUNS);
+                match runs.last_mut() {
+                    Some(run) if run.end == at => run.end += 1,
+                    _ if is_full => break,
+                    _ => runs.push(at..at + 1),
+                }
+            }
+        }
+        Ok((self.key, runs))
     }
-}
-
-/// A word that keeps half of the mark had only a narrow store, unless it lies among written words and matches by chance.
-fn is_written(words: &[u32], index: usize) -> bool {
-    let is_new = |word: &u32| (word ^ MARK) as u16 != 0 && (word ^ MARK) >> 16 != 0;
-    let around = &words[index.saturating_sub(1)..words.len().min(index + 2)];
-    let is_among_new = around.len() > 1 && around.iter().filter(|word| is_new(word)).count() == around.len() - 1;
-    is_new(&words[index]) || (words[index] != MARK && is_among_new)
 }
 
 impl State {
@@ -81,7 +71,11 @@ impl State {
     pub(super) fn rewrite_blocker(&mut self, command: &Command) -> Option<BatchId> {
         let mut writers = Frontier::default();
         for part in command.parts() {
-            for_each_pure_output(part, |buffer, _| writers = writers.union(buffer.history().blockers(false)));
+            part.for_each_access(|Access { memory, flow, .. }| {
+                if flow.is_some_and(|flow| flow.is_pure_output()) {
+                    writers = writers.union(memory.root_history().blockers(false));
+                }
+            });
         }
         self.pending(writers).next()?;
         (0..self.lanes.len()).for_each(|lane| self.submit_through(writers.on(lane)));
@@ -89,49 +83,87 @@ impl State {
         self.pending(writers).next()
     }
 
-    /// Call this before recording a command. A buffer that an unfinished command writes is left as it is.
+    /// Call this before recording a command. Memory that an unfinished command writes is left as it is.
+    #[cold]
     pub(super) fn mark_poisoned_outputs(&mut self, lane: usize, command: &Command) -> Result<Vec<Marked>> {
-        let mut all = Vec::new();
-        for_each_pure_output(command, |buffer, range| {
-            if self.pending(buffer.history().blockers(false)).next().is_none() {
-                let parts = buffer.history().poison.within(&range).into_iter();
-                all.extend(parts.map(|range| Marked { buffer: buffer.clone(), range, copy: None }));
+        // A trial cannot be undone in unknown places, nor where the host may be writing too.
+        let can_be_undone = |launch: &&Launch| !launch.stores_through_pointers() && !command.feeds_host();
+        let Some(launch) = command.as_launch().filter(can_be_undone) else { return Ok(Vec::new()) };
+        let mut outputs = Vec::new();
+        command.for_each_access(|Access { memory, flow, .. }| {
+            if let Some(flow) = flow.filter(|flow| flow.writes.is_some()) {
+                let history = memory.root_history();
+                let is_marked = flow.is_pure_output() && self.pending(history.blockers(false)).next().is_none();
+                outputs.push((
+                    memory,
+                    flow.range.start,
+                    if is_marked { history.poison.within(&flow.range) } else { Vec::new() },
+                ));
             }
         });
-        for marked in all.iter().filter(|marked| !marked.words().is_empty()) {
-            let words = marked.words();
-            self.lanes[lane].recorder.fill_words(&marked.buffer, words.start, words.len(), MARK.to_le_bytes())?;
+        if outputs.iter().all(|(.., poisoned)| poisoned.is_empty()) {
+            return Ok(Vec::new());
         }
-        Ok(all)
+        let recorder = &mut self.lanes[lane].recorder;
+        let (mut written, mut marked) = (Vec::new(), Vec::new());
+        for (memory, start, mut poisoned) in outputs {
+            let (place, extent) = whole(memory);
+            let kept = Place::linear(&recorder.scratch(volume(extent))?, 0, extent);
+            // Those that are marked come first, in the same order.
+            let at = if poisoned.is_empty() { written.len() } else { marked.len() };
+            written.insert(at, Written { place: place.clone(), extent, kept });
+            if !poisoned.is_empty() {
+                poisoned.iter_mut().for_each(|part| *part = part.start - start..part.end - start);
+                let (after_trial, after_launch) = (recorder.stage_download(extent)?, recorder.stage_download(extent)?);
+                let key = memory.root_history().key();
+                marked.push(Marked { key, start, place, extent, poisoned, after_trial, after_launch });
+            }
+        }
+        if let Err(error) = recorder.try_out(launch, &written, &marked) {
+            // Half a trial must not run.
+            recorder.batch()?.error.get_or_insert_with(|| error.clone());
+            return Err(error);
+        }
+        Ok(marked)
+    }
+}
+
+fn whole(memory: Memory) -> (Place, [usize; 3]) {
+    match memory {
+        Memory::Buffer(buffer) => (Place::linear(buffer, 0, [buffer.size(), 1, 1]), [buffer.size(), 1, 1]),
+        Memory::Image(image) => {
+            (Place::Image { image: image.clone(), origin: [0; 3] }, image.in_bytes(image.description().extent))
+        }
     }
 }
 
 impl Recorder {
+    /// Leaves all memory as it was, but for the marks.
+    fn try_out(&mut self, launch: &Launch, written: &[Written], marked: &[Marked]) -> Result<()> {
+        written.iter().try_for_each(|it| self.copy(&it.place, &it.kept, it.extent))?;
+        self.restore(&written[..marked.len()], marked, TRIAL_MARK)?;
+        self.launch_unreported(launch)?;
+        marked.iter().try_for_each(|it| self.copy(&it.place, &it.after_trial, it.extent))?;
+        self.restore(written, marked, MARK)
+    }
+
+    /// The marked memory is restored last, since other arguments may overlap it.
+    fn restore(&mut self, written: &[Written], marked: &[Marked], mark: u8) -> Result<()> {
+        for (Written { kept, .. }, Marked { poisoned, .. }) in written.iter().zip(marked) {
+            for part in poisoned {
+                self.fill(&kept.at([part.start, 0, 0]), [part.len(), 1, 1], &[mark])?;
+            }
+        }
+        written.iter().rev().try_for_each(|it| self.copy(&it.kept, &it.place, it.extent))
+    }
+
     /// Call this after recording the command.
     pub(super) fn fetch_marked(&mut self, all: Vec<Marked>) -> Result<()> {
-        for mut marked in all {
-            let words = marked.words();
-            if !words.is_empty() {
-                let extent = [words.len(), 1, 1];
-                let copy = marked.copy.insert(self.stage_download(extent)?);
-                self.copy(&Place::linear(&marked.buffer, words.start, extent), copy, extent)?;
-            }
+        for marked in all {
+            self.copy(&marked.place, &marked.after_launch, marked.extent)?;
             let batch = self.batch()?;
             batch.marked.push((batch.ledger.len(), marked));
         }
         Ok(())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_narrow_store_is_told_from_a_chance_match() {
-        let half = MARK & 0xffff;
-        let words = [half, 1, half, 2, MARK, MARK ^ 0xff, MARK, half, half, 3];
-        let written: Vec<_> = (0..words.len()).filter(|&index| is_written(&words, index)).collect();
-        assert_eq!(written, [0, 1, 2, 3, 9]);
     }
 }
