@@ -20,6 +20,10 @@ impl Destructors {
     pub fn push(&self, callback: Callback) {
         self.0.lock().push(callback);
     }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.lock().is_empty()
+    }
 }
 
 impl Drop for Destructors {

@@ -56,6 +56,6 @@ impl Context {
 
 impl Drop for Context {
     fn drop(&mut self) {
-        self.stream.close();
+        self.stream.close(!self.destructors.is_empty());
     }
 }

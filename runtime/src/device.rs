@@ -7,7 +7,7 @@ use clvk_compiler_bridge::{ImageAccess, ImageShape};
 
 use crate::opening::Opener;
 use crate::vulkan::{self, Adapter, Format, HostAddresses};
-use crate::{Capabilities, ImageFormat, Result, Tuning, Workarounds, settings, trace};
+use crate::{Capabilities, ImageFormat, Result, Tuning, Workarounds, exit, settings, trace};
 
 pub struct Device {
     pub(crate) adapter: Adapter,
@@ -22,6 +22,7 @@ pub fn devices() -> &'static [Device] {
     static DEVICES: OnceLock<Vec<Device>> = OnceLock::new();
     DEVICES.get_or_init(|| {
         let _span = trace::span("find devices");
+        exit::watch_thread();
         let mut adapters = vulkan::adapters().inspect_err(|why| log::error!("{why}")).unwrap_or_default();
         if adapters.is_empty() {
             log::error!("there is no OpenCL platform, because no Vulkan device can run kernels");

@@ -14,7 +14,7 @@ use crate::memory::{Allocation, History, Pool, Tracked};
 use crate::vulkan::{Block, Descriptor, Format, TexelBox, TexelBuffer, Texture, View};
 use crate::{
     Buffer, Callback, Contents, Context, Device, DeviceKind, ErrorKind, HostMemory, ImageFormat, MapAccess, Mapping,
-    Place, Result,
+    Place, Result, exit,
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -32,7 +32,7 @@ pub struct ImageDescription {
 
 /// What a kernel reads and writes.
 enum Texels {
-    Texture { texture: Texture, _memory: Allocation },
+    Texture { texture: Texture, memory: Allocation },
     Buffer { natural: TexelBuffer, half_bits: Option<(Format, TexelBuffer)> },
 }
 
@@ -94,6 +94,8 @@ impl Image {
         original: Option<Arc<Self>>,
         user_memory: Option<HostMemory>,
     ) -> Result<Arc<Self>> {
+        // A CPU's driver compiles code for each kind of view.
+        let _in_driver = exit::enter_driver()?;
         let ImageDescription { shape, extent, .. } = description;
         let find = |format| Format::find(&context.device().adapter, format, shape, description.is_writable);
         let (format, texel_bytes) =
@@ -120,7 +122,7 @@ impl Image {
                 let (class, bytes, align) = texture.requirements();
                 let memory = context.allocate(|| context.pool.allocate_aligned(class, bytes, align))?;
                 texture.bind(&memory.block, memory.range.start)?;
-                Texels::Texture { texture, _memory: memory }
+                Texels::Texture { texture, memory }
             }
         };
         let image = Arc::new(Self { buffer, original, user_memory, ..Self::of(context, description, format, texels) });
@@ -137,7 +139,7 @@ impl Image {
         block: Block,
     ) -> Arc<Self> {
         let size = block.size;
-        let texels = Texels::Texture { texture, _memory: context.pool.adopt(block, 0..size) };
+        let texels = Texels::Texture { texture, memory: context.pool.adopt(block, 0..size) };
         Arc::new(Self::of(context, description, format, texels))
     }
 
@@ -293,5 +295,12 @@ impl Image {
 impl Tracked for Image {
     fn history(&self) -> &History {
         &self.history
+    }
+
+    fn is_private(&self) -> bool {
+        self.destructors.is_empty()
+            && !matches!(&self.texels, Texels::Texture { memory, .. } if !memory.is_pooled())
+            && self.buffer.as_ref().is_none_or(|buffer| buffer.is_private())
+            && self.original.as_ref().is_none_or(|original| original.is_private())
     }
 }

@@ -91,6 +91,7 @@ impl Device {
             State::InUse(gpu) if !gpu.is_lost() => return Ok(gpu),
             _ => {}
         }
+        let _in_driver = exit::enter_driver()?;
         let gpu = Box::leak(match std::mem::replace(&mut *state, State::Closed) {
             State::Unused(gpu) if gpu.lanes >= self.lanes() => gpu,
             State::Unused(gpu) => {

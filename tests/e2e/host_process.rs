@@ -13,9 +13,9 @@ use crate::first_kernel::scales_and_adds_vectors;
 tests!([Physical, Android7]: exit_with_work_in_flight, release_from_an_exit_handler, a_forked_child_gets_errors);
 tests!([Discrete]: an_exit_handler_does_not_reach_a_driver_that_may_be_gone);
 tests!([Physical]: callbacks_that_are_due_run_before_exit, the_device_opens_beside_the_host_and_its_exit);
-tests!([Physical]: a_constructor_can_build);
+tests!([Physical]: a_constructor_can_build, exit_while_other_threads_launch);
 processes!(load_a_plug_in, wait_for_the_device, exit_after_a_queue);
-processes!(exit_with_slow_callbacks);
+processes!(exit_with_slow_callbacks, leave_threads_launching);
 processes!(leave_objects_to_a_late_handler, leave_work_in_flight, leave_objects_to_a_handler, fork_with_work_in_flight);
 
 struct Work {
@@ -63,6 +63,33 @@ fn output_at_exit(mut command: Command) -> String {
 
 fn exit_with_work_in_flight() {
     assert_eq!(output_at_exit(process(leave_work_in_flight)), "exiting\n");
+}
+
+fn leave_threads_launching() {
+    let cl: &Cl = Box::leak(Box::new(Cl::open()));
+    let launch_new_kernels = move |thread: u32| {
+        let (queue, values) = (cl.new_queue(0), cl.try_buffer(&[0f32; 64])?);
+        (0..).try_for_each(|step: u32| {
+            let program = cl.program("kernel void k(global float *p) { p[get_global_id(0)] = sin(*p) + SALT; }");
+            program.try_build(&format!("-DSALT={}", 4 * step + thread))?;
+            let mut kernel = program.try_kernel("k")?;
+            kernel.set_args(&[Arg::Buffer(&values)]);
+            queue.try_launch(&kernel, 64, &[])?.try_wait()
+        })
+    };
+    (0..3).for_each(|thread| drop(std::thread::spawn(move || launch_new_kernels(thread))));
+    std::thread::sleep(std::time::Duration::from_millis(std::env::var("DELAY").unwrap().parse().unwrap()));
+    println!("exiting");
+    std::process::exit(0);
+}
+
+/// The delays find the threads opening the device, compiling their first kernels, and under way.
+fn exit_while_other_threads_launch() {
+    for milliseconds in ["10", "40", "100", "400"] {
+        let mut command = process(leave_threads_launching);
+        command.envs([("DELAY", milliseconds), ("MESA_SHADER_CACHE_DISABLE", "true")]);
+        assert_eq!(output_at_exit(command), "exiting\n");
+    }
 }
 
 fn wait_for_the_device() {

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::SeqCst};
 
 use clvk_tests::cl::{check, query_one};
 use clvk_tests::sys::*;
-use clvk_tests::{Arg, Cl, Program, call, eventually, tests};
+use clvk_tests::{Arg, Cl, Program, call, eventually, tests, vulkan};
 
 tests!([Physical, Android7]:
     a_program_is_rebuilt_only_without_kernels,
@@ -16,6 +16,7 @@ tests!([Physical, Android7]:
     source_lengths_may_count_the_terminator,
     destructors_run_latest_first_and_the_context_last,
     a_context_outlives_its_commands,
+    releasing_a_context_does_not_wait_for_another,
     a_handle_is_not_reused_before_its_destructor_runs,
 );
 
@@ -151,4 +152,28 @@ fn a_handle_is_not_reused_before_its_destructor_runs() {
     gate.set_status(CL_COMPLETE);
     assert!(later.iter().all(|buffer| buffer.raw() != handle));
     assert!(eventually(|| ENDED.load(SeqCst) == handle.addr()));
+}
+
+fn releasing_a_context_does_not_wait_for_another() {
+    let busy = Cl::open();
+    let buffer = busy.buffer(&[0u32; 64]);
+    let fill = |cl: &Cl, buffer: &clvk_tests::Buffer| {
+        let (queue, buffer, pattern) = (cl.queue.raw(), buffer.raw(), [7u32].as_ptr().cast());
+        check(call!(clEnqueueFillBuffer(queue, buffer, pattern, 4, 0, 256, 0, null(), null_mut()))).unwrap();
+        cl.queue.try_flush().unwrap();
+    };
+    fill(&busy, &buffer);
+    busy.queue.finish();
+    let baseline = vulkan::live_objects();
+    let (was_released, _) = vulkan::with_fault("stall", 0, || {
+        fill(&busy, &buffer);
+        let releasing = std::thread::spawn(move || {
+            let cl = Cl::open();
+            fill(&cl, &cl.buffer(&[0u32; 64]));
+        });
+        eventually(|| releasing.is_finished())
+    });
+    assert!(was_released);
+    vulkan::assert_live_objects_at_most(baseline, "once the device has caught up");
+    assert_eq!(busy.read::<u32>(&buffer), [7; 64]);
 }

@@ -12,7 +12,7 @@ use super::executable::{KernelCode, cannot_compile};
 use crate::cache::{self, Key};
 use crate::stream::Slowness;
 use crate::vulkan::{Gpu, Pipeline};
-use crate::{Capabilities, ErrorKind, Result, settings, trace};
+use crate::{Capabilities, ErrorKind, Result, exit, settings, trace};
 
 /// One variant of a kernel, ready to run.
 pub(crate) struct Compiled {
@@ -51,7 +51,7 @@ impl KernelCode<'_> {
         self.check_image_limits(&shader)?;
         self.validate(&shader)?;
         let data = saved.map(|saved| saved.driver_data.clone()).filter(|data| !data.is_empty());
-        let _in_driver = background::enter_driver()?;
+        let _in_driver = (background::enter_driver()?, exit::enter_driver()?);
         self.with_pipeline(gpu, variant, shader, data).or_else(|error| {
             log::warn!("kernel {} is compiled again with fewer optimisations: {error}", self.signature().name);
             self.with_pipeline(gpu, variant, emit(&plain)?, None)

@@ -264,6 +264,12 @@ impl Tracked for Buffer {
         &self.history
     }
 
+    fn is_private(&self) -> bool {
+        self.destructors.is_empty()
+            && self.allocation.as_ref().is_none_or(Allocation::is_pooled)
+            && self.parent.as_ref().is_none_or(|parent| parent.is_private())
+    }
+
     /// The runtime's own part of a buffer has no callbacks, so it is enough that its root is held.
     fn is_held_by(&self, batch: BatchId) -> bool {
         if self.is_internal_part { self.root_history() } else { &self.history }.is_used_by(batch)

@@ -51,6 +51,9 @@ impl History {
 pub(crate) trait Tracked: Send + Sync {
     fn history(&self) -> &History;
 
+    /// Only commands reach its memory, and no callback tells of its end.
+    fn is_private(&self) -> bool;
+
     fn is_held_by(&self, batch: BatchId) -> bool {
         self.history().is_used_by(batch)
     }

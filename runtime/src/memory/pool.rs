@@ -136,7 +136,7 @@ impl Pool {
     /// Blocks start small and double, so that a small program stays small.
     fn new_block(&self, class: MemoryClass, bytes: u64, held: u64) -> Result<Block> {
         let _span = trace::span("allocate block");
-        let gpu = self.gpu()?;
+        let (gpu, _in_driver) = (self.gpu()?, exit::enter_driver()?);
         let is_shared = bytes <= self.shared_block_bytes / 2;
         let roomy = held.max(2 * bytes).next_power_of_two().clamp(2 * MIB, self.shared_block_bytes);
         Block::new(gpu, class, if is_shared { roomy } else { bytes })
@@ -177,6 +177,11 @@ impl Pool {
 }
 
 impl Allocation {
+    /// Its block is not the application's, nor another API's.
+    pub fn is_pooled(&self) -> bool {
+        self.part.is_some()
+    }
+
     pub fn span(&self) -> Span {
         self.block.span(self.range.start)
     }

@@ -158,6 +158,15 @@ impl Batch {
         !self.completions.is_empty() || !self.downloads.is_empty()
     }
 
+    /// It has no effect outside the context's own memory.
+    pub fn is_private(&self) -> bool {
+        !self.is_watched()
+            && self.unwritten.ranges.is_empty()
+            && self.waits.len() + self.signals.len() == 0
+            && !self.ledger.has_replays()
+            && self.memories.iter().all(|memory| memory.is_private())
+    }
+
     pub fn has_bulk_downloads(&self) -> bool {
         self.downloads.iter().map(|download| volume(download.extent)).sum::<usize>() > BULK_BYTES
     }

@@ -105,6 +105,10 @@ impl Ledger {
         self.entries.push(Entry { flows_end: self.flows.len(), is_recorded, feeds_host: command.feeds_host() });
     }
 
+    pub fn has_replays(&self) -> bool {
+        !self.replays.is_empty()
+    }
+
     pub fn fail(&mut self, entry: usize, error: Error) {
         self.failures.entry(entry).or_insert(error);
     }

@@ -50,7 +50,7 @@ use worker::Worker;
 
 use crate::batch_id::{BatchId, Frontier};
 use crate::memory::{History, PoisonCount, Pool};
-use crate::{Callback, Capabilities, DeviceKind, ErrorKind, Event, Result, callbacks};
+use crate::{Callback, Capabilities, DeviceKind, ErrorKind, Event, Result, callbacks, exit};
 
 /// A few turns with the lock take less than this. A thread that sleeps on it is slow to wake, and slows its waker.
 const LOCK_SPIN: Duration = Duration::from_micros(200);
@@ -87,6 +87,8 @@ pub(crate) struct State {
     worker: Worker,
     /// The worker is to end, so callers must move all work along themselves.
     is_closing: bool,
+    /// The context has gone, and the worker closes the stream after the last batch.
+    is_abandoned: bool,
     /// A panic has left the state in doubt.
     is_broken: bool,
     after_unlock: AfterUnlock,
@@ -130,17 +132,20 @@ impl Stream {
             last_long_wait: Duration::ZERO,
             worker: Worker::Absent,
             is_closing: false,
+            is_abandoned: false,
             is_broken: false,
             after_unlock: AfterUnlock::default(),
         };
-        let spins = pool.capabilities().identity.kind != DeviceKind::Cpu;
-        Arc::new(Self {
+        let kind = pool.capabilities().identity.kind;
+        let stream = Arc::new(Self {
             state: state.into(),
-            spins,
+            spins: kind != DeviceKind::Cpu,
             contenders: 0.into(),
             changed: Condvar::new(),
             wake_worker: Condvar::new(),
-        })
+        });
+        exit::watch_stream(&stream, kind);
+        stream
     }
 
     #[inline]
@@ -191,6 +196,12 @@ impl State {
             _ => return Ok(()),
         };
         Err(ErrorKind::OutOfResources.because(format!("{cause}; release the context and make a new one")))
+    }
+
+    /// Whether the process's exit keeps this thread from recording.
+    #[inline]
+    fn is_too_late(&self) -> bool {
+        self.pool.is_gone() || exit::shuts_out_this_thread()
     }
 
     pub fn is_done(&self, batch: BatchId) -> bool {

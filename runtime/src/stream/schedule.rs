@@ -143,7 +143,7 @@ impl Stream {
             && stream.lanes.len() == 1
             && stream.backlog.is_empty()
             && !(queue.properties().profiling || stream.paces() || stream.has_doubtful_data())
-            && !(stream.is_broken || stream.pool.is_lost() || stream.pool.is_gone());
+            && !(stream.is_broken || stream.pool.is_lost() || stream.is_too_late());
         let recorder = Some(&mut stream.lanes[0].recorder).filter(|recorder| is_plain && !recorder.reorders)?;
         Some(recorder.launch(launch).map(|()| {
             let batch = stream.lanes[0].recorder.open.as_mut().expect("the launch is in it");
@@ -268,7 +268,7 @@ impl State {
 
     #[inline]
     pub(super) fn attempt_on_device(&mut self, job: Job, after: Frontier) -> Result<Attempt> {
-        if self.pool.is_gone() {
+        if self.is_too_late() {
             return Err(exit::too_late());
         }
         self.open_lanes()?;

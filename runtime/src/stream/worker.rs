@@ -70,7 +70,6 @@ impl Locked<'_> {
             self.stream.wake_worker.notify_one();
             return;
         }
-        crate::exit::watch_stream(self.stream);
         let stream = self.stream.clone();
         if let Err(why) = spawn_calling_thread("clvk retire", move || work(&stream)) {
             log::error!("cannot start the thread that retires commands, so calls must do that: {why}");
@@ -83,6 +82,9 @@ impl Locked<'_> {
         // The last batches as they were a nap ago.
         let mut seen = Frontier::default();
         while !self.is_closing {
+            if self.is_abandoned && self.lanes.iter().all(Lane::is_idle) {
+                return self.free_everything();
+            }
             self.worker = Worker::Away;
             if self.retire_unattended() || self.run_bulk(is_unattended) {
                 continue;

@@ -141,6 +141,11 @@ impl Gpu {
         self.queue(lane).load.fetch_add(change, Ordering::Relaxed);
     }
 
+    /// The batches in flight, of all contexts and on all queues.
+    pub fn load(&self) -> isize {
+        self.queues.iter().map(|queue| queue.load.load(Ordering::Relaxed)).sum()
+    }
+
     /// Whether any context has work on the lane's queue.
     pub fn is_busy(&self, lane: usize) -> bool {
         self.queue(lane).load.load(Ordering::Relaxed) > 0

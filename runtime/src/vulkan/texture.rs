@@ -244,6 +244,7 @@ impl Gpu {
 
     fn create_sampler(&self, SamplerState(state): SamplerState) -> Result<vk::Sampler> {
         use vk::SamplerAddressMode as Mode;
+        let _in_driver = crate::exit::enter_driver()?;
         let is_normalised = state & SamplerState::NORMALIZED != 0;
         let mode = match state & SamplerState::ADDRESS_MASK {
             SamplerState::ADDRESS_CLAMP => Mode::CLAMP_TO_BORDER,
