@@ -28,12 +28,33 @@ int __wide_$SIGN_compare(ulong2 a, ulong2 b) {
     return a.y == b.y ? (a.x > b.x) - (a.x < b.x) : ($T)a.y < ($T)b.y ? -1 : 1;
 }
 
+// For the overflow built-ins, a third word holds the sign, and anything else if 128 bits and a sign are too few.
+ulong3 __wide_$SIGN_extend(ulong2 a) { return (ulong3)(a, ($T)a.y < 0 ? -1 : 0); }
+
 @plain
 uint __wide_bits(ulong2 a) { return a.y ? 128 - clz(a.y) : 64 - clz(a.x); }
 
 ulong2 __wide_negate_if(bool negates, ulong2 a) { return negates ? __wide_subtract((ulong2)0, a) : a; }
 
 ulong2 __wide_magnitude(ulong2 a) { return __wide_negate_if((long)a.y < 0, a); }
+
+bool __wide_differs(ulong3 a, ulong3 b) { return any(a != b); }
+
+ulong3 __wide_exact_add(ulong3 a, ulong3 b) {
+    ulong2 sum = __wide_add(a.xy, b.xy);
+    return (ulong3)(sum, a.z + b.z + (__wide_unsigned_compare(sum, a.xy) < 0));
+}
+
+ulong3 __wide_exact_sub(ulong3 a, ulong3 b) {
+    return (ulong3)(__wide_subtract(a.xy, b.xy), a.z - b.z - (__wide_unsigned_compare(a.xy, b.xy) < 0));
+}
+
+ulong3 __wide_exact_mul(ulong3 a, ulong3 b) {
+    ulong2 p = __wide_negate_if(a.z, a.xy), q = __wide_negate_if(b.z, b.xy), size = __wide_multiply(p, q);
+    bool is_too_large = p.y && q.y || mul_hi(p.x, q.y) || mul_hi(p.y, q.x) || size.y < mul_hi(p.x, q.x);
+    bool is_negative = a.z != b.z && (size.x | size.y);
+    return (ulong3)(__wide_negate_if(is_negative, size), is_too_large ? 1 : -(long)is_negative);
+}
 
 // The quotient, then the remainder.
 ulong4 __wide_long_division(ulong2 rest, ulong2 divisor) {

@@ -38,3 +38,50 @@ kernel void subscripts_and_vectors(CHECKS) {
     CHECK(table[two] == 12 && (table + 2)[-two] == 10 && (int4)(5, 6, 7, 8)[two] == 7);
     CHECK(all((uint4)HIDDEN(9, 0x100000005) == 5) && all((float2)HIDDEN(1, 0) == 0x1p64f));
 }
+
+int classify(u128 value) {
+    switch (value) {
+    case 1: return 1;
+    case WIDE(1, 1): value = 0;
+    case WIDE(1, 2): return value ? 3 : 2;
+    case WIDE(0x7fffffffffffffff, 5) ... WIDE(0x8000000000000000, 5): return 4;
+    case -1: return 5;
+    }
+    return 0;
+}
+
+kernel void switches(CHECKS) {
+    CHECK(classify(HIDDEN(0, 1)) == 1 && classify(HIDDEN(1, 1)) == 2 && classify(HIDDEN(1, 2)) == 3);
+    CHECK(classify(HIDDEN(2, 1)) == 0 && classify(HIDDEN(0, -1)) == 0 && classify(HIDDEN(-1, -1)) == 5);
+    CHECK(classify(HIDDEN(0x8000000000000000, 5)) == 4 && classify(HIDDEN(0x8000000000000000, 6)) == 0);
+    CHECK(classify(HIDDEN(0x7fffffffffffffff, 5)) == 4 && classify(HIDDEN(0x7fffffffffffffff, 4)) == 0);
+    int taken = 0;
+    for (__int128 value = OPAQUE(-3); value < 3;)
+        switch (value++) {
+        default: taken += 100; break;
+        case -2 ... 1: taken++;
+        }
+    switch (OPAQUE(7)) {
+    case WIDE(1, 7): taken += 1000;
+    }
+    CHECK(taken == 1204);
+}
+
+kernel void overflow(CHECKS) {
+    u128 most = HIDDEN(-1, -1), power = HIDDEN(1, 0), wide;
+    __int128 least = HIDDEN(0x8000000000000000, 0), sum;
+    CHECK(__builtin_add_overflow(most, 1, &wide) && wide == 0);
+    CHECK(!__builtin_add_overflow(most, -1, &wide) && wide == most - 1);
+    CHECK(!__builtin_add_overflow(most, least, &sum) && sum == MERSENNE);
+    CHECK(__builtin_sub_overflow(least, 1u, &sum) && sum == MERSENNE);
+    CHECK(__builtin_sub_overflow(0, least, &sum) && !__builtin_sub_overflow(0, least, &wide) && wide == MERSENNE + 1);
+    CHECK(__builtin_mul_overflow(power, power, &wide) && wide == 0);
+    CHECK(!__builtin_mul_overflow(power + 1, power - 1, &wide) && wide == most);
+    CHECK(__builtin_mul_overflow(power + 2, power - 1, &wide) && wide == power - 2);
+    CHECK(!__builtin_mul_overflow(power, OPAQUE(LONG_MIN), &sum) && sum == least);
+    CHECK(__builtin_mul_overflow(least, -1, &sum) && !__builtin_mul_overflow(least, 0, &wide) && wide == 0);
+    CHECK(!__builtin_mul_overflow(OPAQUE(ULONG_MAX), ULONG_MAX, &wide) && wide == WIDE(-2, 1));
+    char small;
+    CHECK(!__builtin_sub_overflow(power, power + 128, &small) && small == -128);
+    CHECK(__builtin_add_overflow(power, 5, &small) && small == 5);
+}

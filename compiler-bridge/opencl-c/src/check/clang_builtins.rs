@@ -32,7 +32,7 @@ impl Checker<'_> {
             }),
             "shufflevector" => Some(self.shuffle_vectors(arguments, span)),
             "memcpy" => self.fixed_copy(arguments, span),
-            _ => [Self::generic_builtin, Self::bit_builtin, Self::maths_builtin]
+            _ => [Self::generic_builtin, Self::wide_overflow, Self::bit_builtin, Self::maths_builtin]
                 .iter()
                 .find_map(|family| family(self, name, arguments, span)),
         }

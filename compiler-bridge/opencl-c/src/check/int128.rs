@@ -6,6 +6,7 @@ use crate::tree::{Arithmetic, Comparison, ExprId, ExprKind};
 use crate::types::{Kind, Scalar, Type};
 
 const PAIR: Type = Type::number(Scalar::ULong, 2);
+const UNSIGNED: Kind = Kind::Int128 { is_signed: false };
 
 impl Checker<'_> {
     fn pair(&mut self, wide: ExprId) -> ExprId {
@@ -22,7 +23,7 @@ impl Checker<'_> {
         self.of_pair(pair, ty)
     }
 
-    fn wide_bits(&self, wide: ExprId) -> Option<u128> {
+    pub(super) fn wide_bits(&self, wide: ExprId) -> Option<u128> {
         self.program.bits(wide).map(|halves| u128::from(halves[1]) << 64 | u128::from(halves[0]))
     }
 
@@ -98,6 +99,44 @@ impl Checker<'_> {
             Binary::Compare(op) if self.ty(left).is_int128() => self.wide_comparison(op, left, right, span),
             _ => self.binary(op, left, right, span),
         })
+    }
+
+    /// Whether `value` is outside a `case` label's range, which is given by its bits.
+    pub fn is_outside_case(&mut self, value: ExprId, first: u128, last: u128) -> ExprId {
+        let (span, value) = (self.span(value), self.convert_wide(value, UNSIGNED.into()));
+        let [first, length] =
+            [first, last.wrapping_sub(first)].map(|bits| self.wide_constant(bits, UNSIGNED.into(), span));
+        let distance = self.wide_arithmetic(Arithmetic::Subtract, value, first, span);
+        let is_outside = self.wide_comparison(Comparison::Greater, distance, length, span);
+        self.condition(is_outside)
+    }
+
+    /// `__builtin_add_overflow` and its like, if an operand or the result is `__int128` and the others are integers.
+    pub(super) fn wide_overflow(&mut self, name: &str, arguments: &[ExprId], span: Span) -> Option<ExprId> {
+        let operation = name.strip_suffix("_overflow").filter(|it| matches!(*it, "add" | "sub" | "mul"))?;
+        let &[left, right, pointer] = arguments else { return None };
+        let result = self.program.types.pointee(self.ty(pointer))?.unqualified();
+        let types = [self.ty(left), self.ty(right), result];
+        if !types.iter().any(|ty| ty.is_int128()) || !types.iter().all(|ty| ty.is_int128() || ty.is_integer()) {
+            return None;
+        }
+        let operands = [left, right].map(|operand| self.extended(operand, span));
+        let exact = self.wide_function(&format!("exact_{operation}"), None, &operands, span);
+        let (compute, exact) = self.remember(exact);
+        let low = self.swizzle(exact, &[0, 1], span);
+        let (low, place) = (self.of_pair(low, Type::INT128), self.dereference(pointer, span));
+        let stored = self.assign(place, low, span);
+        let stored = self.extended(stored, span);
+        let differs = self.wide_function("differs", None, &[stored, exact], span);
+        Some(self.after(vec![compute], differs, span))
+    }
+
+    /// Any integer in 192 bits.
+    fn extended(&mut self, value: ExprId, span: Span) -> ExprId {
+        let value = self.rvalue(value);
+        let value = if self.ty(value).is_int128() { value } else { self.convert(value, Type::INT128) };
+        let pair = self.pair(value);
+        self.wide_function("extend", Some(self.ty(value)), &[pair], span)
     }
 
     fn wide_comparison(&mut self, op: Comparison, left: ExprId, right: ExprId, span: Span) -> ExprId {

@@ -208,7 +208,10 @@ impl<'s> Checker<'s> {
     /// Reports an expression that is not a constant integer.
     pub fn integer_constant(&mut self, expr: ExprId) -> Option<i128> {
         let expr = self.rvalue(expr);
-        let value = self.program.integer(expr);
+        let value = match self.ty(expr).is_int128() {
+            true => self.wide_bits(expr).map(|bits| bits as i128),
+            false => self.program.integer(expr),
+        };
         if value.is_none() && !self.ty(expr).is_error() {
             self.error(self.span(expr), "expression is not an integer constant expression");
         }

@@ -12,7 +12,7 @@ use crate::source::Span;
 use crate::symbol::Symbol;
 use crate::token::TokenKind;
 use crate::tree::{ExprId, FunctionId, Label, Statement, Switch};
-use crate::types::Scalar;
+use crate::types::{Scalar, Type};
 use crate::warnings::Group;
 
 /// The function body that is being read.
@@ -38,10 +38,24 @@ struct NamedLabel {
 }
 
 struct Cases {
-    scalar: Scalar,
+    /// `None` for `__int128`.
+    scalar: Option<Scalar>,
+    /// What an `unsigned __int128` is xor-ed with, so that it sorts as a signed one.
+    bias: i128,
     /// From each range's first value to its last.
     ranges: BTreeMap<i128, (i128, Label)>,
     default: Option<Label>,
+}
+
+fn jump_table(value: ExprId, scalar: Scalar, cases: Cases, default: Label) -> Statement {
+    let mut switch = Switch { value, cases: Vec::new(), ranges: Vec::new(), default };
+    for (first, (last, label)) in cases.ranges {
+        match first == last {
+            true => switch.cases.push((scalar.wrap(first), label)),
+            false => switch.ranges.push((scalar.wrap(first), scalar.wrap(last), label)),
+        }
+    }
+    Statement::Switch(Box::new(switch))
 }
 
 impl Body {
@@ -226,11 +240,12 @@ impl Parser<'_, '_> {
                 }
             }
             (Some(cases), Some(range)) => {
-                let [first, last] = [range.0, range.1].map(|value| cases.scalar.value(cases.scalar.wrap(value)));
+                let [first, last] = [range.0, range.1]
+                    .map(|value| cases.scalar.map_or(value ^ cases.bias, |it| it.value(it.wrap(value))));
                 if last < first {
                     self.check.warning(Group::Pedantic, span, "empty case range specified");
                 } else if cases.ranges.range(..=last).next_back().is_some_and(|(_, &(end, _))| end >= first) {
-                    self.check.error(span, format!("duplicate case value '{first}'"));
+                    self.check.error(span, format!("duplicate case value '{}'", first ^ cases.bias));
                 } else {
                     cases.ranges.insert(first, (last, label));
                 }
@@ -268,27 +283,39 @@ impl Parser<'_, '_> {
         let value = self.check.rvalue(value);
         let value = self.check.promote(value);
         let ty = self.check.ty(value);
-        if !ty.is_integer() && !ty.is_error() {
+        if !ty.is_integer() && !ty.is_int128() && !ty.is_error() {
             let message = format!("statement requires expression of integer type ({} invalid)", self.check.quote(ty));
             self.check.error(self.check.span(value), message);
         }
-        let scalar = ty.as_scalar().filter(|scalar| scalar.is_integer()).unwrap_or(Scalar::Long);
+        let scalar = (!ty.is_int128()).then(|| ty.as_scalar().filter(|it| it.is_integer()).unwrap_or(Scalar::Long));
+        let bias = if ty.is_int128() && ty.kind != Type::INT128.kind { i128::MIN } else { 0 };
         let (end, position) = (self.body.new_label(), self.body.code.len());
         self.emit(Statement::Jump(end));
-        let outer_cases = self.body.switch.replace(Cases { scalar, ranges: BTreeMap::new(), default: None });
+        let outer_cases = self.body.switch.replace(Cases { scalar, bias, ranges: BTreeMap::new(), default: None });
         let result = self.breakable_statement(end, self.body.continue_to);
-        if let Some(Cases { ranges, default, .. }) = std::mem::replace(&mut self.body.switch, outer_cases) {
-            let mut switch = Switch { value, cases: Vec::new(), ranges: Vec::new(), default: default.unwrap_or(end) };
-            for (first, (last, label)) in ranges {
-                match first == last {
-                    true => switch.cases.push((scalar.wrap(first), label)),
-                    false => switch.ranges.push((scalar.wrap(first), scalar.wrap(last), label)),
-                }
+        if let Some(cases) = std::mem::replace(&mut self.body.switch, outer_cases) {
+            let default = cases.default.unwrap_or(end);
+            match scalar {
+                Some(scalar) => self.body.code[position] = jump_table(value, scalar, cases, default),
+                None => self.test_wide_cases(position, value, cases, default),
             }
-            self.body.code[position] = Statement::Switch(Box::new(switch));
         }
         self.emit(Statement::Label(end));
         result
+    }
+
+    /// The IR has no integer of 128 bits, so a test for each case replaces the statement at `position`.
+    fn test_wide_cases(&mut self, position: usize, value: ExprId, cases: Cases, default: Label) {
+        let body = self.body.code.split_off(position + 1);
+        let (evaluate, value) = self.check.remember(value);
+        self.body.code[position] = evaluate;
+        for (first, (last, label)) in cases.ranges {
+            let [first, last] = [first, last].map(|key| (key ^ cases.bias) as u128);
+            let is_outside = self.check.is_outside_case(value, first, last);
+            self.emit(Statement::JumpUnless(is_outside, label));
+        }
+        self.emit(Statement::Jump(default));
+        self.body.code.extend(body);
     }
 
     fn breakable_statement(&mut self, break_to: Label, continue_to: Option<Label>) -> Parsed<()> {
