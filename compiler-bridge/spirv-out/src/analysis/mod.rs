@@ -4,6 +4,7 @@ mod addresses;
 pub mod alignment;
 pub mod barrier_slice;
 pub mod cost;
+pub mod intervals;
 pub mod limits;
 pub mod strides;
 pub mod traffic;

@@ -3,16 +3,16 @@
 //!
 //! This is a linear scan over the structured code. A spilled value is stored where it is made, and loaded at each use.
 
-use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use clvk_ir::analysis::Cfg;
 use clvk_ir::{ArrayAccess, Block, Builder, Cast, Compare, Effect, EntitySet, Function, Op, SecondaryMap, Type, Value};
 
 use crate::Job;
+use crate::analysis::intervals::{Interval, OpenLoops, place, sort};
 use crate::lower::frames::{keep_in_memory, volatile};
 use crate::lower::memory::{Array, Storage};
-use crate::lower::structurise::{Construct, Structure};
+use crate::lower::structurise::Structure;
 
 /// The driver takes a shorter array apart into registers again.
 const FEWEST_WORDS: u32 = 4;
@@ -20,14 +20,6 @@ const FEWEST_WORDS: u32 = 4;
 const DRIVERS_SHARE: usize = 32;
 /// The driver puts a value that will be stored beside its address, from where the value is made.
 const REGISTERS_OF_STORED: usize = 3;
-
-/// The positions in the code from which and to which a value holds a register.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Interval {
-    pub first: usize,
-    pub last: usize,
-    pub value: Value,
-}
 
 /// Where the spilled values are. Each has two words. A loop's parameter arrives in the second, since the old value may
 /// still be needed then.
@@ -146,15 +138,11 @@ fn intervals(function: &Function, cfg: &Cfg, structure: &Structure) -> Vec<Inter
     let start = |value, first, last| {
         matches!(function.ty(value), Type::I32 | Type::F32 | Type::BOOL).then_some(Interval { first, last, value })
     };
-    // The first and last position of each loop around the block, outermost first.
-    let mut loops: Vec<(usize, usize)> = Vec::new();
+    let mut loops = OpenLoops::default();
     for &block in &structure.blocks {
         let (data, end) = (&function[block], ends[block]);
         let first = end - data.insts.len();
-        loops.retain(|&(_, last)| first <= last);
-        if let Some(Construct::Loop { latch, .. }) = structure.constructs[block] {
-            loops.push((first, ends[latch]));
-        }
+        loops.enter_block(first, structure.latch(block).map(|latch| ends[latch]));
         // A parameter holds its register from the first edge that sets it.
         let edges = || cfg.predecessors(block).iter().map(|edge| ends[edge.block]);
         let (first_edge, last_edge) = (edges().fold(first, usize::min), edges().fold(first, usize::max));
@@ -164,16 +152,11 @@ fn intervals(function: &Function, cfg: &Cfg, structure: &Structure) -> Vec<Inter
             (first..).zip(&data.insts).flat_map(|(at, &it)| function[it].args.iter().map(move |&it| (at, it)));
         for (at, used) in operands.chain(data.terminator.uses().map(|used| (end, used))) {
             if let Some(interval) = &mut intervals[used] {
-                let entered_since = loops.iter().find(|&&(first, _)| interval.first < first);
-                interval.last = interval.last.max(entered_since.map_or(at, |&(_, last)| last));
+                loops.note_use(interval, at);
             }
         }
     }
     intervals.values().flatten().copied().collect()
-}
-
-fn sort(intervals: &mut [Interval]) {
-    tiny_sort::stable::sort_by_key(intervals, |interval| interval.first);
 }
 
 /// Where more than `most` overlap, takes the one that lasts longest.
@@ -190,18 +173,4 @@ fn choose(mut intervals: Vec<Interval>, most: usize) -> Vec<Interval> {
         }
     }
     spilled
-}
-
-/// Gives each value the first of its `each` words, and the number of words. Values that are never live together share theirs.
-pub fn place(mut spilled: Vec<Interval>, each: u32) -> (SecondaryMap<Value, Option<u32>>, u32) {
-    sort(&mut spilled);
-    let (mut words, mut taken) = (SecondaryMap::new(), BinaryHeap::<Reverse<(usize, u32)>>::new());
-    for Interval { first, last, value } in spilled {
-        let is_free = taken.peek().is_some_and(|&Reverse((until, _))| until < first);
-        let reused = is_free.then(|| taken.pop()).flatten();
-        let word = reused.map_or(each * taken.len() as u32, |Reverse((_, word))| word);
-        words[value] = Some(word);
-        taken.push(Reverse((last, word)));
-    }
-    (words, each * taken.len() as u32)
 }

@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use clvk_ir::{Block, Builder, Function, Op, SecondaryMap, Type, Value};
 
 use super::{Cell, Frames};
-use crate::lower::structurise::{Construct, Structure};
-use crate::workarounds::spill::{Interval, place};
+use crate::analysis::intervals::{Interval, OpenLoops, place};
+use crate::lower::structurise::Structure;
 
 pub(super) fn move_to_cells(function: &mut Function, structure: &Structure, frames: &mut Frames) {
     let (mut spilled, types) = intervals(function, structure);
@@ -37,18 +37,13 @@ fn intervals(function: &Function, structure: &Structure) -> (Vec<Interval>, BTre
     let mut positions = SecondaryMap::<Block, usize>::new();
     structure.blocks.iter().enumerate().for_each(|(position, &block)| positions[block] = position);
     let (mut intervals, mut types) = (BTreeMap::<Value, Interval>::new(), BTreeMap::new());
-    // The first and last position of each loop around the block, outermost first.
-    let mut loops: Vec<(usize, usize)> = Vec::new();
+    let mut loops = OpenLoops::default();
     for (position, &block) in structure.blocks.iter().enumerate() {
-        loops.retain(|&(_, last)| position <= last);
-        if let Some(Construct::Loop { latch, .. }) = structure.constructs[block] {
-            loops.push((position, positions[latch]));
-        }
+        loops.enter_block(position, structure.latch(block).map(|latch| positions[latch]));
         for inst in function[block].insts.iter().map(|&value| &function[value]) {
             if let (Op::Load(_) | Op::Store(_), Some(&value)) = (inst.op, inst.args.first()) {
                 let interval = intervals.entry(value).or_insert(Interval { first: position, last: position, value });
-                let entered_since = loops.iter().find(|&&(first, _)| interval.first < first);
-                interval.last = interval.last.max(entered_since.map_or(position, |&(_, last)| last));
+                loops.note_use(interval, position);
                 types.insert(value, function.accessed_type(inst));
             }
         }

@@ -44,6 +44,11 @@ pub struct Structure {
 }
 
 impl Structure {
+    /// The last block of the loop that `header` opens, if it opens one.
+    pub fn latch(&self, header: Block) -> Option<Block> {
+        if let Some(Construct::Loop { latch, .. }) = self.constructs[header] { Some(latch) } else { None }
+    }
+
     /// Sends a branch straight to its merge, where an arm does nothing.
     pub fn drop_empty_arms(&mut self, function: &mut Function) {
         let mut dropped = EntitySet::new();
