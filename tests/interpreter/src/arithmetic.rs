@@ -2,7 +2,7 @@
 
 use rspirv::spirv::{GlslStd450Op as Standard, Op};
 
-pub fn signed(value: u64, bits: u32) -> i64 {
+fn signed(value: u64, bits: u32) -> i64 {
     (value << (64 - bits)) as i64 >> (64 - bits)
 }
 

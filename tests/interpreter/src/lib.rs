@@ -18,11 +18,20 @@ const INLINED_SIZE: usize = 16_000;
 /// So few that many of those kernels keep their frames in memory, and many do not.
 const CARRIED_VALUES: usize = 48;
 
-/// Physical mode has every integer type; bound mode has only words, as on the oldest phones.
-pub fn compiler(addressing: Addressing) -> Compiler {
-    let is_physical = addressing == Addressing::Physical;
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    /// With every integer type.
+    Physical,
+    /// With only words, as on the oldest phones.
+    Bound,
+    /// The same, with the page table that a launch otherwise has only for a very large kernel.
+    Paged,
+}
+
+fn compiler(mode: Mode) -> Compiler {
+    let is_physical = mode == Mode::Physical;
     let target = Target {
-        addressing,
+        addressing: if is_physical { Addressing::Physical } else { Addressing::Bound },
         spirv_minor_version: if is_physical { 5 } else { 0 },
         int8: is_physical,
         int16: is_physical,
@@ -37,10 +46,10 @@ pub fn compiler(addressing: Addressing) -> Compiler {
 }
 
 /// A case that does not build, or does what Vulkan leaves undefined, gives the reason.
-pub fn interpret(compiler: &Compiler, case: &Case) -> Result<Digest, String> {
+pub fn interpret(mode: Mode, case: &Case) -> Result<Digest, String> {
     let text = device_source(std::slice::from_ref(case));
-    let program = compiler.build(Input::Source { text: text.as_bytes(), headers: &[] }, BUILD_OPTIONS);
+    let program = compiler(mode).build(Input::Source { text: text.as_bytes(), headers: &[] }, BUILD_OPTIONS);
     let buffers = initial_buffers().into();
-    let results = launch::run_group(compiler.target(), &program.map_err(|error| error.log)?, ITEMS as u32, buffers)?;
+    let results = launch::run_group(mode, &program.map_err(|error| error.log)?, ITEMS as u32, buffers)?;
     Ok(digest(&results[..2].concat()))
 }

@@ -4,11 +4,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use clvk_compiler_bridge::Addressing;
-use clvk_interpreter::{compiler, interpret};
+use clvk_interpreter::{Mode, interpret};
 use clvk_tests::random::{Case, parse_recorded};
 
-/// Compares interpreted shaders, in both modes, with the host's results
+/// Compares interpreted shaders, in each mode, with the host's results
 #[derive(Parser)]
 struct Arguments {
     /// What `random_kernels record` printed
@@ -18,19 +17,18 @@ struct Arguments {
 fn main() -> ExitCode {
     let recorded = std::fs::read_to_string(Arguments::parse().recorded).expect("reading the recorded results");
     let (expected, mut failures) = (parse_recorded(&recorded), 0);
-    let compilers = [Addressing::Physical, Addressing::Bound].map(compiler);
     for &(seed, digest) in &expected {
         eprint!("{seed}\r");
         let case = Case::new(seed);
-        for compiler in &compilers {
-            let result = interpret(compiler, &case);
+        for mode in [Mode::Physical, Mode::Bound, Mode::Paged] {
+            let result = interpret(mode, &case);
             if result != Ok(digest) {
                 let cause = result.err().unwrap_or_else(|| "wrong result".into());
-                println!("seed {seed}, {:?}: {cause}", compiler.target().addressing);
+                println!("seed {seed}, {mode:?}: {cause}");
                 failures += 1;
             }
         }
     }
-    println!("{failures} failures, of {} kernels in both modes", expected.len());
+    println!("{failures} failures, of {} kernels in three modes", expected.len());
     ExitCode::from(u8::from(failures > 0))
 }
