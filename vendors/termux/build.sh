@@ -5,7 +5,7 @@ TERMUX_PKG_HOMEPAGE="https://clvk-rs.invalid"
 TERMUX_PKG_DESCRIPTION="OpenCL on Vulkan, with its own small compiler"
 TERMUX_PKG_LICENSE="Apache-2.0"
 TERMUX_PKG_MAINTAINER="@termux"
-TERMUX_PKG_VERSION="0.1.0"
+TERMUX_PKG_VERSION="0.2.0"
 TERMUX_PKG_SRCURL="file://${TERMUX_SCRIPTDIR}/sources/clvk-rs-${TERMUX_PKG_VERSION}.tar.gz"
 TERMUX_PKG_SHA256=SKIP_CHECKSUM
 # For plain vulkan-loader, apt would choose Mesa's driver for the CPU. This is the way to the phone's own driver.
