@@ -31,6 +31,7 @@ mod image_passes;
 mod image_views;
 mod images_over_buffers;
 mod large_kernels;
+mod large_launches;
 mod lifetimes;
 mod load;
 mod loaders;

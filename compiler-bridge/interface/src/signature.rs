@@ -186,6 +186,13 @@ pub struct KernelUsage {
     /// The kernel cannot observe its groups, but a loop may wait for another work-item, which must then not share its
     /// lanes.
     pub may_wait: bool,
+    /// No atomic or volatile access to a buffer and no `printf` could tell in which order the groups run.
+    pub ignores_group_order: bool,
+    /// A bit for each of a few buffer arguments that are only read, and at the same places by all work-items.
+    pub broadcast_arguments: u64,
+    /// A few buffer arguments that are only added to, by atomics whose results are not used. The kernel cannot observe
+    /// its groups.
+    pub counter_arguments: Vec<u32>,
     /// Some loop that is left after unrolling loads from a buffer.
     pub streams: bool,
     /// Guesses at the memory traffic of 32 work-items that lie in rows of 1, 2, 4, 8, 16 and 32.

@@ -188,6 +188,12 @@ impl Target {
         self.float_support(bits).map_or(bits == 64, |support| support.fused_fma || probe())
     }
 
+    /// Whether one instruction adds to a float of this width as the device's arithmetic does.
+    pub fn adds_floats_atomically(&self, bits: u32) -> bool {
+        // Where doubles flush, the library's own additions keep the denormals.
+        self.float_support(bits).is_some_and(|it| it.atomic_add && !(bits == 64 && self.faults.flushes_doubles))
+    }
+
     /// Whether buffers are in SPIR-V's `StorageBuffer` class. Before 1.3 it comes with the extensions for narrow storage.
     pub fn has_storage_buffer_class(&self) -> bool {
         self.spirv_minor_version >= 3 || self.storage8 || self.storage16

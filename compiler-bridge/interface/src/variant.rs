@@ -15,6 +15,8 @@ pub struct Variant {
     pub known_zeros: u64,
     /// `KernelUsage::extent_arguments` has entries, and none, read as unsigned, is more than its dimension.
     pub reads_inside: bool,
+    /// Those of `KernelUsage::broadcast_arguments` that start a buffer which may be bound as a uniform buffer.
+    pub uniform_buffers: u64,
     /// The buffer of the program's variables. It and `report` are present when `KernelUsage` says that they are used.
     pub program_data: Option<BufferVariant>,
     pub report: Option<BufferVariant>,
@@ -118,8 +120,20 @@ pub struct Grid {
     /// `KernelUsage::may_coarsen_groups` holds, and fewer invocations than work-items would still fill the device.
     pub is_crowded: bool,
     pub coarsening: Coarsening,
+    /// The launch chooses from which end of this axis its groups start. Only for a range that is one dispatch.
+    pub reversible_axis: Option<u8>,
+    pub counting: Option<Counting>,
     /// [`Target::row_subgroup_size`](crate::Target::row_subgroup_size) of the enqueued local size.
     pub subgroup_size: Option<u8>,
+}
+
+/// Fewer groups are dispatched along an axis than the range has. Each runs every [`LaunchWord::DispatchedGroups`]th, and
+/// has its own copy of the start of each of `KernelUsage::counter_arguments`. Only for a range that is one dispatch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Counting {
+    pub axis: u8,
+    /// Of each copy. No buffer is larger.
+    pub bytes: u32,
 }
 
 /// Whether each invocation runs [`Coarsening::WORK_ITEMS`] work-items along `KernelUsage::coarsened_axis`, so that fewer

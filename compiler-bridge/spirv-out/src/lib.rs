@@ -75,7 +75,7 @@ struct Job<'a> {
     signature: &'a KernelSignature,
     usage: &'a KernelUsage,
     variant: &'a Variant,
-    /// The scratch memory through which sub-groups that are wider than the hardware's pass values.
+    /// The scratch memory through which wide sub-groups pass values, or in which a group keeps its counters.
     exchange_bytes: u32,
     coarsened: Option<coarsen_groups::Coarsened>,
 }
@@ -131,6 +131,7 @@ impl Backend {
         if self.target.presented_family == GpuFamily::Adreno && lower::written_constants::privatise(&mut function)? {
             clvk_passes::optimise(&mut function, &self.module, &tuning);
         }
+        opt::recognise_idioms(&mut function, &signature, &self.module, &self.target);
         lower::subgroups::lockstep::keep(&mut function, &signature, &self.target);
         image_choice::run(&mut function, &signature, &self.module);
         lower::printf_text::measure(&mut function, &self.module);
@@ -176,6 +177,7 @@ impl Backend {
         job.check("building sub-groups", function);
         same_bits::hide_new_constants(function, job);
         specialise::run(function, job);
+        let job = opt::count_in_groups(function, job);
         clvk_passes::optimise(function, job.module, &job.target.tuning);
         opt::promote_local_words(function, job);
         let job = Job { coarsened: coarsen_groups::run(function, job), ..job };
@@ -194,6 +196,10 @@ impl Backend {
         let mut arrays = memory::lower(function, job)?;
         if job.target.tuning.allows(Optimisations::BARRIER_FENCES) {
             barrier_fences::run(function, &arrays);
+        }
+        if let Some(axis) = variant.grid.reversible_axis {
+            opt::group_order::make_reversible(function, axis, job);
+            clvk_passes::tidy(function, job.module);
         }
         opt::share_indices(function, job);
         opt::load_ahead(function, &arrays, job);

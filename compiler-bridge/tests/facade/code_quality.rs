@@ -1,6 +1,6 @@
 //! The shape of the SPIR-V, where speed depends on it.
 
-use clvk_compiler_bridge::{Coarsening, Compiler, Grid, HostServices, Optimisations, Target, Tuning, Variant};
+use clvk_compiler_bridge::{Coarsening, Compiler, Grid, HostServices, Optimisations, Shader, Target, Tuning, Variant};
 use rspirv::grammar::INSTRUCTION_TABLE;
 use rspirv::spirv::{MemorySemantics, Op, StorageClass};
 
@@ -13,7 +13,11 @@ impl Code {
         let program = compiler().build(source(text), "").unwrap();
         let kernel = &program.kernels()[0];
         let variant = Variant { local_size, grid: Grid { coarsening, ..Grid::default() }, ..variant(kernel) };
-        Self(rspirv::dr::load_words(kernel.shader(&variant).unwrap().spirv).unwrap())
+        Self::new(kernel.shader(&variant).unwrap())
+    }
+
+    pub fn new(shader: Shader) -> Self {
+        Self(rspirv::dr::load_words(shader.spirv).unwrap())
     }
 
     fn count(&self, op: Op) -> usize {
@@ -54,7 +58,7 @@ fn only_an_address_that_may_be_misaligned_is_tested() {
         );
         let kernel = &compiler().build(source(&text), "").unwrap().kernels()[0].clone();
         let shader = kernel.shader(&Variant { known_zeros, ..variant(kernel) }).unwrap();
-        Code(rspirv::dr::load_words(shader.spirv).unwrap()).count(Op::BranchConditional)
+        Code::new(shader).count(Op::BranchConditional)
     };
     assert_eq!([tests("16 * x", 0), tests("(x & ~15)", 0), tests("x", 0)], [0, 0, 1]);
     let row = "y * pitch + 16 * x + start";
@@ -74,7 +78,7 @@ fn neighbouring_loads_of_a_loop_join_where_an_offset_allows() {
     let accesses = |start| {
         let known_zeros = kernel.usage().unwrap().known_zeros(|_| start);
         let shader = kernel.shader(&Variant { known_zeros, ..variant(kernel) }).unwrap();
-        Code(rspirv::dr::load_words(shader.spirv).unwrap()).accesses(BUFFERS)
+        Code::new(shader).accesses(BUFFERS)
     };
     assert_eq!([accesses(32), accesses(4)], [2, 5]);
 }
@@ -85,7 +89,7 @@ fn an_indexed_struct_argument_is_not_copied() {
                 float get(Table table, int i) { return table.at[i]; }
                 kernel void k(global float *out, Table table) { *out = get(table, out[1]); }";
     let shader = compiler().build(source(text), "").unwrap().kernels()[0].typical_shader().unwrap();
-    assert_eq!(Code(rspirv::dr::load_words(shader.spirv).unwrap()).count(Op::Store), 1);
+    assert_eq!(Code::new(shader).count(Op::Store), 1);
 }
 
 #[test]

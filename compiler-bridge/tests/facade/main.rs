@@ -4,6 +4,7 @@ mod binaries;
 mod cache;
 mod code_quality;
 mod damage;
+mod idioms;
 mod limits;
 mod linking;
 mod phone_code;

@@ -150,7 +150,7 @@ impl Example {
                 signature,
                 classes.usage,
                 &self.range,
-                false,
+                Default::default(),
             )?;
             (variant.local_size, variant.grid) = (geometry.local, geometry.grid());
         }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use clvk_compiler_bridge::{Coarsening, Grid, KernelSignature, KernelUsage, Tuning};
+use clvk_compiler_bridge::{Coarsening, Counting, Grid, KernelSignature, KernelUsage, Tuning};
 
 use super::{estimate, local_size, overflow};
 use crate::{Capabilities, DeviceKind, ErrorKind, Result};
@@ -15,6 +15,12 @@ const MAX_DISPATCHES: u64 = 1 << 20;
 const PIECE_TIME: Duration = Duration::from_millis(10);
 const MOST_PIECES: u64 = 64;
 const FEWEST_IN_A_PIECE: u64 = 1 << 15;
+
+/// For a group that has its own counters: its fewest work-items for each, and the most groups that it runs in turn.
+const ITEMS_A_COUNTER: u32 = 4;
+const MOST_TURNS: u32 = 1024;
+/// Enough invocations for a compute unit to even out its groups' times.
+const COUNTING_ITEMS_A_UNIT: u32 = 4096;
 
 /// Unused axes have offset 0 and sizes 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,8 +49,7 @@ pub(super) struct Geometry {
     pub estimated_time: Duration,
     /// It may run long enough to gain from constants and tuning, and has only one variant.
     pub is_worth_watching: bool,
-    /// The local memory may be more than the device holds.
-    pub overflows_local: bool,
+    pub sizes: ArgumentSizes,
     /// Each group's share of the overflow buffer.
     pub overflow_bytes: u32,
     max_groups: [u32; 3],
@@ -56,6 +61,19 @@ pub(super) struct Geometry {
     subgroup_size: Option<u8>,
     is_sparse: bool,
     is_crowded: bool,
+    /// The range is large enough to replace what the device's cache holds.
+    pub fills_cache: bool,
+    pub reversible_axis: Option<u8>,
+    counting: Option<Counting>,
+}
+
+/// What a geometry depends on of a launch's arguments.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct ArgumentSizes {
+    /// The local memory may be more than the device holds.
+    pub overflows_local: bool,
+    /// A power of two that no buffer of `KernelUsage::counter_arguments` is larger than.
+    pub counter_bytes: Option<u32>,
 }
 
 /// What one dispatch covers of one axis.
@@ -73,7 +91,7 @@ impl Geometry {
         kernel: &KernelSignature,
         usage: &KernelUsage,
         range: &NdRange,
-        overflows_local: bool,
+        sizes: ArgumentSizes,
     ) -> Result<Self> {
         let (items, (local, is_padded)) =
             (range.work_items(), local_size::choose(device, tuning, kernel, usage, range)?);
@@ -93,8 +111,8 @@ impl Geometry {
             local,
             estimated_time,
             is_worth_watching,
-            overflows_local,
-            overflow_bytes: overflow::group_bytes(device, usage, overflows_local, local.iter().product()),
+            sizes,
+            overflow_bytes: overflow::group_bytes(device, usage, sizes.overflows_local, local.iter().product()),
             max_groups,
             whole: None,
             coarsened_axis,
@@ -104,6 +122,9 @@ impl Geometry {
                 && tuning.least_shared_percent < 100
                 && items >= tuning.fewest_to_coarsen / 2,
             is_sparse: local_size::is_sparse(device, tuning, usage, invocations, local.iter().product()),
+            fills_cache: items >= tuning.fewest_to_reverse,
+            reversible_axis: None,
+            counting: None,
         };
         if device.identity.kind == DeviceKind::IntegratedGpu {
             let pieces = estimated_time.div_duration_f32(PIECE_TIME) as u64;
@@ -114,11 +135,38 @@ impl Geometry {
         }
         geometry.whole = geometry.as_one_dispatch();
         geometry.is_worth_watching &= items > 0 && geometry.overflow_bytes == 0 && !geometry.has_edges();
+        let slowest = geometry.whole.and_then(|segments| segments.iter().rposition(|it| it.groups > 1));
+        if let Some(axis) = slowest.filter(|_| geometry.is_worth_watching && !range.is_huge()) {
+            geometry.reversible_axis = (geometry.fills_cache && usage.ignores_group_order).then_some(axis as u8);
+            let most = tuning.counter_bytes.min(device.target.local_memory_bytes / 2);
+            if let Some(bytes) =
+                sizes.counter_bytes.filter(|&bytes| bytes <= most / usage.counter_arguments.len() as u32)
+            {
+                geometry.count_in_groups(device, Counting { axis: axis as u8, bytes });
+            }
+        }
         if geometry.whole.is_none() && geometry.dispatch_count() > MAX_DISPATCHES {
             let message = format!("the global size {:?} needs more than {MAX_DISPATCHES} dispatches", range.global);
             return Err(ErrorKind::OutOfResources.because(message));
         }
         Ok(geometry)
+    }
+
+    /// Dispatches so few groups that each has many work-items for each of its counters, if those still fill the device.
+    fn count_in_groups(&mut self, device: &Capabilities, counting: Counting) {
+        let (units, group) = (u64::from(device.model.compute_units), self.local.iter().product::<u32>());
+        let items_a_group = u64::from(ITEMS_A_COUNTER * (counting.bytes / 4).max(group));
+        let wanted = (self.range.work_items() / items_a_group).min(units * u64::from(COUNTING_ITEMS_A_UNIT / group));
+        let Some(segments) = self.whole.as_mut().filter(|_| wanted >= units && group <= device.target.max_invocations)
+        else {
+            return;
+        };
+        let across: u64 = segments[..counting.axis.into()].iter().map(|it| u64::from(it.groups)).product();
+        let along = &mut segments[usize::from(counting.axis)].groups;
+        let fewer = wanted.div_ceil(across).max(along.div_ceil(MOST_TURNS).into());
+        if fewer <= u64::from(*along / 2) {
+            (*along, self.counting) = (fewer as u32, Some(counting));
+        }
     }
 
     /// Cuts the last axes first, so that groups start in the order of their linear ids.
@@ -197,6 +245,8 @@ impl Geometry {
             subgroup_size: self.subgroup_size,
             is_sparse: self.is_sparse,
             is_crowded: self.is_crowded,
+            reversible_axis: self.reversible_axis,
+            counting: self.counting,
             coarsening: match self.coarsened_axis {
                 None => Coarsening::None,
                 Some(axis) if global[axis].is_multiple_of((self.local[axis] * Coarsening::WORK_ITEMS).into()) => {
@@ -245,7 +295,7 @@ mod tests {
                 local: [0; 3].map(|_| random.u32(1..=16)),
                 estimated_time: Duration::ZERO,
                 is_worth_watching: false,
-                overflows_local: false,
+                sizes: ArgumentSizes::default(),
                 overflow_bytes: 0,
                 max_groups: [300; 3],
                 whole: None,
@@ -253,6 +303,9 @@ mod tests {
                 is_padded: random.bool(),
                 is_sparse: false,
                 is_crowded: false,
+                fills_cache: false,
+                reversible_axis: None,
+                counting: None,
             };
             geometry.cut_into(random.u64(0..=MOST_PIECES));
             for (axis, (size, local)) in global.into_iter().zip(geometry.local.map(u64::from)).enumerate() {

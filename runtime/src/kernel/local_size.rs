@@ -27,7 +27,8 @@ pub(super) fn choose(
     let given = range.local.or(required);
     given.map_or(Ok(()), |local| check(device, kernel, range, local, most_items))?;
     // Work-items that wait for each other ask for groups that keep them from running in lockstep, often of one.
-    let stays_apart = (given == Some([1; 3]) || given.is_some() && usage.may_wait) && items > 1;
+    let may_lock = given == Some([1; 3]) && !usage.ignores_group_order;
+    let stays_apart = (may_lock || given.is_some() && usage.may_wait) && items > 1;
     let is_free = !usage.observes_work_groups && required.is_none() && !range.is_huge() && !stays_apart;
     let is_long_line = usage.instructions >= LONG_KERNEL && range.global[0] == items && most_items == u32::MAX;
     let budget = |tuning: &Tuning| tuning.group_size.min(device.target.max_invocations).min(most_items);
@@ -47,7 +48,14 @@ pub(super) fn choose(
             return Ok((covering(range.global, size, limits), true));
         }
     }
+    // With few groups, small ones at least spread over the device.
+    let wastes_lanes = |local: [u64; 3]| {
+        let size = local.iter().product::<u64>();
+        size < device.simd_width.into() && items / size >= u64::from(WIDE * device.model.compute_units)
+    };
     Ok(match given.filter(|_| !(is_free && tuning.regroups)) {
+        Some([1, 1, 1]) if is_free && wastes_lanes([1; 3]) => (covering(range.global, budget(tuning), limits), true),
+        Some(local) if is_free && wastes_lanes(local) => (grown(local, range.global, budget(tuning), limits), true),
         Some(_) if is_free && is_long_line => (LONG_KERNELS_GROUP, true),
         Some(local) => (local.map(|size| size as u32), false),
         None if items == 0 => ([1; 3], false),
@@ -83,6 +91,16 @@ fn spread(device: &Capabilities, items: u64, usual: u32) -> u32 {
 fn better_row(usage: &KernelUsage, usual: u32) -> Option<u32> {
     let (&least, power) = usage.traffic.iter().zip(0..6).rev().min_by_key(|&(&traffic, _)| traffic)?;
     (least < usage.traffic[usual.ilog2() as usize] / 3 * 2).then_some(1 << power)
+}
+
+/// Lengthens a small group along the axes on which the application made it longer than one, the first as far as it goes.
+fn grown(local: [u64; 3], global: [u64; 3], budget: u32, limits: [u32; 3]) -> [u32; 3] {
+    let mut sizes = [1; 3];
+    for axis in (0..3).filter(|&axis| local[axis] > 1).chain((0..3).filter(|&axis| local[axis] == 1)) {
+        let most = (budget / sizes.iter().product::<u32>()).min(1 << limits[axis].ilog2());
+        sizes[axis] = global[axis].next_power_of_two().min(most.into()) as u32;
+    }
+    sizes
 }
 
 /// A size of at most `budget` work-items that divides the range. Powers of two come first.

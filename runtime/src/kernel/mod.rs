@@ -241,7 +241,7 @@ impl Kernel {
             self.signature(),
             &usage,
             &NdRange { local: None, global, ..*range },
-            false,
+            Default::default(),
         )
         .map(|geometry| geometry.local)
     }

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::accesses::DataFlow;
 use super::bindings::Bindings;
 use super::general::Placement;
-use super::geometry::{Geometry, Segment};
+use super::geometry::{ArgumentSizes, Geometry, Segment};
 use super::launch::{Dispatch, ImageUse, Parts};
 use super::refinement::{HotLaunch, Watch};
 use super::repeat::Precedent;
@@ -27,6 +27,8 @@ pub(super) struct Plan<'a> {
     pub geometry: &'a Geometry,
     pub bindings: &'a mut Bindings,
     pub images: &'a mut Vec<ImageUse>,
+    /// The last groups start first, if the shader can do that.
+    pub is_reversed: bool,
 }
 
 /// What follows from a kernel's usage alone, found once and not for each launch.
@@ -139,10 +141,11 @@ impl Kernel {
         } else {
             (std::convert::identity as Rounding, false)
         };
+        let sizes = ArgumentSizes { overflows_local, counter_bytes: counter_bytes(usage, arguments) };
         let geometry = match geometry {
-            Some(geometry) if geometry.range == *range && geometry.overflows_local == overflows_local => geometry,
+            Some(geometry) if geometry.range == *range && geometry.sizes == sizes => geometry,
             _ => {
-                let new = Geometry::new(device, &device.target.tuning, &self.signature, usage, range, overflows_local)?;
+                let new = Geometry::new(device, &device.target.tuning, &self.signature, usage, range, sizes)?;
                 variant.overflow_bytes = new.overflow_bytes;
                 variant.grid = new.grid();
                 geometry.insert(new)
@@ -153,7 +156,8 @@ impl Kernel {
         if usage.reports && geometry.has_edges() {
             (demand, *latest) = (Demand::General, None);
         }
-        let mut plan = Plan { kernel: self, arguments, geometry, bindings, images };
+        let is_reversed = geometry.fills_cache && self.program.pool.turn_around(geometry.reversible_axis.is_some());
+        let mut plan = Plan { kernel: self, arguments, geometry, bindings, images, is_reversed };
         plan.capture_arguments(usage, variant, round_local)?;
         if let Some(pass) = image_pass {
             image_passes::select(pass, variant, usage, device);
@@ -243,6 +247,16 @@ impl Kernel {
         let signature = self.signature();
         kind.because(format!("argument {index} ({}) of {} {problem}", signature.arguments[index].name, signature.name))
     }
+}
+
+/// Gives `ArgumentSizes::counter_bytes`, in steps of four times so that near sizes share a variant.
+fn counter_bytes(usage: &KernelUsage, arguments: &[Argument]) -> Option<u32> {
+    let size = |&index: &u32| match &arguments[index as usize] {
+        Argument::Buffer(buffer, _) => buffer.upgrade().map_or(usize::MAX, |buffer| buffer.size()),
+        _ => usize::MAX,
+    };
+    let largest = usage.counter_arguments.iter().map(size).max()?.max(1 << 10);
+    1u32.checked_shl(largest.checked_next_power_of_two()?.ilog2().next_multiple_of(2))
 }
 
 impl Plan<'_> {
@@ -367,6 +381,9 @@ impl Plan<'_> {
         if !is_paged {
             self.bindings.fit(&program.pool)?;
         }
+        // A short launch would lose more by the descriptors than it gains.
+        let is_long = self.geometry.is_worth_watching && self.bindings.is_direct() && !is_paged;
+        variant.uniform_buffers = if is_long { self.bindings.uniform_buffers(usage.broadcast_arguments) } else { 0 };
         for (source, buffer) in self.bindings.variants() {
             match source {
                 BufferSource::Argument(index) => variant.arguments[index as usize] = ArgumentVariant::Buffer(buffer),

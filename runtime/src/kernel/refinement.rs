@@ -123,7 +123,8 @@ impl HotLaunch<'_> {
     fn variant(&self, tuning: Tuning, constants: &[(LaunchWord, u32)]) -> Option<(Geometry, Variant)> {
         let (code, range) = (self.code, &self.geometry.range);
         let geometry =
-            Geometry::new(code.device(), &tuning, code.signature(), code.usage().ok()?, range, false).ok()?;
+            Geometry::new(code.device(), &tuning, code.signature(), code.usage().ok()?, range, self.geometry.sizes)
+                .ok()?;
         let variant = Variant {
             local_size: geometry.local,
             grid: geometry.grid(),

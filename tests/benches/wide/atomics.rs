@@ -25,8 +25,9 @@ const GLOBAL: Histogram = Histogram {
     contents: u64::from,
 };
 
-const HISTOGRAMS: [Histogram; 7] = [
+const HISTOGRAMS: [Histogram; 8] = [
     GLOBAL,
+    Histogram { name: "few_bins", bins: 256, ..GLOBAL },
     Histogram { name: "one_counter", bins: 1, ..GLOBAL },
     // The compiler cannot tell that all work-items add the same amount, or use the same bin.
     Histogram {

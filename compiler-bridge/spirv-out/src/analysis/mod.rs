@@ -3,6 +3,7 @@
 mod addresses;
 pub mod alignment;
 pub mod barrier_slice;
+mod broadcasts;
 pub mod cost;
 pub mod intervals;
 pub mod limits;

@@ -4,6 +4,9 @@ pub mod barrier_fences;
 mod chosen_buffers;
 pub mod coarsen;
 pub mod coarsen_groups;
+mod float_atomics;
+mod global_ids;
+pub mod group_order;
 pub mod guarded_reads;
 mod guards;
 mod gvn_hoist;
@@ -13,14 +16,31 @@ mod lockstep;
 mod loop_hints;
 mod plain_loads;
 mod prefetch;
+pub mod privatise_counters;
 mod reassociate;
 
-use clvk_interface::Optimisations;
-use clvk_ir::Function;
+use clvk_interface::{KernelSignature, Optimisations, Target};
+use clvk_ir::{Function, Module};
 
 use crate::Job;
 use crate::lower::memory::Array;
 use crate::workarounds::opt_barriers::opaque;
+
+/// For an inlined and optimised kernel.
+pub fn recognise_idioms(function: &mut Function, signature: &KernelSignature, module: &Module, target: &Target) {
+    let allows = |optimisation| target.tuning.allows(optimisation);
+    let has_ids = allows(Optimisations::GLOBAL_IDS) && global_ids::run(function, signature.uniform_work_groups);
+    let has_sums = allows(Optimisations::FLOAT_ATOMICS) && float_atomics::run(function, target);
+    if has_ids || has_sums {
+        clvk_passes::tidy(function, module);
+    }
+}
+
+/// For a function that has just been specialised.
+pub fn count_in_groups<'a>(function: &mut Function, job: Job<'a>) -> Job<'a> {
+    let Some(counting) = job.variant.grid.counting else { return job };
+    Job { exchange_bytes: privatise_counters::run(function, counting, job), ..job }
+}
 
 /// For a specialised and optimised function.
 pub fn promote_local_words(function: &mut Function, job: Job) {
