@@ -5,7 +5,8 @@ NEED := vendors/need-packages
 LIBRARY := target/release/libOpenCL.so
 
 # Tests run on VK_DRIVER_FILES if it is set, else on what `make lavapipe` fetched, else on the system's lavapipe.
-LAVAPIPES := $(foreach root,target/lavapipe /usr,$(root)/share/vulkan/icd.d/lvp_icd.$(shell uname -m).json) \
+LAVAPIPE_ROOTS := target/lavapipe /usr
+LAVAPIPES := $(foreach root,$(LAVAPIPE_ROOTS),$(root)/share/vulkan/icd.d/lvp_icd.$(shell uname -m).json) \
 	/usr/share/vulkan/icd.d/lvp_icd*.json
 ON_LAVAPIPE = VK_DRIVER_FILES="$${VK_DRIVER_FILES:-$$(realpath -eq $(LAVAPIPES) | head -n 1)}"
 
@@ -18,7 +19,7 @@ APP_TOOLS := $(abspath target/apps/bin)
 RUFF_FILES := --config pyproject.toml . ../benches ../../examples/python
 APPS ?= -m 'not long'
 
-.PHONY: bench-shaders habits rig test-devices test-drivers variations yardstick bench-opengl test-handles
+.PHONY: bench-shaders habits rig test-devices test-drivers variations yardstick bench-opengl test-handles test-programs ci-tools
 .PHONY: app-tools bench bench-apps build demo test test-32-bit test-apps test-sanitizers piglit lint lint-project lavapipe
 
 build:
@@ -35,10 +36,16 @@ test:
 	@$(NEED) $(TEST_PACKAGES)
 	$(ON_LAVAPIPE) $(CARGO) test --workspace --no-fail-fast
 
+# What `make test` compiles besides the optimised library. The tests ask for the last two by these commands.
+test-programs:
+	$(CARGO) test --workspace --no-run
+	$(CARGO) build --package clvk-test-vulkan
+	$(CARGO) build --package clvk-icd
+
 # The kernel tests on a second driver, under each recorded GPU's identity, and with other drivers' workarounds.
 # A real GPU's identity promises progress between sub-groups, which the lavapipe under it does not give. It also
 # turns off lavapipe's own workarounds.
-E2E := $(CARGO) test --quiet --package clvk-tests --test e2e --
+E2E := $(CARGO) test --quiet --workspace --test e2e --
 SWIFTSHADER := $(CURDIR)/target/swiftshader/usr/lib/chromium/vk_swiftshader_icd.json
 FOREIGN_FAULTS := mishandles_float_signs,miscompares_with_zero,miscompiles_wide_switches,loses_local_atomic_stores,\
 	crashes_unpacking_halves,rounds_longs_twice,overflows_branch_stack,miscompiles_new_spirv,misplaces_long_fills,misplaces_layers,\
@@ -58,10 +65,19 @@ $(SWIFTSHADER):
 	cd target/swiftshader && apt-get -qq download chromium-common \
 		&& dpkg-deb --fsys-tarfile chromium-common_*.deb | tar -xm --wildcards '*swiftshader*' && rm chromium-common_*.deb
 
-app-tools:
+app-tools: target/apps/installed
 	@$(NEED) $(APP_PACKAGES)
+
+target/apps/installed: tests/apps/requirements.txt
+	@$(NEED) python3-venv
 	python3 -m venv target/apps
-	$(APP_TOOLS)/pip install --quiet --requirement tests/apps/requirements.txt
+	$(APP_TOOLS)/pip install --quiet --no-compile --requirement $<
+	touch $@
+
+# All that .ci/run downloads for its tests, so that it can do so while it compiles.
+ci-tools:
+	@$(NEED) $(TEST_PACKAGES) $(APP_PACKAGES) clang lld piglit python3-pip shellcheck unzip valgrind zip
+	$(MAKE) lavapipe $(SWIFTSHADER) app-tools
 
 # APPS holds pytest's arguments. For instance: make test-apps APPS=test_hashcat.py
 test-apps: build app-tools
@@ -69,8 +85,7 @@ test-apps: build app-tools
 		$(APP_TOOLS)/mypy . ../benches ../../examples/python
 	cd tests/drivers && $(APP_TOOLS)/ruff format --check && $(APP_TOOLS)/ruff check && $(APP_TOOLS)/mypy .
 	export $(ON_LAVAPIPE) && cd tests/apps && $(APP_TOOLS)/pytest $(APPS)
-	$(ON_LAVAPIPE) $(CARGO) test --package clvk-tests --test e2e -- --run-on discrete \
-		$(APP_TOOLS)/pytest $(CURDIR)/tests/apps -m gpu
+	$(ON_LAVAPIPE) $(E2E) --run-on discrete $(APP_TOOLS)/pytest $(CURDIR)/tests/apps -m gpu
 
 # Real drivers' compilers, with no GPU. ONLY holds sets or programs. For instance: make bench-shaders ONLY=clblast
 export DRIVERS ?= $(abspath target/drivers)
