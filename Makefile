@@ -76,7 +76,7 @@ target/apps/installed: tests/apps/requirements.txt
 
 # All that .ci/run downloads for its tests, so that it can do so while it compiles.
 ci-tools:
-	@$(NEED) $(TEST_PACKAGES) $(APP_PACKAGES) clang lld piglit python3-pip shellcheck unzip valgrind zip
+	@$(NEED) $(TEST_PACKAGES) $(APP_PACKAGES) clang dpkg-dev gettext-base lld piglit python3-pip shellcheck unzip valgrind zip
 	$(MAKE) lavapipe $(SWIFTSHADER) app-tools
 
 # APPS holds pytest's arguments. For instance: make test-apps APPS=test_hashcat.py
