@@ -182,6 +182,21 @@ fn calls_leave_a_subroutine_by_a_break() {
 }
 
 #[test]
+fn a_function_with_a_dead_call_of_an_undefined_one_is_no_subroutine() {
+    let builds = |mode: u32| {
+        let text = format!(
+            "int missing(int);
+             int pick(int x, int mode) {{ return mode == 3 ? missing(x) : x + 1; }}
+             kernel void k(global int *p) {{ p[0] = pick(p[1], 1) + pick(p[2], {mode}); }}"
+        );
+        let mut target = Target::default();
+        target.tuning.skipped = Optimisations::INLINE;
+        Compiler::new(target, HostServices::default()).build(source(&text), "").is_ok()
+    };
+    assert_eq!([builds(2), builds(3)], [true, false]);
+}
+
+#[test]
 fn a_loop_of_emulated_doubles_is_not_unrolled() {
     let multiplications = |turns: u32| {
         let text = format!(

@@ -153,7 +153,10 @@ impl Inliner<'_> {
         let worth = size.saturating_mul(size).saturating_mul(sites - 1);
         let is_worth_it = threshold.is_some_and(|least| size >= least.size && worth >= least.worth);
         let is_asked_for = !self.tuning.allows(Optimisations::INLINE) && !self.module.functions[id].is_built_in;
-        if may_share && (is_worth_it || is_asked_for) {
+        // Only each caller's own constants can show that a call of an undefined function is dead.
+        let needs_inlining = size.saturating_mul(sites) <= self.tuning.inlined_size
+            && callees(&function).iter().any(|&callee| self.module.functions[callee].is_declaration());
+        if may_share && (is_worth_it || is_asked_for) && !needs_inlining {
             self.shared.insert(id);
         }
         self.prepared.insert(id, function);
