@@ -24,6 +24,13 @@ kernel void integers(CHECKS) {
     CHECK(__builtin_elementwise_abs(lanes).y == 9 && __builtin_elementwise_max(lanes, -lanes).x == 3);
 }
 
+kernel void hints_evaluate_their_operands(CHECKS) {
+    int values[2] = {1, 2}, *next = values, count = OPAQUE(0);
+    __builtin_prefetch(next++);
+    CHECK(__builtin_expect(*next, count++) == 2 && __builtin_expect_with_probability(7, count++, 0.5f) == 7);
+    CHECK(count == 2);
+}
+
 kernel void floats(CHECKS) {
     CHECK(__builtin_lroundf(OPAQUE(2.5f)) == 3 && __builtin_nearbyintf(OPAQUE(2.5f)) == 2);
     CHECK(__builtin_scalbnf(OPAQUE(3.0f), 2) == 12 && __builtin_elementwise_floor((float2)OPAQUE(-0.5f)).y == -1);

@@ -18,15 +18,17 @@ impl Checker<'_> {
         match name {
             "printf" => Some(self.printf(arguments, span)),
             "is_constant_evaluated" => Some(self.constant(Type::BOOL, 0, span)),
-            "unreachable" | "assume" | "prefetch" => Some(self.nothing(span)),
-            "expect_with_probability" => self.with_arguments(arguments, span, |checker, [value, _, _]| {
-                checker.cast(value, Scalar::Long.into(), span)
-            }),
+            "unreachable" | "assume" => Some(self.nothing(span)),
+            "prefetch" => arguments.first().map(|&address| self.convert(address, Type::VOID)),
+            "expect_with_probability" => {
+                self.with_arguments(arguments, span, |checker, [value, likely, _]| checker.expect(value, likely, span))
+            }
             "unpredictable" => {
                 self.with_arguments(arguments, span, |checker, [value]| checker.cast(value, Scalar::Long.into(), span))
             }
-            "expect" => self
-                .with_arguments(arguments, span, |checker, [value, _]| checker.cast(value, Scalar::Long.into(), span)),
+            "expect" => {
+                self.with_arguments(arguments, span, |checker, [value, likely]| checker.expect(value, likely, span))
+            }
             "constant_p" => self.with_arguments(arguments, span, |checker, [value]| {
                 checker.constant(Type::INT, checker.program.bits(value).is_some().into(), span)
             }),
@@ -36,6 +38,11 @@ impl Checker<'_> {
                 .iter()
                 .find_map(|family| family(self, name, arguments, span)),
         }
+    }
+
+    fn expect(&mut self, value: ExprId, likely: ExprId, span: Span) -> ExprId {
+        let value = self.cast(value, Scalar::Long.into(), span);
+        if self.program.bits(likely).is_some() { value } else { self.comma(likely, value) }
     }
 
     /// Each way to read a name as a stem and the suffix that C gives a type of float.
