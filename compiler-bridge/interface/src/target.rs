@@ -190,8 +190,9 @@ impl Target {
 
     /// Whether one instruction adds to a float of this width as the device's arithmetic does.
     pub fn adds_floats_atomically(&self, bits: u32) -> bool {
-        // Where doubles flush, the library's own additions keep the denormals.
-        self.float_support(bits).is_some_and(|it| it.atomic_add && !(bits == 64 && self.faults.flushes_doubles))
+        // No float control covers an atomic. Where doubles flush, the library's own additions keep the denormals.
+        let loses_denormals = if bits == 64 { self.faults.flushes_doubles } else { self.float32.preserves_denormals };
+        self.float_support(bits).is_some_and(|it| it.atomic_add) && !loses_denormals
     }
 
     /// Whether buffers are in SPIR-V's `StorageBuffer` class. Before 1.3 it comes with the extensions for narrow storage.

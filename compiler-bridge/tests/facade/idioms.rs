@@ -47,14 +47,13 @@ fn only_a_buffer_that_is_just_added_to_holds_counters() {
 
 #[test]
 fn loops_that_add_to_a_float_become_one_atomic() {
-    let target = Target { float32: FloatSupport { atomic_add: true, ..FloatSupport::default() }, ..Target::default() };
-    let text = include_str!("../../../tests/kernels/synchronisation/float-sums.cl");
-    let options = "-cl-std=CL3.0 -DCHECK=(void) -DOPAQUE=";
-    let program =
-        Compiler::new(target, HostServices::default()).build(source(&text.replace("(CHECKS)", "()")), options).unwrap();
-    let counts = |name: &str| {
+    let text = include_str!("../../../tests/kernels/synchronisation/float-sums.cl").replace("(CHECKS)", "()");
+    let counts = |name: &str, preserves_denormals| {
+        let float32 = FloatSupport { atomic_add: true, preserves_denormals, ..FloatSupport::default() };
+        let compiler = Compiler::new(Target { float32, ..Target::default() }, HostServices::default());
+        let program = compiler.build(source(&text), "-cl-std=CL3.0 -DCHECK=(void) -DOPAQUE=").unwrap();
         let code = Code::new(shader(program.kernels().iter().find(|it| it.signature().name == name).unwrap()));
         ["OpAtomicFAddEXT", "OpLoopMerge"].map(|what| code.count_named(what))
     };
-    assert_eq!([counts("sums"), counts("other_updates")], [[6, 0], [0, 4]]);
+    assert_eq!([counts("sums", false), counts("other_updates", false), counts("sums", true)], [[6, 0], [0, 4], [0, 6]]);
 }

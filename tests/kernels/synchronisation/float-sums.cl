@@ -54,6 +54,17 @@ kernel void gives_the_new_total(CHECKS) {
     CHECK(subtract_by_guessing(&total, 0.5f) == 7.5f && total == 7.5f);
 }
 
+// The product needs 25 bits, so the sum depends on whether it is fused.
+//! run gives_what_it_stored
+//!   float[] -16785408 4097 => -16785408 1
+kernel void gives_what_it_stored(volatile global float *values) {
+    float old, total, factor = values[1], start = *values;
+    do old = *values;
+    while (atomic_cmpxchg((volatile global uint *)values, as_uint(old), as_uint(total = old + factor * factor)) != as_uint(old));
+    values[1] = total == *values;
+    *values = start;
+}
+
 #define RETRY(place, total) \
     do old = *(place); while (atomic_cmpxchg((volatile global uint *)(place), as_uint(old), as_uint(total)) != as_uint(old))
 

@@ -127,9 +127,9 @@ pub fn find(
     if target.tuning.uniform_bytes > 0 && !usage.follows_unknown_pointers {
         usage.broadcast_arguments = super::broadcasts::arguments(function, signature, &usage, &origins);
     }
-    usage.counter_arguments = crate::opt::privatise_counters::candidates(function, &usage, &origins);
     usage.spare_invocations = crate::lower::spare_invocations::allowed(function, &usage, &origins);
     usage.reports |= target.faults.caps_loop_iterations && has_loop(function);
+    usage.counter_arguments = crate::opt::privatise_counters::candidates(function, &usage, &origins);
     usage
 }
 

@@ -4,8 +4,9 @@
 //! the loop gives when its first try succeeds, and needs no retries however many work-items contend.
 
 use clvk_interface::Target;
+use clvk_ir::analysis::Cfg;
 use clvk_ir::{
-    Alu, Atomic, Block, Builder, Cast, Compare, Edge, Effect, EntitySet, Function, Op, Terminator, Type, Value,
+    Alu, Atomic, Block, Builder, Cast, Compare, Edge, Effect, EntitySet, Function, Op, Terminator, Type, Value, memory,
 };
 
 /// Returns whether it found any.
@@ -71,7 +72,11 @@ impl<'a> Retry<'a> {
         let &[pointer, _, _, expected, desired] = &function[store].args[..] else { return None };
         let is_found = |value: Value| bits(function, value) == store;
         let is_current = match (function[old].op, self.carried) {
-            (Op::Load(_) | Op::Atomic(Atomic::Load), []) => function[old].args[0] == pointer && self.has(old),
+            (Op::Load(_), []) => function[old].args[0] == pointer && self.has(old),
+            (Op::Atomic(Atomic::Load), []) => {
+                let load = &function[old].args;
+                load[0] == pointer && function.as_constant(load[1]) == Some(memory::RELAXED) && self.has(old)
+            }
             // C11's exchange keeps what it expected, if it succeeds.
             (Op::BlockParam, &[next]) => {
                 let choice = &function[bits(function, next)];
@@ -194,10 +199,13 @@ fn replace(function: &mut Function, block: Block, sum: &Sum, [before, after]: [V
     let old = builder.cast(Cast::Bits, builder.ty(sum.old), found);
     let returned =
         if sum.has_emptied { builder.constant(store.ty, 0) } else { builder.cast(Cast::Bits, store.ty, found) };
+    // The program must see the total that memory has, and not one that is fused.
+    let stored = builder.alu(Alu::FAdd, &[found, addend]);
     function[block].insts.extend(after);
     function[block].terminator = Terminator::Jump(exit);
     // A parameter cannot be replaced while its block still has it.
-    function.visit_uses(&clvk_ir::analysis::Cfg::new(function), |_, used| {
-        *used = [(sum.old, old), (sum.store, returned)].iter().find(|it| it.0 == *used).map_or(*used, |it| it.1);
+    let new = [(sum.old, old), (sum.store, returned), (sum.total, stored)];
+    function.visit_uses(&Cfg::new(function), |_, used| {
+        *used = new.iter().find(|it| it.0 == *used).map_or(*used, |it| it.1);
     });
 }
