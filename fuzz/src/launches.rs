@@ -31,7 +31,6 @@ pub fn variant(target: &Target, signature: &KernelSignature, usage: &KernelUsage
         local_size: pick(LOCAL_SIZES, random),
         grid: grid(usage, random),
         known_zeros: random.u64(..),
-        uniform_buffers: random.u64(..) & usage.broadcast_arguments,
         program_data: usage.program_data.is_used().then(|| groups.add(Extent::Small)),
         report: usage.reports.then(|| groups.add(Extent::Small)),
         ..Variant::default()
@@ -78,7 +77,6 @@ fn grid(usage: &KernelUsage, random: &mut Rng) -> Grid {
     let axis = (!is_part && !is_huge && random.bool()).then(|| random.u8(..3));
     let counting = axis.filter(|_| !usage.counter_arguments.is_empty()).map(|axis| Counting { axis, bytes: 1024 });
     Grid {
-        reversible_axis: axis.filter(|_| usage.ignores_group_order),
         counting,
         has_offset,
         is_part,

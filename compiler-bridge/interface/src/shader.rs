@@ -32,8 +32,6 @@ pub enum Resource {
     Buffer { group: u32, part: u8 },
     /// A uniform buffer with up to [`Resource::SPILL_WORDS`] of the spilled words, padded to a multiple of 16 bytes.
     Spill { part: u8 },
-    /// A buffer argument of `Variant::uniform_buffers`.
-    Uniform { argument: u32 },
     /// A read-only image argument: a sampled image or uniform texel buffer.
     SampledImage { argument: u32 },
     /// A write-only or read-write image argument: a storage image or storage texel buffer.
@@ -121,8 +119,6 @@ pub enum LaunchWord {
     },
     /// Always zero: a value that the driver's optimiser cannot see through.
     Zero,
-    /// The id of the group that starts first along [`Grid::reversible_axis`](crate::Grid::reversible_axis): 0 or the last.
-    FirstToStart,
 }
 
 impl LaunchWord {

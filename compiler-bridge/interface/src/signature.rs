@@ -186,10 +186,8 @@ pub struct KernelUsage {
     /// The kernel cannot observe its groups, but a loop may wait for another work-item, which must then not share its
     /// lanes.
     pub may_wait: bool,
-    /// No atomic or volatile access to a buffer and no `printf` could tell in which order the groups run.
-    pub ignores_group_order: bool,
-    /// A bit for each of a few buffer arguments that are only read, and at the same places by all work-items.
-    pub broadcast_arguments: u64,
+    /// It has no atomic or volatile access to a buffer, no fence and no `printf`, so its groups cannot signal each other.
+    pub has_independent_groups: bool,
     /// A few buffer arguments that are only added to, by atomics whose results are not used. The kernel cannot observe
     /// its groups.
     pub counter_arguments: Vec<u32>,

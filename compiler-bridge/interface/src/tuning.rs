@@ -43,12 +43,8 @@ pub struct Tuning {
     pub regroups: bool,
     /// A short kernel is coarsened over at least this many work-items. A smaller range needs them all to fill the GPU.
     pub fewest_to_coarsen: u64,
-    /// Launches of at least this many work-items start their groups from alternate ends.
-    pub fewest_to_reverse: u64,
     /// The most local memory in which a group keeps its own copies of buffers that the kernel only adds to.
     pub counter_bytes: u32,
-    /// A buffer of up to this size that all work-items read alike is bound as a uniform buffer.
-    pub uniform_bytes: u32,
     /// A kernel whose loops load the same for neighbouring work-items is coarsened too.
     pub coarsens_loops: bool,
     /// A kernel with barriers is coarsened, over half of `fewest_to_coarsen`, if more than this share of its work is the
@@ -229,9 +225,7 @@ impl Default for Tuning {
             group_size: 128,
             regroups: false,
             fewest_to_coarsen: 1 << 20,
-            fewest_to_reverse: u64::MAX,
             counter_bytes: 0,
-            uniform_bytes: 0,
             coarsens_loops: true,
             least_shared_percent: 100,
             samples_texels: false,

@@ -15,8 +15,6 @@ pub struct Variant {
     pub known_zeros: u64,
     /// `KernelUsage::extent_arguments` has entries, and none, read as unsigned, is more than its dimension.
     pub reads_inside: bool,
-    /// Those of `KernelUsage::broadcast_arguments` that start a buffer which may be bound as a uniform buffer.
-    pub uniform_buffers: u64,
     /// The buffer of the program's variables. It and `report` are present when `KernelUsage` says that they are used.
     pub program_data: Option<BufferVariant>,
     pub report: Option<BufferVariant>,
@@ -120,8 +118,6 @@ pub struct Grid {
     /// `KernelUsage::may_coarsen_groups` holds, and fewer invocations than work-items would still fill the device.
     pub is_crowded: bool,
     pub coarsening: Coarsening,
-    /// The launch chooses from which end of this axis its groups start. Only for a range that is one dispatch.
-    pub reversible_axis: Option<u8>,
     pub counting: Option<Counting>,
     /// [`Target::row_subgroup_size`](crate::Target::row_subgroup_size) of the enqueued local size.
     pub subgroup_size: Option<u8>,

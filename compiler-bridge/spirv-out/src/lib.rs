@@ -197,10 +197,6 @@ impl Backend {
         if job.target.tuning.allows(Optimisations::BARRIER_FENCES) {
             barrier_fences::run(function, &arrays);
         }
-        if let Some(axis) = variant.grid.reversible_axis {
-            opt::group_order::make_reversible(function, axis, job);
-            clvk_passes::tidy(function, job.module);
-        }
         opt::share_indices(function, job);
         opt::load_ahead(function, &arrays, job);
         job.check("lowering memory", function);

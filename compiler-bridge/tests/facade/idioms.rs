@@ -1,14 +1,13 @@
 //! Common ways of writing something that the device or the library can do better.
 
-use clvk_compiler_bridge::{Compiler, FloatSupport, HostServices, KernelUsage, Target, Tuning};
+use clvk_compiler_bridge::{Compiler, FloatSupport, HostServices, KernelUsage, Target};
 
 use crate::code_quality::Code;
-use crate::{shader, source};
+use crate::{compiler, shader, source};
 
 fn usage(body: &str, options: &str) -> KernelUsage {
-    let target = Target { tuning: Tuning { uniform_bytes: 1024, ..Tuning::default() }, ..Target::default() };
     let text = format!("kernel void k(global uint *out, global uint *in, int n) {{ {body} }}");
-    let program = Compiler::new(target, HostServices::default()).build(source(&text), options).unwrap();
+    let program = compiler().build(source(&text), options).unwrap();
     program.kernels()[0].usage().unwrap().clone()
 }
 
@@ -23,16 +22,6 @@ fn a_global_id_that_is_computed_does_not_observe_groups() {
     // The last group may be smaller.
     assert!(observes("get_group_id(0) * get_local_size(0) + get_local_id(0)", "-cl-std=CL3.0"));
     assert!(!observes("get_group_id(0) * get_enqueued_local_size(0) + get_local_id(0)", "-cl-std=CL3.0"));
-}
-
-#[test]
-fn only_a_buffer_that_all_read_alike_is_broadcast() {
-    let broadcast =
-        |body: &str| usage(&format!("uint x = get_global_id(0), s = 0; {body} out[x] = s;"), "").broadcast_arguments;
-    assert_eq!(broadcast("if (x < n) for (int i = 0; i < n; i++) s += in[i] * x;"), 0b10);
-    assert_eq!(broadcast("for (int i = x; i < n; i++) s += in[i];"), 0);
-    assert_eq!(broadcast("for (int i = n; i > 0; i /= 2) s += in[s + i] < x ? i : 0;"), 0);
-    assert_eq!(broadcast("s = in[0]; in[1] = x;"), 0);
 }
 
 #[test]

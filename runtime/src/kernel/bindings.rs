@@ -308,26 +308,6 @@ impl Bindings {
         Descriptor::storage(group.start.advanced(skipped), bytes)
     }
 
-    /// Those of the `wanted` arguments that may be bound as uniform buffers, a bit for each.
-    pub fn uniform_buffers(&self, wanted: u64) -> u64 {
-        let bit = |pointer: &Pointer| match pointer.source {
-            BufferSource::Argument(index) => 1u64.checked_shl(index).unwrap_or(0),
-            _ => 0,
-        };
-        let fits = |it: &&Pointer| {
-            it.offset == 0
-                && it.buffer.is_aligned()
-                && it.buffer.root().size() as u64 <= Extent::SMALL_BYTES
-                && it.buffer.size() <= self.device.target.tuning.uniform_bytes as usize
-        };
-        self.pointers.iter().filter(fits).fold(0, |bits, pointer| bits | bit(pointer)) & wanted
-    }
-
-    pub fn uniform_descriptor(&self, argument: u32) -> Descriptor {
-        let buffer = &self.pointer(BufferSource::Argument(argument)).expect("its variant has a buffer").buffer;
-        Descriptor::uniform(buffer.span, buffer.size().next_multiple_of(16) as u64)
-    }
-
     fn pointer(&self, source: BufferSource) -> Option<&Pointer> {
         self.pointers.iter().find(|pointer| pointer.source == source)
     }

@@ -138,7 +138,6 @@ fn run_validator(shader: &Shader, (major, minor): (u32, u32)) -> std::io::Result
     let mut file = tempfile::NamedTempFile::new()?;
     file.write_all(&spirv_bytes(shader))?;
     let environment = format!("vulkan{major}.{}", minor.min(3));
-    let options = ["--uniform-buffer-standard-layout", "--target-env", &environment];
-    let output = Command::new("spirv-val").args(options).arg(file.path()).output()?;
+    let output = Command::new("spirv-val").args(["--target-env", &environment]).arg(file.path()).output()?;
     if output.status.success() { Ok(()) } else { Err(std::io::Error::other(String::from_utf8_lossy(&output.stderr))) }
 }

@@ -39,7 +39,7 @@ impl Classes<'_> {
         if !self.device.target.tuning.allows(Optimisations::GENERALISE) || exact.overflow.or(exact.pages).is_some() {
             return None;
         }
-        let mut variant = Variant { is_general: true, reads_inside: false, uniform_buffers: 0, ..exact.clone() };
+        let mut variant = Variant { is_general: true, reads_inside: false, ..exact.clone() };
         let is_pooled = self.place_buffers(&mut variant, largest_group)?;
         self.share_local_memory(&mut variant, room);
         let invocations = self.invocations(exact, is_pooled, room);
@@ -51,7 +51,6 @@ impl Classes<'_> {
             has_spares: invocations.is_some(),
             is_sparse: false,
             is_crowded: false,
-            reversible_axis: None,
             coarsening: if exact.grid.coarsening == Coarsening::None { Coarsening::None } else { Coarsening::Ragged },
             ..exact.grid
         };

@@ -61,9 +61,6 @@ pub(super) struct Geometry {
     subgroup_size: Option<u8>,
     is_sparse: bool,
     is_crowded: bool,
-    /// The range is large enough to replace what the device's cache holds.
-    pub fills_cache: bool,
-    pub reversible_axis: Option<u8>,
     counting: Option<Counting>,
 }
 
@@ -122,8 +119,6 @@ impl Geometry {
                 && tuning.least_shared_percent < 100
                 && items >= tuning.fewest_to_coarsen / 2,
             is_sparse: local_size::is_sparse(device, tuning, usage, invocations, local.iter().product()),
-            fills_cache: items >= tuning.fewest_to_reverse,
-            reversible_axis: None,
             counting: None,
         };
         if device.identity.kind == DeviceKind::IntegratedGpu {
@@ -137,7 +132,6 @@ impl Geometry {
         geometry.is_worth_watching &= items > 0 && geometry.overflow_bytes == 0 && !geometry.has_edges();
         let slowest = geometry.whole.and_then(|segments| segments.iter().rposition(|it| it.groups > 1));
         if let Some(axis) = slowest.filter(|_| geometry.is_worth_watching && !range.is_huge()) {
-            geometry.reversible_axis = (geometry.fills_cache && usage.ignores_group_order).then_some(axis as u8);
             let most = tuning.counter_bytes.min(device.target.local_memory_bytes / 2);
             if let Some(bytes) =
                 sizes.counter_bytes.filter(|&bytes| bytes <= most / usage.counter_arguments.len() as u32)
@@ -245,7 +239,6 @@ impl Geometry {
             subgroup_size: self.subgroup_size,
             is_sparse: self.is_sparse,
             is_crowded: self.is_crowded,
-            reversible_axis: self.reversible_axis,
             counting: self.counting,
             coarsening: match self.coarsened_axis {
                 None => Coarsening::None,
@@ -303,8 +296,6 @@ mod tests {
                 is_padded: random.bool(),
                 is_sparse: false,
                 is_crowded: false,
-                fills_cache: false,
-                reversible_axis: None,
                 counting: None,
             };
             geometry.cut_into(random.u64(0..=MOST_PIECES));

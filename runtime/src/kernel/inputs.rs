@@ -31,7 +31,6 @@ impl Plan<'_> {
                     self.placement(variant).descriptor(group, part)
                 }
                 Resource::Buffer { group, part } => self.bindings.descriptor(group, part),
-                Resource::Uniform { argument } => self.bindings.uniform_descriptor(argument),
                 Resource::SampledImage { argument } => self.image(argument)?.descriptor(View::Sampled),
                 Resource::StorageImage { argument } if self.kernel.program.is_internal() => {
                     self.image(argument)?.descriptor(View::Bits)
@@ -80,10 +79,6 @@ impl Plan<'_> {
             }
             LaunchWord::DispatchedGroups { axis } => segments[usize::from(axis)].groups,
             LaunchWord::FirstGroup { axis, high } => half(segments[usize::from(axis)].first_group, high),
-            LaunchWord::FirstToStart => {
-                let axis = variant.grid.reversible_axis.filter(|_| self.is_reversed);
-                axis.map_or(0, |axis| segments[usize::from(axis)].groups - 1)
-            }
             LaunchWord::Zero => 0,
         })
     }

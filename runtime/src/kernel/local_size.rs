@@ -27,7 +27,7 @@ pub(super) fn choose(
     let given = range.local.or(required);
     given.map_or(Ok(()), |local| check(device, kernel, range, local, most_items))?;
     // Work-items that wait for each other ask for groups that keep them from running in lockstep, often of one.
-    let may_lock = given == Some([1; 3]) && !usage.ignores_group_order;
+    let may_lock = given == Some([1; 3]) && !usage.has_independent_groups;
     let stays_apart = (may_lock || given.is_some() && usage.may_wait) && items > 1;
     let is_free = !usage.observes_work_groups && required.is_none() && !range.is_huge() && !stays_apart;
     let is_long_line = usage.instructions >= LONG_KERNEL && range.global[0] == items && most_items == u32::MAX;

@@ -27,8 +27,6 @@ pub(super) struct Plan<'a> {
     pub geometry: &'a Geometry,
     pub bindings: &'a mut Bindings,
     pub images: &'a mut Vec<ImageUse>,
-    /// The last groups start first, if the shader can do that.
-    pub is_reversed: bool,
 }
 
 /// What follows from a kernel's usage alone, found once and not for each launch.
@@ -156,8 +154,7 @@ impl Kernel {
         if usage.reports && geometry.has_edges() {
             (demand, *latest) = (Demand::General, None);
         }
-        let is_reversed = geometry.fills_cache && self.program.pool.turn_around(geometry.reversible_axis.is_some());
-        let mut plan = Plan { kernel: self, arguments, geometry, bindings, images, is_reversed };
+        let mut plan = Plan { kernel: self, arguments, geometry, bindings, images };
         plan.capture_arguments(usage, variant, round_local)?;
         if let Some(pass) = image_pass {
             image_passes::select(pass, variant, usage, device);
@@ -381,9 +378,6 @@ impl Plan<'_> {
         if !is_paged {
             self.bindings.fit(&program.pool)?;
         }
-        // A short launch would lose more by the descriptors than it gains.
-        let is_long = self.geometry.is_worth_watching && self.bindings.is_direct() && !is_paged;
-        variant.uniform_buffers = if is_long { self.bindings.uniform_buffers(usage.broadcast_arguments) } else { 0 };
         for (source, buffer) in self.bindings.variants() {
             match source {
                 BufferSource::Argument(index) => variant.arguments[index as usize] = ArgumentVariant::Buffer(buffer),

@@ -73,7 +73,7 @@ impl Kernel {
         let fits = bindings.fit_directly()
             && precedent.buffers.iter().zip(bindings.known_variants()).all(is_placed_alike)
             && usage.known_zeros(|index| arguments[index as usize].word(0)) == compiled.variant.known_zeros;
-        let plan = fits.then_some(Plan { kernel: self, arguments, geometry, bindings, images, is_reversed: false })?;
+        let plan = fits.then_some(Plan { kernel: self, arguments, geometry, bindings, images })?;
         plan.add_inputs(compiled, &compiled.variant, segments, inputs).ok()?;
         let (pushed, descriptors) = (0..inputs.pushed.len(), 0..inputs.descriptors.len());
         let groups = segments.map(|segment| segment.groups);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
@@ -28,8 +28,6 @@ pub(crate) struct Pool {
     pub download_class: MemoryClass,
     slabs: Mutex<Vec<Slab>>,
     pub(super) addresses: AddressSpace,
-    /// The last large launch ran its groups backwards, so the device's cache holds the starts of its buffers.
-    was_swept_backwards: AtomicBool,
     /// The pinned buffers whose addresses maps have given out, and unified shared memory, by address.
     pub(super) mirrors: Mutex<BTreeMap<usize, Weak<Buffer>>>,
 }
@@ -65,15 +63,7 @@ impl Pool {
             download_class: device.adapter.download_class(),
             slabs: Mutex::default(),
             addresses: AddressSpace::default(),
-            was_swept_backwards: AtomicBool::new(false),
         })
-    }
-
-    /// Notes a large launch, and says whether it should run its groups backwards.
-    pub fn turn_around(&self, can_reverse: bool) -> bool {
-        let reverses = can_reverse && !self.was_swept_backwards.load(Relaxed);
-        self.was_swept_backwards.store(reverses, Relaxed);
-        reverses
     }
 
     pub fn gpu(&self) -> Result<&'static Gpu> {

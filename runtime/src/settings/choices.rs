@@ -89,26 +89,11 @@ static KNOBS: &[Knob] = &[
         turn: |tuning, on| switched(tuning, Optimisations::FOLD_ARGUMENTS, on),
     },
     Knob {
-        name: "uniform_bytes",
-        concerns: |usage| usage.broadcast_arguments != 0,
-        candidates: &[0],
-        most: 64 << 10,
-        turn: |tuning, uniform_bytes| Tuning { uniform_bytes, ..tuning },
-    },
-    Knob {
         name: "counter_bytes",
         concerns: |usage| !usage.counter_arguments.is_empty(),
         candidates: &[16 << 10, 0],
         most: 64 << 10,
         turn: |tuning, counter_bytes| Tuning { counter_bytes, ..tuning },
-    },
-    Knob {
-        name: "fewest_to_reverse",
-        concerns: |usage| usage.ignores_group_order,
-        // Each side of a duel would gain or lose by the other's direction.
-        candidates: &[],
-        most: u32::MAX,
-        turn: |tuning, count| Tuning { fewest_to_reverse: count.into(), ..tuning },
     },
     Knob {
         name: "transpose",

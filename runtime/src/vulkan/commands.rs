@@ -20,7 +20,7 @@ impl Stages {
     /// The pipeline stages, their writes and their reads.
     fn masks(self) -> (Stage, Access, Access) {
         let all = [
-            (Self::COMPUTE, Stage::COMPUTE_SHADER, Access::SHADER_WRITE, Access::SHADER_READ | Access::UNIFORM_READ),
+            (Self::COMPUTE, Stage::COMPUTE_SHADER, Access::SHADER_WRITE, Access::SHADER_READ),
             (Self::TRANSFER, Stage::TRANSFER, Access::TRANSFER_WRITE, Access::TRANSFER_READ),
             (Self::HOST, Stage::HOST, Access::HOST_WRITE, Access::HOST_READ),
         ];

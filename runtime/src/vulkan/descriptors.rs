@@ -51,7 +51,7 @@ pub(super) fn type_of(resource: Resource, kernel: &KernelSignature) -> Type {
     };
     match resource {
         Resource::Buffer { .. } => Type::STORAGE_BUFFER,
-        Resource::Spill { .. } | Resource::Uniform { .. } => Type::UNIFORM_BUFFER,
+        Resource::Spill { .. } => Type::UNIFORM_BUFFER,
         Resource::SampledImage { argument } if is_buffer(argument) => Type::UNIFORM_TEXEL_BUFFER,
         Resource::SampledImage { .. } => Type::SAMPLED_IMAGE,
         Resource::StorageImage { argument } if is_buffer(argument) => Type::STORAGE_TEXEL_BUFFER,

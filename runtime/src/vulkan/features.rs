@@ -41,7 +41,6 @@ extensions! {
     MEMORY_MODEL = khr::vulkan_memory_model::NAME, V1_1, V1_2;
     ATOMIC_INT64 = khr::shader_atomic_int64::NAME, V1_0, V1_2;
     SUBGROUP_TYPES = khr::shader_subgroup_extended_types::NAME, V1_1, V1_2;
-    UNIFORM_LAYOUT = khr::uniform_buffer_standard_layout::NAME, V1_0, V1_2;
     DOT_PRODUCT = khr::shader_integer_dot_product::NAME, V1_0, V1_3;
     SUBGROUP_SIZE = ext::subgroup_size_control::NAME, V1_1, V1_3;
     CLOCK = khr::shader_clock::NAME, V1_1, NEVER;
@@ -152,7 +151,6 @@ pub(super) struct Features {
     pub atomic_float: vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT<'static>,
     pub subgroup_types: vk::PhysicalDeviceShaderSubgroupExtendedTypesFeatures<'static>,
     pub subgroup_size: vk::PhysicalDeviceSubgroupSizeControlFeatures<'static>,
-    pub uniform_layout: vk::PhysicalDeviceUniformBufferStandardLayoutFeatures<'static>,
     pub dot_product: vk::PhysicalDeviceShaderIntegerDotProductFeatures<'static>,
     pub clock: vk::PhysicalDeviceShaderClockFeaturesKHR<'static>,
     pub fma: FmaFeatures,
@@ -199,7 +197,6 @@ impl Features {
             offer.has(ATOMIC_FLOAT) => self.atomic_float,
             offer.has(SUBGROUP_TYPES) => self.subgroup_types,
             offer.has(SUBGROUP_SIZE) => self.subgroup_size,
-            offer.has(UNIFORM_LAYOUT) => self.uniform_layout,
             offer.has(DOT_PRODUCT) => self.dot_product,
             offer.has(CLOCK) => self.clock,
             offer.has(FMA) => self.fma,

@@ -14,7 +14,7 @@ struct Shape {
     name: &'static str,
     /// The range is the whole square, and not one row of tiles.
     is_square: bool,
-    /// Gives `out[y * n + x]` from the square `in`, of side `n`, and `weights`, which is a copy of its start.
+    /// Gives `out[y * n + x]` from the square `in`, of side `n`.
     body: &'static str,
     expected: fn(usize, usize, usize) -> u32,
 }
@@ -23,7 +23,7 @@ fn product(x: usize, y: usize, n: usize) -> u32 {
     sum((0..TAPS).map(|k| word(y * n + k).wrapping_mul(word(k * n + x))))
 }
 
-const SHAPES: [Shape; 11] = [
+const SHAPES: [Shape; 9] = [
     Shape {
         name: "columns_first",
         is_square: true,
@@ -63,23 +63,11 @@ const SHAPES: [Shape; 11] = [
         expected: |x, y, n| sum((0..TILE).map(|k| word(y * n + x / TILE * TILE + k))),
     },
     Shape {
-        name: "weighted_sum",
-        is_square: true,
-        body: "uint s = 0, own = in[i]; for (int k = 0; k < min(n, TAPS); k++) s = s * weights[k] + own; out[i] = s;",
-        expected: |x, y, n| (0..TAPS).fold(0, |s: u32, k| s.wrapping_mul(word(k)).wrapping_add(word(y * n + x))),
-    },
-    Shape {
         name: "computed_ids",
         is_square: true,
         body: "x = get_group_id(0) * get_local_size(0) + u, y = get_group_id(1) * get_local_size(1) + v;
                out[x * n + y] = in[x * n + y] + 1;",
         expected: |x, y, n| word(y * n + x).wrapping_add(1),
-    },
-    Shape {
-        name: "repeated_sweep",
-        is_square: true,
-        body: "out[i] = in[i] + in[max(y - 1, 0) * n + x];",
-        expected: |x, y, n| word(y * n + x).wrapping_add(word(y.saturating_sub(1) * n + x)),
     },
     Shape {
         name: "along_rows",
@@ -124,7 +112,7 @@ fn time(bench: &Bench, Shape { is_square, body, expected, .. }: &Shape) -> Durat
     let source = format!(
         "#define TILE {TILE}
          #define TAPS {TAPS}
-         kernel void run(global uint *out, global const uint *in, global const uint *weights, int n) {{
+         kernel void run(global uint *out, global const uint *in, int n) {{
              local uint a[TILE][TILE], b[TILE][TILE];
              int x = get_global_id(0), y = get_global_id(1), i = y * n + x, u = get_local_id(0), v = get_local_id(1);
              {body}
@@ -132,9 +120,7 @@ fn time(bench: &Bench, Shape { is_square, body, expected, .. }: &Shape) -> Durat
     );
     let (side, rows) = (bench.side, if *is_square { bench.side } else { TILE });
     let (input, output) = (bench.cl.buffer(&words(side * side)), bench.cl.buffer(&vec![0u32; side * side]));
-    let weights = bench.cl.buffer(&words(TAPS));
-    let [out, input, weights] = [&output, &input, &weights].map(Arg::Buffer);
-    let kernel = bench.kernel(&source, &[out, input, weights, Arg::value(side as i32)]);
+    let kernel = bench.kernel(&source, &[Arg::Buffer(&output), Arg::Buffer(&input), Arg::value(side as i32)]);
     let time = bench.time_kernel(&kernel, Range::grouped([side, rows], [TILE, TILE]));
     expect(&bench.cl.read(&output)[..side * rows], |i| expected(i % side, i / side, side));
     time

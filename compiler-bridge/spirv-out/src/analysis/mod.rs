@@ -3,7 +3,6 @@
 mod addresses;
 pub mod alignment;
 pub mod barrier_slice;
-mod broadcasts;
 pub mod cost;
 pub mod intervals;
 pub mod limits;

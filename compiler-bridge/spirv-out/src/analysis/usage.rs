@@ -122,11 +122,8 @@ pub fn find(
     usage.cost = super::cost::of_a_work_item(function);
     usage.may_wait = !usage.observes_work_groups && subgroups::progress::may_wait(function);
     (usage.traffic, usage.streams) = super::traffic::estimate(function, !usage.observes_work_groups);
-    usage.ignores_group_order =
+    usage.has_independent_groups =
         !usage.reports && !function.instructions().any(|it| may_meet_other_groups(function, it));
-    if target.tuning.uniform_bytes > 0 && !usage.follows_unknown_pointers {
-        usage.broadcast_arguments = super::broadcasts::arguments(function, signature, &usage, &origins);
-    }
     usage.spare_invocations = crate::lower::spare_invocations::allowed(function, &usage, &origins);
     usage.reports |= target.faults.caps_loop_iterations && has_loop(function);
     usage.counter_arguments = crate::opt::privatise_counters::candidates(function, &usage, &origins);

@@ -71,7 +71,7 @@ impl Emitter<'_> {
         match storage {
             Storage::Physical => StorageClass::PhysicalStorageBuffer,
             Storage::Binding { .. } if self.job.target.has_storage_buffer_class() => StorageClass::StorageBuffer,
-            Storage::Binding { .. } | Storage::Uniform { .. } => StorageClass::Uniform,
+            Storage::Binding { .. } => StorageClass::Uniform,
             Storage::Local { .. } => StorageClass::Workgroup,
             Storage::Private { .. } => StorageClass::Function,
         }
@@ -115,14 +115,6 @@ impl Emitter<'_> {
                 }
                 variable
             }
-            Storage::Uniform { argument } => {
-                let length = self.job.target.tuning.uniform_bytes / array.element.bytes(0);
-                let elements = self.out.laid_out_array(array.element, Some(length));
-                let block = self.out.block_type(elements, Decoration::Block, &[]);
-                let variable = self.out.variable(class, block);
-                self.bind(variable, Resource::Uniform { argument });
-                variable
-            }
             Storage::Local { bytes, lanes, .. } => {
                 let mut views = self.memory.arrays.iter().zip(&self.memory.declared);
                 if let Some((_, &variable)) = views.find(|&(view, &id)| view.storage == array.storage && id != 0) {
@@ -161,7 +153,7 @@ impl Emitter<'_> {
                 let convert = if is_pair { Op::Bitcast } else { Op::ConvertUToPtr };
                 ids(&[self.out.typed(convert, declared, ids(&[index])), self.out.word(0)])
             }
-            Storage::Binding { .. } | Storage::Uniform { .. } => ids(&[declared, self.out.word(0), index]),
+            Storage::Binding { .. } => ids(&[declared, self.out.word(0), index]),
             _ if is_pair => {
                 let [element, lane] = [0, 1].map(|part| self.out.extract(Type::I32, index, part));
                 ids(&[declared, element, lane])

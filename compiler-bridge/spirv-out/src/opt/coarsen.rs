@@ -75,7 +75,6 @@ fn slope(function: &Function, value: Value, depth: u32) -> Option<u64> {
     match inst.op {
         Op::Param(_) if inst.ty.space().is_some() => Some(0),
         Op::WorkItem(WorkItem::GlobalId) => Some(1),
-        Op::Alu(Alu::Sub) if function[inst.args[1]].op == Op::WorkItem(WorkItem::GlobalOffset) => operand(0),
         Op::Cast(Cast::Truncate | Cast::ZeroExtend | Cast::SignExtend) if inst.ty.bits() >= 32 => operand(0),
         Op::PointerAdd { stride } => operand(1)?.checked_mul(stride.into())?.checked_add(operand(0)?),
         _ => None,

@@ -6,7 +6,6 @@ pub mod coarsen;
 pub mod coarsen_groups;
 mod float_atomics;
 mod global_ids;
-pub mod group_order;
 pub mod guarded_reads;
 mod guards;
 mod gvn_hoist;

@@ -4,12 +4,12 @@
 //! has. Each runs many of those in turn, and then adds what it has counted to the buffer.
 
 use clvk_interface::{BufferSource, Counting, KernelUsage, LaunchWord};
+use clvk_ir::analysis::Cfg;
 use clvk_ir::{
-    Alu, Atomic, Builder, Compare, Edge, EntitySet, Function, Input, MemoryAccess, Op, Space, Terminator, Type, Unroll,
-    Value, memory,
+    Alu, Atomic, Block, Builder, Compare, Edge, EntitySet, Function, Input, MemoryAccess, Op, Space, Terminator, Type,
+    Unroll, Value, memory,
 };
 
-use super::group_order::take_body;
 use crate::Job;
 use crate::branches::choose;
 use crate::launch::launch;
@@ -110,6 +110,24 @@ pub fn run(function: &mut Function, Counting { axis, bytes }: Counting, job: Job
     });
     builder.terminate(Terminator::Return(None));
     bytes * buffers.len() as u32
+}
+
+/// Moves a specialised kernel to a new block, whose parameter is its group's id along the axis. The caller must fill the
+/// entry block.
+fn take_body(function: &mut Function, axis: u8, job: Job) -> Block {
+    let (entry, body, start) = (function.entry(), function.add_block(), function.add_block());
+    let [group, global, local] = [Input::GroupId, Input::GlobalId, Input::LocalId]
+        .map(|input| function.floating(Op::Input(input, axis), Type::I32));
+    let id = function.add_block_param(body, Type::I32);
+    let builder = &mut Builder::new(function, body);
+    let first = builder.alu_with(Alu::Mul, id, job.invocations()[usize::from(axis)].into());
+    let new = [(group, id), (global, builder.alu(Alu::Add, &[first, local]))];
+    builder.jump(start, &[]);
+    function.visit_uses(&Cfg::new(function), |_, used| {
+        *used = new.iter().find(|it| it.0 == *used).map_or(*used, |it| it.1)
+    });
+    function[start] = std::mem::take(&mut function[entry]);
+    body
 }
 
 /// An addition outside the copy still goes to the buffer.

@@ -83,7 +83,6 @@ pub(super) fn fields<'a>(can: &'a mut Features, is: &'a mut Properties) -> Vec<(
             shader_buffer_float64_atomic_add, shader_shared_float64_atomic_add;
         can.subgroup_types => shader_subgroup_extended_types;
         can.subgroup_size => subgroup_size_control, compute_full_subgroups;
-        can.uniform_layout => uniform_buffer_standard_layout;
         can.dot_product => shader_integer_dot_product;
         can.clock => shader_subgroup_clock, shader_device_clock;
         can.fma => shader_fma_float16, shader_fma_float32, shader_fma_float64;

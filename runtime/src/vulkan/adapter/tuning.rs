@@ -4,7 +4,7 @@ use ash::vk;
 use clvk_compiler_bridge::{GpuFamily, Hoisting, Optimisations, Tuning, Unrolling};
 
 use super::model::adreno_number;
-use super::report::{DriverReport, on};
+use super::report::DriverReport;
 
 /// For `Tuning::inlined_size`, where the driver's compiler takes a second for about this many instructions.
 const SLOW_COMPILER_SIZE: usize = 16_000;
@@ -32,17 +32,7 @@ impl DriverReport<'_> {
         }
         tuning.leaves_phis_undefined = matches!(self.driver(), vk::DriverId::MESA_TURNIP | vk::DriverId::MESA_PANVK);
         tuning = self.settings.tuning.iter().fold(tuning, |tuning, choice| choice.apply(tuning));
-        tuning.uniform_bytes = tuning.uniform_bytes.min(self.most_uniform_bytes()) & !15;
         Tuning { skipped: tuning.skipped | self.settings.disable.optimisations, ..tuning }
-    }
-
-    /// Of a buffer that can be bound as a uniform buffer of single words, at any offset that suits a storage buffer.
-    fn most_uniform_bytes(&self) -> u32 {
-        let limits = &self.properties.core.limits;
-        let is_aligned =
-            limits.min_uniform_buffer_offset_alignment <= limits.min_storage_buffer_offset_alignment.max(128);
-        let is_possible = is_aligned && on(self.features.uniform_layout.uniform_buffer_standard_layout);
-        if is_possible { limits.max_uniform_buffer_range } else { 0 }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use ash::vk;
 use spirv_tools::TargetEnv;
-use spirv_tools::val::{Validator, ValidatorOptions};
+use spirv_tools::val::Validator;
 
 use super::{bad_compiler, faults, instance, real};
 use crate::{array, misuse, profile};
@@ -15,9 +15,7 @@ fn validate(words: &[u32]) {
         2 => TargetEnv::Vulkan_1_2,
         _ => TargetEnv::Vulkan_1_3,
     };
-    // The validation layer checks that the device has this feature, if a shader needs it.
-    let options = ValidatorOptions { uniform_buffer_standard_layout: true, ..Default::default() };
-    if let Err(error) = spirv_tools::val::create(Some(environment)).validate(words, Some(options)) {
+    if let Err(error) = spirv_tools::val::create(Some(environment)).validate(words, None) {
         let path = std::env::temp_dir().join(format!("clvk-invalid-{}.spv", std::process::id()));
         std::fs::write(&path, spirv_tools::binary::from_binary(words)).expect("saving the module");
         misuse(format_args!("{} is not valid for {environment}: {error}", path.display()));

@@ -168,10 +168,6 @@ impl Assignment<'_, '_> {
                 };
                 view.access(builder, inst, location, bytes)
             }
-            Base::Buffer(BufferSource::Argument(argument)) if layout.is_uniform(argument) => {
-                let view = self.buffer_view(inst, base, Storage::Uniform { argument }, bytes.max(4), None);
-                view.access(builder, inst, location, bytes)
-            }
             Base::Buffer(source) if layout.is_addressed(base) => {
                 let start = layout.address(builder, base);
                 let is_unsigned = layout.job.target.tuning.adds_unsigned_offsets && !layout.buffer(source).has_offset;

@@ -59,15 +59,6 @@ impl<'a> Layout<'a> {
         self.job.is_physical() && (!self.job.variant.binds_buffers || is_chosen())
     }
 
-    /// Whether a buffer argument is read as a uniform buffer.
-    pub fn is_uniform(&self, argument: u32) -> bool {
-        let (variant, source) = (self.job.variant, BufferSource::Argument(argument));
-        self.job.target.tuning.uniform_bytes > 0
-            && variant.uniform_buffers.checked_shr(argument).is_some_and(|bits| bits & 1 != 0)
-            && !self.buffer(source).has_offset
-            && !self.is_written(Base::Buffer(source))
-    }
-
     /// The integer that holds a flat address.
     pub fn address_type(&self) -> Type {
         Type::int(self.job.target.address_bits())

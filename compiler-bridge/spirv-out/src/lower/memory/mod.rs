@@ -49,7 +49,7 @@ pub struct Array {
 
 impl Array {
     pub fn is_buffer(self) -> bool {
-        matches!(self.storage, Storage::Physical | Storage::Binding { .. } | Storage::Uniform { .. })
+        matches!(self.storage, Storage::Physical | Storage::Binding { .. })
     }
 }
 
@@ -60,10 +60,6 @@ pub enum Storage {
     Binding {
         group: u32,
         part: u8,
-    },
-    /// A uniform buffer.
-    Uniform {
-        argument: u32,
     },
     /// The variable's elements have `lanes` lanes. An array of single lanes of those is indexed by a pair: the element,
     /// then the lane.
