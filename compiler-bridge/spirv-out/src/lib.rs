@@ -98,11 +98,11 @@ impl Backend {
     }
 
     /// For each kernel, why its variables can never fit, as words that follow its name. Only a kernel that declares too
-    /// much is optimised to find out.
+    /// much is optimised to find out; `shader` checks the others.
     pub fn memory_obstacles(&self) -> impl FnMut(FunctionId) -> Option<String> {
         let mut upper_bound = Footprint::upper_bounds(&self.module);
         move |kernel| {
-            upper_bound(kernel).obstacle(&self.target)?;
+            upper_bound(kernel).likely(&self.module, kernel).obstacle(&self.target)?;
             Footprint::of(&self.prepare(kernel).ok()?.usage).obstacle(&self.target)
         }
     }

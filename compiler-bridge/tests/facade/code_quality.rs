@@ -196,6 +196,19 @@ fn a_function_with_a_dead_call_of_an_undefined_one_is_no_subroutine() {
     assert_eq!([builds(2), builds(3)], [true, false]);
 }
 
+/// The build would otherwise optimise every kernel that has a deep call graph, only to count its variables.
+#[test]
+fn variables_that_only_many_copies_make_too_large_are_refused_with_the_shader() {
+    let text = format!(
+        "int f(global int *p) {{ int a[50000]; a[*p] = 1; return a[p[1]]; }}
+         kernel void k(global int *p) {{ {} }}",
+        "*p = f(p);".repeat(100)
+    );
+    let program = compiler().build(source(&text), "").unwrap();
+    let error = program.kernels()[0].typical_shader().err().unwrap();
+    assert!(error.log.contains("needs 20000000 bytes of private memory"), "{}", error.log);
+}
+
 #[test]
 fn a_loop_of_emulated_doubles_is_not_unrolled() {
     let multiplications = |turns: u32| {

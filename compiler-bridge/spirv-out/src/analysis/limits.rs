@@ -1,10 +1,13 @@
 //! Finds the kernels whose variables could never be given memory, so that the build can say so.
 
 use clvk_interface::{KernelUsage, Target};
-use clvk_ir::{FunctionId, Module, Op, SecondaryMap, Space};
+use clvk_ir::{Function, FunctionId, Module, Op, SecondaryMap, Space};
 
 /// Of one work-item. `docs/language.md` lists it.
 const PRIVATE_BYTES: u64 = 15 << 20;
+
+/// A function with variables that is called from more places than this is expected to be a subroutine.
+const LIKELY_COPIES: u64 = 64;
 
 /// Bytes of variables.
 #[derive(Clone, Copy, Default)]
@@ -30,7 +33,7 @@ impl Footprint {
             return bound;
         }
         let function = &module.functions[id];
-        let mut bound = Self { local: 0, private: function.slots.values().map(|slot| u64::from(slot.bytes)).sum() };
+        let mut bound = Self { local: 0, private: slot_bytes(function) };
         known[id] = Some(bound);
         for inst in function.values.values() {
             let more = match inst.op {
@@ -48,10 +51,24 @@ impl Footprint {
         bound
     }
 
+    /// Lowers a kernel's upper bound to what it is likely to need at most. In a deep call graph the bound counts small
+    /// variables millions of times.
+    pub fn likely(self, module: &Module, kernel: FunctionId) -> Self {
+        if self.private <= PRIVATE_BYTES {
+            return self;
+        }
+        let declared: u64 = clvk_passes::reached(module, kernel).map(slot_bytes).sum();
+        Self { private: self.private.min(declared.saturating_mul(LIKELY_COPIES)), ..self }
+    }
+
     pub fn obstacle(self, target: &Target) -> Option<String> {
         let limits =
             [("local", self.local, target.offered_local_bytes().into()), ("private", self.private, PRIVATE_BYTES)];
         let (space, needed, limit) = limits.into_iter().find(|&(_, needed, limit)| needed > limit)?;
         Some(format!("needs {needed} bytes of {space} memory, and the limit is {limit}"))
     }
+}
+
+fn slot_bytes(function: &Function) -> u64 {
+    function.slots.values().map(|slot| u64::from(slot.bytes)).sum()
 }
