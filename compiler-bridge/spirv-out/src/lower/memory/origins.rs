@@ -93,6 +93,10 @@ impl Origins {
             };
         }
         propagate(function, |from, to| {
+            // Most pointers have one source, which may have hundreds of regions.
+            if origins[from] == origins[to] {
+                return false;
+            }
             let (source, mut joined) = (&origins[from], origins[to].clone());
             joined.nullable |= source.nullable;
             joined.unknown |= source.unknown;
