@@ -132,6 +132,7 @@ bitflags! {
         const SCALAR_PROMOTION = 1 << 16;
         const EARLY_LOADS = 1 << 17;
         const FLOAT_ATOMICS = 1 << 18;
+        const FUNNEL_SHIFTS = 1 << 19;
         const INDEX_BOUNDS = 1 << 20;
         const GUARDED_READS = 1 << 21;
         const CHOSEN_BUFFERS = 1 << 23;

@@ -201,6 +201,9 @@ impl Backend {
         opt::load_ahead(function, &arrays, job);
         job.check("lowering memory", function);
         workarounds::before_legalising(function, &arrays, job);
+        if job.target.tuning.allows(Optimisations::FUNNEL_SHIFTS) {
+            opt::funnel_shifts::run(function);
+        }
         legalise::run(function, job);
         workarounds::after_legalising(function, &arrays, job);
         if job.target.tuning.has_index_bounds() {

@@ -141,6 +141,21 @@ fn a_coarsened_group_has_fewer_invocations_and_no_more_barriers() {
 }
 
 #[test]
+fn a_choice_among_evenly_spaced_shifts_is_one_shift() {
+    let selections = |last: &str| {
+        let text = format!(
+            "kernel void k(global uint *out, uint a, uint b) {{
+                 uint n = *out & 3;
+                 *out = n == 0 ? b : n == 1 ? a >> 24 | b << 8 : n == 2 ? a >> 16 | b << 16 : {last};
+             }}"
+        );
+        let kernel = &compiler().build(source(&text), "").unwrap().kernels()[0].clone();
+        Code(rspirv::dr::load_words(kernel.shader(&variant(kernel)).unwrap().spirv).unwrap()).count(Op::Select)
+    };
+    assert_eq!([selections("a >> 8 | b << 24"), selections("a >> 9 | b << 23")], [0, 3]);
+}
+
+#[test]
 fn a_switch_past_the_limit_of_spirv_becomes_two() {
     let cases: String = (0..17_000).map(|case| format!("case {}:", 3 * case)).collect();
     let text = format!("kernel void k(global int *out, int n) {{ switch (n) {{ {cases} *out = 1; }} }}");

@@ -5,6 +5,7 @@ mod chosen_buffers;
 pub mod coarsen;
 pub mod coarsen_groups;
 mod float_atomics;
+pub mod funnel_shifts;
 mod global_ids;
 pub mod guarded_reads;
 mod guards;

@@ -9,6 +9,7 @@ mod narrow;
 use clvk_ir::{Function, SecondaryMap, Type, Value};
 
 use crate::Job;
+pub use int64::funnel;
 
 pub fn run(function: &mut Function, job: Job) {
     nan_tests::run(function, job.target);
