@@ -25,7 +25,7 @@ pub enum ProgramKind {
 pub(crate) struct Contents<'a> {
     pub kind: ProgramKind,
     pub units: Vec<Unit>,
-    /// With the attachment.
+    /// The stored compilation, with its attachment.
     pub compiled: Option<(StoredCompiled, &'a [u8])>,
 }
 

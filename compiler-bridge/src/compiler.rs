@@ -29,6 +29,7 @@ impl Default for HostServices {
     }
 }
 
+/// One translation unit, as source or as SPIR-V.
 #[derive(Clone, Copy)]
 pub enum Input<'a> {
     /// `headers` are names and texts, found before any file.
@@ -37,6 +38,7 @@ pub enum Input<'a> {
     Spirv { module: &'a Spirv, constants: &'a BTreeMap<u32, u64> },
 }
 
+/// Compiles, links and builds programs for one device.
 #[derive(Clone)]
 pub struct Compiler {
     pub(crate) support: Arc<LibrarySupport>,
@@ -69,11 +71,13 @@ impl CachedProgram {
 }
 
 impl Compiler {
+    /// Makes a compiler for a device, which uses the host's cache and other services.
     pub fn new(target: Target, host: HostServices) -> Self {
         let identity = cache::key(&[0; 32], &(env!("CLVK_COMPILER_BUILD"), &target));
         Self { support: Arc::new(LibrarySupport::new(target)), host, identity }
     }
 
+    /// The device that this compiler is for.
     pub fn target(&self) -> &Target {
         &self.support.target
     }

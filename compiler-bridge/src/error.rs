@@ -1,5 +1,6 @@
 //! Why a build failed.
 
+/// Whether the options, the input or the build itself was at fault.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ErrorKind {
     InvalidOptions,
@@ -8,6 +9,7 @@ pub enum ErrorKind {
     Failed,
 }
 
+/// A failed build, with its log.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{}", log.trim_end())]
 pub struct Error {

@@ -10,6 +10,7 @@ use crate::cache::{self, Key};
 use crate::compiled::Executable;
 use crate::{Compiler, Error, KernelSignature, KernelUsage, Shader, Variant};
 
+/// A kernel of an executable program. Clones share their work.
 #[derive(Clone)]
 pub struct Kernel(Arc<Parts>);
 
@@ -29,6 +30,7 @@ impl Kernel {
         Self(Arc::new(Parts { compiler, executable, index, fingerprint, usage, prepared }))
     }
 
+    /// The kernel's name, arguments and attributes.
     pub fn signature(&self) -> &KernelSignature {
         &self.0.executable.kernel(self.0.index).1
     }
@@ -48,11 +50,13 @@ impl Kernel {
         self.0.executable.private_bound(self.0.index)
     }
 
+    /// What the kernel reads, writes and needs. The first call may optimise it.
     pub fn usage(&self) -> Result<&KernelUsage, Error> {
         let find = || self.cached(None, |_, kernel| Ok(kernel.usage.clone()));
         self.0.usage.get_or_init(find).as_ref().map_err(Error::clone)
     }
 
+    /// Compiles the kernel for a variant, or finds that shader in the cache.
     pub fn shader(&self, variant: &Variant) -> Result<Shader, Error> {
         self.cached(Some(variant), |backend, kernel| Ok(backend.shader(kernel, variant)?))
     }

@@ -8,6 +8,7 @@ use crate::compiled::Compiled;
 use crate::unit::Unit;
 use crate::{Compiler, Error, Kernel, ProgramData, ProgramKind, binary, cache};
 
+/// A compiled unit, a library or an executable.
 #[derive(Clone)]
 pub struct Program(Arc<Parts>, Arc<[u8]>);
 
@@ -39,10 +40,12 @@ impl Program {
         Self(Arc::new(Parts { kind, units, compiled, log, kernels, identity: compiler.identity }), Arc::default())
     }
 
+    /// Whether this is a compiled unit, a library or an executable.
     pub fn kind(&self) -> ProgramKind {
         self.0.kind
     }
 
+    /// The build log.
     pub fn log(&self) -> &str {
         &self.0.log
     }
@@ -52,6 +55,7 @@ impl Program {
         &self.0.kernels
     }
 
+    /// The first contents of the program's variables.
     pub fn program_data(&self) -> &ProgramData {
         static NONE: LazyLock<ProgramData> = LazyLock::new(ProgramData::default);
         match &self.0.compiled {

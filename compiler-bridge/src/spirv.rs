@@ -11,6 +11,7 @@ use clvk_spirv_in::Request;
 use crate::support::compile_library;
 use crate::{Addressing, Error, ErrorKind, Target};
 
+/// A module of Kernel SPIR-V that an application has given.
 #[derive(Clone, Debug)]
 pub struct Spirv {
     pub(crate) bytes: Arc<[u8]>,
@@ -24,6 +25,7 @@ impl Spirv {
         Ok(Self { bytes: bytes.into(), constant_sizes: sizes.into() })
     }
 
+    /// The module's bytes.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }

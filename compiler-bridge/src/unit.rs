@@ -33,7 +33,7 @@ pub(crate) enum Code {
 /// What the preprocessor saw of the world.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Observed {
-    /// By path; `None` where it looked and found nothing.
+    /// Each file's contents by its path; `None` where it looked and found nothing.
     pub files: BTreeMap<String, Option<Arc<[u8]>>>,
     pub time: Option<i64>,
 }

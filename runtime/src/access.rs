@@ -25,7 +25,7 @@ pub(crate) struct Access<'a> {
 /// What a command does with the application's data.
 #[derive(Clone)]
 pub(crate) struct Flow {
-    /// In the root buffer, or in the image as if it were packed.
+    /// The bytes, counted in the root buffer, or in the image as if it were packed.
     pub range: Range<usize>,
     /// The pitches and the extent of a box that has gaps.
     rows: Option<Box<([usize; 2], [usize; 3])>>,
@@ -73,7 +73,7 @@ impl<'a> Memory<'a> {
 }
 
 impl<'a> Access<'a> {
-    /// By a kernel, which may reach any of it.
+    /// An access by a kernel, which may reach any of the memory.
     #[inline]
     pub fn of_kernel(memory: Memory<'a>, reads: bool, writes: bool, coverage: Coverage) -> Self {
         let flow = Flow { range: memory.whole(), rows: None, reads, writes: writes.then_some(coverage) };

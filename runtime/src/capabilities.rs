@@ -6,6 +6,7 @@ use crate::{ErrorKind, Result};
 
 use crate::cache::Key;
 
+/// Whether a device is a CPU, or which kind of GPU.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum DeviceKind {
     DiscreteGpu,
@@ -14,6 +15,7 @@ pub enum DeviceKind {
     Cpu,
 }
 
+/// A device's place on the PCI bus.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PciAddress {
     pub domain: u32,
@@ -22,6 +24,7 @@ pub struct PciAddress {
     pub function: u32,
 }
 
+/// What a device and its driver say that they are.
 #[derive(Clone, Debug)]
 pub struct Identity {
     pub name: String,
@@ -54,7 +57,7 @@ impl Identity {
 #[derive(Clone, Debug)]
 pub struct Presented {
     pub name: String,
-    /// Set only where the user has chosen another maker's identity.
+    /// The maker's name, if the user has chosen another maker's identity.
     pub vendor: Option<&'static str>,
     pub vendor_id: u32,
 }
@@ -68,6 +71,7 @@ pub struct Model {
     pub cache_bytes: u64,
 }
 
+/// The largest images that a device offers.
 #[derive(Clone, Debug)]
 pub struct ImageLimits {
     /// The most texels along a side of 1D and 2D images and their arrays.
@@ -108,6 +112,7 @@ pub enum HandleKind {
     SyncFd,
 }
 
+/// All that is known of a device before it is opened.
 #[derive(Clone, Debug)]
 pub struct Capabilities {
     pub identity: Identity,

@@ -8,8 +8,10 @@ use crate::interop::MemoryObject;
 use crate::memory::Pool;
 use crate::{CommandBuffer, Launch, MapAccess, Mapping, Place, Semaphore};
 
+/// The bytes that a fill repeats.
 pub type Pattern = SmallVec<[u8; 16]>;
 
+/// One piece of work for a queue.
 #[derive(Clone)]
 pub enum Command {
     /// Every read, write and copy. `extent[0]` is in bytes, for images too; a plain range is `[size, 1, 1]`.

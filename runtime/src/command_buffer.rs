@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::stream::{Recorder, Recording};
 use crate::{Command, Context, Launch, Result};
 
+/// Commands that are recorded once and run many times.
 pub struct CommandBuffer {
     /// `None` if some command needs the host each time it runs; the commands are then recorded anew.
     pub(crate) recording: Option<Recording>,

@@ -12,6 +12,7 @@ use crate::printf::Printer;
 use crate::stream::{Helpers, Stream};
 use crate::{Buffer, Callback, Device};
 
+/// An OpenCL context, which owns a pool of memory and a stream of work.
 pub struct Context {
     pub(crate) pool: Arc<Pool>,
     pub(crate) helpers: Arc<Helpers>,

@@ -9,6 +9,7 @@ use crate::opening::Opener;
 use crate::vulkan::{self, Adapter, Format, HostAddresses};
 use crate::{Capabilities, ImageFormat, Result, Tuning, Workarounds, exit, settings, trace};
 
+/// An OpenCL device. Its Vulkan device is opened only when it is needed.
 pub struct Device {
     pub(crate) adapter: Adapter,
     pub(crate) opener: Opener,

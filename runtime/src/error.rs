@@ -31,6 +31,7 @@ pub enum ErrorKind {
     InvalidEglObject = -1093,
 }
 
+/// Why a call or a command failed, as a kind and a sentence for the user.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{message}")]
 pub struct Error {

@@ -21,6 +21,7 @@ const UNPLACED: u64 = u64::MAX;
 
 type StatusCallback = Box<dyn FnOnce(Status) + Send>;
 
+/// When a command reached each of its four states, in nanoseconds.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Times {
     pub queued: u64,
@@ -29,6 +30,7 @@ pub struct Times {
     pub ended: u64,
 }
 
+/// The status of a command, or a status that the application sets.
 pub struct Event {
     context: Arc<Context>,
     /// `None` for a user event.

@@ -17,6 +17,7 @@ use crate::{
     Place, Result, exit,
 };
 
+/// An image's type, format and size.
 #[derive(Clone, Copy, Debug)]
 pub struct ImageDescription {
     pub shape: ImageShape,
@@ -36,6 +37,7 @@ enum Texels {
     Buffer { natural: TexelBuffer, half_bits: Option<(Format, TexelBuffer)> },
 }
 
+/// An OpenCL image: a texture, or a view of a buffer.
 pub struct Image {
     texels: Texels,
     destructors: Destructors,

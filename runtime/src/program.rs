@@ -17,6 +17,7 @@ pub enum Origin {
     Link,
 }
 
+/// Why a program could not be built, compiled or linked.
 #[derive(Debug, thiserror::Error)]
 pub enum BuildError {
     /// The program is in no state for the request, and is unchanged.
@@ -26,6 +27,7 @@ pub enum BuildError {
     Compiler(#[from] bridge::Error),
 }
 
+/// How far a program's last build has come.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum BuildStatus {
     #[default]
@@ -47,7 +49,8 @@ pub struct Build {
 }
 
 impl Build {
-    /// Empty if there is no product. It is made once, because applications ask for its size first.
+    /// The program binary, which is empty if there is no product. It is made once, because applications ask for its
+    /// size first.
     pub fn binary(&self) -> &[u8] {
         let make = |product: &bridge::Program| self.loaded.as_ref().map_or_else(|| product.binary(), |it| it.binary());
         self.product.as_ref().map_or(&[], |product| self.binary.get_or_init(|| make(product)))
@@ -76,6 +79,7 @@ struct State {
     constants: BTreeMap<u32, u64>,
 }
 
+/// An OpenCL program: its input, and the result of its last build.
 pub struct Program {
     context: Arc<Context>,
     compiler: Compiler,

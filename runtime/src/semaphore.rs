@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use crate::batch_id::BatchId;
 use crate::{Context, ErrorKind, HandleKind, Result, vulkan};
 
+/// A binary semaphore, which may be shared with another API.
 pub struct Semaphore {
     context: Arc<Context>,
     payload: Mutex<Payload>,

@@ -54,6 +54,7 @@ extern "C" fn finish() {
     }
 }
 
+/// Whether a trace is being written.
 #[inline]
 pub fn is_on() -> bool {
     OUTPUT.get().is_some()
@@ -119,6 +120,7 @@ pub struct Span<'a> {
     start: u64,
 }
 
+/// Starts a span of the trace, which ends when it is dropped.
 #[inline]
 #[must_use]
 pub fn span(name: &str) -> Option<Span<'_>> {

@@ -23,6 +23,7 @@ pub struct Library {
     environment: Environment,
 }
 
+/// One signature of a built-in function, and the way to its definition.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Overload {
     pub result: Type,
@@ -67,7 +68,7 @@ impl Library {
         index::candidates(name).any(|item| !item.is_table && !Bindings::matching(item, name).is_empty())
     }
 
-    /// Empty if no function has this name. No two have the same parameters.
+    /// The overloads of a name, of which there may be none. No two have the same parameters.
     pub fn overloads(&self, name: &str) -> Vec<Overload> {
         let mut overloads = Vec::new();
         for item in index::candidates(name).filter(|item| !item.is_table) {

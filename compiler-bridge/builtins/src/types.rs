@@ -11,7 +11,7 @@ use crate::Scalar;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Type {
     pub base: Base,
-    /// Set for a pointer to `base`.
+    /// The kind of pointer, if the type is a pointer to `base`.
     pub pointer: Option<Pointer>,
 }
 

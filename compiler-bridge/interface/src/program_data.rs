@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+/// The bytes that a program's variables start with, and where the pointers among them are.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ProgramData {
     pub bytes: Vec<u8>,

@@ -25,6 +25,7 @@ pub struct Shader {
     pub has_full_subgroups: bool,
 }
 
+/// What a dispatch must put in one of a shader's bindings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Resource {
     /// A storage buffer: one part of a group (the only part unless it is `Extent::Spanning`). Its range must be
@@ -46,6 +47,7 @@ impl Resource {
     pub const SPILL_PARTS: usize = 12;
 }
 
+/// Names a buffer that a launch uses: an argument, or one that the library adds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum BufferSource {
     Argument(u32),
@@ -126,6 +128,7 @@ impl LaunchWord {
     pub const LOCAL_UNIT: u32 = 128;
 }
 
+/// One of the sizes that a kernel can ask of an image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum ImageDimension {
     Width,
@@ -157,7 +160,8 @@ pub mod report {
     pub const USED: u32 = 0;
     /// This word is not zero if a work-item hit the driver's loop cap.
     pub const LOOP_CAP_HIT: u32 = 1;
-    /// Not zero if an access reached none of the launch's buffers. The next word is then the address of one that did so.
+    /// This word is not zero if an access reached none of the launch's buffers. The next word is then the address of
+    /// one that did so.
     pub const STRAYED: u32 = 2;
     pub const STRAY_ADDRESS: u32 = 3;
     /// Every sequentially consistent fence adds to this, which puts them in one order.

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Addressing, BufferSource, Resource, Target};
 
+/// A kernel's name, arguments and attributes, as its source declares them.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct KernelSignature {
     pub name: String,
@@ -31,6 +32,7 @@ impl KernelSignature {
     }
 }
 
+/// One declared argument of a kernel.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Argument {
     pub name: String,
@@ -43,6 +45,7 @@ pub struct Argument {
     pub is_restrict: bool,
 }
 
+/// What the application must give for an argument.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ArgumentKind {
     /// A scalar, vector, struct or union. The IR function takes an aggregate as a private pointer to its own copy.
@@ -63,6 +66,7 @@ pub enum ArgumentKind {
     Sampler,
 }
 
+/// An image's type, such as 2D or 1D buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum ImageShape {
     D1,
@@ -102,6 +106,7 @@ impl ImageShape {
     }
 }
 
+/// An image argument's access qualifier.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum ImageAccess {
     ReadOnly,
@@ -122,6 +127,7 @@ impl ImageAccess {
     }
 }
 
+/// What a kernel may do with the memory behind one argument.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Access {
     pub reads: bool,

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{FmaProbe, GpuFamily, KernelSignature, Tuning, Workarounds};
 
+/// How a shader reaches buffers: by device addresses, or through bindings.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Addressing {
     /// Pointers are 64-bit buffer device addresses.
@@ -65,6 +66,7 @@ pub struct Target {
     pub tuning: Tuning,
 }
 
+/// What a driver promises of its floating-point arithmetic.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct FloatSupport {
     /// `Fma` is known to round once, with no probe.

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Addressing, ArgumentKind, BufferSource, KernelSignature, KernelUsage, LaunchWord, Target, Tuning};
 
+/// The facts of a launch for which one shader is compiled.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Variant {
     /// This dispatch's group size, which is smaller than the enqueued size at the edge of a non-uniform range. With
@@ -100,6 +101,7 @@ impl Variant {
     }
 }
 
+/// What a variant knows of the launch's range, and how its work-items are dispatched.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Grid {
     /// Some global offset is not zero.
@@ -128,7 +130,7 @@ pub struct Grid {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Counting {
     pub axis: u8,
-    /// Of each copy. No buffer is larger.
+    /// The size of each copy. No buffer is larger.
     pub bytes: u32,
 }
 
@@ -147,6 +149,7 @@ impl Coarsening {
     pub const WORK_ITEMS: u32 = 4;
 }
 
+/// What a variant knows of one argument.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum ArgumentVariant {
     /// A by-value argument, or any that the kernel does not use.
@@ -165,6 +168,7 @@ pub enum ArgumentVariant {
     Sampler(SamplerState),
 }
 
+/// What a variant knows of a buffer argument.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct BufferVariant {
     /// In both modes, two buffers that overlap share a group if either is written. In bound mode a group is one
@@ -184,6 +188,7 @@ impl BufferVariant {
     }
 }
 
+/// A buffer's class of size, which decides how it is indexed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Extent {
     /// Bound mode: the group fits one binding. Physical mode: the allocation is at most [`Extent::SMALL_BYTES`].
@@ -199,6 +204,7 @@ impl Extent {
     pub const SMALL_BYTES: u64 = (1 << 31) - (1 << 24);
 }
 
+/// What a variant knows of an image argument.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ImageVariant {
     /// The `cl_channel_order` and `cl_channel_type`.
@@ -217,6 +223,7 @@ pub struct ImageVariant {
     pub drops_writes: bool,
 }
 
+/// The kind of number that an image's texels give.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum TexelKind {
     Float,

@@ -5,6 +5,7 @@ use crate::{
     Type, Value,
 };
 
+/// Appends instructions to a block of a function.
 pub struct Builder<'f> {
     pub function: &'f mut Function,
     pub block: Block,

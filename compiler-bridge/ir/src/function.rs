@@ -11,18 +11,22 @@ use smallvec::{SmallVec, smallvec};
 use crate::analysis::Cfg;
 use crate::{Effect, FloatFlags, Linkage, Op, Type};
 
+/// Names an SSA value of a function.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Value(u32);
 entity_impl!(Value, "v");
 
+/// Names a basic block of a function.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Block(u32);
 entity_impl!(Block, "b");
 
+/// Names a piece of a function's private memory, like LLVM's `alloca`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Slot(u32);
 entity_impl!(Slot, "s");
 
+/// A list of values, which is usually short.
 pub type Values = SmallVec<[Value; 4]>;
 
 /// An instruction is the value that it gives.
@@ -34,6 +38,7 @@ pub struct Inst {
     pub args: Values,
 }
 
+/// A basic block's parameters, instructions and terminator.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct BlockData {
     pub params: Vec<Value>,
@@ -43,6 +48,7 @@ pub struct BlockData {
     pub unroll: Option<Unroll>,
 }
 
+/// How a loop is to be unrolled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Unroll {
     Full,
@@ -52,12 +58,14 @@ pub enum Unroll {
     Dispatch,
 }
 
+/// A jump's target, and the values that it passes to that block's parameters.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Edge {
     pub block: Block,
     pub args: Values,
 }
 
+/// How a block ends.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Terminator {
     Jump(Edge),

@@ -6,6 +6,7 @@ const QUIET_NAN: u64 = 0x7e00;
 const FRACTION_BITS: i32 = 10;
 const MIN_EXPONENT: i32 = -14;
 
+/// The exact value of the half with these bits.
 pub fn to_double(bits: u64) -> f64 {
     let (exponent, fraction) = ((bits >> FRACTION_BITS & 31) as i32, (bits & 0x3ff) as f64);
     let magnitude = match exponent {

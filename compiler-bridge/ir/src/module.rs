@@ -5,14 +5,17 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Function, Space, Type, named_enum};
 
+/// Names a function of a module.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct FunctionId(u32);
 entity_impl!(FunctionId, "f");
 
+/// Names a variable of a module.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Global(u32);
 entity_impl!(Global, "g");
 
+/// A program's functions, and its variables that outlive a call.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Module {
     /// 32 or 64, for pointers of every space.
@@ -40,6 +43,7 @@ pub struct GlobalData {
     pub initialiser: Option<Initialiser>,
 }
 
+/// The bytes and pointers that a variable starts with.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Initialiser {
     /// Zeros follow, up to the variable's size.

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 use crate::analysis::{Cfg, Dominators};
 use crate::{Block, EntityRef, Function, PrimaryMap, Type, Value, entity_impl};
 
+/// Names a variable that is being put into SSA form.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Variable(u32);
 entity_impl!(Variable, "variable");

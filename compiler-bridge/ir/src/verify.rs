@@ -16,6 +16,7 @@ pub fn verify(function: &Function, module: &Module) -> Result<(), String> {
         .map_err(|fault| format!("invalid IR in {}: {fault}", function.name))
 }
 
+/// Verifies each function of a module, and gives the first fault.
 pub fn verify_module(module: &Module) -> Result<(), String> {
     module.functions.values().try_for_each(|function| verify(function, module))
 }

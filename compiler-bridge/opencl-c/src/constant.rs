@@ -16,7 +16,7 @@ pub enum Constant {
     Object(Address),
 }
 
-/// So many bytes from a variable's start, or from null.
+/// A constant address: so many bytes from a variable's start, or from null.
 #[derive(Clone, Copy)]
 pub struct Address {
     pub base: Option<VariableId>,

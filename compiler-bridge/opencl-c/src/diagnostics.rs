@@ -83,7 +83,7 @@ impl Diagnostics {
         self.errors > 0
     }
 
-    /// After a fatal error, or too many, there is no use in going on.
+    /// Whether there has been a fatal error, or too many errors to go on.
     pub fn should_stop(&self) -> bool {
         self.stopped
     }

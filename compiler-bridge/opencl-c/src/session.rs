@@ -13,7 +13,7 @@ use crate::token::{Pragma, Token};
 pub struct Session {
     pub options: Options,
     pub target: Target,
-    /// Of the unit's language version.
+    /// The features of the unit's language version.
     pub features: Features,
     pub symbols: Symbols,
     pub sources: SourceMap,

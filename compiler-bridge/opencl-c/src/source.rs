@@ -11,10 +11,10 @@ pub struct Span {
 }
 
 impl Span {
-    /// For a diagnostic that has no place.
+    /// The span of a diagnostic that has no place.
     pub const NONE: Self = Self { start: 0, end: 0 };
 
-    /// From this span's start to the end of `last`. Macros can put tokens out of order; then this span stands.
+    /// The span from this one's start to the end of `last`. Macros can put tokens out of order; then this span stands.
     pub fn to(self, last: Self) -> Self {
         Self { start: self.start, end: self.end.max(last.end) }
     }
@@ -40,9 +40,9 @@ struct File {
 pub struct Location<'a> {
     pub file: &'a Arc<str>,
     pub line: u32,
-    /// In bytes from the start of `line_text`.
+    /// The position, in bytes from the start of `line_text`.
     pub offset: usize,
-    /// With its line end.
+    /// The whole line, with its line end.
     pub line_text: &'a [u8],
     pub included_at: Span,
 }

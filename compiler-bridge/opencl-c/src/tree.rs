@@ -192,7 +192,8 @@ pub struct Variable {
     pub storage: Storage,
     /// What an attribute asks for, else 1.
     pub align: u32,
-    /// Of a static variable that this unit defines; else the first value, where that is constant and of use.
+    /// The contents of a static variable that this unit defines; else the first value, where that is constant and of
+    /// use.
     pub data: Option<Box<Data>>,
     pub has_initialiser: bool,
 }
@@ -206,7 +207,7 @@ pub struct Function {
     pub linkage: Linkage,
     pub overloadable: bool,
     pub kernel: Option<Box<KernelSignature>>,
-    /// Set for a function of the library, whose body is parsed only when a kernel reaches it.
+    /// The overload, if this is a function of the library. Its body is parsed only when a kernel reaches it.
     pub built_in: Option<Box<Overload>>,
     pub body: Option<Body>,
 }

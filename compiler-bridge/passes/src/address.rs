@@ -27,7 +27,7 @@ const TERM_DEPTH: u32 = 6;
 /// A sum of multiples of values and a constant, modulo 2^32.
 #[derive(Clone, Default)]
 pub struct Linear {
-    /// In the order of the values, each with a factor that is not zero.
+    /// The values that are summed, in their order, each with a factor that is not zero.
     pub terms: SmallVec<[(Value, u32); 4]>,
     pub constant: u32,
 }

@@ -49,7 +49,7 @@ pub struct Location {
 }
 
 impl Location {
-    /// Of a load or store.
+    /// The location that a load or store reaches.
     pub fn of(function: &Function, access: Value) -> Self {
         let inst = &function[access];
         let (base, offset) = base_and_offset(function, inst.args[0]);

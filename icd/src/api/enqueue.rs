@@ -98,7 +98,7 @@ impl Object<Queue> {
         Ok(())
     }
 
-    /// For the commands that hand something to or from another API. They refuse a wait list that has already failed.
+    /// Enqueues a command that hands something to or from another API. It refuses a wait list that has already failed.
     pub fn enqueue_handover(&self, kind: cl_command_type, command: Command, events: &Events) -> Result {
         let has_failed = events.to_wait_for(&self.context)?.iter().any(|event| event.status() < CL_COMPLETE);
         ensure!(!has_failed, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event in event_wait_list has failed");

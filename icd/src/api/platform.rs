@@ -7,7 +7,8 @@ use super::prelude::*;
 use crate::dispatch;
 
 pub const NAME: &str = "clvk-rs";
-/// Not the hardware's maker: applications that see a known vendor use its inline assembly and private extensions.
+/// The vendor is not the hardware's maker: applications that see a known vendor use its inline assembly and private
+/// extensions.
 pub const VENDOR: &str = "The clvk-rs project";
 pub const PROFILE: &str = "FULL_PROFILE";
 
@@ -36,7 +37,7 @@ pub fn platforms() -> &'static [Ref<Platform>] {
 }
 
 impl Handle<Platform> {
-    /// Null stands for the first platform, as it does behind an ICD loader.
+    /// The platform. Null stands for the first platform, as it does behind an ICD loader.
     pub fn or_first(&self) -> Result<&Object<Platform>> {
         match platforms().first() {
             Some(first) if self.is_null() => Ok(first),

@@ -39,7 +39,7 @@ impl Error {
         self.0.code
     }
 
-    /// For a function whose specification names another code for the same fault.
+    /// Changes the code, for a function whose specification names another code for the same fault.
     pub fn with_code(mut self, code: cl_int) -> Self {
         self.0.code = code;
         self

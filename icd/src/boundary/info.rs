@@ -67,7 +67,7 @@ impl Info {
         self.list(&[value])
     }
 
-    /// Also for bit fields.
+    /// Answers with a `cl_ulong` or a bit field.
     pub fn ulong(self, value: cl_ulong) -> Result {
         self.list(&[value])
     }

@@ -17,12 +17,14 @@ const BLOCK_BYTES: u64 = 4096;
 const TALLY: &str = "tally";
 const UNFINISHED_PREFIX: &str = "unfinished-";
 
+/// The folder that holds the disk cache, with the limit on its size.
 #[derive(Debug)]
 pub struct Folder {
     path: PathBuf,
     max_blocks: u64,
 }
 
+/// How much the disk cache holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Contents {
     pub entries: usize,

@@ -55,6 +55,7 @@ pub fn folder() -> &'static Result<Folder, String> {
     })
 }
 
+/// Reads an entry of the disk cache, if it is there and whole.
 pub fn load(key: &Key) -> Option<Vec<u8>> {
     let found = folder().as_ref().ok()?.read(key);
     log::debug!("cache {} for {}", if found.is_some() { "hit" } else { "miss" }, key.0);

@@ -16,7 +16,7 @@ pub struct ImplicitImport {
 }
 
 impl ImplicitImport {
-    /// For a buffer that is the imported memory itself.
+    /// The import of a buffer that is the imported memory itself.
     pub fn of_buffer(watched: &Watched, buffer: &Arc<Buffer>) -> Arc<Self> {
         let buffer = MemoryObject::Buffer(buffer.clone());
         watched.add(Self { imported: Some(buffer.clone()), buffer, copied: None })

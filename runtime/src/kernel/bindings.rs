@@ -296,7 +296,7 @@ impl Bindings {
         self.groups.len()
     }
 
-    /// In bytes.
+    /// The size of the largest group of buffers, in bytes.
     pub fn largest_group(&self) -> u64 {
         self.groups.iter().map(|group| group.bytes()).max().unwrap_or(0)
     }

@@ -39,7 +39,7 @@ pub(super) fn driver_key(device: &Capabilities) -> Key {
 }
 
 impl KernelCode<'_> {
-    /// If the driver refuses the shader, it is given a plainer one.
+    /// Makes a variant's pipeline. If the driver refuses the shader, it is given a plainer one.
     pub fn compile(self, gpu: &'static Gpu, variant: &Variant, saved: Option<&Saved>) -> Result<Arc<Compiled>> {
         let emit = |variant| {
             let _span = trace::span("emit SPIR-V");

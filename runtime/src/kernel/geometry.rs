@@ -45,9 +45,9 @@ impl NdRange {
 pub(super) struct Geometry {
     pub range: NdRange,
     pub local: [u32; 3],
-    /// Of the whole launch.
+    /// How long the whole launch is expected to take.
     pub estimated_time: Duration,
-    /// It may run long enough to gain from constants and tuning, and has only one variant.
+    /// Whether the launch may run long enough to gain from constants and tuning, and has only one variant.
     pub is_worth_watching: bool,
     pub sizes: ArgumentSizes,
     /// Each group's share of the overflow buffer.

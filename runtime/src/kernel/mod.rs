@@ -96,6 +96,7 @@ pub enum PointerList {
     Unified,
 }
 
+/// An OpenCL kernel object, which holds its arguments' current values.
 pub struct Kernel {
     program: Arc<LoadedProgram>,
     index: usize,

@@ -23,7 +23,7 @@ const MOST_MISSED: usize = 256;
 pub(super) struct Variants {
     pub usage: OnceLock<KernelUsage>,
     pub was_launched: AtomicBool,
-    /// It has been put forward to be compiled ahead of its launches.
+    /// Whether the kernel has been put forward to be compiled ahead of its launches.
     pub was_offered: AtomicBool,
     pub findings: Findings,
     /// What the kernel object that was released last had seen. Many bindings make a new object for each launch.
@@ -69,7 +69,7 @@ impl Entry {
         self.outcome.get()?.as_ref().ok()
     }
 
-    /// It is ready, or needs no compiler.
+    /// Whether the variant is ready, or needs no compiler.
     pub fn is_at_hand(&self) -> bool {
         self.outcome.get().map_or(self.saved.is_some(), Result::is_ok)
     }

@@ -17,6 +17,7 @@ const ALWAYS_MIRRORED_BYTES: usize = 64 << 20;
 const MAPS_BEFORE_PINNING: u32 = 2;
 const LEAST_PINNED_BYTES: usize = 256 << 10;
 
+/// What the application may do with a mapped region.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MapAccess {
     Read,

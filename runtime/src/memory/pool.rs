@@ -97,7 +97,7 @@ impl Pool {
         (bytes as u64 <= most).then(|| self.allocate(MemoryClass::Window, bytes).ok())?
     }
 
-    /// For what the host writes once and kernels read.
+    /// Allocates memory that the host writes once and kernels read.
     pub fn allocate_constants(self: &Arc<Self>, bytes: usize) -> Result<Allocation> {
         self.allocate_in_window(bytes).map_or_else(|| self.allocate(MemoryClass::Staging, bytes), Ok)
     }
@@ -177,7 +177,7 @@ impl Pool {
 }
 
 impl Allocation {
-    /// Its block is not the application's, nor another API's.
+    /// Whether the allocation's block is neither the application's nor another API's.
     pub fn is_pooled(&self) -> bool {
         self.part.is_some()
     }
@@ -186,7 +186,7 @@ impl Allocation {
         self.block.span(self.range.start)
     }
 
-    /// Zero in bound mode.
+    /// The device address, which is zero in bound mode.
     pub fn address(&self) -> u64 {
         if self.block.address == 0 { 0 } else { self.block.address + self.range.start }
     }
@@ -195,7 +195,7 @@ impl Allocation {
         Some(self.block.mapped()?.part(self.range.start as usize, (self.range.end - self.range.start) as usize))
     }
 
-    /// Of staging or window memory, which is always mapped.
+    /// The host's view of staging or window memory, which is always mapped.
     pub fn host(&self) -> HostView<'_> {
         self.mapped().expect("the class is host-visible")
     }

@@ -41,6 +41,7 @@ pub fn loaded() -> &'static Loaded {
     })
 }
 
+/// The settings, with where each value came from and what was wrong in their sources.
 #[derive(Debug, Default)]
 pub struct Loaded {
     pub settings: Settings,
@@ -52,6 +53,7 @@ pub struct Loaded {
     pub ignored: Vec<String>,
 }
 
+/// One value that a source gave to a setting.
 #[derive(Clone, Debug)]
 pub struct Assignment {
     /// A file and line, a property or a variable.

@@ -67,6 +67,7 @@ impl Value for Vec<String> {
     }
 }
 
+/// Where the log is written.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum LogDestination {
     /// Standard error, or logcat on Android.
@@ -89,6 +90,7 @@ impl Value for LogDestination {
     }
 }
 
+/// A version of OpenCL, such as 1.2.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct OpenClVersion {
     pub major: u32,
@@ -100,7 +102,7 @@ impl OpenClVersion {
         Self { major, minor }
     }
 
-    /// As `CL_MAKE_VERSION` packs it.
+    /// The version as `CL_MAKE_VERSION` packs it.
     pub const fn packed(self) -> u32 {
         self.major << 22 | self.minor << 12
     }

@@ -23,7 +23,7 @@ pub(super) struct Deferred {
     pub command: Command,
     pub wait_for: Vec<Arc<Event>>,
     pub event: Arc<Event>,
-    /// Of a bulk transfer. The thread that runs it takes this, which keeps others off.
+    /// The pieces of a bulk transfer. The thread that runs it takes this, which keeps others off.
     pub pieces: Mutex<Option<Pieces>>,
 }
 

@@ -148,7 +148,7 @@ impl Batch {
         Ok(())
     }
 
-    /// Of a batch in flight.
+    /// Whether the device has finished a batch that is in flight.
     pub fn has_finished(&self) -> bool {
         self.error.is_some() || self.fence.is_signalled()
     }
@@ -158,7 +158,7 @@ impl Batch {
         !self.completions.is_empty() || !self.downloads.is_empty()
     }
 
-    /// It has no effect outside the context's own memory.
+    /// Whether the batch has no effect outside the context's own memory.
     pub fn is_private(&self) -> bool {
         !self.is_watched()
             && self.unwritten.ranges.is_empty()

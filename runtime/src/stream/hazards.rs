@@ -18,7 +18,7 @@ pub(super) struct Touch {
 }
 
 impl Touch {
-    /// For two touches of one allocation.
+    /// Whether two touches of one allocation must be ordered.
     pub fn conflicts_with(&self, other: &Self) -> bool {
         (self.writes || other.writes) && self.range.start < other.range.end && other.range.start < self.range.end
     }

@@ -82,7 +82,7 @@ struct Entry {
 }
 
 impl Ledger {
-    /// Also the index of the next entry.
+    /// The number of entries, which is also the index of the next entry.
     pub fn len(&self) -> usize {
         self.entries.len()
     }

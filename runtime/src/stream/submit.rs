@@ -28,7 +28,7 @@ impl Lane {
         self.in_flight.len() >= ENOUGH_BATCHES
     }
 
-    /// Its open batch should be submitted soon.
+    /// Whether the lane's open batch should be submitted soon.
     pub fn is_lingering(&self) -> bool {
         !self.is_backed_up() && self.recorder.open.as_ref().is_some_and(|batch| batch.due_since.is_some())
     }

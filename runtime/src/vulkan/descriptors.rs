@@ -160,7 +160,7 @@ impl DescriptorPools {
         Ok(())
     }
 
-    /// For a new recording.
+    /// Readies the pools for a new recording.
     pub fn recycle(&mut self) -> Result<()> {
         if self.in_use <= 1 && self.sets_left > 0 {
             return Ok(());

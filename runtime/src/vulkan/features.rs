@@ -184,7 +184,7 @@ impl Features {
         features
     }
 
-    /// Only for a device that has chained queries.
+    /// Links the features into a chain. It is only for a device that has chained queries.
     pub fn chain(&mut self, offer: &Offer) -> vk::PhysicalDeviceFeatures2<'_> {
         chain! {
             vk::PhysicalDeviceFeatures2::default().features(self.core);

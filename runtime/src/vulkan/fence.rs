@@ -37,7 +37,8 @@ impl Fence {
         status == Ok(true) || self.gpu.is_lost()
     }
 
-    /// For threads that spin: one of them asks the driver at a time, so that they do not crowd its locks.
+    /// Whether the fence is signalled, for threads that spin. One of them asks the driver at a time, so that they do
+    /// not crowd its locks.
     pub fn poll(&self) -> bool {
         if self.is_being_polled.load(Ordering::Relaxed) || self.is_being_polled.swap(true, Ordering::Relaxed) {
             return self.was_signalled.load(Ordering::Acquire);

@@ -21,7 +21,7 @@ pub struct Format {
     is_invertible: bool,
     /// What the Vulkan format's channels hold.
     pub kind: TexelKind,
-    /// Of a Vulkan texel, which starts with the bytes of OpenCL's.
+    /// The size of a Vulkan texel, which starts with the bytes of OpenCL's.
     pub stored_bytes: usize,
     /// SPIR-V's name for it, or 0 (`Unknown`) if it has none.
     pub spirv: u32,

@@ -95,7 +95,7 @@ impl Gpu {
         })
     }
 
-    /// For a device on which nothing has been made.
+    /// Closes a device on which nothing has been made.
     pub fn close(self) {
         // SAFETY: every object borrows its device for good, so one that is given up has none.
         self.destroy(|device| unsafe { device.destroy_device(None) });

@@ -45,7 +45,7 @@ pub struct Block {
     is_coherent: bool,
     /// The host may read `mapped` in place.
     pub is_shared_with_host: bool,
-    /// Zero in bound mode.
+    /// The device address, which is zero in bound mode.
     pub address: u64,
 }
 

@@ -119,7 +119,7 @@ impl PipelineCache {
         Ok(Self { gpu, raw })
     }
 
-    /// Empty if the driver kept nothing, or does not give all of it.
+    /// The cache's contents, which are empty if the driver kept nothing, or does not give all of it.
     pub fn data(&self) -> Vec<u8> {
         let device = &self.gpu.raw;
         // SAFETY: the cache is live, and each call below passes null or room for `size` bytes.

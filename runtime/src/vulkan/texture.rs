@@ -57,7 +57,7 @@ impl Texture {
         layer_count: vk::REMAINING_ARRAY_LAYERS,
     };
 
-    /// It needs `bind` before any use.
+    /// Makes a texture, which needs `bind` before any use.
     pub fn new(gpu: &'static Gpu, shape: ImageShape, format: Format, size: [usize; 3]) -> Result<Self> {
         let bits_format = format.as_bits(gpu.adapter, shape);
         let with = |flags| {

@@ -22,6 +22,7 @@ impl Incoming {
     }
 }
 
+/// A function's control-flow graph: its reachable blocks in order, and their predecessors.
 pub struct Cfg {
     /// The reachable blocks in reverse postorder.
     pub order: Vec<Block>,

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::{Cfg, Lists};
 use crate::{Block, EntityRef};
 
+/// A function's dominator tree.
 pub struct Dominators {
     /// The reachable blocks, each followed by all that it dominates. Forward edges point forwards in this order too.
     pub preorder: Vec<Block>,

@@ -5,10 +5,12 @@ use std::ops::{Index, Range};
 use super::{Cfg, Dominators};
 use crate::{Block, EntityRef, PrimaryMap, entity_impl};
 
+/// Names one of a function's natural loops.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Loop(u32);
 entity_impl!(Loop, "loop");
 
+/// A loop's header, and its place among the other loops.
 pub struct LoopData {
     pub header: Block,
     pub parent: Option<Loop>,
@@ -19,6 +21,7 @@ pub struct LoopData {
     span: Range<u32>,
 }
 
+/// A function's natural loops, and how they nest.
 pub struct Loops {
     /// The reachable blocks with each loop's together, header first. If the graph is reducible, only back edges point
     /// backwards.

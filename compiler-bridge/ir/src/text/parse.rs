@@ -11,6 +11,7 @@ use crate::{
     Slot, SlotData, Space, Terminator, Type, Unroll, Value, Values,
 };
 
+/// Where and why text is not a module.
 #[derive(Debug, PartialEq, Eq)]
 pub struct ParseError {
     pub line: usize,

@@ -14,7 +14,7 @@ pub struct KernelAttributes {
     pub required_work_group_size: Option<[u32; 3]>,
     pub work_group_size_hint: Option<[u32; 3]>,
     pub required_subgroup_size: Option<u32>,
-    /// As `CL_KERNEL_ATTRIBUTES` spells each.
+    /// Each attribute as `CL_KERNEL_ATTRIBUTES` spells it.
     pub spellings: Vec<String>,
 }
 

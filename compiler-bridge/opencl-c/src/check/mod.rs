@@ -78,7 +78,7 @@ pub struct Attributes {
     pub packed: bool,
     pub overloadable: bool,
     pub weak: bool,
-    /// Until it has been put on the type that it qualifies.
+    /// An address space that has yet to be put on the type that it qualifies.
     pub space: Option<Space>,
     pub vector: Option<VectorSize>,
     pub unroll: Option<clvk_ir::Unroll>,

@@ -12,7 +12,7 @@ use crate::tree::{ExprId, ExprKind, Storage, VariableId};
 /// Smaller ones fit in registers.
 pub const TABLE_BYTES: RangeInclusive<u32> = 17..=1 << 20;
 
-/// Of the function that is being read.
+/// The constant tables of the function that is being read.
 #[derive(Default)]
 pub struct Tables {
     /// Aggregates with constant initialisers.

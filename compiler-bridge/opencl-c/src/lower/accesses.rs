@@ -47,7 +47,7 @@ impl FunctionLowering<'_> {
         lvalue
     }
 
-    /// Of an lvalue, or of an aggregate's value.
+    /// Lowers an lvalue, or an aggregate's value, to the place where it lies.
     pub fn lvalue(&mut self, expr: ExprId) -> Lvalue {
         let ty = self.program[expr].ty;
         let mut lvalue = match self.program[expr].kind {

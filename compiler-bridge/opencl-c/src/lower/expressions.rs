@@ -20,7 +20,7 @@ impl FunctionLowering<'_> {
         }
     }
 
-    /// Of anything but an aggregate.
+    /// Lowers an expression of any type but an aggregate to its value.
     pub fn value(&mut self, expr: ExprId) -> Value {
         let ty = self.program[expr].ty;
         let ir_type = self.program.types.ir(ty);

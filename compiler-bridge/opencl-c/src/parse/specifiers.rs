@@ -19,7 +19,7 @@ pub(super) struct Specifiers {
     pub storage: Option<StorageClass>,
     pub is_inline: bool,
     pub is_kernel: bool,
-    /// With `__auto_type`, for which `ty` has only the qualifiers.
+    /// Whether the type is `__auto_type`, for which `ty` has only the qualifiers.
     pub is_inferred: bool,
     pub attributes: Attributes,
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 #[derive(Clone)]
 pub(crate) struct Text {
-    /// In UTF-8, without a byte-order mark.
+    /// The text as it was written, in UTF-8 and without a byte-order mark.
     pub written: Arc<[u8]>,
     /// What the lexer reads. Spans count in this text.
     pub spliced: Arc<[u8]>,

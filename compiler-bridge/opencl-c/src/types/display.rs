@@ -39,7 +39,7 @@ impl Types {
         }
     }
 
-    /// Without qualifiers or address spaces, as `CL_KERNEL_ARG_TYPE_NAME` has it.
+    /// A type's name without qualifiers or address spaces, as `CL_KERNEL_ARG_TYPE_NAME` has it.
     pub fn plain_name(&self, ty: Type) -> String {
         match ty.kind {
             Kind::Error => "<error>".into(),

@@ -64,7 +64,7 @@ pub struct Type {
     pub space: Option<Space>,
     /// The logarithm of the alignment that a typedef's attribute sets.
     pub align_log2: Option<u8>,
-    /// Of the number that the type is, holds, points to or returns.
+    /// The spelling of the number that the type is, holds, points to or returns.
     pub spelling: Spelling,
 }
 

@@ -40,7 +40,7 @@ pub struct Field {
 }
 
 pub struct Record {
-    /// As diagnostics spell it: `struct point`, or the name of its first typedef.
+    /// The name as diagnostics spell it: `struct point`, or the name of its first typedef.
     pub name: Option<String>,
     pub is_union: bool,
     pub fields: Vec<Field>,

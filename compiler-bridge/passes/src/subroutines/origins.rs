@@ -63,7 +63,8 @@ impl Roots {
         self.0[pointer]
     }
 
-    /// By root. `callees` has the effects on each parameter of the functions that are called.
+    /// The function's effects on each root. `callees` has the effects on each parameter of the functions that are
+    /// called.
     pub fn effects(
         &self,
         function: &Function,

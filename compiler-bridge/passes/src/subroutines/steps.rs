@@ -14,7 +14,7 @@ pub struct Steps {
     pub function: Function,
     pub region: Region,
     pub callees: FxHashMap<Value, usize>,
-    /// For the state to return to, then for each argument. An unused one has none.
+    /// The registers for the state to return to, then for each argument. An unused one has none.
     ///
     /// One that outlives a pause stays in its register throughout, so that it needs no saving, and no parameter where paths
     /// from different pauses meet.

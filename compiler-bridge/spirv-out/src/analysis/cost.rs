@@ -15,7 +15,7 @@ pub fn runs(loops: &Loops, block: Block) -> u32 {
     TRIPS.pow(loops.depth(block).min(DEEPEST))
 }
 
-/// In units of one arithmetic instruction.
+/// Estimates one work-item's cost, in units of one arithmetic instruction.
 pub fn of_a_work_item(function: &Function) -> u32 {
     let cfg = Cfg::new(function);
     let loops = Loops::new(&cfg, &Dominators::new(&cfg));

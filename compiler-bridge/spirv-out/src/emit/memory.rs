@@ -13,14 +13,15 @@ pub struct State<'a> {
     arrays: &'a [Array],
     /// For each array, its variable, or for physical memory its block's pointer type. Zero until it is used.
     declared: Vec<Word>,
-    /// Only in a shader that keeps values in private memory, and so is large.
+    /// The pointers that are made already. They are remembered only in a shader that keeps values in private memory,
+    /// and so is large.
     pub pointers: Option<KnownPointers>,
     /// The fence flags of all that the kernel synchronises.
     pub fenced: u64,
     has_volatile: bool,
 }
 
-/// By array and index.
+/// The pointers that have been emitted, by array and index.
 #[derive(Default)]
 pub struct KnownPointers {
     /// To private elements at constant indices, which may have hundreds of uses. They are made in the first block.

@@ -15,8 +15,8 @@ pub fn is_needed(function: &Function, target: &Target) -> bool {
     target.float64.is_none() && function.values.values().any(|inst| inst.ty.scalar == Scalar::F64)
 }
 
-/// For a kernel that needs them. Each operation is hundreds of instructions, beside which neither a loop's own work nor
-/// a call counts.
+/// The tuning for a kernel with emulated doubles. Each operation is hundreds of instructions, beside which neither a
+/// loop's own work nor a call counts.
 pub fn tuning(usual: Tuning) -> Tuning {
     let unrolling = Unrolling { full_size: 0, partial_size: 0, ..usual.unrolling };
     Tuning { unrolling, inlined_size: usual.inlined_size.min(INLINED_SIZE), ..usual }

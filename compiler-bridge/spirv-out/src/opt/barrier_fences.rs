@@ -6,8 +6,8 @@ use clvk_ir::{Block, EntitySet, Function, Op, Type, Value, memory};
 
 use crate::lower::memory::Array;
 
-/// Only buffers that the launch writes need ordering. A fence is needed if an access to one follows it, and another
-/// precedes it with no such fence between.
+/// Removes needless global fences. Only buffers that the launch writes need ordering. A fence is needed if an access to
+/// one follows it, and another precedes it with no such fence between.
 pub fn run(function: &mut Function, arrays: &[Array]) {
     let is_access = |value: Value| match function[value].op {
         Op::ArrayLoad(access) | Op::ArrayStore(access) | Op::ArrayAtomic(_, access) => {

@@ -42,7 +42,7 @@ pub fn is_candidate(function: &Function, usage: &KernelUsage) -> bool {
         && insts().all(is_plain)
 }
 
-/// For a specialised and optimised kernel.
+/// Coarsens the groups of a specialised and optimised kernel, if it can.
 pub fn run(function: &mut Function, job: Job) -> Option<Coarsened> {
     let (sizes, tuning) = (job.variant.local_size, &job.target.tuning);
     let is_usual = job.variant.grid.is_crowded && !job.numbers_work_items() && job.variant.overflow.is_none();

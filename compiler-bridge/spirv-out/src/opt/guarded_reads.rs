@@ -32,7 +32,7 @@ pub fn conditions(function: &Function) -> Vec<ExtentArgument> {
     conditions
 }
 
-/// For a function that is not yet specialised.
+/// Rewrites the guarded reads of a function that is not yet specialised.
 pub fn run(function: &mut Function, job: Job) {
     // A huge range's id may be negative as an `int`.
     if !job.variant.reads_inside || job.variant.grid.is_huge || !job.target.tuning.allows(Optimisations::GUARDED_READS)

@@ -26,7 +26,7 @@ use crate::Job;
 use crate::lower::memory::Array;
 use crate::workarounds::opt_barriers::opaque;
 
-/// For an inlined and optimised kernel.
+/// Replaces hand-written global ids and float atomics in an inlined and optimised kernel.
 pub fn recognise_idioms(function: &mut Function, signature: &KernelSignature, module: &Module, target: &Target) {
     let allows = |optimisation| target.tuning.allows(optimisation);
     let has_ids = allows(Optimisations::GLOBAL_IDS) && global_ids::run(function, signature.uniform_work_groups);
@@ -36,13 +36,13 @@ pub fn recognise_idioms(function: &mut Function, signature: &KernelSignature, mo
     }
 }
 
-/// For a function that has just been specialised.
+/// Gives each group its own counters, in a function that has just been specialised.
 pub fn count_in_groups<'a>(function: &mut Function, job: Job<'a>) -> Job<'a> {
     let Some(counting) = job.variant.grid.counting else { return job };
     Job { exchange_bytes: privatise_counters::run(function, counting, job), ..job }
 }
 
-/// For a specialised and optimised function.
+/// Keeps words of local memory in registers, in a specialised and optimised function.
 pub fn promote_local_words(function: &mut Function, job: Job) {
     let (tuning, variant) = (&job.target.tuning, job.variant);
     // A general variant's local arguments are parts of one array.
@@ -54,7 +54,7 @@ pub fn promote_local_words(function: &mut Function, job: Job) {
     }
 }
 
-/// For a function whose pointers are about to be lowered.
+/// Branches once on a choice of buffers, in a function whose pointers are about to be lowered.
 pub fn branch_on_buffers(function: &mut Function, job: Job) {
     let (tuning, variant) = (&job.target.tuning, job.variant);
     // A general variant's buffers share their bindings.
@@ -69,7 +69,7 @@ pub fn branch_on_buffers(function: &mut Function, job: Job) {
     }
 }
 
-/// For a function whose accesses have become indices.
+/// Lets accesses share their arithmetic, once they have become indices.
 pub fn share_indices(function: &mut Function, job: Job) {
     let tuning = &job.target.tuning;
     if tuning.shared_indices == 0 {
@@ -83,7 +83,7 @@ pub fn share_indices(function: &mut Function, job: Job) {
     }
 }
 
-/// For a function whose accesses have been merged.
+/// Starts a loop's loads ahead of their use, once accesses have been merged.
 pub fn load_ahead(function: &mut Function, arrays: &[Array], job: Job) {
     /// A larger group's work-items have too few registers each.
     const LARGEST_GROUP: u32 = 256;

@@ -66,7 +66,7 @@ fn chain(function: &Function, pointer: Value) -> impl Iterator<Item = Value> {
     std::iter::successors(Some(pointer), base)
 }
 
-/// For a specialised kernel. Returns the bytes of scratch memory that it takes.
+/// Privatises the counters of a specialised kernel. Returns the bytes of scratch memory that it takes.
 pub fn run(function: &mut Function, Counting { axis, bytes }: Counting, job: Job) -> u32 {
     let group_of = |source| job.variant.buffers().find(|it| it.0 == source).map(|it| it.1.group);
     let is_alone = |&index: &u32| {

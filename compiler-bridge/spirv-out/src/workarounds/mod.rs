@@ -20,7 +20,7 @@ use crate::Job;
 use crate::lower::memory::Array;
 use crate::lower::structurise::Structure;
 
-/// For faults that show in operations which legalising expands.
+/// Avoids faults that show in operations which legalising expands.
 pub fn before_legalising(function: &mut Function, arrays: &[Array], job: Job) {
     if job.target.faults.loads_for_no_one {
         idle_loads::run(function, arrays);
@@ -37,7 +37,7 @@ pub fn before_legalising(function: &mut Function, arrays: &[Array], job: Job) {
     special_values::run(function, arrays, job.target);
 }
 
-/// For faults in patterns that legalising can make.
+/// Avoids faults in patterns that legalising can make.
 pub fn after_legalising(function: &mut Function, arrays: &[Array], job: Job) {
     if job.target.faults.loses_byte_swaps {
         opt_barriers::byte_swaps(function, arrays);
@@ -83,14 +83,14 @@ pub fn after_legalising(function: &mut Function, arrays: &[Array], job: Job) {
     }
 }
 
-/// For faults that take control flow which a pass might simplify.
+/// Avoids faults that take control flow which a pass might simplify.
 pub fn before_structurising(function: &mut Function, job: Job) {
     if job.target.faults.forgets_loop_results {
         loop_results::run(function);
     }
 }
 
-/// For faults of register allocation, which depend on the final shape of the code.
+/// Avoids faults of register allocation, which depend on the final shape of the code.
 pub fn after_structurising(function: &mut Function, structure: &Structure, arrays: &mut Vec<Array>, job: Job) {
     if job.target.faults.hangs_spilling_rotations {
         opt_barriers::rotations(function);

@@ -44,7 +44,7 @@ pub fn split_blocks(function: &mut Function, arrays: &[Array], frames: &mut Fram
     });
 }
 
-/// For structured code.
+/// Lowers the register pressure of structured code.
 pub fn free_registers(function: &mut Function, structure: &mut Structure, arrays: &mut [Array]) {
     // The driver would make long blocks of them.
     for construct in structure.constructs.values_mut() {

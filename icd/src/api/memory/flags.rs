@@ -71,7 +71,7 @@ impl Flags {
         Ok(())
     }
 
-    /// For an object that is neither imported nor made over another.
+    /// Checks that there is a way to fill an object that is neither imported nor made over another.
     pub fn check_can_be_filled(self) -> Result {
         let can_be_filled = !self.has(CL_MEM_IMMUTABLE_EXT) || self.has(CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR);
         ensure!(can_be_filled, CL_INVALID_VALUE, "an immutable memory object needs host_ptr for its contents");

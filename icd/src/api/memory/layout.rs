@@ -45,7 +45,7 @@ impl Layout {
         Ok(Self { name, start, end, extent, pitches: [row, slice] })
     }
 
-    /// As the `clEnqueue*BufferRect` functions give it.
+    /// A rectangle as the `clEnqueue*BufferRect` functions give it.
     pub fn rectangle(name: &'static str, origin: &Triple, region: &Triple, pitches: [usize; 2]) -> Result<Self> {
         let layout = Self::new(name, origin.get()?, region.region()?, pitches)?;
         let [row, slice] = layout.pitches;
@@ -106,7 +106,7 @@ fn ranges_overlap(a: &Range<usize>, b: &Range<usize>) -> bool {
     a.start.max(b.start) < a.end.min(b.end)
 }
 
-/// Of two origins with their regions, in the same image or buffer.
+/// Whether two boxes in the same image or buffer overlap. Each is an origin and a region.
 pub fn boxes_overlap(a: [[usize; 3]; 2], b: [[usize; 3]; 2]) -> bool {
     let side = |[origin, region]: [[usize; 3]; 2], axis: usize| origin[axis]..origin[axis] + region[axis];
     (0..3).all(|axis| ranges_overlap(&side(a, axis), &side(b, axis)))

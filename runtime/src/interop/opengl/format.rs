@@ -57,7 +57,7 @@ impl PixelFormat {
         }
     }
 
-    /// Of packed pixels.
+    /// The bytes that packed pixels of this format take.
     pub fn bytes(self, size: [i32; 3]) -> usize {
         size.iter().fold(self.opencl.texel_bytes().unwrap_or(0), |bytes, &size| bytes.saturating_mul(size as usize))
     }

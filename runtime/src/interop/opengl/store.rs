@@ -230,7 +230,8 @@ impl Gl {
         Ok(Store::Pixels { surface, format, size, reader })
     }
 
-    /// For an EGL image. Asked for the pixels of one, NVIDIA's driver repeats the first, though it draws them right.
+    /// Draws an EGL image on a texture that can be read. Asked for the pixels of one, NVIDIA's driver repeats the
+    /// first, though it draws them right.
     pub fn with_canvas(&self, store: Store) -> Result<Store> {
         let Store::Pixels { surface, format, size, reader: Reader::Direct } = store else { return Ok(store) };
         // SAFETY: the context is current, and no pixels are given.

@@ -27,7 +27,7 @@ pub struct Adapter {
     pub(super) features: Features,
     pub(super) memory: vk::PhysicalDeviceMemoryProperties,
     pub(super) queue_family: u32,
-    /// In that family.
+    /// The number of queues in the chosen family.
     pub queue_count: u32,
     pub(super) timestamp_bits: u32,
     /// The size to ask for, where the driver would otherwise choose among several.

@@ -35,7 +35,7 @@ impl DriverReport<'_> {
         }
     }
 
-    /// As `__OPENCL_VERSION__` gives it.
+    /// The OpenCL version to report, as `__OPENCL_VERSION__` gives it.
     pub fn opencl_version(&self) -> u32 {
         use GpuFamily::{Adreno, Maleoon, Mali, PowerVr, Xclipse};
         // Phones' inference libraries match the version against a list that ends at 3.0, and an app has no settings.

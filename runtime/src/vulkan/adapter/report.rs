@@ -30,7 +30,8 @@ pub fn text<E>(name: Result<&std::ffi::CStr, E>) -> String {
 }
 
 impl DriverReport<'_> {
-    /// Before Vulkan 1.2 a driver need not name itself. Mesa's drivers for GPUs always have, so it is then the maker's.
+    /// The driver's id. Before Vulkan 1.2 a driver need not name itself. Mesa's drivers for GPUs always have, so it is
+    /// then the maker's.
     pub fn driver(&self) -> vk::DriverId {
         let named = self.properties.driver.driver_id;
         match self.family() {

@@ -91,7 +91,7 @@ impl Cell {
     }
 }
 
-/// Only a volatile load is not replaced by the value that was stored.
+/// A volatile access to an array. Only a volatile load is not replaced by the value that was stored.
 pub fn volatile(array: u32) -> ArrayAccess {
     ArrayAccess { array, volatile: true, invariant: false }
 }

@@ -15,7 +15,7 @@ use crate::{Error, Job};
 pub struct Arena {
     pub space: Space,
     pub bytes: u32,
-    /// In the space's window.
+    /// The arena's offset in its space's window.
     pub start: u32,
     /// Its place in its group's part of the overflow buffer, if it is there. A private one has a copy for each
     /// invocation, [`Arena::padded_bytes`] apart.
@@ -37,7 +37,7 @@ struct Object {
 }
 
 impl Arena {
-    /// Its elements may be as wide as any access.
+    /// The arena's size, padded so that its elements may be as wide as any access.
     pub fn padded_bytes(&self) -> u64 {
         u64::from(self.bytes).next_multiple_of(WIDEST.into())
     }

@@ -24,7 +24,7 @@ impl Headings {
         self.settings.push((block, number));
     }
 
-    /// Of a pending target.
+    /// The number that stands for a pending target.
     pub fn number(&self, target: usize) -> u32 {
         self.numbers[&target]
     }

@@ -38,7 +38,7 @@ pub enum Construct {
 
 #[derive(Default)]
 pub struct Structure {
-    /// In the order that SPIR-V wants. A merge block is listed even if nothing reaches it.
+    /// The blocks, in the order that SPIR-V wants. A merge block is listed even if nothing reaches it.
     pub blocks: Vec<Block>,
     pub constructs: SecondaryMap<Block, Option<Construct>>,
 }

@@ -42,7 +42,7 @@ pub const FIGURES: [(&str, Figure); 8] = [
 pub struct Measured {
     pub platform: String,
     pub device: String,
-    /// In the order of [`FIGURES`].
+    /// The results, in the order of [`FIGURES`].
     pub figures: Vec<f64>,
 }
 
