@@ -79,6 +79,8 @@ fn for_family(family: GpuFamily) -> Tuning {
             // Each of so many may have 128 registers.
             sparse_work_items: 512,
             least_shared_percent: 25,
+            // Atomics on a few lines of a buffer take twenty times as long as in local memory.
+            counter_bytes: 16 << 10,
             unrolling: Unrolling { full_size: 640, ..usual.unrolling },
             ..desktop
         },
