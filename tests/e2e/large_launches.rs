@@ -1,9 +1,11 @@
 //! Regrouping a large launch changes no result, whether its groups count in local memory or merely grow.
 
+use clvk_tests::sys::CL_KERNEL_WORK_GROUP_SIZE;
 use clvk_tests::{Arg, Cl, Range, output_of, process, processes, tests};
 
 tests!([Physical, Android7, Android14]: groups_count_apart_and_lose_nothing, tiny_groups_and_computed_ids_cover_the_range);
-processes!(count_into_small_buffers);
+tests!([Physical]: a_long_kernel_advises_a_smaller_group_than_it_takes);
+processes!(count_into_small_buffers, ask_for_group_sizes);
 
 fn count_into_small_buffers() {
     let cl = Cl::open();
@@ -63,4 +65,24 @@ fn tiny_groups_and_computed_ids_cover_the_range() {
         let expected = (0..width * height).map(|at| (1001 + at % width + at / width) as u32);
         assert!(cl.read::<u32>(&out) == Vec::from_iter(expected), "groups of {local:?}");
     }
+}
+
+fn ask_for_group_sizes() {
+    let cl = Cl::open();
+    let steps = "x = x * x + get_local_id(0);".repeat(400);
+    let source = format!(
+        "kernel void brief(global uint *out) {{ *out = 1; }}
+         kernel void lengthy(global uint *out) {{ uint x = *out; {steps} out[1 + get_local_id(0)] = x; }}"
+    );
+    let program = cl.build(source, "");
+    let sizes =
+        ["brief", "lengthy"].map(|name| program.kernel(name).work_group_info::<usize>(CL_KERNEL_WORK_GROUP_SIZE));
+    assert_eq!(sizes, [1024, 256]);
+    let out = cl.buffer(&[3_u32; 513]);
+    cl.run(&program, "lengthy", Range::grouped([512], [512]), &[Arg::Buffer(&out)]);
+    assert_eq!(cl.read::<u32>(&out)[512], (0..400).fold(3_u32, |x, _| x.wrapping_mul(x).wrapping_add(511)));
+}
+
+fn a_long_kernel_advises_a_smaller_group_than_it_takes() {
+    output_of(process(ask_for_group_sizes).env("CLVK_TUNING", "advised_group_size=256"));
 }

@@ -43,6 +43,8 @@ pub struct Tuning {
     pub regroups: bool,
     /// A short kernel is coarsened over at least this many work-items. A smaller range needs them all to fill the GPU.
     pub fewest_to_coarsen: u64,
+    /// The largest group that a long kernel reports. A larger one still runs, with fewer registers for each work-item.
+    pub advised_group_size: u32,
     /// The most local memory in which a group keeps its own copies of buffers that the kernel only adds to.
     pub counter_bytes: u32,
     /// A kernel whose loops load the same for neighbouring work-items is coarsened too.
@@ -226,6 +228,7 @@ impl Default for Tuning {
             group_size: 128,
             regroups: false,
             fewest_to_coarsen: 1 << 20,
+            advised_group_size: u32::MAX,
             counter_bytes: 0,
             coarsens_loops: true,
             least_shared_percent: 100,

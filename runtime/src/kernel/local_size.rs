@@ -9,7 +9,7 @@ use crate::{Capabilities, ErrorKind, Result};
 const WIDE: u32 = 32;
 
 /// A device starts groups of any usual size faster than they can run this many instructions.
-const LONG_KERNEL: u32 = 512;
+pub(super) const LONG_KERNEL: u32 = 512;
 /// The one group of a long kernel that cannot observe its groups. Every device allows it.
 const LONG_KERNELS_GROUP: [u32; 3] = [128, 1, 1];
 

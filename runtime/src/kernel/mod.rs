@@ -223,8 +223,13 @@ impl Kernel {
         let (most, native) =
             (device.max_work_group_size, device.target.max_invocations.min(device.max_work_item_sizes[0]));
         let native = native.min(overflow::largest_group(device, self.code().kernel()));
-        let required = self.signature().required_work_group_size;
-        required.map_or(native, |sizes| sizes.into_iter().fold(1, u32::saturating_mul).min(most))
+        let advised = device.target.tuning.advised_group_size;
+        let is_long = || self.usage().is_ok_and(|usage| usage.instructions >= local_size::LONG_KERNEL);
+        match self.signature().required_work_group_size {
+            Some(sizes) => sizes.into_iter().fold(1, u32::saturating_mul).min(most),
+            None if advised < native && is_long() => advised,
+            None => native,
+        }
     }
 
     /// What a launch with no local size would use.

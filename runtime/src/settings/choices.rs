@@ -89,6 +89,13 @@ static KNOBS: &[Knob] = &[
         turn: |tuning, on| switched(tuning, Optimisations::FOLD_ARGUMENTS, on),
     },
     Knob {
+        name: "advised_group_size",
+        concerns: |_| false,
+        candidates: &[],
+        most: 1024,
+        turn: |tuning, size| Tuning { advised_group_size: size.max(1), ..tuning },
+    },
+    Knob {
         name: "counter_bytes",
         concerns: |usage| !usage.counter_arguments.is_empty(),
         candidates: &[16 << 10, 0],

@@ -79,6 +79,8 @@ fn for_family(family: GpuFamily) -> Tuning {
             // Each of so many may have 128 registers.
             sparse_work_items: 512,
             least_shared_percent: 25,
+            // NVIDIA's OpenCL reports this for every kernel, and programs size their whole ranges by it.
+            advised_group_size: 256,
             // Atomics on a few lines of a buffer take twenty times as long as in local memory.
             counter_bytes: 16 << 10,
             unrolling: Unrolling { full_size: 640, ..usual.unrolling },
