@@ -76,6 +76,8 @@ fn grid(usage: &KernelUsage, random: &mut Rng) -> Grid {
     let is_padded = !usage.observes_work_groups && !is_part && !is_huge && random.bool();
     let axis = (!is_part && !is_huge && random.bool()).then(|| random.u8(..3));
     let counting = axis.filter(|_| !usage.counter_arguments.is_empty()).map(|axis| Counting { axis, bytes: 1024 });
+    let is_crowded = usage.may_coarsen_groups && random.bool();
+    let in_all = if is_crowded && !is_part { random.u8(..=4) } else { 0 };
     Grid {
         counting,
         has_offset,
@@ -83,7 +85,8 @@ fn grid(usage: &KernelUsage, random: &mut Rng) -> Grid {
         is_huge,
         is_padded,
         is_sparse: random.bool(),
-        is_crowded: usage.may_coarsen_groups && random.bool(),
+        is_crowded,
+        halvings: Halvings { along: [(); 2].map(|()| random.u8(..=2)), in_all },
         ..Grid::default()
     }
 }

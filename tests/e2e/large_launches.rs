@@ -1,11 +1,52 @@
-//! Regrouping a large launch changes no result, whether its groups count in local memory or merely grow.
+//! Regrouping a large launch changes no result, whether its groups count in local memory, merge or merely grow.
 
 use clvk_tests::sys::CL_KERNEL_WORK_GROUP_SIZE;
 use clvk_tests::{Arg, Cl, Range, output_of, process, processes, tests};
 
 tests!([Physical, Android7, Android14]: groups_count_apart_and_lose_nothing, tiny_groups_and_computed_ids_cover_the_range);
 tests!([Physical]: a_long_kernel_advises_a_smaller_group_than_it_takes);
-processes!(count_into_small_buffers, ask_for_group_sizes);
+tests!([Physical, Android11]: merged_groups_each_compute_their_own_tiles);
+processes!(count_into_small_buffers, ask_for_group_sizes, multiply_in_tiles);
+
+fn multiply_in_tiles() {
+    const DEPTH: usize = 24;
+    let cl = Cl::open();
+    let program = cl.build(
+        "kernel void product(global uint *out, global const uint *in, local uint *columns, int depth) {
+             local uint rows[8][8];
+             uint x = get_global_id(0), y = get_global_id(1) - get_global_offset(1), width = get_global_size(0);
+             uint u = get_local_id(0), v = get_local_id(1), sum = get_group_id(0) + 100 * get_num_groups(1);
+             for (int i = 0; i < depth; i += 8) {
+                 rows[v][u] = in[y * depth + i + u];
+                 columns[v * 8 + u] = in[(i + v) * width + x];
+                 barrier(CLK_LOCAL_MEM_FENCE);
+                 for (int j = 0; j < 8; j++) sum += rows[v][j] * columns[j * 8 + u];
+                 barrier(CLK_LOCAL_MEM_FENCE);
+             }
+             if (x != y) out[y * width + x] += sum;
+         }",
+        "",
+    );
+    let word = |at: usize| (at as u32).wrapping_mul(0x9e37_79b9) >> 20;
+    let input = cl.buffer(&Vec::from_iter((0..DEPTH * 256).map(word)));
+    // The groups can be halved twice along both axes, once, and along only one.
+    for (width, height, first_row) in [(96, 160, 0), (80, 112, 3), (72, 96, 0)] {
+        let out = cl.buffer(&vec![0_u32; width * height]);
+        let range = Range { offset: vec![0, first_row], ..Range::grouped([width, height], [8, 8]) };
+        let arguments = [Arg::Buffer(&out), Arg::Buffer(&input), Arg::Local(256), Arg::value(DEPTH as i32)];
+        cl.run(&program, "product", range, &arguments);
+        let expected = (0..height).flat_map(|y| (0..width).map(move |x| (x, y))).map(|(x, y)| {
+            let sum: u32 = (0..DEPTH).map(|k| word(y * DEPTH + k) * word(k * width + x)).sum();
+            if x == y { 0 } else { sum + (x / 8 + 100 * (height / 8)) as u32 }
+        });
+        assert!(cl.read::<u32>(&out) == Vec::from_iter(expected), "{width} by {height}");
+    }
+}
+
+fn merged_groups_each_compute_their_own_tiles() {
+    let tuning = "fewest_to_coarsen=1000,least_shared_percent=10";
+    output_of(process(multiply_in_tiles).envs([("CLVK_TUNING", tuning), ("CLVK_DISABLE", "generalise")]));
+}
 
 fn count_into_small_buffers() {
     let cl = Cl::open();

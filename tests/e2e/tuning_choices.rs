@@ -124,6 +124,55 @@ fn source(seed: u64) -> String {
     )
 }
 
+/// A loop over tiles whose contents follow the group's row, its column, both, neither, or another tile.
+fn tiled_source(seed: u64) -> String {
+    let mut random = Rng::with_seed(seed);
+    let mut pick = |choices: &[&'static str]| choices[random.usize(..choices.len())];
+    let tiles = ["first", "second", "passed"];
+    let mut body = String::new();
+    for (number, tile) in tiles.into_iter().enumerate() {
+        let loaded = pick(&[
+            "in[x * n + i + v]",
+            "in[y * n + i + u]",
+            "in[y * n + i + u]",
+            "in[own + i]",
+            "in[id + i]",
+            "in[at[get_group_id(0)] + own] * get_num_groups(1)",
+            "(y < 70 ? in[y + i] : 0)",
+        ]);
+        let earlier = if number > 0 { pick(&["0", "0", "first[127 - own]", "s"]) } else { "1" };
+        let test = pick(&["1", "1", "1", "own < 100", "get_group_id(0) != 1", "y % 32 < 20"]);
+        let pointer = if number == 2 { pick(&[tile, tile, "(u & 1 ? second : passed)"]) } else { tile };
+        write!(body, "if ({test}) {pointer}[own] {} {loaded} + {earlier}; {BARRIER}", pick(&["=", "=", "+="])).unwrap();
+    }
+    let sum = pick(&["s", "s", "a[id]"]);
+    let (left, right) = (pick(&tiles), pick(&tiles));
+    format!(
+        "kernel void k(global float *a, global float *b, global const float *in, global const int *at,
+                       int n, int plane, int pick, local float *passed) {{
+             int x = get_global_id(0), y = get_global_id(1), id = y * get_global_size(0) + x;
+             int u = get_local_id(0), v = get_local_id(1), own = v * 8 + u;
+             local float first[128], second[128];
+             float s = 0;
+             first[own] = second[own] = passed[own] = own;
+             for (int i = 0; i < n; i += 8) {{
+                 {body}
+                 for (int j = 0; j < 8; j++) {sum} += {left}[v * 8 + j] * {right}[j * 8 + u] * 1e-5f;
+                 {BARRIER}
+             }}
+             if ({}) b[id + plane] = s + first[own] + second[own] * passed[own];
+         }}",
+        pick(&["1", "x < 30 && y < 90"])
+    )
+}
+
+/// Each kernel, with its range.
+fn kernels() -> impl Iterator<Item = (String, [usize; 2])> {
+    // Groups are merged only along an axis that has an even number of them.
+    let even = |seed: u64| [[32, 64], [16, 192], [24, 128]][seed as usize % 3];
+    seeds().flat_map(move |seed| [(source(seed), [WIDTH, HEIGHT]), (tiled_source(seed), even(seed))])
+}
+
 /// `CLVK_TEST_SEEDS=FIRST..END` makes the run longer.
 fn seeds() -> std::ops::Range<u64> {
     let text = std::env::var("CLVK_TEST_SEEDS").unwrap_or("0..6".into());
@@ -135,16 +184,17 @@ fn print_digests() {
     let cl = Cl::open();
     let start = Vec::from_iter((0..WIDTH * HEIGHT * OWNED).map(|index| (index * 37 % 201) as f32 / 101.0 - 1.0));
     let (input, at) = (cl.buffer(&start), cl.buffer(&Vec::from_iter((0..HEIGHT as i32).map(|index| index * 53 % 997))));
-    for seed in seeds() {
-        let program = cl.build(source(seed), "");
-        let mut line = format!("seed {seed}:");
-        for (trips, is_aliased) in [(MOST_TRIPS - 1, false), (11, false), (MOST_TRIPS - 2, seed % 2 == 0)] {
+    for (number, (source, range)) in kernels().enumerate() {
+        let program = cl.build(&source, "");
+        let mut line = format!("kernel {number}:");
+        for (trips, is_aliased) in [(MOST_TRIPS - 1, false), (11, false), (MOST_TRIPS - 2, number % 4 < 2)] {
             let [a, b] = [(); 2].map(|()| cl.buffer(&start));
             let mut kernel = program.kernel("k");
             let buffers = [&a, if is_aliased { &a } else { &b }, &input, &at].map(Arg::Buffer);
             let numbers = [trips, WIDTH * HEIGHT, trips % 2].map(|number| Arg::value(number as i32));
-            kernel.set_args(&Vec::from_iter(buffers.into_iter().chain(numbers)));
-            cl.queue.try_launch(&kernel, Range::grouped([WIDTH, HEIGHT], [8, 16]), &[]).unwrap();
+            let tile = source.contains("passed").then_some(Arg::Local(128 * size_of::<f32>()));
+            kernel.set_args(&Vec::from_iter(buffers.into_iter().chain(numbers).chain(tile)));
+            cl.queue.try_launch(&kernel, Range::grouped(range, [8, 16]), &[]).unwrap();
             let words = [a, b].into_iter().flat_map(|buffer| cl.read::<f32>(&buffer));
             let bits = words.map(|word| if word.is_nan() { 1 } else { word.to_bits() });
             write!(line, " {:x}", bits.fold(0u64, |sum, bits| sum.wrapping_mul(0x100_0000_01b3) ^ u64::from(bits)))
@@ -159,13 +209,13 @@ fn every_choice_gives_the_same_bits() {
         let mut command = process(print_digests);
         let output =
             output_of(command.env("CLVK_TUNING", choices).env("CLVK_DISABLE", format!("generalise,{disabled}")));
-        Vec::from_iter(output.lines().filter(|line| line.starts_with("seed")).map(String::from))
+        Vec::from_iter(output.lines().filter(|line| line.starts_with("kernel")).map(String::from))
     };
     let plain = digests("narrow_groups=0", "unroll_partly,scalar_promotion,early_loads,coarsen,licm,merge_accesses");
-    assert_eq!(plain.len(), seeds().count());
+    assert_eq!(plain.len(), kernels().count());
     for choices in CHOICES {
-        for ((found, expected), seed) in digests(choices, "").iter().zip(&plain).zip(seeds()) {
-            assert_eq!(found, expected, "with `{choices}`:\n{}", source(seed));
+        for ((found, expected), (source, _)) in digests(choices, "").iter().zip(&plain).zip(kernels()) {
+            assert_eq!(found, expected, "with `{choices}`:\n{source}");
         }
     }
 }

@@ -19,6 +19,8 @@ pub struct Shader {
     /// The argument types of each `printf` call, the format first.
     pub printf_sites: Vec<Vec<PrintfArgument>>,
     pub local_bytes: u32,
+    /// How often a dispatch's number of groups must be halved along each axis, since each runs several.
+    pub halvings: [u8; 3],
     /// The size of sub-group that the pipeline must have, if it matters.
     pub subgroup_size: Option<u32>,
     /// The shader's groups are whole rows of sub-groups, so the pipeline can require that each is full.

@@ -119,6 +119,8 @@ pub struct Grid {
     pub is_sparse: bool,
     /// `KernelUsage::may_coarsen_groups` holds, and fewer invocations than work-items would still fill the device.
     pub is_crowded: bool,
+    /// Zero unless the range is crowded and takes one dispatch.
+    pub halvings: Halvings,
     pub coarsening: Coarsening,
     pub counting: Option<Counting>,
     /// [`Target::row_subgroup_size`](crate::Target::row_subgroup_size) of the enqueued local size.
@@ -132,6 +134,14 @@ pub struct Counting {
     pub axis: u8,
     /// The size of each copy. No buffer is larger.
     pub bytes: u32,
+}
+
+/// How often the number of groups may be halved by running two as one. What is left is whole, and fills the device.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Halvings {
+    /// Along each of the first two axes.
+    pub along: [u8; 2],
+    pub in_all: u8,
 }
 
 /// Whether each invocation runs [`Coarsening::WORK_ITEMS`] work-items along `KernelUsage::coarsened_axis`, so that fewer

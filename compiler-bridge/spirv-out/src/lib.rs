@@ -14,8 +14,8 @@ mod workarounds;
 use std::sync::Arc;
 
 use clvk_interface::{
-    Addressing, Coarsening, GpuFamily, KernelSignature, KernelUsage, Optimisations, ProgramData, Shader, Target,
-    Tuning, Variant,
+    Addressing, ArgumentVariant, Coarsening, GpuFamily, KernelSignature, KernelUsage, Optimisations, ProgramData,
+    Shader, Target, Tuning, Variant,
 };
 use clvk_ir::{Function, FunctionId, Module, Type};
 
@@ -26,7 +26,7 @@ use lower::{
     image_choice, legalise, library_calls, memory, printf, same_bits, samplers, soft_doubles, specialise,
     work_item_loops,
 };
-use opt::{barrier_fences, coarsen, coarsen_groups, indexed_arguments};
+use opt::{barrier_fences, coarsen, coarsen_groups, indexed_arguments, merge_groups};
 use program_data::DataLayout;
 
 /// Why a kernel cannot run on the target, as a sentence for the user.
@@ -77,6 +77,7 @@ struct Job<'a> {
     variant: &'a Variant,
     /// The scratch memory through which wide sub-groups pass values, or in which a group keeps its counters.
     exchange_bytes: u32,
+    merged: Option<&'a merge_groups::Merged>,
     coarsened: Option<coarsen_groups::Coarsened>,
 }
 
@@ -142,7 +143,8 @@ impl Backend {
         usage.reports |= has_soft_doubles && self.target.faults.caps_loop_iterations;
         let coarsening = coarsen::plan(&function, &usage, &self.target.tuning)
             .filter(|_| self.target.tuning.allows(Optimisations::COARSEN));
-        usage.may_coarsen_groups = coarsen_groups::is_candidate(&function, &usage);
+        usage.may_coarsen_groups =
+            self.target.tuning.allows(Optimisations::COARSEN) && coarsen_groups::is_candidate(&function, &usage);
         usage.coarsened_axis = coarsening.as_ref().map(|plan| plan.axis);
         Ok(PreparedKernel { usage, id: kernel, signature, function, coarsening, has_soft_doubles })
     }
@@ -163,6 +165,7 @@ impl Backend {
             usage: &kernel.usage,
             variant,
             exchange_bytes: 0,
+            merged: None,
             coarsened: None,
         };
         if let Some(obstacle) = Footprint::of(&kernel.usage).obstacle(target) {
@@ -180,6 +183,8 @@ impl Backend {
         let job = opt::count_in_groups(function, job);
         clvk_passes::optimise(function, job.module, &job.target.tuning);
         opt::promote_local_words(function, job);
+        let merged = merge_groups::run(function, job);
+        let job = merged.as_ref().map_or(job, |it| Job { module: &it.module, merged: Some(it), ..job });
         let job = Job { coarsened: coarsen_groups::run(function, job), ..job };
         if job.loops_over_work_items() {
             work_item_loops::apply(function);
@@ -224,7 +229,8 @@ impl Backend {
         workarounds::after_structurising(function, &structure, &mut arrays, job);
         job.check("structurising", function);
         let shader = emit::shader(function, &structure, &arrays, job)?;
-        Ok(Shader { printf_sites, foldable: specialise::foldable_words(&shader, &kernel.function), ..shader })
+        let foldable = specialise::foldable_words(&shader, &kernel.function);
+        Ok(Shader { printf_sites, foldable, halvings: job.merged.map_or([0; 3], |it| it.halvings), ..shader })
     }
 }
 
@@ -235,6 +241,13 @@ impl Job<'_> {
 
     fn work_items(&self) -> u32 {
         self.variant.local_size.iter().product()
+    }
+
+    /// The variables and the arguments in local memory, with their copies for merged groups.
+    fn local_bytes(&self) -> u32 {
+        let passed = |argument: &_| if let ArgumentVariant::Local { bytes } = *argument { bytes } else { 0 };
+        let own = self.usage.local_bytes + self.variant.arguments.iter().map(passed).sum::<u32>();
+        self.merged.map_or(own, |it| it.local_bytes)
     }
 
     /// The shader's own group size.

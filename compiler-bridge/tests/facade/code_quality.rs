@@ -1,6 +1,8 @@
 //! The shape of the SPIR-V, where speed depends on it.
 
-use clvk_compiler_bridge::{Coarsening, Compiler, Grid, HostServices, Optimisations, Shader, Target, Tuning, Variant};
+use clvk_compiler_bridge::{
+    Coarsening, Compiler, Grid, Halvings, HostServices, Optimisations, Shader, Target, Tuning, Variant,
+};
 use rspirv::grammar::INSTRUCTION_TABLE;
 use rspirv::spirv::{MemorySemantics, Op, StorageClass};
 
@@ -153,6 +155,36 @@ fn a_choice_among_evenly_spaced_shifts_is_one_shift() {
         Code(rspirv::dr::load_words(kernel.shader(&variant(kernel)).unwrap().spirv).unwrap()).count(Op::Select)
     };
     assert_eq!([selections("a >> 8 | b << 24"), selections("a >> 9 | b << 23")], [0, 3]);
+}
+
+#[test]
+fn merged_groups_keep_one_copy_of_a_tile_that_they_share() {
+    let merged = |second: &str, along| {
+        let text = format!(
+            "kernel void k(global float *out, global float *in, int n) {{
+                 local float rows[16][16], columns[16][16];
+                 int x = get_global_id(0), y = get_global_id(1), u = get_local_id(0), v = get_local_id(1);
+                 float sum = 0;
+                 for (int i = 0; i < n; i += 16) {{
+                     rows[v][u] = in[y * n + i + u];
+                     columns[v][u] = in[{second}];
+                     barrier(CLK_LOCAL_MEM_FENCE);
+                     for (int j = 0; j < 16; j++) sum += rows[v][j] * columns[j][u];
+                     barrier(CLK_LOCAL_MEM_FENCE);
+                 }}
+                 out[y * n + x] = sum;
+             }}"
+        );
+        let kernel = &compiler().build(source(&text), "").unwrap().kernels()[0].clone();
+        let tuning = Some(Tuning { least_shared_percent: 25, ..Tuning::default() });
+        let grid = Grid { halvings: Halvings { along, in_all: 2 }, ..Grid::default() };
+        let shader = kernel.shader(&Variant { local_size: [16, 16, 1], grid, tuning, ..variant(kernel) }).unwrap();
+        (shader.halvings, shader.local_bytes / 1024)
+    };
+    assert_eq!(merged("(i + v) * n + x", [2, 2]), ([1, 1, 0], 2 + 2));
+    assert_eq!(merged("(i + v) * n + x", [2, 0]), ([2, 0, 0], 1 + 4));
+    // Groups in a column then have nothing in common.
+    assert_eq!(merged("(i + y) * n + x", [0, 2]), ([0, 0, 0], 1 + 1));
 }
 
 #[test]

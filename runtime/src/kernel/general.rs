@@ -51,6 +51,7 @@ impl Classes<'_> {
             has_spares: invocations.is_some(),
             is_sparse: false,
             is_crowded: false,
+            halvings: Default::default(),
             coarsening: if exact.grid.coarsening == Coarsening::None { Coarsening::None } else { Coarsening::Ragged },
             ..exact.grid
         };

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use clvk_compiler_bridge::{Coarsening, Counting, Grid, KernelSignature, KernelUsage, Tuning};
+use clvk_compiler_bridge::{Coarsening, Counting, Grid, Halvings, KernelSignature, KernelUsage, Tuning};
 
 use super::{estimate, local_size, overflow};
 use crate::{Capabilities, DeviceKind, ErrorKind, Result};
@@ -21,6 +21,9 @@ const ITEMS_A_COUNTER: u32 = 4;
 const MOST_TURNS: u32 = 1024;
 /// Enough invocations for a compute unit to even out its groups' times.
 const COUNTING_ITEMS_A_UNIT: u32 = 4096;
+
+/// At most four groups along an axis run as one.
+const MOST_HALVINGS: u32 = 2;
 
 /// Unused axes have offset 0 and sizes 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,6 +64,7 @@ pub(super) struct Geometry {
     subgroup_size: Option<u8>,
     is_sparse: bool,
     is_crowded: bool,
+    halvings: Halvings,
     counting: Option<Counting>,
 }
 
@@ -118,6 +122,7 @@ impl Geometry {
             is_crowded: usage.may_coarsen_groups
                 && tuning.least_shared_percent < 100
                 && items >= tuning.fewest_to_coarsen / 2,
+            halvings: Halvings::default(),
             is_sparse: local_size::is_sparse(device, tuning, usage, invocations, local.iter().product()),
             counting: None,
         };
@@ -129,6 +134,11 @@ impl Geometry {
             geometry.limit_groups(overflow::most_groups(device, geometry.overflow_bytes));
         }
         geometry.whole = geometry.as_one_dispatch();
+        if let Some(whole) = geometry.whole.filter(|_| geometry.is_crowded) {
+            let along = [0, 1].map(|axis| whole[axis].groups.trailing_zeros().min(MOST_HALVINGS) as u8);
+            let spare = (items / (tuning.fewest_to_coarsen / 8).max(1)).max(1).ilog2() as u8;
+            geometry.halvings = Halvings { along, in_all: spare.min(along[0] + along[1]) };
+        }
         geometry.is_worth_watching &= items > 0 && geometry.overflow_bytes == 0 && !geometry.has_edges();
         let slowest = geometry.whole.and_then(|segments| segments.iter().rposition(|it| it.groups > 1));
         if let Some(axis) = slowest.filter(|_| geometry.is_worth_watching && !range.is_huge()) {
@@ -240,6 +250,7 @@ impl Geometry {
             is_sparse: self.is_sparse,
             is_crowded: self.is_crowded,
             counting: self.counting,
+            halvings: self.halvings,
             coarsening: match self.coarsened_axis {
                 None => Coarsening::None,
                 Some(axis) if global[axis].is_multiple_of((self.local[axis] * Coarsening::WORK_ITEMS).into()) => {
@@ -297,6 +308,7 @@ mod tests {
                 is_sparse: false,
                 is_crowded: false,
                 counting: None,
+                halvings: Halvings::default(),
             };
             geometry.cut_into(random.u64(0..=MOST_PIECES));
             for (axis, (size, local)) in global.into_iter().zip(geometry.local.map(u64::from)).enumerate() {

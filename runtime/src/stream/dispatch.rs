@@ -30,7 +30,7 @@ fn record_dispatches(
             &it.compiled.pipeline,
             &descriptors[it.descriptors.clone()],
             &pushed[it.pushed.clone()],
-            it.groups,
+            [0, 1, 2].map(|axis| it.groups[axis] >> it.compiled.shader.halvings[axis]),
         )
     })
 }

@@ -23,6 +23,21 @@ fn product(x: usize, y: usize, n: usize) -> u32 {
     sum((0..TAPS).map(|k| word(y * n + k).wrapping_mul(word(k * n + x))))
 }
 
+const TILED_PRODUCT: Shape = Shape {
+    name: "tiled_product",
+    is_square: true,
+    body: "uint s = 0;
+           for (int k = 0; k < min(n, TAPS); k += TILE) {
+               a[v][u] = in[y * n + k + u];
+               b[v][u] = in[(k + v) * n + x];
+               barrier(CLK_LOCAL_MEM_FENCE);
+               for (int j = 0; j < TILE; j++) s += a[v][j] * b[j][u];
+               barrier(CLK_LOCAL_MEM_FENCE);
+           }
+           out[i] = s;",
+    expected: product,
+};
+
 const SHAPES: [Shape; 9] = [
     Shape {
         name: "columns_first",
@@ -36,20 +51,7 @@ const SHAPES: [Shape; 9] = [
         body: "out[i] = 0; for (int k = 0; k < min(n, TAPS); k++) out[i] += in[y * n + k] * in[k * n + x];",
         expected: product,
     },
-    Shape {
-        name: "tiled_product",
-        is_square: true,
-        body: "uint s = 0;
-               for (int k = 0; k < min(n, TAPS); k += TILE) {
-                   a[v][u] = in[y * n + k + u];
-                   b[v][u] = in[(k + v) * n + x];
-                   barrier(CLK_LOCAL_MEM_FENCE);
-                   for (int j = 0; j < TILE; j++) s += a[v][j] * b[j][u];
-                   barrier(CLK_LOCAL_MEM_FENCE);
-               }
-               out[i] = s;",
-        expected: product,
-    },
+    TILED_PRODUCT,
     Shape {
         name: "tree_of_sums",
         is_square: true,
@@ -104,11 +106,15 @@ const SHAPES: [Shape; 9] = [
 ];
 
 pub fn workloads() -> Vec<Workload> {
-    let workload = |shape: Shape| Workload::new(format!("shape/{}", shape.name), move |bench| time(bench, &shape));
-    SHAPES.map(workload).into()
+    let workload =
+        |shape: Shape| Workload::new(format!("shape/{}", shape.name), move |bench| time(bench, &shape, bench.side));
+    // Groups are merged only along an axis that has an even number of them.
+    let merged =
+        Workload::new("shape/merged_tiles", |bench| time(bench, &TILED_PRODUCT, bench.side.next_multiple_of(4 * TILE)));
+    SHAPES.map(workload).into_iter().chain([merged]).collect()
 }
 
-fn time(bench: &Bench, Shape { is_square, body, expected, .. }: &Shape) -> Duration {
+fn time(bench: &Bench, Shape { is_square, body, expected, .. }: &Shape, side: usize) -> Duration {
     let source = format!(
         "#define TILE {TILE}
          #define TAPS {TAPS}
@@ -118,7 +124,7 @@ fn time(bench: &Bench, Shape { is_square, body, expected, .. }: &Shape) -> Durat
              {body}
          }}"
     );
-    let (side, rows) = (bench.side, if *is_square { bench.side } else { TILE });
+    let rows = if *is_square { side } else { TILE };
     let (input, output) = (bench.cl.buffer(&words(side * side)), bench.cl.buffer(&vec![0u32; side * side]));
     let kernel = bench.kernel(&source, &[Arg::Buffer(&output), Arg::Buffer(&input), Arg::value(side as i32)]);
     let time = bench.time_kernel(&kernel, Range::grouped([side, rows], [TILE, TILE]));

@@ -3,7 +3,7 @@
 //! Work-items that share an invocation also share its barriers, its loop counters and the words of a tile that all of
 //! them read. They are a whole part of the group apart, so each row of lanes still holds the work-items that it would.
 
-use clvk_interface::{ArgumentVariant, KernelUsage};
+use clvk_interface::KernelUsage;
 use clvk_ir::analysis::{Cfg, Dominators, Loops};
 use clvk_ir::{Alu, Builder, Function, Input, Op, Space, Terminator, Type};
 
@@ -95,9 +95,7 @@ fn factor(function: &Function, lockstep: &Lockstep, size: u32, job: Job) -> Opti
         let params = function[block].params.iter().filter(|&&param| lockstep.varies(param));
         carried = params.map(|&param| function.ty(param).bytes(u32::BITS).div_ceil(4)).sum::<u32>().max(carried);
     }
-    let passed =
-        job.variant.arguments.iter().map(|it| if let ArgumentVariant::Local { bytes } = *it { bytes } else { 0 });
-    let (local_bytes, items) = (job.usage.local_bytes + passed.sum::<u32>(), job.work_items());
+    let (local_bytes, items) = (job.local_bytes(), job.work_items());
     let fits = |&factor: &u32| {
         let invocations = items / factor;
         // With one invocation along the axis, the ids would be constants.

@@ -14,6 +14,7 @@ pub mod index_bounds;
 pub mod indexed_arguments;
 mod lockstep;
 mod loop_hints;
+pub mod merge_groups;
 mod plain_loads;
 mod prefetch;
 pub mod privatise_counters;
