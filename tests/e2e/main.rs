@@ -30,6 +30,7 @@ mod image_builtins;
 mod image_passes;
 mod image_views;
 mod images_over_buffers;
+mod integer_rewrites;
 mod large_kernels;
 mod large_launches;
 mod lifetimes;

@@ -20,7 +20,7 @@ const BARRIER: &str = "barrier(CLK_LOCAL_MEM_FENCE);";
 const CHOICES: [&str; 4] = [
     "",
     "group_size=32,unrolled_size=768,early_words=64,fewest_to_coarsen=0,hoisted_words=32,least_shared_percent=0,narrow_groups=1",
-    "group_size=512,unrolled_size=192,early_words=2,sparse_work_items=100000,narrow_groups=0,merge_accesses=0",
+    "group_size=512,unrolled_size=192,early_words=2,sparse_work_items=100000,narrow_groups=0,merge_accesses=0,adds_in_multiplier=1",
     "group_size=64,unrolled_size=0,early_words=24,hoisted_words=0,transpose=0,least_shared_percent=10,fewest_to_coarsen=0",
 ];
 

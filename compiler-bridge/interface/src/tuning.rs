@@ -68,6 +68,10 @@ pub struct Tuning {
     pub bounds_indices: bool,
     /// The driver is shown which factors have at most 24 bits. It multiplies those in one instruction, and others in three.
     pub multiplies_short_words: bool,
+    /// Where logic and shifts keep the integer unit busy, sums go to the multiplier, which works beside it.
+    pub adds_in_multiplier: bool,
+    /// The low word of a shifted 64-bit integer takes one instruction, so a funnel shift is written as that.
+    pub shifts_pairs: bool,
     /// A value that nothing reads on some path is not set to zero there. Only for a driver that is known to be right
     /// with `OpUndef`.
     pub leaves_phis_undefined: bool,
@@ -214,6 +218,8 @@ impl Default for Tuning {
             assembles_global_ids: false,
             bounds_indices: false,
             multiplies_short_words: false,
+            adds_in_multiplier: false,
+            shifts_pairs: false,
             leaves_phis_undefined: false,
             shared_indices: 0,
             widens_local_arrays: false,

@@ -39,6 +39,7 @@ mod tests;
 mod unroll;
 
 pub use address::base_and_offset;
+pub use dead_code::run as drop_dead_code;
 pub use evaluate::{evaluate, float_bits, float_value};
 pub use inline::{CALL_SIZE, InlineError, MAX_INLINED_INSTRUCTIONS, callees, inline_all, inline_call, reached};
 pub use known_bits::{Bits, KnownBits};

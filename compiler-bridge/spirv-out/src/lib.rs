@@ -207,7 +207,7 @@ impl Backend {
         job.check("lowering memory", function);
         workarounds::before_legalising(function, &arrays, job);
         if job.target.tuning.allows(Optimisations::FUNNEL_SHIFTS) {
-            opt::funnel_shifts::run(function);
+            opt::funnel_shifts::run(function, job.target.tuning.shifts_pairs);
         }
         legalise::run(function, job);
         workarounds::after_legalising(function, &arrays, job);

@@ -162,14 +162,14 @@ fn merged_groups_keep_one_copy_of_a_tile_that_they_share() {
     let merged = |second: &str, along| {
         let text = format!(
             "kernel void k(global float *out, global float *in, int n) {{
-                 local float rows[16][16], columns[16][16];
+                 local float rows[8][8], columns[8][8];
                  int x = get_global_id(0), y = get_global_id(1), u = get_local_id(0), v = get_local_id(1);
                  float sum = 0;
-                 for (int i = 0; i < n; i += 16) {{
+                 for (int i = 0; i < n; i += 8) {{
                      rows[v][u] = in[y * n + i + u];
                      columns[v][u] = in[{second}];
                      barrier(CLK_LOCAL_MEM_FENCE);
-                     for (int j = 0; j < 16; j++) sum += rows[v][j] * columns[j][u];
+                     for (int j = 0; j < 8; j++) sum += rows[v][j] * columns[j][u];
                      barrier(CLK_LOCAL_MEM_FENCE);
                  }}
                  out[y * n + x] = sum;
@@ -178,13 +178,33 @@ fn merged_groups_keep_one_copy_of_a_tile_that_they_share() {
         let kernel = &compiler().build(source(&text), "").unwrap().kernels()[0].clone();
         let tuning = Some(Tuning { least_shared_percent: 25, ..Tuning::default() });
         let grid = Grid { halvings: Halvings { along, in_all: 2 }, ..Grid::default() };
-        let shader = kernel.shader(&Variant { local_size: [16, 16, 1], grid, tuning, ..variant(kernel) }).unwrap();
-        (shader.halvings, shader.local_bytes / 1024)
+        let shader = kernel.shader(&Variant { local_size: [8, 8, 1], grid, tuning, ..variant(kernel) }).unwrap();
+        (shader.halvings, shader.local_bytes / 256)
     };
     assert_eq!(merged("(i + v) * n + x", [2, 2]), ([1, 1, 0], 2 + 2));
     assert_eq!(merged("(i + v) * n + x", [2, 0]), ([2, 0, 0], 1 + 4));
     // Groups in a column then have nothing in common.
     assert_eq!(merged("(i + y) * n + x", [0, 2]), ([0, 0, 0], 1 + 1));
+}
+
+#[test]
+fn only_the_sums_among_much_logic_go_to_the_multiplier() {
+    let products = |step: &str| {
+        let text = format!(
+            "kernel void k(global uint *out, uint a, uint b) {{
+                 uint c = out[get_global_id(0)];
+                 _Pragma(\"unroll\") for (int i = 1; i <= 24; i++) {{ {step} }}
+                 *out = a ^ b ^ c;
+             }}"
+        );
+        let kernel = &compiler().build(source(&text), "").unwrap().kernels()[0].clone();
+        let tuning = Some(Tuning { adds_in_multiplier: true, ..Tuning::default() });
+        let shader = kernel.shader(&Variant { tuning, ..variant(kernel) }).unwrap();
+        Code(rspirv::dr::load_words(shader.spirv).unwrap()).count(Op::IMul)
+    };
+    // The first sum adds an argument, and stays.
+    assert_eq!(products("a += c ^ b >> 3; b ^= a << 5; c ^= b >> i;"), 23);
+    assert_eq!(products("a += c ^ b >> 3; b ^= out[a]; c ^= b >> i;"), 0);
 }
 
 #[test]

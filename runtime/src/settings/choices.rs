@@ -123,6 +123,13 @@ static KNOBS: &[Knob] = &[
         most: 1,
         turn: |tuning, on| Tuning { marks_read_only: on == 1, ..tuning },
     },
+    Knob {
+        name: "adds_in_multiplier",
+        concerns: |_| true,
+        candidates: &[0],
+        most: 1,
+        turn: |tuning, on| Tuning { adds_in_multiplier: on == 1, ..tuning },
+    },
 ];
 
 fn has_free_groups(usage: &KernelUsage) -> bool {

@@ -11,7 +11,7 @@ const ROUNDS: u32 = 48;
 /// A name, statements that change `x` in each `round`, and their effect.
 type Step = (&'static str, &'static str, fn(u32, u32) -> u32);
 
-const STEPS: [Step; 10] = [
+const STEPS: [Step; 11] = [
     ("divide_32", "x += x / (round + 3) + x % 1000003;", |x, round| {
         x.wrapping_add(x / (round + 3)).wrapping_add(x % 1_000_003)
     }),
@@ -30,6 +30,13 @@ const STEPS: [Step; 10] = [
         "uint n = x & 3, y = x * 77;
          x += n == 0 ? y : n == 1 ? x >> 24 | y << 8 : n == 2 ? x >> 16 | y << 16 : x >> 8 | y << 24;",
         |x, _| x.wrapping_add(((u64::from(x.wrapping_mul(77)) << 32 | u64::from(x)) >> (32 - 8 * (x & 3))) as u32),
+    ),
+    (
+        "sums_among_logic",
+        "_Pragma(\"unroll\") for (uint k = 1; k <= 16; k++) x += rotate(x ^ round, k) + (x << 3 & ~x) + k;",
+        |x, round| {
+            (1..=16).fold(x, |x, k| [(x ^ round).rotate_left(k), x << 3 & !x, k].into_iter().fold(x, u32::wrapping_add))
+        },
     ),
     ("saturate_bytes", "x = as_uint(add_sat(as_uchar4(x), (uchar4)(round))) * 77;", |x, round| {
         u32::from_le_bytes(x.to_le_bytes().map(|byte| byte.saturating_add(round as u8))).wrapping_mul(77)

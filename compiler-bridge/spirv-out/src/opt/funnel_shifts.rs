@@ -2,7 +2,7 @@
 //!
 //! OpenCL C has no funnel shift, so code that aligns bytes has a case for each offset: `n == 1 ? a >> 24 | b << 8 : ...`.
 
-use clvk_ir::{Alu, Builder, Compare, Function, Op, SecondaryMap, Type, Value};
+use clvk_ir::{Alu, Builder, Cast, Compare, Function, Op, SecondaryMap, Type, Value};
 use clvk_passes::KnownBits;
 
 use crate::lower::legalise::funnel;
@@ -10,19 +10,19 @@ use crate::lower::legalise::funnel;
 /// The largest values that a selector may take. Fewer cases cost no more than the count does.
 const LARGEST_SELECTOR: std::ops::RangeInclusive<u64> = 3..=7;
 
-/// A shift of `kept` by `first + step * selector`, which is below 32, that takes its new bits from `entering`.
+/// A shift of `pair`, low word first, to the right by `first + step * selector`.
 #[derive(Clone, Copy)]
 struct Funnel {
-    direction: Alu,
-    kept: Value,
-    entering: Value,
+    pair: [Value; 2],
     selector: Value,
     first: i64,
     step: i64,
+    /// One count is 32, and then none is 0.
+    reaches_high_word: bool,
 }
 
-/// For a function that is about to be legalised.
-pub fn run(function: &mut Function) {
+/// For a function that is about to be legalised. `shifts_pairs` is the tuning's.
+pub fn run(function: &mut Function, shifts_pairs: bool) {
     let chains = Vec::from_iter(function.instructions().filter(|&value| test(function, value).is_some()));
     if chains.is_empty() {
         return;
@@ -33,12 +33,23 @@ pub fn run(function: &mut Function) {
         funnels[value] = find(function, value, &known);
     }
     Builder::rewrite(function, |builder, value| {
-        let Funnel { direction, kept, entering, selector, first, step } = funnels[value]?;
-        let [kept, entering, selector] = [kept, entering, selector].map(|it| builder.function.resolve(it));
+        let Funnel { pair, selector, first, step, reaches_high_word } = funnels[value]?;
+        let [low, high, selector] = [pair[0], pair[1], selector].map(|it| builder.function.resolve(it));
+        let goes_left = reaches_high_word && !shifts_pairs;
+        let (first, step) = if goes_left { (32 - first, -step) } else { (first, step) };
         let selector = builder.resize(selector, Type::I32, false);
         let steps = builder.alu_with(Alu::Mul, selector, (step as u32).into());
         let count = builder.alu_with(Alu::Add, steps, first as u64);
-        Some(funnel(builder, direction, kept, entering, count))
+        Some(if shifts_pairs {
+            let (pair, count) = (builder.build(&[low, high]), builder.resize(count, Type::I64, false));
+            let wide = builder.cast(Cast::Bits, Type::I64, pair);
+            let shifted = builder.alu(Alu::UShr, &[wide, count]);
+            builder.resize(shifted, Type::I32, false)
+        } else if goes_left {
+            funnel(builder, Alu::Shl, high, low, count)
+        } else {
+            funnel(builder, Alu::UShr, low, high, count)
+        })
     });
 }
 
@@ -46,7 +57,7 @@ fn find(function: &mut Function, value: Value, known: &KnownBits) -> Option<Funn
     let (selector, _) = test(function, value)?;
     let largest = Some(known.get(function, selector).possible).filter(|it| LARGEST_SELECTOR.contains(it))?;
     let cases = Vec::from_iter((0..=largest).map(|number| case(function, value, selector, number)));
-    let pair @ [low, high] = [Alu::UShr, Alu::Shl].map(|op| shifted_word(function, &cases, op));
+    let pair = [Alu::UShr, Alu::Shl].map(|op| shifted_word(function, &cases, op));
     let count = |case: Value| (0..=32).find(|&count| is_window(function, case, pair, count));
     let (second, third) = (count(cases[1])?, count(cases[2])?);
     let (step, first) = (third - second, 2 * second - third);
@@ -54,13 +65,8 @@ fn find(function: &mut Function, value: Value, known: &KnownBits) -> Option<Funn
         return None;
     }
     let ends = [first, first + step * largest as i64];
-    match [0, 32].map(|count| ends.contains(&count)) {
-        [_, false] => Some(Funnel { direction: Alu::UShr, kept: low, entering: high, selector, first, step }),
-        [false, true] => {
-            Some(Funnel { direction: Alu::Shl, kept: high, entering: low, selector, first: 32 - first, step: -step })
-        }
-        [true, true] => None,
-    }
+    let reaches_high_word = ends.contains(&32);
+    (!reaches_high_word || !ends.contains(&0)).then_some(Funnel { pair, selector, first, step, reaches_high_word })
 }
 
 /// For a word `x == constant ? a : b`, gives `x` and the constant.

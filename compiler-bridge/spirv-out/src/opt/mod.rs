@@ -12,6 +12,7 @@ mod guards;
 mod gvn_hoist;
 pub mod index_bounds;
 pub mod indexed_arguments;
+mod integer_pipes;
 mod lockstep;
 mod loop_hints;
 pub mod merge_groups;
@@ -100,6 +101,9 @@ pub fn suit_driver(function: &mut Function, arrays: &mut Vec<Array>, job: Job) {
     let tuning = &job.target.tuning;
     if tuning.allows(Optimisations::GUARDS) {
         guards::run(function, job);
+    }
+    if tuning.adds_in_multiplier {
+        integer_pipes::run(function);
     }
     if !tuning.marks_read_only {
         plain_loads::run(function, arrays);

@@ -81,6 +81,9 @@ fn for_family(family: GpuFamily) -> Tuning {
             least_shared_percent: 25,
             // NVIDIA's OpenCL reports this for every kernel, and programs size their whole ranges by it.
             advised_group_size: 256,
+            // Each of the two units takes an instruction only in every other cycle.
+            adds_in_multiplier: true,
+            shifts_pairs: true,
             // Atomics on a few lines of a buffer take twenty times as long as in local memory.
             counter_bytes: 16 << 10,
             unrolling: Unrolling { full_size: 640, ..usual.unrolling },
