@@ -31,3 +31,15 @@ kernel void mixed_widths(CHECKS, char a, ulong b, uchar3 c, short d, float8 e) {
     CHECK(a == -3 && b == 0x1122334455667788 && d == -300);
     CHECK(all(c == (uchar3)(1, 2, 3)) && e.s0 == 1 && e.s7 == 8);
 }
+
+// OpenCL C forbids these parameters, but their meaning is plain: a byte that is not zero is true.
+//! run booleans
+//!   int[] => 1 3 2
+//!   uchar 1
+//!   uchar 0
+//!   uchar 2
+kernel void booleans(global int *out, bool one, bool zero, bool two) {
+    out[0] = one;
+    out[1] = zero ? 7 : 3;
+    out[2] = two + 1;
+}

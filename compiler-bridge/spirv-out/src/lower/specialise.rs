@@ -131,6 +131,11 @@ fn argument(builder: &mut Builder, index: u32, job: Job) -> Option<Value> {
             }
             Some(match ty.scalar {
                 Scalar::Pointer(_) => copy,
+                // Memory holds no booleans, so the argument is a byte.
+                Scalar::Bool => {
+                    let byte = builder.load(Type::I8, copy, MemoryAccess::aligned(4));
+                    builder.compare_with(Compare::Ne, byte, 0)
+                }
                 _ => {
                     let value = builder.load(ty, copy, MemoryAccess::aligned(align.max(4)));
                     with_known_zeros(builder, value, index, job)
