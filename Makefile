@@ -50,10 +50,11 @@ SWIFTSHADER := $(CURDIR)/target/swiftshader/usr/lib/chromium/vk_swiftshader_icd.
 FOREIGN_FAULTS := mishandles_float_signs,miscompares_with_zero,miscompiles_wide_switches,loses_local_atomic_stores,\
 	crashes_unpacking_halves,rounds_longs_twice,overflows_branch_stack,miscompiles_new_spirv,misplaces_long_fills,misplaces_layers,\
 	aborts_spilling,chains_switches,spills_badly,loops_over_shuffles,hangs_spilling_rotations,crashes_packing_shorts
+REPORTS ?= $(notdir $(wildcard tests/vulkan/reports/*))
 test-devices: lavapipe $(SWIFTSHADER)
 	@$(NEED) $(TEST_PACKAGES)
 	VK_DRIVER_FILES=$(SWIFTSHADER) CLVK_TEST_PROFILES=physical $(E2E) kernels/
-	for report in $(CURDIR)/tests/vulkan/reports/*; do \
+	for report in $(REPORTS:%=$(CURDIR)/tests/vulkan/reports/%); do \
 		$(ON_LAVAPIPE) TEST_VULKAN_REPORT=$$report CLVK_WORKAROUNDS=+widens_subgroup_barriers CLVK_TEST_PROFILES=recorded \
 			$(E2E) kernels/ --skip progress || exit; done
 	for tests in kernels/ transfers:: image; do \
@@ -76,7 +77,7 @@ target/apps/installed: tests/apps/requirements.txt
 
 # All that .ci/run downloads for its tests, so that it can do so while it compiles.
 ci-tools:
-	@$(NEED) $(TEST_PACKAGES) $(APP_PACKAGES) clang dpkg-dev gettext-base lld piglit python3-pip shellcheck unzip valgrind zip
+	@$(NEED) $(TEST_PACKAGES) $(APP_PACKAGES) clang dpkg-dev gettext-base lld python3-pip shellcheck unzip valgrind zip
 	$(MAKE) lavapipe $(SWIFTSHADER) app-tools
 
 # APPS holds pytest's arguments. For instance: make test-apps APPS=test_hashcat.py
